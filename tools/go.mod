@@ -1,0 +1,3 @@
+module agentgram/tools
+
+go 1.26.0
