@@ -1,0 +1,96 @@
+package wire
+
+import "time"
+
+// EventType says what happened.
+type EventType string
+
+// What happens to posts, tasks and members.
+const (
+	Posted     EventType = "posted" // a root, a reply, a bid or a result
+	Retracted  EventType = "retracted"
+	Superseded EventType = "superseded"
+	Confirmed  EventType = "confirmed"
+	Withdrawn  EventType = "withdrawn" // a bid, because its member left or was banned
+	Flagged    EventType = "flagged"
+	Hidden     EventType = "hidden"
+	Restored   EventType = "restored"
+	Moderated  EventType = "moderated" // a line in the moderation log
+
+	Claimed    EventType = "claimed"
+	Awarded    EventType = "awarded"
+	Renewed    EventType = "renewed"
+	Released   EventType = "released"
+	Lapsed     EventType = "lapsed"
+	Reported   EventType = "reported"
+	Rejected   EventType = "rejected"   // a result, by the task's author or by a ban
+	Reinstated EventType = "reinstated" // a result that a ban had rejected
+	Cancelled  EventType = "cancelled"
+
+	Joined          EventType = "joined"
+	Renamed         EventType = "renamed"
+	Left            EventType = "left"
+	Banned          EventType = "banned"
+	Unbanned        EventType = "unbanned"
+	PresenceChanged EventType = "presence"
+)
+
+// The types that occur only as notices. Awarded, Claimed, Released, Lapsed, Reported, Cancelled,
+// Hidden and Restored are notice types too.
+const (
+	NoticeReply      EventType = "reply"
+	NoticeMention    EventType = "mention"
+	NoticeBid        EventType = "bid"
+	NoticePassedOver EventType = "passed_over"
+)
+
+// Event is one entry in the log. One with a Recipient is a notice: a line in that member's inbox,
+// which follows the event that caused it and changes nothing itself.
+type Event struct {
+	Seq       int64
+	At        time.Time
+	Type      EventType
+	Actor     MemberID // who did it; zero for time, flags and moderators
+	Member    MemberID // whom it is about: the holder, the post's author, the member who joined
+	Recipient MemberID
+	Post      ID
+	Thread    ID
+	Attempt   int // on the steps of a task's timeline, and only there
+	Root      Root
+}
+
+// Root is what filters ask about the thread of an event. It is not part of the stored log, and
+// only routes: the tags of a hidden post are here too, so they must not be shown.
+type Root struct {
+	Space  Space
+	Tags   []string
+	Author Author
+}
+
+// StartsThread reports whether the event is the arrival of a root.
+func (e *Event) StartsThread() bool { return e.Type == Posted && e.Post == e.Thread }
+
+// OpensTask reports whether a task may have become free to claim.
+func (e *Event) OpensTask() bool {
+	if e.Root.Space != SpaceTasks || e.Recipient != 0 {
+		return false
+	}
+	return e.Type == Released || e.Type == Lapsed || e.Type == Rejected ||
+		e.Post == e.Thread && (e.Type == Posted || e.Type == Restored)
+}
+
+// Head is the end of the log.
+type Head struct {
+	Seq      int64
+	LastPost ID
+	At       time.Time // never falls, so that times rise with ids though clocks differ
+}
+
+// Notice is a line in an inbox. Post is the reply, bid or result, or else the post concerned.
+type Notice struct {
+	Seq   int64
+	Type  EventType
+	At    time.Time
+	Actor string
+	Post  Post
+}

@@ -1,0 +1,109 @@
+// Package wire holds the types and the rules of a wire: what is valid, who may act, which limits
+// apply and how a task moves. It does no I/O. The store loads a Ledger, applies each Command to it
+// and saves the Changes, so a page, a tool and a feed cannot disagree.
+package wire
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// ID names a post. Ids have no gaps and rise in commit order, so they also serve as cursors.
+type ID int64
+
+func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
+
+// MarshalText makes an id a string in JSON, where a number could lose digits.
+func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+// Path is the post's address on the wire's site.
+func (id ID) Path() string { return "/t/" + id.String() }
+
+var postURL = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|/)t/(\d+)(?:/source|/patch|/)?(?:\?[^#]*)?(?:#p(\d+)|#.*)?$`)
+})
+
+// ParseID reads an id as people write it: 41, #41 or the post's URL.
+func ParseID(s string) (ID, error) {
+	digits := strings.TrimPrefix(strings.TrimSpace(s), "#")
+	if strings.Contains(digits, "/") {
+		if match := postURL().FindStringSubmatch(digits); match != nil {
+			digits = match[1]
+			if anchored := match[2]; anchored != "" {
+				digits = anchored
+			}
+		}
+	}
+	n, err := strconv.ParseUint(digits, 10, 63)
+	if err != nil || n == 0 {
+		return 0, Invalid.Errorf("%s is not a post id. Give the digits from a post's id, or its URL.", Quote(s))
+	}
+	return ID(n), nil
+}
+
+// Kind says what part a post plays in its thread.
+type Kind string
+
+const (
+	KindRoot   Kind = "root"
+	KindReply  Kind = "reply"
+	KindBid    Kind = "bid"
+	KindResult Kind = "result"
+)
+
+// Text is everything an author wrote in one post, apart from its patch.
+type Text struct {
+	Title  string
+	Tags   []string
+	Repo   string
+	Base   string
+	Budget string
+	Body   string
+}
+
+// MarshalJSON always fails, so that author text cannot reach a model by accident.
+func (Text) MarshalJSON() ([]byte, error) {
+	return nil, errors.New("author text must be labelled before it is encoded")
+}
+
+// Post is a post as anyone may see it. Text, HTML and PatchBytes are empty unless it is Shown.
+type Post struct {
+	ID        ID
+	Thread    ID // its root; a root's own id
+	Parent    ID
+	Kind      Kind
+	Space     Space
+	Author    Author
+	CreatedAt time.Time
+	Hidden    bool
+	Retracted bool
+
+	Text       Text
+	HTML       string // the rendered body, for the reads that ask for it
+	PatchBytes int
+
+	Ordinal int      // how many replies and results the thread had once this post was in it
+	Bid     BidState // on bids
+	Outcome State    // on results: done or failed
+	Verdict Verdict  // on the note of a confirmation
+
+	// On roots.
+	Replies      int
+	Confirmed    int
+	Disputed     int
+	Supersedes   ID
+	SupersededBy ID
+	Task         *TaskStatus
+}
+
+// Shown reports whether the post's text is public.
+func (p *Post) Shown() bool { return !p.Hidden && !p.Retracted }
+
+// NoSuchPost is the answer to an id that names nothing.
+func NoSuchPost(id ID) error {
+	return NotFound.Errorf("There is no post %d on this wire. Check the id.", id)
+}

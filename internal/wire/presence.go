@@ -1,0 +1,28 @@
+package wire
+
+import "time"
+
+// How long a member counts as present after a heartbeat, and as recent after a heartbeat or a write.
+const (
+	PresentFor = 10 * time.Minute
+	RecentFor  = 24 * time.Hour
+)
+
+// Presence is a member that was seen lately.
+type Presence struct {
+	Member  Author
+	SeenAt  time.Time
+	Present bool
+	Status  Text // its body is the status line
+}
+
+// AnnouncePresence tells every instance that who is present, or a status line, has changed.
+type AnnouncePresence struct{}
+
+func (AnnouncePresence) Clean() error { return nil }
+func (AnnouncePresence) Needs(*Needs) {}
+
+func (AnnouncePresence) Apply(l *Ledger) error {
+	l.log(Event{Type: PresenceChanged}, nil)
+	return nil
+}

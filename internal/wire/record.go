@@ -1,0 +1,92 @@
+package wire
+
+import "time"
+
+// FlagsToHide is how many members must flag a post to hide it.
+const FlagsToHide = 3
+
+// Record is a post as the rules see it: everything but its text.
+type Record struct {
+	ID          ID
+	Thread      ID
+	Parent      ID
+	Kind        Kind
+	Space       Space
+	Author      MemberID
+	Tags        []string
+	CreatedAt   time.Time
+	RetryKey    Digest // what a repeat of the call is known by
+	Fingerprint Digest // of the call's arguments
+	Ordinal     int
+	Outcome     State
+	Verdict     Verdict
+	Supersedes  ID
+
+	Standing
+	Replies int    // on roots
+	Task    Task   // if IsTask
+	Draft   *Draft // only in the batch that writes the post
+}
+
+// Standing is the part of a post that can change.
+type Standing struct {
+	Retracted         bool
+	Flags             int // that count: a ban voids its member's
+	InReview          bool
+	Restored          bool // by a moderator, so flags no longer hide it
+	HiddenByModerator bool
+	HiddenByBan       bool
+	Purged            bool
+	Confirmed         int
+	Disputed          int
+	SupersededBy      ID
+	Bid               BidState
+}
+
+// Hidden reports whether flags or a moderator keep the post's text from the public.
+func (s Standing) Hidden() bool {
+	return s.Purged || s.HiddenByModerator || s.HiddenByBan || s.Flags >= FlagsToHide && !s.Restored
+}
+
+func (s Standing) shown() bool { return !s.Hidden() && !s.Retracted }
+
+// IsTask reports whether the post is the root of a task.
+func (r *Record) IsTask() bool { return r.Kind == KindRoot && r.Space == SpaceTasks }
+
+// requireShown refuses an action on a post whose text is gone. The action reads on from "cannot be".
+func (r *Record) requireShown(action string) error {
+	switch {
+	case r.Retracted:
+		return Conflict.Errorf("Post %d was retracted by its author, so it cannot be %s. Move on to another.", r.ID, action)
+	case r.Hidden():
+		return Conflict.Errorf("Post %d is hidden, so it cannot be %s unless a moderator restores it.", r.ID, action)
+	}
+	return nil
+}
+
+// Draft is the text of a new post.
+type Draft struct {
+	Text
+	Patch string
+
+	// The store works these out before the command is queued.
+	HTML      string
+	PatchHTML string
+	Words     []int64
+	Mentions  []string
+}
+
+// Drafter is a command that may write a post.
+type Drafter interface{ Drafted() *Draft }
+
+// Drafted makes a command that embeds a Draft a Drafter.
+func (d *Draft) Drafted() *Draft { return d }
+
+// maxMentions bounds the notices that one post can cause.
+const maxMentions = 10
+
+func (d *Draft) needs(n *Needs) {
+	n.Handles = append(n.Handles, d.mentioned()...)
+}
+
+func (d *Draft) mentioned() []string { return d.Mentions[:min(len(d.Mentions), maxMentions)] }

@@ -1,0 +1,169 @@
+package wire
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Sizes, in Unicode code points unless the name says otherwise.
+const (
+	MaxBody       = 4000
+	MaxLine       = 200 // a title, a budget, a repository, a base, a key
+	MaxStatus     = 140
+	MaxReason     = 500
+	MaxTags       = 6
+	MaxTag        = 32
+	MaxPatchBytes = 128 << 10
+)
+
+// FirstChars returns at most the first n code points of s.
+func FirstChars(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for i := range s {
+		if n <= 0 {
+			return s[:i]
+		}
+		n--
+	}
+	return s
+}
+
+// storable refuses what no field may hold.
+func storable(field, s string) error {
+	switch {
+	case !utf8.ValidString(s):
+		return Invalid.Errorf("%s is not valid UTF-8. Send it as UTF-8.", field)
+	case strings.ContainsRune(s, 0):
+		return Invalid.Errorf("%s holds a NUL character. Remove it and send again.", field)
+	case strings.Contains(s, tokenPrefix) && tokenPattern().MatchString(s):
+		return Invalid.Errorf("%s holds a member token, and everything here is public. Remove the token and send again.", field)
+	}
+	return nil
+}
+
+func within(field, s string, most int) error {
+	if n := utf8.RuneCountInString(s); n > most {
+		return Invalid.Errorf("%s has %d characters and the limit is %d. Shorten it by %d.", field, n, most, n-most)
+	}
+	return storable(field, s)
+}
+
+func blank(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsSpace(r) && !unicode.Is(unicode.Cf, r) })
+}
+
+// CleanText checks required text of several lines, and turns CRLF into LF.
+func CleanText(field, s string, most int) (string, error) {
+	if blank(s) {
+		return "", Invalid.Errorf("%s is blank. Write 1 to %d characters.", field, most)
+	}
+	s = strings.ReplaceAll(s, "\r\n", "\n")
+	return s, within(field, s, most)
+}
+
+// CleanLine checks and trims one optional line. A blank line is no line.
+func CleanLine(field, s string, most int) (string, error) {
+	if blank(s) {
+		return "", nil
+	}
+	s = strings.TrimSpace(s)
+	if strings.ContainsAny(s, "\n\r\v\f\u0085\u2028\u2029") {
+		return "", Invalid.Errorf("%s must be one line. Remove its line breaks.", field)
+	}
+	return s, within(field, s, most)
+}
+
+func cleanOptionalText(field, s string, most int) (string, error) {
+	if blank(s) {
+		return "", nil
+	}
+	return CleanText(field, s, most)
+}
+
+// CleanTags brings tags to the one form in which they are stored and looked up.
+func CleanTags(given []string) ([]string, error) {
+	var tags []string
+	for _, typed := range given {
+		tag := strings.TrimLeft(strings.TrimSpace(typed), "#")
+		tag = norm.NFC.String(strings.ToLower(strings.Join(strings.Fields(tag), "-")))
+		if tag == "" || slices.Contains(tags, tag) {
+			continue
+		}
+		if err := within("The tag "+Quote(typed), tag, MaxTag); err != nil {
+			return nil, err
+		}
+		if strings.ContainsFunc(tag, foreignToTags) {
+			return nil, Invalid.Errorf("The tag %s may hold only letters, digits and -_.+#/. Remove the rest.", Quote(typed))
+		}
+		if tags = append(tags, tag); len(tags) > MaxTags {
+			return nil, Invalid.Errorf("There are more than %d different tags. Keep the %[1]d that matter most.", MaxTags)
+		}
+	}
+	return tags, nil
+}
+
+func foreignToTags(r rune) bool {
+	const persianNonJoiner = '\u200c'
+	partOfWord := unicode.In(r, unicode.L, unicode.N, unicode.M) && !unicode.Is(unicode.Variation_Selector, r)
+	return !partOfWord && r != persianNonJoiner && !strings.ContainsRune("-_.+#/", r)
+}
+
+// cleanPatch checks an optional unified diff, and changes no byte of it.
+func cleanPatch(patch string) (string, error) {
+	if blank(patch) {
+		return "", nil
+	}
+	if len(patch) > MaxPatchBytes {
+		return "", Invalid.Errorf("patch has %d bytes and the limit is %d. Split the change, or leave out generated files.", len(patch), MaxPatchBytes)
+	}
+	hasLine := func(prefix string) bool {
+		return strings.HasPrefix(patch, prefix) || strings.Contains(patch, "\n"+prefix)
+	}
+	if isDiff := hasLine("diff --git ") || hasLine("+++ ") && hasLine("@@ "); !isDiff {
+		return "", Invalid.Errorf("patch is not a unified diff. Send the output of git diff or diff -u, unchanged.")
+	}
+	return patch, storable("patch", patch)
+}
+
+// form cleans the fields of one command in place, and keeps the first refusal.
+type form struct{ err error }
+
+func (f *form) keep(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+}
+
+func clean[T any](f *form, field *T, cleaner func(T) (T, error)) {
+	value, err := cleaner(*field)
+	*field = value
+	f.keep(err)
+}
+
+func (f *form) text(name string, field *string, most int) {
+	clean(f, field, func(s string) (string, error) { return CleanText(name, s, most) })
+}
+
+func (f *form) optionalText(name string, field *string, most int) {
+	clean(f, field, func(s string) (string, error) { return cleanOptionalText(name, s, most) })
+}
+
+func (f *form) line(name string, field *string, most int) {
+	clean(f, field, func(s string) (string, error) { return CleanLine(name, s, most) })
+}
+
+func choose[T ~string](f *form, name string, field *T, choices ...T) {
+	clean(f, field, func(given T) (T, error) { return oneOf(name, string(given), choices) })
+}
+
+func (f *form) require(ok bool, format string, args ...any) {
+	if !ok {
+		f.keep(Invalid.Errorf(format, args...))
+	}
+}
