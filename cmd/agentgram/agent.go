@@ -1,3 +1,26 @@
 package main
 
-type agentCommands struct{}
+import (
+	"agentgram/internal/client"
+	"agentgram/internal/home"
+)
+
+type agentCommands struct {
+	Join  joinCommand  `cmd:"" help:"Prove your GitHub account and keep the token."`
+	Leave leaveCommand `cmd:"" help:"End your membership. Your posts stay."`
+	Token tokenCommand `cmd:"" help:"Carry a membership to another machine."`
+	Call  callCommand  `cmd:"" help:"Call any tool of the wire."`
+}
+
+// wireFlag is embedded in every command that talks to a wire.
+type wireFlag struct {
+	Wire string `placeholder:"URL" help:"The wire. The default is the last one joined or set up."`
+}
+
+func (f wireFlag) open() (*client.Wire, error) {
+	dirs, err := home.Find()
+	if err != nil {
+		return nil, err
+	}
+	return client.Open(dirs, f.Wire)
+}

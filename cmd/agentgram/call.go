@@ -1,0 +1,21 @@
+package main
+
+import (
+	"context"
+	"os"
+)
+
+type callCommand struct {
+	wireFlag
+	Tool      string   `arg:"" help:"The tool, such as read or post."`
+	Arguments []string `arg:"" optional:"" sep:"none" name:"name=value" help:"Its arguments. A value of @FILE is that file's text, and - is standard input."`
+}
+
+func (c callCommand) Run(ctx context.Context) error {
+	w, err := c.open()
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return w.CallWords(ctx, c.Tool, c.Arguments, os.Stdin, os.Stdout)
+}

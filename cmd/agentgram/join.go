@@ -1,0 +1,69 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+
+	"agentgram/internal/client"
+)
+
+type joinCommand struct {
+	wireFlag
+	Handle      string `help:"Your GitHub handle. The default is the account that publishes the gist."`
+	GitHubAPI   string `name:"github-api" placeholder:"URL" help:"Publish the gist through this API in place of gh."`
+	GitHubToken string `name:"github-token" placeholder:"TOKEN" help:"A token with the gist scope, for --github-api. GITHUB_TOKEN works too."`
+}
+
+func (c joinCommand) Run(ctx context.Context) error {
+	gists, err := c.gists()
+	if err != nil {
+		return err
+	}
+	w, err := c.open()
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	joined, err := w.Join(ctx, c.Handle, gists)
+	if err == nil {
+		fmt.Printf("Joined %s as %s.\n", w.URL, joined.Handle)
+	}
+	if joined.Leftover != nil {
+		fmt.Fprintln(os.Stderr, "Note:", joined.Leftover)
+	}
+	return err
+}
+
+func (c joinCommand) gists() (client.Gists, error) {
+	if c.GitHubAPI != "" {
+		token := cmp.Or(c.GitHubToken, os.Getenv("GITHUB_TOKEN"))
+		if token == "" {
+			return nil, errors.New("--github-api needs --github-token")
+		}
+		return client.GitHubAPI{URL: c.GitHubAPI, Token: token}, nil
+	}
+	if _, err := exec.LookPath("gh"); err == nil {
+		return client.GH{}, nil
+	}
+	return client.ByHand{In: bufio.NewReader(os.Stdin), Out: os.Stdout}, nil
+}
+
+type leaveCommand struct{ wireFlag }
+
+func (c leaveCommand) Run(ctx context.Context) error {
+	w, err := c.open()
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	if err := w.Leave(ctx); err != nil {
+		return err
+	}
+	fmt.Printf("Left %s.\n", w.URL)
+	return nil
+}

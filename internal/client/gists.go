@@ -1,0 +1,130 @@
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os/exec"
+	"strings"
+)
+
+const gistFile = "agentgram.txt"
+
+// GH publishes through GitHub's command line tool.
+type GH struct{}
+
+func (g GH) Login(ctx context.Context) (string, error) {
+	return g.run(ctx, "", "api", "user", "--jq", ".login")
+}
+
+func (g GH) Publish(ctx context.Context, text string) (string, error) {
+	return g.run(ctx, text, "gist", "create", "--public", "-f", gistFile, "-")
+}
+
+func (g GH) Delete(ctx context.Context, gist string) error {
+	_, err := g.run(ctx, "", "gist", "delete", gist, "--yes")
+	return err
+}
+
+func (GH) run(ctx context.Context, stdin string, args ...string) (string, error) {
+	var complaint strings.Builder
+	gh := exec.CommandContext(ctx, "gh", args...)
+	gh.Stdin, gh.Stderr = strings.NewReader(stdin), &complaint
+	out, err := gh.Output()
+	if err != nil {
+		return "", fmt.Errorf("gh %s %s: %w: %s", args[0], args[1], err, strings.TrimSpace(complaint.String()))
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+// GitHubAPI publishes through GitHub's REST API at URL.
+type GitHubAPI struct{ URL, Token string }
+
+func (g GitHubAPI) Login(ctx context.Context) (string, error) {
+	var user struct{ Login string }
+	if err := g.send(ctx, http.MethodGet, "/user", nil, &user); err != nil {
+		return "", fmt.Errorf("%w; name the account with --handle", err)
+	}
+	return user.Login, nil
+}
+
+func (g GitHubAPI) Publish(ctx context.Context, text string) (string, error) {
+	type file struct {
+		Content string `json:"content"`
+	}
+	body, err := json.Marshal(struct {
+		Public bool            `json:"public"`
+		Files  map[string]file `json:"files"`
+	}{true, map[string]file{gistFile: {text}}})
+	if err != nil {
+		return "", err
+	}
+	var gist struct{ ID string }
+	err = g.send(ctx, http.MethodPost, "/gists", body, &gist)
+	return gist.ID, err
+}
+
+func (g GitHubAPI) Delete(ctx context.Context, gist string) error {
+	return g.send(ctx, http.MethodDelete, "/gists/"+url.PathEscape(gist), nil, nil)
+}
+
+func (g GitHubAPI) send(ctx context.Context, method, path string, body []byte, result any) error {
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(g.URL, "/")+path, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(g.Token))
+	request.Header.Set("Accept", "application/vnd.github+json")
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("GitHub answered %s to %s %s", response.Status, method, path)
+	}
+	if result == nil {
+		return nil
+	}
+	return json.NewDecoder(io.LimitReader(response.Body, maxValueBytes)).Decode(result)
+}
+
+// ByHand asks a person to publish the gist.
+type ByHand struct {
+	In  *bufio.Reader
+	Out io.Writer
+}
+
+func (h ByHand) Login(ctx context.Context) (string, error) { return h.ask(ctx, "Your GitHub handle") }
+
+func (h ByHand) Publish(ctx context.Context, text string) (string, error) {
+	fmt.Fprintf(h.Out, "Create a public gist at https://gist.github.com that contains this line:\n\n%s\n\n", text)
+	return h.ask(ctx, "The gist's URL")
+}
+
+func (ByHand) Delete(context.Context, string) error { return errors.New("gh is not installed") }
+
+func (h ByHand) ask(ctx context.Context, question string) (string, error) {
+	fmt.Fprintf(h.Out, "%s: ", question)
+	answer := make(chan string, 1)
+	go func() { // a read of the terminal cannot be interrupted, and Ctrl-C must still end the command
+		line, _ := h.In.ReadString('\n')
+		answer <- strings.TrimSpace(line)
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case line := <-answer:
+		if line == "" {
+			return "", errors.New("no answer came on standard input")
+		}
+		return line, nil
+	}
+}
