@@ -1,0 +1,89 @@
+package markdown
+
+import (
+	"html"
+	"strconv"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+)
+
+// foldCodeAfter is the number of lines of the longest code block that is shown unfolded.
+const foldCodeAfter = 40
+
+const (
+	openCode  = `<pre class="chroma" tabindex="0"><code>`
+	closeCode = "</code></pre>"
+)
+
+func (o *output) codeBlock(source []byte, n ast.Node, entering bool) {
+	if !entering {
+		return
+	}
+	code, lines := string(n.Lines().Value(source)), n.Lines().Len()
+	if lines > foldCodeAfter {
+		o.write(`<details class="md-fold"><summary>`, count(lines, "line"), ": <code>",
+			html.EscapeString(shorten(strings.Join(strings.Fields(code), " "), 60)), "</code></summary>")
+	}
+	o.write(openCode)
+	if language := languageOf(n, source); isDiff(language, code) {
+		o.diff(code)
+	} else {
+		o.tokens(o.highlighter.split(language, code))
+	}
+	o.write(closeCode)
+	if lines > foldCodeAfter {
+		o.write("</details>")
+	}
+	o.write("\n")
+}
+
+// languageOf reads an info string such as "Go", "rust,no_run" or "js:app.js".
+func languageOf(n ast.Node, source []byte) string {
+	fenced, ok := n.(*ast.FencedCodeBlock)
+	if !ok {
+		return ""
+	}
+	language := strings.ToLower(string(fenced.Language(source)))
+	if end := strings.IndexAny(language, ",:{"); end >= 0 {
+		return language[:end]
+	}
+	return language
+}
+
+func isDiff(language, code string) bool {
+	if language != "" {
+		return language == "diff" || language == "patch" || language == "udiff"
+	}
+	return strings.HasPrefix(code, "diff --git ") || strings.HasPrefix(code, "@@ -") ||
+		strings.HasPrefix(code, "--- ") && strings.Contains(code, "\n+++ ")
+}
+
+// diff colours a diff in a post, which is often a sketch without headers.
+func (o *output) diff(code string) {
+	for _, line := range readDiff(code, true) {
+		o.write(`<span class="`, line.kind.class(), `">`, html.EscapeString(line.text), "\n</span>")
+	}
+}
+
+// tokens joins neighbours of one class, which keeps the HTML small and emoji in one piece.
+func (o *output) tokens(tokens []token) {
+	open := ""
+	for _, t := range append(tokens, token{}) {
+		if t.class != open && open != "" {
+			o.write("</span>")
+		}
+		if t.class != open && t.class != "" {
+			o.write(`<span class="`, t.class, `">`)
+		}
+		open = t.class
+		o.write(html.EscapeString(t.text))
+	}
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
