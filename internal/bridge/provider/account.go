@@ -1,0 +1,26 @@
+package provider
+
+// Accounts gives providers what they need to act for an alias.
+type Accounts interface {
+	Credential(name string) (Credential, bool)
+	Server(alias string) (Server, bool)
+	// Callback returns the reply URL and secret of the endpoint that serves an address.
+	Callback(to Address) (url, secret string, ok bool)
+}
+
+// Credential is a stored secret, with what some providers need beside it.
+type Credential struct {
+	Token         string `json:"token"`
+	AppToken      string `json:"appToken,omitempty"`
+	PhoneNumberID string `json:"phoneNumberId,omitempty"`
+}
+
+// Server says how to reach an MCP server, in the shape that clients' config files use.
+type Server struct {
+	Type    string            `json:"type,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+}

@@ -1,0 +1,42 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+var (
+	ErrUnsupported = errors.New("unsupported_provider")
+	ErrInvalidJSON = errors.New("invalid_json")
+)
+
+// Refusal is a provider's "no". Any other error from a request leaves its outcome unknown.
+type Refusal struct {
+	Message string
+	// RetryAfter is set when the provider asks us to slow down. Without it, trying again is no use.
+	RetryAfter time.Duration
+	// Blocked and Suggestion explain a refusal that the owner can do something about.
+	Blocked, Suggestion string
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Refuse returns a final refusal.
+func Refuse(format string, args ...any) *Refusal {
+	return &Refusal{Message: fmt.Sprintf(format, args...)}
+}
+
+// StatusError classifies a failed response by its status alone.
+func StatusError(response Response, message string) error {
+	switch {
+	case response.Status == http.StatusTooManyRequests:
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+		return &Refusal{Message: message, RetryAfter: time.Duration(max(1, seconds)) * time.Second}
+	case response.Status >= http.StatusInternalServerError, response.Status == http.StatusRequestTimeout:
+		return errors.New(message)
+	}
+	return &Refusal{Message: message}
+}

@@ -1,0 +1,51 @@
+package telegram
+
+import (
+	"context"
+	"errors"
+
+	"agentgram/internal/bridge/provider"
+)
+
+// Telegram keeps the last list that it was given, so every request names the updates we want.
+func wantedUpdates() []string { return []string{"message", "callback_query"} }
+
+// Username checks a bot's token and returns its name.
+func (p *Provider) Username(ctx context.Context, alias string) (string, error) {
+	var me struct {
+		Username string `json:"username"`
+	}
+	err := p.call(ctx, alias, "getMe", provider.Body{}, &me)
+	return me.Username, err
+}
+
+// SetWebhook has Telegram push updates to url, over one connection so that they stay in order.
+func (p *Provider) SetWebhook(ctx context.Context, alias, url, secret string) error {
+	return p.call(ctx, alias, "setWebhook", provider.JSON(struct {
+		URL         string   `json:"url"`
+		Secret      string   `json:"secret_token"`
+		Connections int      `json:"max_connections"`
+		Updates     []string `json:"allowed_updates"`
+	}{url, secret, 1, wantedUpdates()}), nil)
+}
+
+// HasWebhook reports whether a webhook is set, which rules out polling.
+func (p *Provider) HasWebhook(ctx context.Context, alias string) (bool, error) {
+	var info struct {
+		URL string `json:"url"`
+	}
+	err := p.call(ctx, alias, "getWebhookInfo", provider.Body{}, &info)
+	return info.URL != "", err
+}
+
+func (p *Provider) DeleteWebhook(ctx context.Context, alias string) error {
+	return p.call(ctx, alias, "deleteWebhook", provider.JSON(struct{}{}), nil)
+}
+
+// Description returns Telegram's own words for an error, if the error came from Telegram.
+func Description(err error) (string, bool) {
+	if answer, ok := errors.AsType[*apiError](err); ok {
+		return answer.Description, true
+	}
+	return "", false
+}

@@ -1,0 +1,30 @@
+package telegram
+
+import (
+	"strings"
+
+	"agentgram/internal/bridge/markup"
+)
+
+// MarkdownV2 writes text in the syntax of that name.
+func MarkdownV2(text markup.Text) string {
+	const inProse, inCode, inURL = "_*[]()~`>#+-=|{}.!\\", "`\\", ")\\"
+	return markup.Syntax{
+		Italic: "_", Bold: "*", Strike: "~",
+		Prose: func(text string) string { return escape(text, inProse) },
+		Code:  func(text string) string { return "`" + escape(text, inCode) + "`" },
+		Block: func(language, text string) string { return "```" + language + "\n" + escape(text, inCode) + "```" },
+		Link:  func(url string) (string, string) { return "[", "](" + escape(url, inURL) + ")" },
+	}.Write(text)
+}
+
+func escape(text, special string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if strings.ContainsRune(special, r) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
