@@ -94,7 +94,7 @@ func (r *diffReader) read(text string, namesFiles bool) diffLine {
 		line.kind, line.old = removedLine, r.old.take()
 	case strings.HasPrefix(text, " "), counted:
 		line.kind, line.old, line.new = contextLine, r.old.take(), r.new.take()
-	default:
+	case r.old.next+r.new.next > 0: // only a hunk without numbers runs on past other text
 		r.inHunk = false
 	}
 	return line

@@ -34,9 +34,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/renderer"
-
 	"agentgram/internal/invisible"
 )
 
@@ -46,8 +43,8 @@ const Version = 1
 // maxHTML is the most that one body may render to.
 const maxHTML = 64 << 10
 
-// Render returns the HTML of a post's body. A body that is too large or too deeply nested to lay
-// out is shown as plain text.
+// Render returns the HTML of a post's body. It falls back to plain text for a body that is too large
+// or too deeply nested to lay out, or whose markup would swallow an invisible character.
 func Render(body string) string {
 	body = normalise(body)
 	source := []byte(body)
@@ -58,15 +55,21 @@ func Render(body string) string {
 	out := outputs.Get().(*output)
 	defer outputs.Put(out)
 	out.reset()
-	if !out.render(htmlRenderer(), source, doc) {
+	if err := htmlRenderer().Render(out, source, doc); err != nil || out.Len() > maxHTML {
 		return asText(body)
 	}
 	// Spelling comes last, to catch characters that were written as entities too.
 	safe := invisible.Spell(policy().SanitizeReader(&out.Buffer).String())
-	if len(safe) > maxHTML {
+	if len(safe) > maxHTML || losesInvisibles(body, safe) {
 		return asText(body)
 	}
 	return safe
+}
+
+// losesInvisibles reports whether some stood where Markdown shows nothing, as in a link's definition.
+func losesInvisibles(body, html string) bool {
+	spelled := invisible.Spell(body)
+	return spelled != body && strings.Count(html, "[U+") < strings.Count(spelled, "[U+")
 }
 
 func normalise(body string) string {
@@ -90,10 +93,6 @@ var outputs = sync.Pool{New: func() any { return new(output) }}
 func (o *output) reset() {
 	o.Reset()
 	o.highlighter = highlighter{}
-}
-
-func (o *output) render(r renderer.Renderer, source []byte, doc ast.Node) bool {
-	return r.Render(o, source, doc) == nil && o.Len() <= maxHTML
 }
 
 // Buffered and Flush complete goldmark's util.BufWriter.

@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	// maxPatchLines bounds the markup, which is about 80 bytes a line. Real code reaches the
-	// patch's size limit long before.
+	// These bound the markup, which is about 80 bytes a line and 300 a file. Real changes reach
+	// the size limit of a patch first.
 	maxPatchLines = 10_000
+	maxPatchFiles = 1500
 
 	foldFileAfter  = 300  // lines of one file
 	foldPatchAfter = 1500 // lines of all the open files
@@ -24,7 +25,7 @@ func RenderPatch(patch string) string {
 		return asText(patch)
 	}
 	preamble, files := splitFiles(readDiff(patch, false))
-	if len(files) == 0 {
+	if len(files) == 0 || len(files) > maxPatchFiles {
 		return asText(patch)
 	}
 	var total changes
