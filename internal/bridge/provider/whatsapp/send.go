@@ -1,0 +1,139 @@
+package whatsapp
+
+import (
+	"context"
+
+	"agentgram/internal/bridge/markup"
+	"agentgram/internal/bridge/provider"
+)
+
+const (
+	maxText       = 4096
+	maxCaption    = 1024
+	maxButtonText = 1024
+	maxImage      = 5 << 20
+	maxClip       = 16 << 20
+	maxDocument   = 100 << 20
+)
+
+type outgoing struct {
+	Product     string       `json:"messaging_product"`
+	To          string       `json:"to,omitempty"`
+	Recipient   string       `json:"recipient,omitempty"`
+	Type        string       `json:"type"`
+	Text        *text        `json:"text,omitempty"`
+	Interactive *interactive `json:"interactive,omitempty"`
+	Image       *media       `json:"image,omitempty"`
+	Video       *media       `json:"video,omitempty"`
+	Audio       *media       `json:"audio,omitempty"`
+	Document    *media       `json:"document,omitempty"`
+}
+
+type text struct {
+	Body string `json:"body"`
+}
+
+type interactive struct {
+	Type string `json:"type"`
+	Body struct {
+		Text string `json:"text"`
+	} `json:"body"`
+	Action struct {
+		Buttons []button `json:"buttons"`
+	} `json:"action"`
+}
+
+type button struct {
+	Type  string `json:"type"`
+	Reply reply  `json:"reply"`
+}
+
+type reply struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+}
+
+func write(part markup.Text) string {
+	return markup.Syntax{
+		Italic: "_", Bold: "*", Strike: "~", Link: markup.LinkInBrackets,
+		Code:  func(text string) string { return "`" + text + "`" },
+		Block: func(_, text string) string { return "```" + text + "```" },
+	}.Write(part)
+}
+
+func (p *Provider) Prepare(to provider.Address, message provider.Outgoing) ([]provider.Step, error) {
+	if _, err := p.credential(to.Alias); err != nil {
+		return nil, err
+	}
+	limits := provider.Limits{Text: maxText, Caption: maxCaption, Measure: write}
+	if len(message.Buttons) > 0 {
+		limits.Text = maxButtonText
+	}
+	textStep := func(part markup.Text, buttons []provider.Button) provider.Step {
+		return func(ctx context.Context) (provider.Receipt, error) {
+			return p.send(ctx, to, textMessage(write(part), buttons))
+		}
+	}
+	before, files, after := limits.Layout(message)
+	steps := provider.TextSteps(before, message.Buttons, textStep)
+	for _, file := range files {
+		if len(file.Data) > maxDocument {
+			return nil, provider.Refuse("%s is larger than WhatsApp's limit of %d MB", file.Name, maxDocument>>20)
+		}
+		// Audio cannot have a caption.
+		if file.Type == provider.Audio && file.Caption != "" {
+			steps = append(steps, textStep(markup.Parse(file.Caption), nil))
+			file.Caption = ""
+		}
+		steps = append(steps, func(ctx context.Context) (provider.Receipt, error) { return p.sendFile(ctx, to, file) })
+	}
+	return append(steps, provider.TextSteps(after, nil, textStep)...), nil
+}
+
+func textMessage(body string, buttons []provider.Button) outgoing {
+	if len(buttons) == 0 {
+		return outgoing{Type: "text", Text: &text{body}}
+	}
+	choice := &interactive{Type: "button"}
+	choice.Body.Text = body
+	for _, b := range buttons {
+		choice.Action.Buttons = append(choice.Action.Buttons, button{"reply", reply{b.Command, b.Label}})
+	}
+	return outgoing{Type: "interactive", Interactive: choice}
+}
+
+// sendFile sends as a document whatever WhatsApp would refuse as a picture or a clip.
+func (p *Provider) sendFile(ctx context.Context, to provider.Address, file provider.Attachment) (provider.Receipt, error) {
+	var m media
+	fields := map[string]string{"messaging_product": "whatsapp", "type": file.MIME}
+	if err := p.post(ctx, to.Alias, "media", provider.Multipart(fields, map[string]provider.Attachment{"file": file}), &m); err != nil {
+		return provider.Receipt{}, err
+	}
+	m.Caption = write(markup.Parse(file.Caption))
+	switch size := len(file.Data); {
+	case file.Type == provider.Photo && size <= maxImage && (file.MIME == "image/jpeg" || file.MIME == "image/png"):
+		return p.send(ctx, to, outgoing{Type: "image", Image: &m})
+	case file.Type == provider.Video && size <= maxClip:
+		return p.send(ctx, to, outgoing{Type: "video", Video: &m})
+	case file.Type == provider.Audio && size <= maxClip:
+		return p.send(ctx, to, outgoing{Type: "audio", Audio: &m})
+	}
+	m.Name = file.Name
+	return p.send(ctx, to, outgoing{Type: "document", Document: &m})
+}
+
+func (p *Provider) send(ctx context.Context, to provider.Address, message outgoing) (provider.Receipt, error) {
+	message.Product = "whatsapp"
+	if isUserID(to.Contact) {
+		message.Recipient = to.Contact
+	} else {
+		message.To = to.Contact
+	}
+	var result struct{ Messages []struct{ ID string } }
+	err := p.post(ctx, to.Alias, "messages", provider.JSON(message), &result)
+	var receipt provider.Receipt
+	for _, sent := range result.Messages {
+		receipt.Refs = append(receipt.Refs, sent.ID)
+	}
+	return receipt, err
+}

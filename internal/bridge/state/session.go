@@ -1,0 +1,135 @@
+package state
+
+import (
+	"errors"
+
+	"agentgram/internal/bridge/provider"
+)
+
+// MaxQueue is the most turns that one session can have waiting.
+const MaxQueue = 1000
+
+var ErrQueueFull = errors.New("queue_full")
+
+// Permissions say what happens when an agent asks before using a tool.
+type Permissions string
+
+const (
+	Deny  Permissions = "deny"
+	Ask   Permissions = "ask"
+	Allow Permissions = "allow"
+)
+
+// Agent is what it takes to start a session. With no adapter, the session is attached: it runs
+// elsewhere and fetches its turns.
+type Agent struct {
+	Adapter     string      `json:"adapter,omitempty"`
+	Cwd         string      `json:"cwd,omitempty"`
+	Label       string      `json:"label,omitempty"`
+	Permissions Permissions `json:"permissions,omitempty"`
+	Servers     []Server    `json:"servers,omitempty"`
+	// Contacts may be written to without being bound. An empty field matches anything.
+	Contacts []provider.Address `json:"contacts,omitempty"`
+	// Stranger marks a session that works for someone whom the owner has not named.
+	Stranger bool `json:"stranger,omitempty"`
+}
+
+// Server is an MCP server for an agent.
+type Server struct {
+	provider.Server
+	Name          string `json:"name"`
+	CredentialRef string `json:"credentialRef,omitempty"`
+}
+
+// Session is one conversation with an agent, across any number of processes.
+type Session struct {
+	Agent
+	ID        string `json:"id"`
+	CreatedTs int64  `json:"createdTs"`
+	// NotBeforeTs holds back a session that was spawned over its watcher's hourly limit.
+	NotBeforeTs int64 `json:"notBeforeTs,omitempty"`
+	// Owner answers its permission requests: the first person bound to it.
+	Owner *Person `json:"owner,omitempty"`
+	// Task is set for a session that works on a task from the wire, under the guard.
+	Task *Task `json:"task,omitempty"`
+
+	// Conversation is the agent's own id for it, known once it has had a turn.
+	Conversation string `json:"conversation,omitempty"`
+	// Forgot means that the agent has yet to be told that its history is gone.
+	Forgot    bool   `json:"forgot,omitempty"`
+	Fetched   bool   `json:"fetched,omitempty"`
+	LastError string `json:"lastError,omitempty"`
+}
+
+func (s Session) Attached() bool { return s.Adapter == "" }
+
+// Task is a hold on the wire.
+type Task struct {
+	Wire    string `json:"wire"`
+	Alias   string `json:"alias"`
+	ID      string `json:"id"`
+	Attempt int    `json:"attempt"`
+	Project string `json:"project"`
+}
+
+// Turn is one user message for a session.
+type Turn struct {
+	Number uint64          `json:"number"`
+	Text   string          `json:"text"`
+	Files  []provider.File `json:"files,omitempty"`
+	// From is where it came from, and where its answer goes if AutoReply is set.
+	From      provider.Address `json:"from,omitzero"`
+	Ref       string           `json:"ref,omitempty"`
+	AutoReply bool             `json:"autoReply,omitempty"`
+	// Untrusted turns hold another agent's words, so they are never allowed tools unasked.
+	Untrusted bool `json:"untrusted,omitempty"`
+
+	// Started is set before the agent sees the turn, so that a second attempt is known for one.
+	Started  bool   `json:"started,omitempty"`
+	Failures int    `json:"failures,omitempty"`
+	Error    string `json:"error,omitempty"`
+}
+
+type queue struct {
+	Length int    `json:"length"`
+	Last   uint64 `json:"last"`
+}
+
+// TurnKey identifies a turn, queued or set aside.
+func TurnKey(session string, number uint64) Key { return KeyOf(session).Then(number) }
+
+// Queued counts a session's turns, including one that is running.
+func (tx *Tx) Queued(session string) int {
+	q, _ := queues.Get(tx, KeyOf(session))
+	return q.Length
+}
+
+// LastTurn is the number of the latest turn that a session was given.
+func (tx *Tx) LastTurn(session string) uint64 {
+	q, _ := queues.Get(tx, KeyOf(session))
+	return q.Last
+}
+
+// Enqueue adds a turn to the end of a session's queue, and returns its number.
+func (tx *Tx) Enqueue(session string, turn Turn) (uint64, error) {
+	q, _ := queues.Get(tx, KeyOf(session))
+	if q.Length >= MaxQueue {
+		return 0, ErrQueueFull
+	}
+	turn.Number = q.Last + 1
+	queues.Put(tx, KeyOf(session), queue{q.Length + 1, turn.Number})
+	Turns.Put(tx, TurnKey(session, turn.Number), turn)
+	return turn.Number, nil
+}
+
+// Dequeue removes a turn, and reports whether it was still there.
+func (tx *Tx) Dequeue(session string, number uint64) bool {
+	return Turns.Delete(tx, TurnKey(session, number)) && queues.Edit(tx, KeyOf(session), func(q *queue) { q.Length-- })
+}
+
+// PutAside takes a turn out of the queue and keeps it, with the reason.
+func (tx *Tx) PutAside(session string, turn Turn, reason string) {
+	if turn.Error = reason; tx.Dequeue(session, turn.Number) {
+		SetAside.Put(tx, TurnKey(session, turn.Number), turn)
+	}
+}
