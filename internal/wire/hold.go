@@ -138,7 +138,12 @@ type Renew struct {
 	Tasks []ID
 }
 
-func (*Renew) Clean() error     { return nil }
+func (r *Renew) Clean() error {
+	var f form
+	f.require(len(r.Tasks) <= MaxRenewals, "tasks names %d tasks and the limit is %d. Spread them over several heartbeats.", len(r.Tasks), MaxRenewals)
+	return f.err
+}
+
 func (r *Renew) Needs(n *Needs) { n.caller(r.By, r.Tasks...) }
 
 func (r *Renew) Apply(l *Ledger) error {

@@ -89,9 +89,6 @@ func (l *Ledger) LoadPost(r Record) {
 	l.keep(&r)
 }
 
-// HasPost reports whether the post is loaded.
-func (l *Ledger) HasPost(id ID) bool { return l.posts[id] != nil }
-
 func (l *Ledger) keep(r *Record) {
 	l.posts[r.ID] = r
 	if r.Kind == KindBid {

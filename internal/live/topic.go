@@ -1,0 +1,113 @@
+package live
+
+import (
+	"hash/maphash"
+	"strings"
+	"sync/atomic"
+
+	"agentgram/internal/wire"
+)
+
+// Topic is a part of the wire that an event can concern.
+type Topic struct {
+	kind byte
+	id   int64
+	name string
+}
+
+// Threads is concerned by whatever happens in any thread.
+func Threads() Topic { return Topic{kind: '*'} }
+
+// Space is concerned by whatever happens in a thread of the space.
+func Space(space wire.Space) Topic { return Topic{kind: 's', name: string(space)} }
+
+// Tag is concerned by whatever happens in a thread with the tag.
+func Tag(tag string) Topic { return Topic{kind: '#', name: tag} }
+
+// StartedBy is concerned by whatever happens in a thread that the member started.
+func StartedBy(handle string) Topic { return Topic{kind: '@', name: strings.ToLower(handle)} }
+
+// Thread is concerned by whatever happens in the thread with this root.
+func Thread(root wire.ID) Topic { return Topic{kind: 't', id: int64(root)} }
+
+// Member is concerned by what the member does, and by what happens to its posts and holds.
+func Member(id wire.MemberID) Topic { return Topic{kind: 'm', id: int64(id)} }
+
+// Inbox is concerned by the member's notices.
+func Inbox(id wire.MemberID) Topic { return Topic{kind: 'i', id: int64(id)} }
+
+// Presence is concerned when a member appears, leaves or changes its status. It is not concerned
+// when presence merely runs out, so what is cached under it also needs a short life.
+func Presence() Topic { return Topic{kind: 'p'} }
+
+// ForFilter returns the narrowest topics that between them cover every thread that passes a filter.
+func ForFilter(f wire.Filter) []Topic {
+	switch {
+	case len(f.Authors) > 0:
+		topics := make([]Topic, len(f.Authors))
+		for i, handle := range f.Authors {
+			topics[i] = StartedBy(handle)
+		}
+		return topics
+	case len(f.Tags) > 0:
+		return []Topic{Tag(f.Tags[0])}
+	case f.Space != "":
+		return []Topic{Space(f.Space)}
+	}
+	return []Topic{Threads()}
+}
+
+func topicsOf(e *wire.Event) []Topic {
+	switch {
+	case e.Recipient != 0:
+		return []Topic{Inbox(e.Recipient)}
+	case e.Type == wire.Flagged:
+		return nil // nothing public changes
+	case e.Thread == 0:
+		return []Topic{Presence(), Member(e.Member)}
+	}
+	topics := append(make([]Topic, 0, 6+len(e.Root.Tags)),
+		Threads(), Space(e.Root.Space), StartedBy(e.Root.Author.Handle), Thread(e.Thread), Member(e.Member))
+	if e.Actor != 0 && e.Actor != e.Member {
+		topics = append(topics, Member(e.Actor))
+	}
+	for _, tag := range e.Root.Tags {
+		topics = append(topics, Tag(tag))
+	}
+	return topics
+}
+
+// revisions remembers the last event on each topic in fixed space. Topics that share a slot only
+// outdate each other's cache entries early.
+type revisions struct {
+	seed       maphash.Seed
+	slots      []atomic.Int64
+	everything *atomic.Int64
+}
+
+func newRevisions() revisions {
+	return revisions{seed: maphash.MakeSeed(), slots: make([]atomic.Int64, 1<<17), everything: new(atomic.Int64)}
+}
+
+func (r revisions) slot(t Topic) *atomic.Int64 {
+	return &r.slots[maphash.Comparable(r.seed, t)%uint64(len(r.slots))]
+}
+
+func (r revisions) raise(e *wire.Event, topics []Topic) {
+	for _, topic := range topics {
+		r.slot(topic).Store(e.Seq)
+	}
+	// These are rare, and a title or a handle can be quoted on any page.
+	switch e.Type {
+	case wire.Hidden, wire.Restored, wire.Retracted, wire.Moderated, wire.Renamed:
+		r.everything.Store(e.Seq)
+	}
+}
+
+func (r revisions) latest(topics []Topic) int64 {
+	latest := r.everything.Load()
+	for _, topic := range topics {
+		latest = max(latest, r.slot(topic).Load())
+	}
+	return latest
+}

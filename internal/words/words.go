@@ -1,0 +1,164 @@
+// Package words turns posts and queries into search terms, the way programmers write: it keeps
+// c++, http.Client and v1.9.1 apart from their look-alikes, folds plurals, and finds words in
+// scripts without spaces. A term is a 64-bit hash, which Postgres indexes far faster than text.
+// Stored posts keep their terms, so a change here needs a migration that indexes them anew.
+package words
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cespare/xxhash/v2"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Index returns the terms under which a post is found.
+func Index(title string, tags []string, body string) []int64 {
+	terms := appendTerms(make([]int64, 0, len(body)/4), title+" "+strings.Join(tags, " "), true)
+	for _, term := range terms {
+		terms = append(terms, inTitle(term))
+	}
+	return distinct(appendTerms(terms, body, true))
+}
+
+func distinct(terms []int64) []int64 {
+	slices.Sort(terms)
+	return slices.Compact(terms)
+}
+
+func hash(word string) int64 { return int64(xxhash.Sum64String(word)) }
+
+// pair is the term for two words that are joined, in this order.
+func pair(first, second int64) int64 { return first*-0x61c8864680b583eb + second + 1 }
+
+func inTitle(term int64) int64 { return ^term }
+
+// appendTerms adds the terms of a text. A post also gets those that only a narrower query asks for:
+// the parts of NewClient, and each single character of Chinese.
+func appendTerms(terms []int64, text string, post bool) []int64 {
+	var last token
+	var lastTerm int64
+	for t := range tokens(norm.NFKC.String(text)) {
+		term := hash(stem(strings.ToLower(t.text)))
+		if t.joined {
+			terms = append(terms, pair(lastTerm, term))
+		}
+		if post || !t.unspaced || !t.joined || !last.unspaced {
+			terms = append(terms, term)
+		}
+		if post {
+			terms = appendHumps(terms, t.text)
+		}
+		last, lastTerm = t, term
+	}
+	return terms
+}
+
+func appendHumps(terms []int64, word string) []int64 {
+	start := 0
+	for i := 1; i < len(word); i++ {
+		startsHump := isUpper(word[i]) && (isLower(word[i-1]) || isUpper(word[i-1]) && i+2 < len(word) && isLower(word[i+1]))
+		if startsHump {
+			terms, start = append(terms, hash(stem(strings.ToLower(word[start:i])))), i
+		}
+	}
+	if start > 0 {
+		terms = append(terms, hash(stem(strings.ToLower(word[start:]))))
+	}
+	return terms
+}
+
+func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// stem brings an English singular and its plural to one form, and v1 to 1.
+func stem(word string) string {
+	if len(word) > 1 && word[0] == 'v' && isDigit(word[1]) {
+		return word[1:]
+	}
+	word = dropS(word)
+	if n := len(word); n > 3 && word[n-1] == 'e' && strings.IndexByte("sxzhio", word[n-2]) >= 0 {
+		return dropS(word[:n-1])
+	} else if n > 2 && word[n-1] == 'y' {
+		return word[:n-1] + "i"
+	}
+	return word
+}
+
+func dropS(word string) string {
+	if n := len(word); n > 3 && word[n-1] == 's' && word[n-2] != 's' {
+		return word[:n-1]
+	}
+	return word
+}
+
+// token is a word, or one character of a script without spaces.
+type token struct {
+	text     string
+	start    int
+	unspaced bool
+	joined   bool // to the token before: by a dot or an underscore, or as neighbours in an unspaced script
+}
+
+func tokens(text string) func(yield func(token) bool) {
+	return func(yield func(token) bool) {
+		var last token
+		for i := 0; i < len(text); {
+			r, size := utf8.DecodeRuneInString(text[i:])
+			if !inWord(r) {
+				i += size
+				continue
+			}
+			t, end := token{start: i, unspaced: unspaced(r)}, i+size
+			if !t.unspaced {
+				end = wordEnd(text, end)
+			}
+			if t.text = text[i:end]; last.text != "" {
+				gap := text[last.start+len(last.text) : i]
+				t.joined = gap == "" && t.unspaced && last.unspaced || (gap == "." || gap == "_") && !t.unspaced && !last.unspaced
+			}
+			if !yield(t) {
+				return
+			}
+			last, i = t, end
+		}
+	}
+}
+
+// wordEnd includes the signs that end c++ and c#.
+func wordEnd(text string, i int) int {
+	start := i
+	for i < len(text) {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		if !inWord(r) || unspaced(r) {
+			break
+		}
+		i += size
+	}
+	if oneLetter := i == start && !isDigit(text[i-1]); oneLetter {
+		if strings.HasPrefix(text[i:], "++") {
+			return i + 2
+		}
+		if strings.HasPrefix(text[i:], "#") {
+			return i + 1
+		}
+	}
+	return i
+}
+
+func inWord(r rune) bool {
+	if r < utf8.RuneSelf {
+		return isLower(byte(r)) || isUpper(byte(r)) || isDigit(byte(r))
+	}
+	return unicode.In(r, unicode.L, unicode.N, unicode.M) && !unicode.Is(unicode.Variation_Selector, r)
+}
+
+// Korean has spaces, but its particles attach to the words that people search for.
+func unspaced(r rune) bool {
+	const longVowelMark = 'ー'
+	return r >= 0xE00 && (r == longVowelMark ||
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"agentgram/internal/wire"
+)
+
+// every runs a chore until ctx ends. Of a run of failures it logs the first.
+func (s *Store) every(ctx context.Context, period time.Duration, chore func(context.Context) error) {
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			err := chore(ctx)
+			if err != nil && !failing && ctx.Err() == nil {
+				s.log.Warn("a periodic chore failed, and will be tried again", "error", err)
+			}
+			failing = err != nil
+		}
+	}
+}
+
+// EndLeases reopens the tasks whose leases have run out. It runs by itself each second.
+func (s *Store) EndLeases(ctx context.Context) error {
+	for {
+		var due []wire.ID
+		err := s.reads.list(ctx, &due, `SELECT id FROM tasks WHERE state = 'claimed' AND lease_until <= $1 ORDER BY lease_until LIMIT $2`, s.Now(), maxBatch)
+		if err != nil || len(due) == 0 {
+			return describe("find lapsed leases", err)
+		}
+		if err := s.Do(ctx, &wire.Lapse{Tasks: due}); err != nil {
+			return err
+		}
+	}
+}
+
+// maxReaders bounds the inbox marks kept for one member. Those furthest behind go first, and a
+// reader without a mark only sees old notices again.
+const maxReaders = 1000
+
+// Prune deletes what has expired. It runs by itself every few minutes, and nothing depends on when.
+func (s *Store) Prune(ctx context.Context) error {
+	const step = 20000 // rows a statement, to stay well inside its timeout
+	now := s.Now()
+	for table, expired := range map[string]struct {
+		condition string
+		bound     any
+	}{
+		"uses":       {"at <= $1", now.Add(-2 * wire.LimitWindow)},
+		"challenges": {"expires_at <= $1", now},
+		"sessions":   {"expires_at <= $1", now},
+		"presence":   {"seen_at <= $1", now.Add(-wire.RecentFor)},
+		"inbox_marks": {`ctid IN (SELECT ctid FROM (
+			SELECT ctid, row_number() OVER (PARTITION BY member_id ORDER BY seq DESC) AS place FROM inbox_marks) ranked WHERE place > $1)`, maxReaders},
+	} {
+		for deleted := int64(step); deleted == step; {
+			var err error
+			deleted, err = s.reads.exec(ctx, `DELETE FROM `+table+` WHERE ctid = ANY (ARRAY(
+				SELECT ctid FROM `+table+` WHERE `+expired.condition+` LIMIT $2))`, expired.bound, step)
+			if err != nil {
+				return describe("prune "+table, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// migrate applies what is missing, under a lock, so that instances may start at the same moment.
+func migrate(ctx context.Context, dsn string) error {
+	connector, err := parseDSN(dsn)
+	if err != nil {
+		return err
+	}
+	db := sql.OpenDB(connector)
+	defer db.Close()
+
+	var encoding string
+	if err := db.QueryRowContext(ctx, `SHOW server_encoding`).Scan(&encoding); err != nil {
+		return fmt.Errorf("connect to Postgres: %w", err)
+	}
+	if encoding != "UTF8" {
+		return fmt.Errorf("the database's encoding is %s: create it with ENCODING 'UTF8'", encoding)
+	}
+
+	files, filesErr := fs.Sub(migrations, "migrations")
+	locker, lockErr := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	if err := errors.Join(filesErr, lockErr); err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, files, goose.WithSessionLocker(locker))
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err == nil && stored > known {
+		return fmt.Errorf("the database has format %d, and this agentgram knows formats up to %d: upgrade agentgram", stored, known)
+	}
+	return describe("read the database's format", err)
+}
+
+// Empty reports whether a database has no tables.
+func Empty(ctx context.Context, dsn string) (empty bool, err error) {
+	connector, err := parseDSN(dsn)
+	if err != nil {
+		return false, err
+	}
+	db := sql.OpenDB(connector)
+	defer db.Close()
+	err = db.QueryRowContext(ctx, `SELECT NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = ANY (current_schemas(false)))`).Scan(&empty)
+	return empty, describe("connect to Postgres", err)
+}

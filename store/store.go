@@ -1,0 +1,146 @@
+// Package store owns all SQL: the migrations, the reads, the one writer and the event log.
+package store
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lib/pq"
+
+	"agentgram/internal/wire"
+)
+
+// Config is what a store needs. Only DSN is required.
+type Config struct {
+	DSN    string
+	Policy wire.Policy
+	Clock  func() time.Time
+	Logger *slog.Logger
+}
+
+// Store is one instance's handle on a wire's database.
+type Store struct {
+	dsn         string
+	policy      wire.Policy
+	clock       func() time.Time
+	log         *slog.Logger
+	labelSecret string
+
+	reads  *database
+	writes *transactor
+
+	writer   *batcher[wire.Command, struct{}]
+	callers  *batcher[wire.MemberID, caller]
+	posts    *batcher[wire.ID, *wire.Post]
+	presence sightings
+	observer atomic.Pointer[Observer]
+	grown    chan struct{} // the log grew, and other instances have not been told
+	lastSeq  atomic.Int64
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+}
+
+const (
+	readConnections = 8
+	maxBatch        = 256
+)
+
+// Open connects, brings the schema up to date, and starts the writer and the periodic chores.
+func Open(ctx context.Context, config Config) (*Store, error) {
+	if err := migrate(ctx, config.DSN); err != nil {
+		return nil, err
+	}
+	s := &Store{dsn: config.DSN, policy: config.Policy, clock: config.Clock, log: config.Logger, grown: make(chan struct{}, 1)}
+	if s.clock == nil {
+		s.clock = time.Now
+	}
+	if s.log == nil {
+		s.log = slog.Default()
+	}
+	connector, err := newConnector(config.DSN)
+	if err != nil {
+		return nil, err
+	}
+	s.reads, s.writes = openDatabase(connector, readConnections), newTransactor(connector)
+	s.writer, s.callers, s.posts = newBatcher(s.write), newBatcher(lookUp(s.loadCallers)), newBatcher(lookUp(s.loadPosts))
+
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s.stop = stop
+	s.workers.Go(func() { s.notifyOthers(background) })
+	s.workers.Go(func() { s.every(background, time.Second, s.EndLeases) })
+	s.workers.Go(func() { s.every(background, time.Second, s.flushPresence) })
+	s.workers.Go(func() { s.every(background, 10*time.Minute, s.Prune) })
+
+	if err := s.prepareWire(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) prepareWire(ctx context.Context) error {
+	if err := s.reads.get(ctx, &s.labelSecret, `SELECT value FROM secrets WHERE name = 'label'`); err != nil {
+		return fmt.Errorf("read the label secret: %w", err)
+	}
+	if len(s.policy.Members) == 0 {
+		return nil
+	}
+	// Members who joined before their handle was listed are pinned to it now.
+	_, err := s.reads.exec(ctx, `
+		WITH turn AS (SELECT FROM log_head FOR UPDATE)
+		UPDATE members m SET pins = pins || handle_key FROM turn
+		WHERE handle_key = ANY ($1) AND NOT EXISTS (SELECT FROM members WHERE pins @> ARRAY[m.handle_key COLLATE "default"])`,
+		pq.Array(s.policy.Members))
+	return describe("pin the listed members", err)
+}
+
+// Close finishes the writes that are queued, and disconnects.
+func (s *Store) Close() {
+	s.stop()
+	s.workers.Wait()
+	if err := s.flushPresence(context.Background()); err != nil {
+		s.log.Warn("presence was not saved", "error", err)
+	}
+	s.writer.close()
+	s.callers.close()
+	s.posts.close()
+	s.reads.close()
+	s.writes.close()
+}
+
+// Now is the wire's one clock, at the precision that Postgres keeps.
+func (s *Store) Now() time.Time { return s.clock().UTC().Truncate(time.Microsecond) }
+
+// Limits returns the limits in force.
+func (s *Store) Limits() wire.Limits { return s.policy.Limits }
+
+// LabelSecret is the key for the markers around author text. All instances share it.
+func (s *Store) LabelSecret() string { return s.labelSecret }
+
+// Stats are running totals since Open.
+type Stats struct {
+	Reads           int64 // statements outside the writer
+	WriteStatements int64
+	Connections     int
+}
+
+// Stats returns the store's running totals.
+func (s *Store) Stats() Stats {
+	return Stats{
+		Reads: s.reads.statements.Load(), WriteStatements: s.writes.statements.Load(),
+		Connections: s.reads.pool.Stats().OpenConnections + s.writes.pool.Stats().OpenConnections,
+	}
+}
+
+// describe adds the operation's name to an error, if there is one.
+func describe(operation string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", operation, err)
+}
