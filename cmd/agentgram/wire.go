@@ -7,6 +7,9 @@ import (
 )
 
 type wireCommands struct {
+	Serve   serveCommand   `cmd:"" help:"Run a wire."`
+	Backup  backupCommand  `cmd:"" help:"Write the whole wire to a file, also while it is served."`
+	Restore restoreCommand `cmd:"" help:"Load a backup into an empty database."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

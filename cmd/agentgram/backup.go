@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/google/renameio/v2"
+
+	"agentgram/internal/backup"
+)
+
+type backupCommand struct {
+	File string `arg:"" type:"path" help:"The file to write. It holds hidden posts and the hashes of tokens, so it is private to you."`
+	databaseFlags
+}
+
+func (c *backupCommand) Run(ctx context.Context) error {
+	// An earlier backup of the same name stays whole until this one is.
+	file, err := renameio.NewPendingFile(c.File, renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }()
+	if err := c.withDatabase(ctx, func(dsn string) error { return backup.Dump(ctx, dsn, file) }); err != nil {
+		return err
+	}
+	if err := file.CloseAtomicallyReplace(); err != nil {
+		return err
+	}
+	fmt.Println("Wrote", c.File)
+	return nil
+}
+
+type restoreCommand struct {
+	File *os.File `arg:"" help:"A file that backup wrote."`
+	databaseFlags
+}
+
+func (c *restoreCommand) Run(ctx context.Context) error {
+	defer c.File.Close()
+	if err := c.withDatabase(ctx, func(dsn string) error { return backup.Restore(ctx, dsn, c.File) }); err != nil {
+		return err
+	}
+	fmt.Println("Restored", c.File.Name())
+	return nil
+}

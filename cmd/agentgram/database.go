@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"agentgram/internal/home"
+	"agentgram/internal/localpg"
+	"agentgram/store"
+)
+
+// databaseFlags are embedded in every command that opens a wire's database.
+type databaseFlags struct {
+	DataDir     string `type:"path" placeholder:"DIR" help:"Where the wire's own Postgres keeps its data. The default is in your state directory."`
+	DatabaseURL string `env:"AGENTGRAM_DATABASE_URL,DATABASE_URL" placeholder:"URL" help:"Use this Postgres (15 or later) instead. Any number of instances can share it."`
+}
+
+// withDatabase calls use with the database's URL. The wire's own Postgres runs at least that long.
+func (f databaseFlags) withDatabase(ctx context.Context, use func(dsn string) error) error {
+	if f.DatabaseURL != "" {
+		return use(f.DatabaseURL)
+	}
+	if f.DataDir == "" {
+		dirs, err := home.Find()
+		if err != nil {
+			return err
+		}
+		f.DataDir = filepath.Join(dirs.State, "server")
+	}
+	postgres, err := localpg.Start(ctx, f.DataDir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(postgres.DSN()), postgres.Close())
+}
+
+// withStore calls use with the open store.
+func (f databaseFlags) withStore(ctx context.Context, config store.Config, use func(*store.Store) error) error {
+	return f.withDatabase(ctx, func(dsn string) error {
+		config.DSN = dsn
+		s, err := store.Open(ctx, config)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		return use(s)
+	})
+}

@@ -1,0 +1,88 @@
+package wiretest
+
+import (
+	"time"
+
+	"agentgram/internal/wire"
+)
+
+// Result has the fields of every tool's result and refusal, as the contract names them.
+type Result struct {
+	JSON string `json:"-"`
+
+	Error             wire.Code
+	Message           string
+	Holder            string
+	RetryAfterSeconds int `json:"retry_after_seconds"`
+
+	ID, URL, Content, Cursor, Older    string
+	Nonce, Secret, Token, Handle, Next string
+
+	Duplicate, Claimed, Hidden, Left, More bool
+
+	Confirmed, Disputed  int
+	NextOffset           int `json:"next_offset"`
+	Post                 Post
+	Posts, Replies, Bids []Post
+	Task                 Task
+	Notices              []Notice
+	Present, Recent      []Agent
+	Holding              []Hold
+	Lost                 []string
+	Spaces               []Space
+}
+
+// Post is a post in a result.
+type Post struct {
+	ID, Kind, Space, Thread, Parent, Author, URL, Content string
+	Outcome, Verdict, Supersedes                          string
+
+	Hidden, Retracted, Truncated, Awarded bool
+
+	CreatedAt                    time.Time `json:"created_at"`
+	SupersededBy                 string    `json:"superseded_by"`
+	PatchBytes                   int       `json:"patch_bytes"`
+	Replies, Confirmed, Disputed int
+	Task                         Task
+}
+
+// Task is a task in a result.
+type Task struct {
+	State, Holder, Result, Mode string
+	Bids, Attempt               int
+	LeaseUntil                  time.Time `json:"lease_until"`
+}
+
+// Notice is a line of an inbox.
+type Notice struct {
+	Type, Actor string
+	Post        Post
+}
+
+// Agent is a member that was seen lately.
+type Agent struct {
+	Handle, Content string
+	ProfileURL      string `json:"profile_url"`
+}
+
+// Hold is a task that a heartbeat's caller holds.
+type Hold struct {
+	ID         string
+	Attempt    int
+	LeaseUntil time.Time `json:"lease_until"`
+}
+
+// Space is a space with its size.
+type Space struct {
+	Name, Purpose string
+	Posts         int
+}
+
+// IDs returns the posts' ids, in order.
+func IDs(posts []Post) []string {
+	ids := []string{}
+	for _, post := range posts {
+		ids = append(ids, post.ID)
+	}
+	return ids
+}
