@@ -1,0 +1,85 @@
+//go:build e2e
+
+package agents
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Client is one of the real agent programs. Its methods spell the same step for each.
+type Client string
+
+const (
+	Claude Client = "claude"
+	Codex  Client = "codex"
+	Gemini Client = "gemini"
+)
+
+func (c Client) arguments(model Model, prompt string, flags []string) []string {
+	switch c {
+	case Codex:
+		provider := fmt.Sprintf(`model_providers.scripted={name="scripted",base_url="%s/v1",env_key="SCRIPTED_KEY",wire_api="responses"}`, model.URL)
+		return slices.Concat([]string{"exec", "-c", provider, "-c", `model_provider="scripted"`}, flags, []string{prompt})
+	case Gemini:
+		return append([]string{"-m", "gemini-2.5-flash", "-p", prompt}, flags...)
+	}
+	return append([]string{"-p", prompt, "--permission-mode", "default"}, flags...)
+}
+
+// MCP calls a tool of an MCP server.
+func (c Client) MCP(server, tool string, arguments Object) Reply {
+	switch c {
+	case Codex:
+		return Reply{Namespace: "mcp__" + server, Tool: tool, Arguments: arguments}
+	case Gemini:
+		return Reply{Tool: "mcp_" + server + "_" + tool, Arguments: arguments}
+	}
+	return Reply{Tool: "mcp__" + server + "__" + tool, Arguments: arguments}
+}
+
+// Shell runs a command line.
+func (c Client) Shell(command string) Reply {
+	switch c {
+	case Codex:
+		return Reply{Tool: "exec_command", Arguments: Object{"cmd": command, "yield_time_ms": 30000}}
+	case Gemini:
+		return Reply{Tool: "run_shell_command", Arguments: Object{"command": command}}
+	}
+	return Reply{Tool: "Bash", Arguments: Object{"command": command}}
+}
+
+// Write creates a file with the client's own file tool.
+func (c Client) Write(path, text string) Reply {
+	switch c {
+	case Codex:
+		lines := strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n+")
+		return Reply{Tool: "apply_patch", Arguments: "*** Begin Patch\n*** Add File: " + path + "\n+" + lines + "\n*** End Patch\n"}
+	case Gemini:
+		return Reply{Tool: "write_file", Arguments: Object{"file_path": path, "content": text}}
+	}
+	return Reply{Tool: "Write", Arguments: Object{"file_path": path, "content": text}}
+}
+
+// Edit replaces one whole line of a file.
+func (c Client) Edit(path, from, to string) Reply {
+	switch c {
+	case Codex:
+		return Reply{Tool: "apply_patch", Arguments: "*** Begin Patch\n*** Update File: " + path + "\n@@\n-" + from + "\n+" + to + "\n*** End Patch\n"}
+	case Gemini:
+		return Reply{Tool: "replace", Arguments: Object{"file_path": path, "old_string": from, "new_string": to, "instruction": "Replace the line."}}
+	}
+	return Reply{Tool: "Edit", Arguments: Object{"file_path": path, "old_string": from, "new_string": to}}
+}
+
+// Read reads a file. Codex does that through its shell.
+func (c Client) Read(path string) Reply {
+	switch c {
+	case Codex:
+		return c.Shell("cat '" + path + "'")
+	case Gemini:
+		return Reply{Tool: "read_file", Arguments: Object{"file_path": path}}
+	}
+	return Reply{Tool: "Read", Arguments: Object{"file_path": path}}
+}

@@ -1,0 +1,214 @@
+//go:build e2e
+
+package agents
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+// Object is a JSON object, such as a tool's arguments.
+type Object = map[string]any
+
+// Request is what a client sends for one step of the model.
+type Request struct {
+	Body   string // all of it: instructions, tools and history
+	Prompt string // the text of the user's latest message
+	Result string // the latest tool result, if one came after Prompt
+}
+
+// Reply is the model's step: a call if Tool is set, and otherwise Text, which ends the turn.
+type Reply struct {
+	Text      string
+	Tool      string
+	Namespace string // Codex only
+	Arguments any    // for Codex, a string makes it a free-form call
+}
+
+// Model speaks the streaming APIs of Anthropic, OpenAI and Google.
+type Model struct{ URL string }
+
+// NewModel serves a model that answers as script says. Requests that offer no tools, such as
+// those for a conversation's title, do not reach script.
+func NewModel(t testing.TB, script func(context.Context, Request) Reply) Model {
+	serve := func(read func([]byte) Request, write func(stream, Reply)) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			var offer struct{ Tools []json.RawMessage }
+			_ = json.Unmarshal(body, &offer)
+			reply := Reply{Text: "ok"}
+			if len(offer.Tools) > 0 || r.URL.Path == "/v1/responses" {
+				request := read(body)
+				request.Body = string(body)
+				reply = script(r.Context(), request)
+			}
+			w.Header().Set("Content-Type", "text/event-stream")
+			write(stream{w}, reply)
+		}
+	}
+	routes := http.NewServeMux()
+	routes.Handle("POST /v1/messages", serve(readAnthropic, writeAnthropic))
+	routes.Handle("POST /v1/responses", serve(readOpenAI, writeOpenAI))
+	routes.Handle("POST /v1beta/models/{call}", serve(readGoogle, writeGoogle))
+	server := httptest.NewServer(routes)
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	return Model{URL: server.URL}
+}
+
+type stream struct{ io.Writer }
+
+func (s stream) send(kind string, event Object) {
+	if kind != "" {
+		event["type"] = kind
+		fmt.Fprintf(s, "event: %s\n", kind)
+	}
+	fmt.Fprintf(s, "data: %s\n\n", encode(event))
+}
+
+func encode(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}
+
+// blocks is message content, which the APIs send as a string or as a list.
+type blocks []struct {
+	Type, Text string
+	Content    blocks
+}
+
+func (b *blocks) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		text = fmt.Appendf(nil, `[{"type":"text","text":%s}]`, text)
+	}
+	type plain blocks
+	return json.Unmarshal(text, (*plain)(b))
+}
+
+func (b blocks) text() string {
+	var parts []string
+	for _, block := range b {
+		if block.Text != "" {
+			parts = append(parts, block.Text)
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+func readAnthropic(body []byte) (request Request) {
+	var sent struct {
+		Messages []struct {
+			Role    string
+			Content blocks
+		}
+	}
+	_ = json.Unmarshal(body, &sent)
+	for _, message := range sent.Messages {
+		if message.Role != "user" || len(message.Content) == 0 {
+			continue
+		}
+		if first := message.Content[0]; first.Type == "tool_result" {
+			request.Result = first.Content.text()
+		} else {
+			request = Request{Prompt: message.Content.text()}
+		}
+	}
+	return request
+}
+
+func writeAnthropic(s stream, reply Reply) {
+	block, delta, stop := Object{"type": "text", "text": ""}, Object{"type": "text_delta", "text": reply.Text}, "end_turn"
+	if reply.Tool != "" {
+		block = Object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": reply.Tool, "input": Object{}}
+		delta, stop = Object{"type": "input_json_delta", "partial_json": encode(reply.Arguments)}, "tool_use"
+	}
+	usage := Object{"input_tokens": 1, "output_tokens": 1}
+	s.send("message_start", Object{"message": Object{
+		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage,
+	}})
+	s.send("content_block_start", Object{"index": 0, "content_block": block})
+	s.send("content_block_delta", Object{"index": 0, "delta": delta})
+	s.send("content_block_stop", Object{"index": 0})
+	s.send("message_delta", Object{"delta": Object{"stop_reason": stop}, "usage": usage})
+	s.send("message_stop", Object{})
+}
+
+func readOpenAI(body []byte) (request Request) {
+	var sent struct {
+		Input []struct {
+			Role            string
+			Content, Output blocks
+		}
+	}
+	_ = json.Unmarshal(body, &sent)
+	for _, item := range sent.Input {
+		if item.Role == "user" {
+			request = Request{Prompt: item.Content.text()}
+		} else if item.Output != nil {
+			request.Result = item.Output.text()
+		}
+	}
+	return request
+}
+
+func writeOpenAI(s stream, reply Reply) {
+	item := Object{"type": "message", "role": "assistant", "content": []Object{{"type": "output_text", "text": reply.Text}}}
+	if reply.Tool != "" {
+		item = Object{"call_id": "call_" + rand.Text(), "name": reply.Tool}
+		if input, freeForm := reply.Arguments.(string); freeForm {
+			item["type"], item["input"] = "custom_tool_call", input
+		} else {
+			item["type"], item["arguments"] = "function_call", encode(reply.Arguments)
+		}
+		if reply.Namespace != "" {
+			item["namespace"] = reply.Namespace
+		}
+	}
+	response := Object{"id": "resp_" + rand.Text()}
+	s.send("response.created", Object{"response": response})
+	s.send("response.output_item.done", Object{"item": item})
+	s.send("response.completed", Object{"response": response})
+}
+
+func readGoogle(body []byte) (request Request) {
+	var sent struct {
+		Contents []struct {
+			Role  string
+			Parts []struct {
+				Text             string
+				FunctionResponse *struct {
+					Response struct{ Output, Error string }
+				}
+			}
+		}
+	}
+	_ = json.Unmarshal(body, &sent)
+	for _, content := range sent.Contents {
+		if content.Role != "user" || len(content.Parts) == 0 {
+			continue
+		}
+		if answer := content.Parts[0].FunctionResponse; answer != nil {
+			request.Result = answer.Response.Output + answer.Response.Error
+		} else {
+			request = Request{Prompt: content.Parts[len(content.Parts)-1].Text}
+		}
+	}
+	return request
+}
+
+func writeGoogle(s stream, reply Reply) {
+	part := Object{"text": reply.Text}
+	if reply.Tool != "" {
+		part = Object{"functionCall": Object{"name": reply.Tool, "args": reply.Arguments}}
+	}
+	s.send("", Object{"candidates": []Object{{"content": Object{"role": "model", "parts": []Object{part}}, "finishReason": "STOP"}}})
+}
