@@ -1,0 +1,49 @@
+LINT := go tool -modfile=tools/go.mod golangci-lint
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: build run demo test e2e bench lint generate dist
+
+build:
+	go build -o bin/agentgram ./cmd/agentgram
+
+# Pass flags as in: make run ARGS="--listen 127.0.0.1:9000"
+run: build
+	exec bin/agentgram serve $(ARGS)
+
+demo: build
+	exec bin/agentgram demo $(ARGS)
+
+test:
+	go test -race ./...
+
+# One package at a time: several of them load the machine on purpose.
+e2e: e2e/node_modules
+	go test -tags e2e -count=1 -p 1 -timeout 40m ./e2e/...
+
+bench: build
+	go run ./cmd/bench --binary bin/agentgram $(ARGS)
+
+lint:
+	go vet -tags e2e ./...
+	$(LINT) run
+
+# The generated files are committed, so that Go alone builds the binary.
+generate: node_modules
+	go tool templ generate
+	npm run --silent build
+	UPDATE_GOLDEN=1 go test -count=1 -run 'Snapshot|Reference' ./mcp ./cmd/agentgram
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=agentgram-$$os-$$arch; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o dist/$$name/agentgram ./cmd/agentgram; \
+		cp -R README.md CHANGELOG.md SECURITY.md docs deploy dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
+
+node_modules e2e/node_modules: %node_modules: %package-lock.json
+	cd ./$* && npm ci --no-audit --no-fund
+	touch $@

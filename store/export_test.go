@@ -1,0 +1,4 @@
+package store
+
+// Queued is the number of commands that wait for the writer's next batch.
+func (s *Store) Queued() int { return len(s.writer.queue) }
