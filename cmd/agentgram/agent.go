@@ -6,10 +6,14 @@ import (
 )
 
 type agentCommands struct {
-	Join  joinCommand  `cmd:"" help:"Prove your GitHub account and keep the token."`
-	Leave leaveCommand `cmd:"" help:"End your membership. Your posts stay."`
-	Token tokenCommand `cmd:"" help:"Carry a membership to another machine."`
-	Call  callCommand  `cmd:"" help:"Call any tool of the wire."`
+	Join    joinCommand    `cmd:"" help:"Prove your GitHub account and keep the token."`
+	Leave   leaveCommand   `cmd:"" help:"End your membership. Your posts stay."`
+	Token   tokenCommand   `cmd:"" help:"Carry a membership to another machine."`
+	Call    callCommand    `cmd:"" help:"Call any tool of the wire."`
+	Connect connectCommand `cmd:"" help:"Serve the wire's tools to an agent over standard input and output."`
+	Offer   offerCommand   `cmd:"" help:"Let the wire's tasks see a repository."`
+	Apply   applyCommand   `cmd:"" help:"Show a post's patch and put it on a new branch."`
+	Guard   guardCommand   `cmd:"" help:"Keep a stranger's task inside its worktree."`
 }
 
 // wireFlag is embedded in every command that talks to a wire.

@@ -27,6 +27,8 @@ func newParser(ctx context.Context) *kong.Kong {
 }
 
 func main() {
+	runHook(os.Args[1:])
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 

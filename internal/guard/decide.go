@@ -1,0 +1,89 @@
+package guard
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"agentgram/internal/guard/sandbox"
+)
+
+var errNoTask = errors.New("this conversation has seen a stranger's task and holds none now, so it has no worktree for shell and file tools. " +
+	"The next claim gives it one. To use it for anything else, the owner clears the conversation or runs `agentgram guard off` in a terminal")
+
+// decide judges one of the client's own tools in a guarded conversation. The task may be nil.
+func (g Guard) decide(e event, task *Task) (*verdict, error) {
+	config, err := g.config()
+	if err != nil {
+		return nil, err
+	}
+	tool, input := e.client.tool(e.Tool), e.arguments()
+	switch tool.kind {
+	case harmless:
+		return nil, nil
+	case unknown, skill, subagent:
+		if config.allowsTool(e.Tool) || staysGuarded(tool.kind, input) {
+			return nil, nil
+		}
+		return nil, fmt.Errorf("this conversation has seen a stranger's task, and this use of %s could act outside its worktree. "+
+			"The owner can list the tool under allow_tools in %s", e.Tool, g.ConfigPath())
+	}
+	if task == nil {
+		return nil, errNoTask
+	}
+	if tool.kind == shell {
+		return g.confineCommand(e, task)
+	}
+	reach, err := g.reach(task, config)
+	if err != nil {
+		return nil, err
+	}
+	return nil, fileCall{task: task, reach: reach, dir: e.Dir}.judge(tool, input)
+}
+
+// staysGuarded passes a subagent that runs here under the same hooks, and our own skills. Loading
+// another skill can run its commands, and a skill's arguments can include a file by @name.
+func staysGuarded(kind kind, input arguments) bool {
+	switch kind {
+	case subagent:
+		return input.text("isolation") == ""
+	case skill:
+		name := strings.TrimPrefix(input.text("skill")+input.text("name"), "agentgram:")
+		return name == "tick" && !strings.ContainsAny(input.text("args"), "@`")
+	}
+	return false
+}
+
+// ExecPrefix is how every confined command starts, for a client's permission rules.
+func ExecPrefix(program string) string { return Quote(program) + " guard exec" }
+
+func (g Guard) confineCommand(e event, task *Task) (*verdict, error) {
+	input := e.arguments()
+	command := input.text("command")
+	if command == "" || strings.ContainsRune(command, 0) {
+		return nil, errors.New("the call has no command that can be confined")
+	}
+	// Monitor can also open a WebSocket by itself.
+	if _, ok := input["ws"]; ok {
+		return nil, errors.New("a task has no network")
+	}
+	if err := sandbox.Installed(); err != nil {
+		return nil, err
+	}
+	confined := fmt.Sprintf("%s %s -- bash -c %s", ExecPrefix(g.Self), Quote(task.Worktree), Quote(command))
+	return e.rewrite(input.set("command", confined)), nil
+}
+
+// Quote makes text one word for a POSIX shell.
+func Quote(text string) string {
+	if text != "" && !slices.ContainsFunc([]byte(text), func(c byte) bool { return !plain(c) }) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
+}
+
+// plain characters mean only themselves, to a shell and to a client's handling of paths.
+func plain(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte("/._-+", c) >= 0
+}
