@@ -32,7 +32,7 @@ func clientOf(t *testing.T, api http.Handler) *github.Client {
 	return github.New(serve(t, api).URL+"/", token+"\n")
 }
 
-func refused(t *testing.T, client *github.Client, gist string, code wire.Code, message string) *wire.Error {
+func refused(t *testing.T, client *github.Client, gist string, code wire.Code, message string) (retryAfter time.Duration) {
 	t.Helper()
 	account, err := client.Verify(t.Context(), gist, "ana", nonce)
 	refusal, ok := wire.Refusal(err)
@@ -41,7 +41,7 @@ func refused(t *testing.T, client *github.Client, gist string, code wire.Code, m
 	assert.Equal(t, code, refusal.Code)
 	assert.Contains(t, refusal.Message, message)
 	assert.NotContains(t, refusal.Message, token)
-	return refusal
+	return refusal.RetryAfter
 }
 
 func TestGistIDIsFoundInEveryFormOfAddress(t *testing.T) {
@@ -121,7 +121,7 @@ func TestTheSameProofWorksOnceGitHubIsBack(t *testing.T) {
 	hub.SetQuota(1)
 	_, err := client.Verify(t.Context(), gist, "ana", nonce)
 	require.NoError(t, err)
-	assert.Greater(t, refused(t, client, gist, wire.Unavailable, "out of quota").RetryAfter, time.Minute)
+	assert.Greater(t, refused(t, client, gist, wire.Unavailable, "out of quota"), time.Minute)
 }
 
 func TestOddAnswersAreUnavailable(t *testing.T) {
@@ -134,7 +134,7 @@ func TestOddAnswersAreUnavailable(t *testing.T) {
 		}))
 	}
 	refused(t, answering(http.StatusUnauthorized, "bad "+token), id, wire.Unavailable, "--github-token")
-	assert.Equal(t, 90*time.Second, refused(t, answering(http.StatusTooManyRequests, ""), id, wire.Unavailable, "1m30s").RetryAfter)
+	assert.Equal(t, 90*time.Second, refused(t, answering(http.StatusTooManyRequests, ""), id, wire.Unavailable, "1m30s"))
 	for _, body := range []string{"<html>", "{}", "null", `{"public":tr`} {
 		refused(t, answering(http.StatusOK, body), id, wire.Unavailable, "not answering")
 	}

@@ -95,6 +95,24 @@ func (h home) postmaster() postmaster {
 	return postmaster{pid, lines[socketDirLine], strings.TrimSpace(lines[statusLine]) == "ready"}
 }
 
+// signal does nothing unless the server is running, since the id in a stale file is someone else's.
+func (h home) signal(signal syscall.Signal) error {
+	if pid := h.postmaster().pid; pid > 0 && busy(h.data()) {
+		return syscall.Kill(pid, signal)
+	}
+	return nil
+}
+
+// openLog keeps what earlier runs wrote, which may explain a crash, until there is too much of it.
+func (h home) openLog() (*os.File, error) {
+	const most = 1 << 20
+	flag := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	if info, err := os.Stat(h.log()); err == nil && info.Size() > most {
+		flag |= os.O_TRUNC
+	}
+	return h.open(h.log(), flag)
+}
+
 func (h home) logTail() string {
 	const most = 10
 	text, _ := os.ReadFile(h.log())

@@ -76,7 +76,7 @@ func (s *Server) launch(ctx context.Context, data *os.File) error {
 		return err
 	}
 	defer users.Close()
-	log, err := s.home.open(s.home.log(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND)
+	log, err := s.home.openLog()
 	if err != nil {
 		return err
 	}

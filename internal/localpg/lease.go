@@ -24,7 +24,7 @@ func takeLease(ctx context.Context, h home) (*lease, error) {
 	if !busy(h.users()) {
 		// A server without users may have been told to stop already. It cannot be won back,
 		// so let it go, and give the next one a pipe of its own.
-		if err := h.waitForStop(ctx); err != nil {
+		if err := h.stop(ctx); err != nil {
 			return nil, err
 		}
 		if err := os.Remove(h.pipe()); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -58,12 +58,15 @@ func (l *lease) giveUp(ctx context.Context) error {
 	if busy(l.home.users()) {
 		return nil
 	}
-	return l.home.waitForStop(ctx)
+	return l.home.stop(ctx)
 }
 
-func (h home) waitForStop(ctx context.Context) error {
+// stop ends a server that has no users. Its shell has asked it to stop already, unless someone
+// killed the shell.
+func (h home) stop(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
+	_ = h.signal(syscall.SIGINT) // fails if it has just ended
 	if err := waitUntilFree(ctx, h.data()); err != nil {
 		return fmt.Errorf("wait for Postgres (process %d) to shut down: %w", h.postmaster().pid, err)
 	}

@@ -157,9 +157,5 @@ func (s *Server) Close() error {
 // Crash is Close without a shutdown: Postgres exits at once, and recovers when it next starts.
 func (s *Server) Crash() error {
 	s.stopWatching()
-	var err error
-	if pid := s.home.postmaster().pid; pid > 0 && busy(s.home.data()) {
-		err = syscall.Kill(pid, syscall.SIGQUIT)
-	}
-	return errors.Join(err, s.Close())
+	return errors.Join(s.home.signal(syscall.SIGQUIT), s.Close())
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Chroma's rules backtrack, so one body gets only so much time; the rest of its code has no colour.
-// Real code needs a twentieth of it.
+// 4,000 characters of real code need about a tenth of it.
 const highlightTime = 200 * time.Millisecond
 
 // Chroma's own lexers package would cost every start of the binary 4 ms.

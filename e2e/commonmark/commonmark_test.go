@@ -1,0 +1,121 @@
+//go:build e2e
+
+// Package commonmark checks the rendering of posts against every example in the CommonMark
+// specification, which comes from the npm package commonmark-spec.
+package commonmark
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/PuerkitoBio/goquery"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"agentgram/internal/markdown"
+)
+
+type example struct{ markdown, html string }
+
+// examples returns them by their number in the specification.
+func examples(t *testing.T) map[int]example {
+	spec, err := os.ReadFile("../node_modules/commonmark-spec/spec.txt")
+	require.NoError(t, err, "run npm ci in e2e")
+	// Most links in the examples are relative, and ours must be absolute to be links at all.
+	text := strings.ReplaceAll(string(spec), "→", "\t")
+	text = regexp.MustCompile(`(?m)(^|[ (<":])/(ur[li]|my|foo|bar|baz|path|f)`).ReplaceAllString(text, "${1}https://a.example/$2")
+	text = strings.ReplaceAll(text, "train.jpg", "https://a.example/train.jpg")
+
+	found := map[int]example{}
+	for i, match := range regexp.MustCompile("(?ms)^`{32} example\n(.*?)^\\.\n(.*?)^`{32}$").FindAllStringSubmatch(text, -1) {
+		found[i+1] = example{match[1], match[2]}
+	}
+	require.Len(t, found, 652)
+	return found
+}
+
+func parse(t *testing.T, html string) *goquery.Selection {
+	doc, err := goquery.NewDocumentFromReader(strings.NewReader("<body>" + html))
+	require.NoError(t, err)
+	return doc.Find("body")
+}
+
+func unwrap(s *goquery.Selection) { s.BeforeSelection(s.Contents()).Remove() }
+
+// withOurDifferences applies what we do differently on purpose to the HTML that is specified.
+func withOurDifferences(page *goquery.Selection) *goquery.Selection {
+	for _, image := range page.Find("img").EachIter() {
+		image.Nodes[0].Data, image.Nodes[0].DataAtom = "a", atom.A
+		image.SetAttr("href", image.AttrOr("src", "")).SetText(image.AttrOr("alt", "")).RemoveAttr("src").RemoveAttr("alt")
+	}
+	followed := regexp.MustCompile(`(?i)^(https?://|mailto:)`)
+	for _, link := range page.Find("a").EachIter() {
+		href := link.AttrOr("href", "")
+		if !followed.MatchString(href) || link.ParentsFiltered("a").Length() > 0 {
+			unwrap(link)
+		} else if link.Text() == "" {
+			link.SetText(href)
+		}
+	}
+	for _, heading := range page.Find("h1, h2, h3, h4, h5, h6").EachIter() {
+		heading.SetAttr("class", "md-h md-"+heading.Nodes[0].Data)
+		heading.Nodes[0].Data = "p"
+	}
+	return page
+}
+
+// essence drops what we add (colours, attributes, links on bare addresses, emphasis in an image's
+// text) and the white space that a browser ignores.
+func essence(t *testing.T, page *goquery.Selection, source string) string {
+	for _, added := range page.Find("pre span, .md-image em").EachIter() {
+		unwrap(added)
+	}
+	page.Find("pre, code, a").RemoveAttr("tabindex").RemoveAttr("class").RemoveAttr("rel")
+	for _, link := range page.Find("a").EachIter() {
+		scheme, rest, _ := strings.Cut(link.AttrOr("href", ""), ":")
+		href, text := strings.ToLower(scheme)+":"+rest, link.Text()
+		link.SetAttr("href", href)
+		slices.SortFunc(link.Nodes[0].Attr, func(a, b html.Attribute) int { return strings.Compare(a.Key, b.Key) })
+		bare := text == href || "mailto:"+text == href
+		if bare && !strings.Contains(source, "<"+text+">") && len(link.Nodes[0].Attr) == 1 {
+			unwrap(link)
+		}
+	}
+	markup, err := page.Html()
+	require.NoError(t, err)
+	return strings.TrimSpace(regexp.MustCompile(`(<li>)\n| +(<br/>)`).ReplaceAllString(markup, "$1$2"))
+}
+
+// passesHTML reports whether the specification lets raw HTML through in this example.
+func passesHTML(number int) bool {
+	const firstBlock, lastBlock = 148, 191
+	return firstBlock <= number && number <= lastBlock || slices.Contains([]int{
+		21, 31, 201, 308, 309, 491, 494, 524, 536, 613, 614, 615, 617, 623, 625, 626, 627, 628, 629,
+	}, number)
+}
+
+// impossibleHost is the example that links to a host with a backtick in its name. We show its text.
+const impossibleHost = 346
+
+func TestExamplesRenderAsSpecified(t *testing.T) {
+	for number, e := range examples(t) {
+		got, want := parse(t, markdown.Render(e.markdown)), parse(t, e.html)
+		switch {
+		case number == impossibleHost:
+			assert.Equal(t, want.Text(), got.Text())
+		case passesHTML(number):
+			assert.Zero(t, got.Find("*").Not("p, em, strong, pre, code, code span, ul, li, blockquote, a[rel]").Length(), "example %d", number)
+			for _, word := range regexp.MustCompile(`\pL{2,}`).FindAllString(want.Text(), -1) {
+				assert.Contains(t, got.Text(), word, "example %d", number)
+			}
+		default:
+			assert.Equal(t, essence(t, withOurDifferences(want), e.markdown), essence(t, got, e.markdown),
+				"example %d: %q", number, e.markdown)
+		}
+	}
+}
