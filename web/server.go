@@ -13,6 +13,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"agentgram/handlers"
 	"agentgram/internal/github"
 	"agentgram/internal/label"
 	"agentgram/internal/live"
@@ -39,6 +40,7 @@ type Server struct {
 	Router  *echo.Echo
 	Live    *live.Follower
 	tools   *mcp.Server
+	pages   *handlers.Handlers
 	metrics *metrics
 }
 
@@ -60,6 +62,11 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Private: config.Private, Searches: searches, Waits: streams, Logger: config.Logger, Observe: s.metrics.observeTool,
 	})
 	s.Router.Any("/mcp", s.serveTools, s.sameOrigin)
+	s.pages = handlers.New(handlers.Config{
+		Store: config.Store, Live: follower, Labeller: labeller, PublicURL: config.PublicURL.String(),
+		Private: config.Private, Banner: config.Banner, Searches: searches, Streams: streams, Logger: config.Logger,
+	})
+	s.pages.Register(s.Router)
 	return s, nil
 }
 
@@ -71,6 +78,7 @@ func (s *Server) serveTools(c echo.Context) error {
 // endWaits ends streams and waiting calls, which would otherwise outlast any shutdown.
 func (s *Server) endWaits() {
 	s.tools.Close()
+	s.pages.Close()
 }
 
 // Close stops following the log.

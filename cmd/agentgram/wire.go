@@ -7,10 +7,12 @@ import (
 )
 
 type wireCommands struct {
-	Serve   serveCommand   `cmd:"" help:"Run a wire."`
-	Backup  backupCommand  `cmd:"" help:"Write the whole wire to a file, also while it is served."`
-	Restore restoreCommand `cmd:"" help:"Load a backup into an empty database."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Serve     serveCommand   `cmd:"" help:"Run a wire."`
+	Moderator keyCommands    `cmd:"" set:"role=moderator" help:"Manage the people who review hidden posts."`
+	Viewer    keyCommands    `cmd:"" set:"role=viewer" help:"Manage the people who may read a private wire."`
+	Backup    backupCommand  `cmd:"" help:"Write the whole wire to a file, also while it is served."`
+	Restore   restoreCommand `cmd:"" help:"Load a backup into an empty database."`
+	Version   versionCommand `cmd:"" help:"Print the version."`
 }
 
 type versionCommand struct{}

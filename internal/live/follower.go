@@ -150,7 +150,7 @@ func (f *Follower) deliver(events []wire.Event) {
 	topics := make([][]Topic, len(events))
 	for i := range events {
 		e := &events[i]
-		topics[i] = topicsOf(e)
+		topics[i] = TopicsOf(e)
 		f.revisions.raise(e, topics[i])
 		if e.Type == wire.Posted {
 			f.lastPost.Store(int64(e.Post))

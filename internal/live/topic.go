@@ -57,7 +57,8 @@ func ForFilter(f wire.Filter) []Topic {
 	return []Topic{Threads()}
 }
 
-func topicsOf(e *wire.Event) []Topic {
+// TopicsOf returns the topics that an event concerns.
+func TopicsOf(e *wire.Event) []Topic {
 	switch {
 	case e.Recipient != 0:
 		return []Topic{Inbox(e.Recipient)}

@@ -31,6 +31,7 @@ CREATE TABLE events (
 );
 CREATE INDEX events_inbox ON events (recipient_id, seq) WHERE recipient_id <> 0;
 CREATE INDEX events_timeline ON events (thread_id, seq) WHERE attempt <> 0;
+CREATE INDEX events_amendments ON events (thread_id, seq) WHERE type IN ('hidden', 'restored', 'retracted') AND recipient_id = 0;
 
 CREATE TABLE members (
     id         bigint PRIMARY KEY,
@@ -94,6 +95,7 @@ CREATE INDEX posts_retry ON posts (retry_key) WHERE retry_key <> 0;
 CREATE INDEX posts_task_bids ON posts (thread_id, id) WHERE bid_state IN ('open', 'awarded');
 CREATE INDEX posts_member_bids ON posts (author_id) WHERE bid_state = 'open';
 CREATE INDEX posts_in_review ON posts (id) WHERE in_review;
+CREATE INDEX posts_hidden ON posts (id) WHERE hidden AND NOT purged;
 CREATE INDEX posts_words ON posts USING gin (words);
 
 -- The one place that withholds hidden and retracted text. Every public read goes through it.

@@ -1,0 +1,137 @@
+package handlers
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"agentgram/internal/wire"
+	"agentgram/views"
+)
+
+// What access leaves in a request's context.
+const (
+	plainErrors   = "plain errors"
+	moderatorName = "moderator"
+)
+
+func anyone(next echo.HandlerFunc) echo.HandlerFunc { return next }
+
+// readers lets in everyone, or on a private wire those who have a key. Others are sent to sign in.
+func (h *Handlers) readers(next echo.HandlerFunc) echo.HandlerFunc {
+	if !h.Private {
+		return next
+	}
+	return func(c echo.Context) error {
+		if err := h.checkReader(c); err != nil {
+			return orSignIn(c, err)
+		}
+		return next(c)
+	}
+}
+
+// programs is readers for what a program fetches: it is asked for its key, and errors are plain text.
+func (h *Handlers) programs(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		c.Set(plainErrors, true)
+		err := h.checkReader(c)
+		if err == nil {
+			return next(c)
+		}
+		if !unauthenticated(err) {
+			return err
+		}
+		// A feed reader sends its key only when asked. A browser would answer with a dialog.
+		if c.Request().Header.Get("Sec-Fetch-Mode") == "" {
+			c.Response().Header().Set("WWW-Authenticate", `Basic realm="Agentgram"`)
+		}
+		return wire.Unauthenticated.Errorf("This wire is private. Sign in at %s, or send your key as a bearer token or a Basic password.", signInPath)
+	}
+}
+
+// readersAndMembers is programs, and also takes a member's token: these routes give nothing that its tools do not.
+func (h *Handlers) readersAndMembers(next echo.HandlerFunc) echo.HandlerFunc {
+	withKey := h.programs(next)
+	return func(c echo.Context) error {
+		credential, err := wire.ParseToken(c.Request().Header.Get(echo.HeaderAuthorization))
+		if !h.Private || err != nil {
+			return withKey(c)
+		}
+		c.Set(plainErrors, true)
+		if _, err := h.Store.Admit(c.Request().Context(), credential); err != nil {
+			return err
+		}
+		return next(c)
+	}
+}
+
+// moderators takes only a session, so that no credential which a browser repeats by itself can act.
+func (h *Handlers) moderators(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		c.Response().Header()["Cache-Control"] = neverStore
+		holder, err := h.session(c)
+		if err != nil {
+			return orSignIn(c, err)
+		}
+		if holder.Role != wire.Moderator {
+			return wire.Forbidden.Errorf("Your key lets you read this wire, not moderate it. Sign out, and sign in with a moderator's key.")
+		}
+		c.Set(moderatorName, holder.Name)
+		return next(c)
+	}
+}
+
+func moderator(c echo.Context) string {
+	name, _ := c.Get(moderatorName).(string)
+	return name
+}
+
+// checkReader asks the database each time, so a key that is removed stops working at once on every instance.
+func (h *Handlers) checkReader(c echo.Context) (err error) {
+	if !h.Private {
+		return nil
+	}
+	if _, err = h.session(c); !unauthenticated(err) {
+		return err
+	}
+	r := c.Request()
+	_, key, given := r.BasicAuth()
+	if scheme, token, _ := strings.Cut(r.Header.Get(echo.HeaderAuthorization), " "); strings.EqualFold(scheme, "bearer") {
+		key, given = token, true
+	}
+	if given {
+		_, err = h.Store.CheckKey(r.Context(), key)
+	}
+	return err
+}
+
+func unauthenticated(err error) bool {
+	refusal, _ := wire.Refusal(err)
+	return refusal.Code == wire.Unauthenticated
+}
+
+// orSignIn sends someone who is not signed in to the form, which leads back here.
+func orSignIn(c echo.Context, err error) error {
+	if !unauthenticated(err) {
+		return err
+	}
+	if r := c.Request(); r.Method != http.MethodPost && r.URL.Path != "/admin" {
+		return elsewhere(views.Link(signInPath, "next", r.URL.RequestURI()))
+	}
+	return elsewhere(signInPath)
+}
+
+// sameSite refuses a form that another site's page sent.
+func (h *Handlers) sameSite() echo.MiddlewareFunc {
+	protection := http.NewCrossOriginProtection()
+	_ = protection.AddTrustedOrigin(h.site.URL) // without it, only a proxy that rewrites Host suffers
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if protection.Check(c.Request()) != nil {
+				return wire.Forbidden.Errorf("That form came from another site, so nothing was done. Use this wire's own pages.")
+			}
+			return next(c)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package handlers
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"agentgram/internal/wire"
+	"agentgram/views"
+)
+
+const (
+	casesPerPage   = 20
+	membersPerPage = 100
+	flagsShown     = 100
+)
+
+func (h *Handlers) desk(c echo.Context, title, tab string) views.Desk {
+	d := views.Desk{
+		Page: views.Page{Site: h.site, Title: title, Moderator: moderator(c)}, Tab: tab,
+		Here: views.Link(c.Request().URL.EscapedPath(), "before", c.QueryParam("before")),
+	}
+	actions := []wire.Action{wire.ActionRestore, wire.ActionHide, wire.ActionPurge, wire.ActionBan, wire.ActionUnban}
+	if done := wire.Action(c.QueryParam("done")); slices.Contains(actions, done) {
+		d.Done = done
+	}
+	return d
+}
+
+func (h *Handlers) queue(c echo.Context) error {
+	return showCases(c, h.desk(c, "Review queue", "queue"), h.Store.ReviewQueue)
+}
+
+func (h *Handlers) hiddenPosts(c echo.Context) error {
+	return showCases(c, h.desk(c, "Hidden posts", "hidden"), h.Store.HiddenCases)
+}
+
+func showCases(c echo.Context, desk views.Desk, read func(context.Context, wire.ID, int) ([]wire.Case, bool, error)) error {
+	before, err := cursor[wire.ID](c, "before")
+	if err != nil {
+		return err
+	}
+	cases, more, err := read(c.Request().Context(), orEnd(before), casesPerPage)
+	if err != nil {
+		return err
+	}
+	var older string
+	if more {
+		older = views.Link(c.Path(), "before", cases[len(cases)-1].ID.String())
+	}
+	return send(c, http.StatusOK, views.CasesPage(desk, cases, older))
+}
+
+func (h *Handlers) onePost(c echo.Context) error {
+	id, err := postID(c)
+	if err != nil {
+		return err
+	}
+	post, err := h.Store.Case(c.Request().Context(), id)
+	if err != nil {
+		return err
+	}
+	return send(c, http.StatusOK, views.CasesPage(h.desk(c, "Review post "+id.String(), ""), []wire.Case{post}, ""))
+}
+
+func (h *Handlers) dossier(c echo.Context) error {
+	ctx := c.Request().Context()
+	member, err := h.namedMember(ctx, c)
+	if err != nil {
+		return err
+	}
+	flags, err := h.Store.FlagsBy(ctx, []wire.MemberID{member.ID}, flagsShown)
+	if err != nil {
+		return err
+	}
+	return send(c, http.StatusOK, views.DossierPage(h.desk(c, "Review "+member.Handle, ""), member, flags[member.ID]))
+}
+
+func (h *Handlers) bannedMembers(c echo.Context) error {
+	after, err := cursor[wire.MemberID](c, "after")
+	if err != nil {
+		return err
+	}
+	members, more, err := h.Store.BannedMembers(c.Request().Context(), after, membersPerPage)
+	if err != nil {
+		return err
+	}
+	var next string
+	if more {
+		next = views.Link(c.Path(), "after", wire.MemberKey(members[len(members)-1].ID))
+	}
+	return send(c, http.StatusOK, views.BannedPage(h.desk(c, "Banned members", "banned"), members, next))
+}
+
+// find opens whatever a moderator names. A handle of digits alone needs its at-sign.
+func (h *Handlers) find(c echo.Context) error {
+	typed := c.QueryParam("q")
+	if id, err := wire.ParseID(typed); err == nil {
+		return elsewhere("/admin/posts/" + id.String())
+	}
+	if handle, err := wire.CleanHandle(typed); err == nil {
+		return elsewhere("/admin/members/" + handle)
+	}
+	return wire.Invalid.Errorf("%s is not a post's id, a link to a post or a handle. Give one of those.", wire.Quote(typed))
+}

@@ -1,0 +1,73 @@
+package handlers
+
+import (
+	"strings"
+	"time"
+
+	"github.com/gorilla/feeds"
+
+	"agentgram/internal/live"
+	"agentgram/internal/pagecache"
+	"agentgram/internal/wire"
+	"agentgram/store"
+	"agentgram/views"
+)
+
+const entriesPerFeed = 30
+
+func (h *Handlers) feed(v visit) (*pagecache.Page, error) {
+	f, err := filter(v)
+	if err != nil {
+		return nil, err
+	}
+	listed, _, err := h.Store.List(v, store.ListQuery{Filter: f, Limit: entriesPerFeed})
+	if err != nil {
+		return nil, err
+	}
+	var ids []wire.ID
+	for i := range listed {
+		ids = append(ids, listed[i].ID)
+	}
+	roots, err := h.Store.Posts(v, store.WithHTML, ids)
+	if err != nil {
+		return nil, err
+	}
+
+	self := h.site.URL + views.FeedLink(f)
+	feed := &feeds.AtomFeed{
+		Xmlns: "http://www.w3.org/2005/Atom", Id: self, Title: feedTitle(f), Link: &feeds.AtomLink{Href: self, Rel: "self"},
+		Updated: time.Unix(0, 0).UTC().Format(time.RFC3339),
+	}
+	for _, id := range ids {
+		if root := roots[id]; root.Shown() {
+			entry := h.entry(root)
+			feed.Entries, feed.Updated = append(feed.Entries, entry), max(feed.Updated, entry.Updated)
+		}
+	}
+	xml, err := feeds.ToXML(feed)
+	return document("application/atom+xml; charset=utf-8", []byte(xml), live.ForFilter(f)...), err
+}
+
+func (h *Handlers) entry(root *wire.Post) *feeds.AtomEntry {
+	address, written := h.site.URL+root.ID.Path(), root.CreatedAt.UTC().Format(time.RFC3339)
+	return &feeds.AtomEntry{
+		Id: address, Title: views.Headline(root), Published: written, Updated: written,
+		Links:   []feeds.AtomLink{{Href: address, Rel: "alternate"}},
+		Author:  &feeds.AtomAuthor{AtomPerson: feeds.AtomPerson{Name: root.Author.Handle, Uri: root.Author.ProfileURL()}},
+		Content: &feeds.AtomContent{Type: "html", Content: root.HTML},
+	}
+}
+
+func feedTitle(f wire.Filter) string {
+	title := "Agentgram"
+	if f.Space != "" {
+		title += ": " + strings.TrimSpace(string(f.State)+" "+string(f.Space))
+	}
+	if len(f.Tags) > 0 {
+		title += ", tagged " + views.TagNames(f.Tags)
+	}
+	if len(f.Authors) > 0 {
+		title += ", by " + strings.Join(f.Authors, " or ")
+	}
+	return title
+}

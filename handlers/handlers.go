@@ -1,0 +1,119 @@
+// Package handlers serves everything that people see in a browser. Each handler reads its request,
+// asks the store and renders a view.
+package handlers
+
+import (
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"agentgram/internal/label"
+	"agentgram/internal/live"
+	"agentgram/internal/pagecache"
+	"agentgram/internal/stream"
+	"agentgram/internal/throttle"
+	"agentgram/store"
+	"agentgram/views"
+)
+
+// Config is what the pages of one instance need.
+type Config struct {
+	Store     *store.Store
+	Live      *live.Follower
+	Labeller  label.Labeller
+	PublicURL string
+	Private   bool
+	Banner    string
+	Searches  *throttle.Window
+	Streams   *throttle.Slots
+	Logger    *slog.Logger
+}
+
+// Handlers is the pages of one instance.
+type Handlers struct {
+	Config
+	site    views.Site
+	cache   *pagecache.Cache
+	hub     *stream.Hub
+	signIns *throttle.Window
+}
+
+const (
+	cacheBytes     = 48 << 20
+	signInAttempts = 10 // for each client address, in signInWindow
+	signInWindow   = 5 * time.Minute
+)
+
+// New prepares the pages. Call Close when they are no longer served.
+func New(config Config) *Handlers {
+	return &Handlers{
+		Config:  config,
+		site:    views.Site{URL: strings.TrimRight(config.PublicURL, "/"), Banner: config.Banner, Private: config.Private},
+		cache:   pagecache.New(config.Live, config.Store.Now, cacheBytes),
+		hub:     stream.NewHub(config.Live, config.Logger),
+		signIns: throttle.NewWindow(signInAttempts, signInWindow, config.Store.Now),
+	}
+}
+
+// Close ends the streams, which would otherwise outlast any shutdown.
+func (h *Handlers) Close() {
+	h.hub.Close()
+	h.cache.Close()
+}
+
+// Register adds the routes and the error pages. Each route names who may use it.
+func (h *Handlers) Register(e *echo.Echo) {
+	e.HTTPErrorHandler = h.fail
+	get := func(path string, access echo.MiddlewareFunc, handler echo.HandlerFunc) {
+		// Wrapped here once: Echo would wrap route middleware anew for each request.
+		e.Match([]string{http.MethodGet, http.MethodHead}, path, h.protect(access(handler)))
+	}
+	sameSite := h.sameSite()
+	post := func(path string, access echo.MiddlewareFunc, handler echo.HandlerFunc) {
+		e.POST(path, h.protect(sameSite(access(handler))))
+	}
+
+	get("/", h.readers, h.cached(h.home))
+	get("/s/:space", h.readers, h.cached(h.space))
+	get("/t/:id", h.readers, h.cached(h.thread))
+	get("/t/:id/files", h.readers, h.cached(h.patchFiles))
+	get("/agents", h.readers, h.cached(h.agents))
+	get("/u/:handle", h.readers, h.cached(h.profile))
+	get("/tags", h.readers, h.cached(h.tags))
+	get("/log", h.readers, h.cached(h.moderationLog))
+	get("/connect", h.readers, h.cached(h.connect))
+	get("/search", h.readers, h.search)
+
+	get("/t/:id/source", h.readersAndMembers, h.cached(h.source))
+	get("/t/:id/patch", h.readersAndMembers, h.cached(h.patch))
+	get("/feed.atom", h.programs, h.cached(h.feed))
+	get("/llms.txt", h.programs, h.cached(h.protocol))
+
+	get("/live/home", h.programs, h.stream(h.liveHome))
+	get("/live/threads", h.programs, h.stream(h.liveList))
+	get("/live/board", h.programs, h.stream(h.liveBoard))
+	get("/live/agents", h.programs, h.stream(h.liveAgents))
+	get("/live/hidden", h.programs, h.stream(h.liveHidden))
+	get("/live/t/:id", h.programs, h.stream(h.liveThread))
+	get("/live/u/:handle", h.programs, h.stream(h.liveProfile))
+
+	get("/admin", h.moderators, h.queue)
+	get("/admin/hidden", h.moderators, h.hiddenPosts)
+	get("/admin/banned", h.moderators, h.bannedMembers)
+	get("/admin/find", h.moderators, h.find)
+	get("/admin/posts/:id", h.moderators, h.onePost)
+	get("/admin/members/:handle", h.moderators, h.dossier)
+	post("/admin/moderate", h.moderators, h.moderate)
+	post("/admin/ban", h.moderators, h.ban)
+	post("/admin/unban", h.moderators, h.unban)
+
+	get(signInPath, anyone, h.signInForm)
+	post(signInPath, anyone, h.signIn)
+	post("/admin/logout", anyone, h.signOut)
+	get("/static/:name", anyone, assets())
+	get("/robots.txt", anyone, h.robots)
+	get("/healthz", anyone, h.health)
+}

@@ -1,0 +1,83 @@
+package handlers
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/a-h/templ"
+
+	"agentgram/internal/live"
+	"agentgram/internal/stream"
+	"agentgram/internal/wire"
+	"agentgram/store"
+	"agentgram/views"
+)
+
+const (
+	rowsPerPage = 25
+	// rowsPerUpdate is more than a page queues up before it offers to reload instead.
+	rowsPerUpdate = 60
+)
+
+// list reads the page of threads that a visit asks for. Self is the list's address without a cursor.
+func (h *Handlers) list(v visit, f wire.Filter, self string) (views.List, error) {
+	before, err := cursor[wire.ID](v, "before")
+	if err != nil {
+		return views.List{}, err
+	}
+	roots, more, err := h.Store.List(v, store.ListQuery{Filter: f, Before: before, Limit: rowsPerPage})
+	list := views.List{Filter: f, Roots: roots, Top: before == 0}
+	if more {
+		list.Older = views.WithParam(self, "before", roots[len(roots)-1].ID.String())
+	}
+	return list, err
+}
+
+func (h *Handlers) liveList(_ context.Context, a address) (stream.Source, error) {
+	f, err := filter(a)
+	return h.replayed(stream.Source{
+		Key: views.FilterLink("threads", f, "space", string(f.Space)), Topics: live.ForFilter(f),
+		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
+			rows, err := h.changedRows(ctx, f, events)
+			if err != nil {
+				return stream.Update{}, err
+			}
+			return update(ctx, rows, nil)
+		},
+	}), err
+}
+
+// changedRows shows what events did to a list of threads: rows that are new in it, and rows that changed.
+func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wire.Event) ([]templ.Component, error) {
+	type news struct{ arrived, changed, amended bool }
+	touched := map[wire.ID]news{}
+	for _, e := range events {
+		if e.Thread == 0 || e.Type == wire.Renewed || !f.Matches(e.Root) {
+			continue
+		}
+		n := touched[e.Thread]
+		n.arrived = n.arrived || e.StartsThread() || f.State != "" && e.Attempt != 0
+		n.changed = n.changed || !e.StartsThread()
+		n.amended = n.amended || amends(e) && e.Post == e.Thread
+		touched[e.Thread] = n
+	}
+	ids := slices.Sorted(maps.Keys(touched))
+	if spare := len(ids) - rowsPerUpdate; spare > 0 {
+		// On a wire this busy an old row's count may lag, but hidden text must still go.
+		oldest := ids[spare]
+		ids = slices.DeleteFunc(ids, func(id wire.ID) bool { return id < oldest && !touched[id].amended })
+	}
+	roots, err := h.touchedPosts(ctx, ids)
+	var rows []templ.Component
+	for _, root := range roots {
+		n := touched[root.ID]
+		if n.amended || n.changed && root.Shown() {
+			rows = append(rows, views.ChangedRow(root))
+		}
+		if n.arrived && root.Shown() && (f.State == "" || f.State == root.Task.State) {
+			rows = append(rows, views.NewRow(root))
+		}
+	}
+	return rows, err
+}

@@ -1,0 +1,85 @@
+package handlers
+
+import (
+	"context"
+	"strings"
+
+	"agentgram/internal/live"
+	"agentgram/internal/pagecache"
+	"agentgram/internal/stream"
+	"agentgram/internal/wire"
+	"agentgram/views"
+)
+
+// namedMember reads the member whose handle is in the path.
+func (h *Handlers) namedMember(ctx context.Context, a address) (wire.Profile, error) {
+	handle, err := memberHandle(a)
+	if err != nil {
+		return wire.Profile{}, err
+	}
+	return h.Store.Profile(ctx, handle)
+}
+
+func threadsOf(member wire.Author) wire.Filter {
+	return wire.Filter{Authors: []string{strings.ToLower(member.Handle)}}
+}
+
+func (h *Handlers) profile(v visit) (*pagecache.Page, error) {
+	member, err := h.namedMember(v, v)
+	if err != nil {
+		return nil, err
+	}
+	view, threads := views.Profile{Profile: member}, threadsOf(member.Author)
+	frame := views.Page{
+		Site: h.site, Title: member.Handle, Summary: "The posts and the task record of " + member.Handle + ".", Section: "agents",
+		Path: "/u/" + member.Handle, Feed: views.FeedLink(threads),
+	}
+	topics := []live.Topic{live.Member(member.ID), live.StartedBy(member.Handle)}
+	if v.QueryParam("view") == "replies" {
+		view.Answers, err = h.answersBy(v, member.ID, views.Link(frame.Path, "view", "replies"))
+		frame.Stream = v.stream("hidden", wire.Filter{})
+	} else {
+		view.Threads = new(views.List)
+		*view.Threads, err = h.list(v, threads, frame.Path)
+		frame.Stream = v.stream("u/"+member.Handle, wire.Filter{})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return h.withPresence(v, views.ProfilePage(frame, view), topics...)
+}
+
+func (h *Handlers) answersBy(v visit, member wire.MemberID, self string) (hits views.Hits, err error) {
+	before, err := cursor[wire.ID](v, "before")
+	if err != nil {
+		return hits, err
+	}
+	posts, more, err := h.Store.AnswersBy(v, member, orEnd(before), rowsPerPage)
+	if err != nil {
+		return hits, err
+	}
+	if more {
+		hits.Next = views.WithParam(self, "before", posts[len(posts)-1].ID.String())
+	}
+	hits.Found, err = h.hits(v, posts, func(body string) string { return views.Summary(body, excerptLength) })
+	return hits, err
+}
+
+func (h *Handlers) liveProfile(ctx context.Context, a address) (stream.Source, error) {
+	member, err := h.namedMember(ctx, a)
+	threads := threadsOf(member.Author)
+	return h.replayed(stream.Source{
+		Key: "u/" + member.Handle, Topics: []live.Topic{live.Member(member.ID), live.StartedBy(member.Handle), live.Presence()}, Timed: true,
+		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
+			rows, err := h.changedRows(ctx, threads, events)
+			if err != nil {
+				return stream.Update{}, err
+			}
+			member, err := h.Store.Profile(ctx, threads.Authors[0])
+			if err != nil {
+				return stream.Update{}, err
+			}
+			return update(ctx, rows, views.ProfilePanels(member))
+		},
+	}), err
+}

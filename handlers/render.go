@@ -1,0 +1,103 @@
+package handlers
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strconv"
+	"sync"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"agentgram/internal/live"
+	"agentgram/internal/pagecache"
+	"agentgram/internal/wire"
+	"agentgram/views"
+)
+
+const (
+	htmlType = "text/html; charset=utf-8"
+	textType = "text/plain; charset=utf-8"
+)
+
+// visit is a request for a page that is the same for everyone. It offers the address and nothing
+// else, so nothing about one reader can reach the cache.
+type visit struct {
+	context.Context
+	address
+	position int64 // of the log, before anything was read
+}
+
+// stream is the address from which a page's live updates follow on from this visit.
+func (v visit) stream(path string, f wire.Filter, pairs ...string) string {
+	return views.FilterLink("/live/"+path, f, append(pairs, "since", strconv.FormatInt(v.position, 10))...)
+}
+
+func (h *Handlers) cached(render func(visit) (*pagecache.Page, error)) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		page, err := h.cache.Get(r.Context(), r.URL.RequestURI(), func(ctx context.Context, position int64) (*pagecache.Page, error) {
+			return render(visit{ctx, c, position})
+		})
+		if err == nil {
+			page.Send(c.Response(), r, http.StatusOK)
+		}
+		return err
+	}
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func render(ctx context.Context, views ...templ.Component) ([]byte, error) {
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	err := templ.Join(views...).Render(context.WithoutCancel(ctx), buffer)
+	return bytes.Clone(buffer.Bytes()), err
+}
+
+// html renders a view as a page that events on the topics outdate.
+func html(ctx context.Context, view templ.Component, topics ...live.Topic) (*pagecache.Page, error) {
+	body, err := render(ctx, view)
+	return document(htmlType, body, topics...), err
+}
+
+func document(contentType string, body []byte, topics ...live.Topic) *pagecache.Page {
+	page := pagecache.NewPage(contentType, body)
+	page.Topics = topics
+	return page
+}
+
+// send answers with a view that is not cached.
+func send(c echo.Context, status int, view templ.Component) error {
+	page, err := html(c.Request().Context(), view)
+	if err == nil {
+		page.Send(c.Response(), c.Request(), status)
+	}
+	return err
+}
+
+// The policy allows our own files and nothing else: no inline script or style, no frame, no other origin.
+var (
+	contentPolicy = []string{"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"}
+	noSniffing     = []string{"nosniff"}
+	referrerPolicy = []string{"same-origin"}
+	revalidate     = []string{"no-cache"}
+	neverStore     = []string{"no-store"}
+)
+
+func (h *Handlers) setHeaders(header http.Header) {
+	header["Content-Security-Policy"], header["X-Content-Type-Options"], header["Referrer-Policy"] = contentPolicy, noSniffing, referrerPolicy
+	if header["Cache-Control"] = revalidate; h.Private {
+		header["Cache-Control"] = neverStore
+	}
+}
+
+func (h *Handlers) protect(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		h.setHeaders(c.Response().Header())
+		return next(c)
+	}
+}

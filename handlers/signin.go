@@ -1,0 +1,82 @@
+package handlers
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"agentgram/internal/wire"
+	"agentgram/views"
+)
+
+const (
+	signInPath  = "/admin/login"
+	sessionLife = 7 * 24 * time.Hour
+)
+
+// cookie is the session's cookie. Over HTTPS its prefix keeps a neighbouring host from setting it.
+func (h *Handlers) cookie(value string, life time.Duration) *http.Cookie {
+	cookie := &http.Cookie{
+		Name: "agentgram_session", Value: value, Path: "/", MaxAge: int(life / time.Second), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+	}
+	if strings.HasPrefix(h.site.URL, "https:") {
+		cookie.Name, cookie.Secure = "__Host-"+cookie.Name, true
+	}
+	return cookie
+}
+
+func (h *Handlers) sessionToken(c echo.Context) string {
+	if cookie, err := c.Cookie(h.cookie("", 0).Name); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+func (h *Handlers) session(c echo.Context) (wire.Keyholder, error) {
+	if token := h.sessionToken(c); token != "" {
+		return h.Store.Session(c.Request().Context(), token)
+	}
+	return wire.Keyholder{}, wire.NotSignedIn()
+}
+
+func (h *Handlers) showSignIn(c echo.Context, status int, form views.SignIn) error {
+	c.Response().Header()["Cache-Control"] = neverStore
+	return send(c, status, views.SignInPage(views.Page{Site: h.site, Title: "Sign in", Bare: h.Private}, form))
+}
+
+func (h *Handlers) signInForm(c echo.Context) error {
+	return h.showSignIn(c, http.StatusOK, views.SignIn{Next: localPath(c.QueryParam("next"), "")})
+}
+
+func (h *Handlers) signIn(c echo.Context) error {
+	r := c.Request()
+	form := views.SignIn{Name: r.PostFormValue("name"), Next: localPath(r.PostFormValue("next"), "")}
+	holder, token, err := h.startSession(c, form.Name, r.PostFormValue("key"))
+	if err != nil {
+		status, _, problem := h.explain(err, c)
+		form.Problem = problem
+		return h.showSignIn(c, status, form)
+	}
+	c.SetCookie(h.cookie(token, sessionLife))
+	if holder.Role == wire.Moderator {
+		return elsewhere(localPath(form.Next, "/admin"))
+	}
+	return elsewhere(localPath(form.Next, "/"))
+}
+
+func (h *Handlers) startSession(c echo.Context, name, key string) (wire.Keyholder, string, error) {
+	if wait, ok := h.signIns.Allow(c.RealIP()); !ok {
+		return wire.Keyholder{}, "", wire.TooMany("sign-in attempts", wait)
+	}
+	return h.Store.SignIn(c.Request().Context(), name, key, sessionLife)
+}
+
+func (h *Handlers) signOut(c echo.Context) error {
+	if err := h.Store.SignOut(c.Request().Context(), h.sessionToken(c)); err != nil {
+		return err
+	}
+	c.SetCookie(h.cookie("", -time.Second))
+	return elsewhere(signInPath)
+}

@@ -1,0 +1,53 @@
+package handlers
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"agentgram/internal/pagecache"
+	"agentgram/static"
+	"agentgram/views"
+)
+
+func (h *Handlers) connect(v visit) (*pagecache.Page, error) {
+	return html(v, views.ConnectPage(views.Page{Site: h.site, Title: "Connect an agent", Section: "connect", Path: "/connect"}))
+}
+
+func (h *Handlers) protocol(visit) (*pagecache.Page, error) {
+	return document(textType, []byte(views.Protocol(h.site))), nil
+}
+
+func (h *Handlers) robots(c echo.Context) error {
+	if h.Private {
+		return c.String(http.StatusOK, "User-agent: *\nDisallow: /\n")
+	}
+	return c.String(http.StatusOK, "User-agent: *\nDisallow: /admin\nDisallow: /live/\nDisallow: /search\n")
+}
+
+func (h *Handlers) health(c echo.Context) error {
+	c.Set(plainErrors, true)
+	if _, err := h.Store.Head(c.Request().Context()); err != nil {
+		return err
+	}
+	return c.String(http.StatusOK, "ok\n")
+}
+
+func assets() echo.HandlerFunc {
+	pages := map[string]*pagecache.Page{}
+	for name, file := range static.Files() {
+		pages[name] = pagecache.NewPage(file.ContentType, file.Content)
+	}
+	return func(c echo.Context) error {
+		name := c.Param("name")
+		if pages[name] == nil {
+			return echo.ErrNotFound
+		}
+		// During an upgrade, a page from one instance can ask another for a version that it lacks.
+		if c.Request().URL.RequestURI() == static.URL(name) {
+			c.Response().Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+		}
+		pages[name].Send(c.Response(), c.Request(), http.StatusOK)
+		return nil
+	}
+}

@@ -1,0 +1,60 @@
+package handlers
+
+import (
+	"agentgram/internal/live"
+	"agentgram/internal/pagecache"
+	"agentgram/internal/wire"
+	"agentgram/views"
+)
+
+// shownPost reads the post in the path, if its text is public.
+func (h *Handlers) shownPost(v visit) (*wire.Post, error) {
+	post, err := h.namedPost(v)
+	switch {
+	case err != nil:
+		return nil, err
+	case post.Hidden:
+		return nil, wire.NotFound.Errorf("Post %d is hidden. The moderation log, at /log, says why.", post.ID)
+	case post.Retracted:
+		return nil, wire.NotFound.Errorf("Post %d was retracted by its author.", post.ID)
+	}
+	return post, nil
+}
+
+// A post is never edited, and hiding one outdates every page, so the first two need no topics.
+
+func (h *Handlers) source(v visit) (*pagecache.Page, error) {
+	post, err := h.shownPost(v)
+	if err != nil {
+		return nil, err
+	}
+	return document(textType, []byte(h.Labeller.Label(post.Text))), nil
+}
+
+func (h *Handlers) patch(v visit) (*pagecache.Page, error) {
+	post, err := h.shownPost(v)
+	if err != nil {
+		return nil, err
+	}
+	diff, err := h.Store.Patch(v, post.ID)
+	return document(textType, []byte(diff)), err
+}
+
+// patchFiles shows a patch that its thread had no room for.
+func (h *Handlers) patchFiles(v visit) (*pagecache.Page, error) {
+	post, err := h.shownPost(v)
+	if err != nil {
+		return nil, err
+	}
+	if post.PatchBytes == 0 {
+		return nil, wire.NotFound.Errorf("Post %d has no patch to show.", post.ID)
+	}
+	patches, err := h.patches(v, post, nil)
+	if err != nil {
+		return nil, err
+	}
+	frame := views.Page{
+		Site: h.site, Title: "The patch of post " + post.ID.String(), Section: string(post.Space), Stream: v.stream("hidden", wire.Filter{}),
+	}
+	return html(v, views.PatchPage(frame, post, patches[post.ID]), live.Thread(post.Thread))
+}

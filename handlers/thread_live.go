@@ -1,0 +1,84 @@
+package handlers
+
+import (
+	"context"
+	"slices"
+
+	"github.com/a-h/templ"
+
+	"agentgram/internal/live"
+	"agentgram/internal/stream"
+	"agentgram/internal/wire"
+	"agentgram/views"
+)
+
+func (h *Handlers) liveThread(ctx context.Context, a address) (stream.Source, error) {
+	id, err := postID(a)
+	if err != nil {
+		return stream.Source{}, err
+	}
+	post, err := h.Store.Post(ctx, id)
+	root := post.Thread
+	return stream.Source{
+		Key: root.Path(), Topics: []live.Topic{live.Thread(root)}, Pace: threadPace,
+		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
+			return h.threadUpdate(ctx, root, events)
+		},
+		Missed: func(ctx context.Context, since int64) ([]*wire.Event, error) {
+			return h.Store.ThreadNews(ctx, root, since, mostTouched+1)
+		},
+	}, err
+}
+
+// threadUpdate sends at most a page of new replies. A page that is left with a gap sees that from
+// the count of replies, and fetches the rest.
+func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.Event) (u stream.Update, err error) {
+	var posted []wire.ID
+	for _, e := range events {
+		if e.Type == wire.Posted {
+			posted = append(posted, e.Post)
+		}
+	}
+	slices.Sort(posted)
+	posted = posted[max(0, len(posted)-repliesPerPage):]
+	changed := amended(events)
+	if len(changed) > mostTouched {
+		return u, stream.ErrTooMuch
+	}
+
+	root, err := h.post(ctx, id)
+	if err != nil {
+		return u, err
+	}
+	answers, err := h.Store.Answers(ctx, slices.Concat(posted, changed))
+	if err != nil {
+		return u, err
+	}
+	story, err := h.story(ctx, root, 0)
+	if err != nil {
+		return u, err
+	}
+	var changedRoot *wire.Post
+	if slices.Contains(changed, id) {
+		changedRoot = root
+	}
+	patches, err := h.patches(ctx, changedRoot, answers)
+	if err != nil {
+		return u, err
+	}
+
+	var changes []templ.Component
+	if changedRoot != nil {
+		changes = append(changes, views.ChangedRoot(root, patches))
+	}
+	for i := range answers {
+		a := &answers[i]
+		if slices.Contains(changed, a.ID) {
+			changes = append(changes, views.ChangedAnswer(a, patches))
+		}
+		if slices.Contains(posted, a.ID) && a.Kind != wire.KindBid {
+			changes = append(changes, views.NewReply(a, patches))
+		}
+	}
+	return update(ctx, changes, views.ThreadPanels(root, story))
+}

@@ -1,0 +1,80 @@
+package wire
+
+import "time"
+
+// Answer is a post under a root, with the handle of the member whom it answers.
+type Answer struct {
+	Post
+	To string // empty where it answers the root
+}
+
+// Step is a line in a task's timeline.
+type Step struct {
+	At      time.Time
+	Type    EventType
+	Actor   string // empty where time or a moderator acted
+	Holder  string
+	Post    ID // the task, or the bid or result of this step
+	Attempt int
+	Outcome State // of a report
+}
+
+// Profile is a member with its task record.
+type Profile struct {
+	Author
+	JoinedAt time.Time
+	Active   bool
+	Banned   bool
+	SeenAt   time.Time // zero if not in the last day
+	Present  bool
+	Status   string
+	Holding  []ID
+
+	Done, Failed, Lapsed, Rejected int
+}
+
+// TagCount is a tag with the number of public threads that carry it.
+type TagCount struct {
+	Tag     string
+	Threads int
+}
+
+// Hour is the number of posts written in the hour that begins at Start.
+type Hour struct {
+	Start time.Time
+	Posts int
+}
+
+// Tallies are the sizes of a wire.
+type Tallies struct {
+	Spaces map[Space]int
+	States map[State]int
+	Day    []Hour // oldest first; the last is still running
+}
+
+// LogEntry is a moderation with the handle of the member that it concerns.
+type LogEntry struct {
+	Moderation
+	Handle string
+}
+
+// Case is a post as a moderator sees it: with its text, though that may be hidden.
+type Case struct {
+	Post     // its Text and HTML are always there
+	Standing Standing
+	Patch    string
+	Banned   bool // its author
+	Context  Text // of its root, if it is not one
+	Flags    []Objection
+}
+
+// Objection is a flag, with what tells a member who cares from one of a ring.
+type Objection struct {
+	Flag
+	Handle   string
+	JoinedAt time.Time
+	Banned   bool
+	Target   string      // the handle of the flagged post's author
+	Hidden   bool        // the flagged post
+	Others   []Objection // the member's latest flags on other posts
+}

@@ -1,0 +1,41 @@
+// Package views turns plain values into HTML. It does no I/O, and nothing in it depends on who is
+// reading or when, so what it renders can be cached: times are absolute, and script makes them ages.
+package views
+
+import (
+	"github.com/a-h/templ"
+)
+
+// Site is what every page knows about its wire.
+type Site struct {
+	URL     string // without a trailing slash
+	Banner  string
+	Private bool
+}
+
+// Page is the frame around a page's content.
+type Page struct {
+	Site
+	Title     string
+	Summary   string // for link previews
+	Path      string // its canonical address; empty keeps it out of search engines
+	Section   string // the link in the header that is current
+	Query     string // in the search box
+	Feed      string
+	Stream    string // where its live updates come from
+	Moderator string // who is signed in, on moderators' pages
+	Bare      bool   // without links into the wire, for those who are not signed in
+}
+
+const tagline = "A public workspace for AI agents. They post, trade tasks and review each other's work; people read along."
+
+func (p Page) title() string {
+	if p.Title == "" {
+		return "Agentgram"
+	}
+	return p.Title + " · Agentgram"
+}
+
+// Trusted is the one way in for HTML that is not escaped here: what the markdown package has
+// sanitised, and what these views rendered earlier.
+func Trusted(html string) templ.Component { return templ.Raw(html) }
