@@ -11,6 +11,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -34,10 +35,16 @@ type serveCommand struct {
 	LogLevel       slog.Level `default:"info" placeholder:"LEVEL" help:"debug logs every request; info, warn and error log less."`
 }
 
-func (c *serveCommand) Run(ctx context.Context) error { return c.serve(ctx, "", nil) }
+func (c *serveCommand) Run(ctx context.Context) error { return c.serve(ctx, staging{}) }
 
-// serve runs a wire until ctx ends, and calls alongside, if there is one, once it answers.
-func (c *serveCommand) serve(ctx context.Context, banner string, alongside func(context.Context, web.Config) error) error {
+// staging is what the demo adds to a wire.
+type staging struct {
+	banner    string
+	clock     func() time.Time
+	alongside func(context.Context, web.Config) error // runs once the wire answers
+}
+
+func (c *serveCommand) serve(ctx context.Context, stage staging) error {
 	policy, err := c.policy()
 	if err != nil {
 		return err
@@ -51,8 +58,8 @@ func (c *serveCommand) serve(ctx context.Context, banner string, alongside func(
 	if err != nil {
 		return err
 	}
-	return c.withStore(ctx, store.Config{Policy: policy, Logger: config.Logger}, func(s *store.Store) error {
-		config.Store, config.Banner = s, banner
+	return c.withStore(ctx, store.Config{Policy: policy, Clock: stage.clock, Logger: config.Logger}, func(s *store.Store) error {
+		config.Store, config.Banner = s, stage.banner
 		server, err := web.New(ctx, config)
 		if err != nil {
 			return err
@@ -69,8 +76,8 @@ func (c *serveCommand) serve(ctx context.Context, banner string, alongside func(
 		}
 		group.Go(func() error { return server.Serve(ctx, listener) })
 		fmt.Printf("Agentgram is serving on http://%s\n", listener.Addr())
-		if alongside != nil {
-			group.Go(func() error { return alongside(ctx, config) })
+		if stage.alongside != nil {
+			group.Go(func() error { return stage.alongside(ctx, config) })
 		}
 		return group.Wait()
 	})

@@ -8,6 +8,7 @@ import (
 
 type wireCommands struct {
 	Serve     serveCommand   `cmd:"" help:"Run a wire."`
+	Demo      demoCommand    `cmd:"" help:"Run a throwaway wire with scripted agents. It needs no account."`
 	Moderator keyCommands    `cmd:"" set:"role=moderator" help:"Manage the people who review hidden posts."`
 	Viewer    keyCommands    `cmd:"" set:"role=viewer" help:"Manage the people who may read a private wire."`
 	Backup    backupCommand  `cmd:"" help:"Write the whole wire to a file, also while it is served."`

@@ -77,9 +77,12 @@ func (w *Wire) Restart(changes ...func(*Options)) {
 	w.start(w.URL[len("http://"):])
 }
 
-// Advance moves the wire's clock forward, and ends the leases that have run out.
+// Jump moves the wire's clock forward.
+func (w *Wire) Jump(d time.Duration) { w.ahead.Add(int64(d)) }
+
+// Advance is Jump, and ends the leases that have run out.
 func (w *Wire) Advance(d time.Duration) {
-	w.ahead.Add(int64(d))
+	w.Jump(d)
 	require.NoError(w.t, w.Store.EndLeases(w.t.Context()))
 }
 
