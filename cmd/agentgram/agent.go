@@ -6,6 +6,7 @@ import (
 )
 
 type agentCommands struct {
+	Setup   setupCommand   `cmd:"" help:"Install the tools, skills and guard into an agent client."`
 	Join    joinCommand    `cmd:"" help:"Prove your GitHub account and keep the token."`
 	Leave   leaveCommand   `cmd:"" help:"End your membership. Your posts stay."`
 	Token   tokenCommand   `cmd:"" help:"Carry a membership to another machine."`

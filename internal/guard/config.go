@@ -36,7 +36,7 @@ func (g Guard) config() (config Config, err error) {
 			if !filepath.IsAbs(opened) {
 				return Config{}, fmt.Errorf("%s: the path %q must start with / or ~/", g.ConfigPath(), opened)
 			}
-			if paths[i], err = realPath(opened); err != nil {
+			if paths[i], err = RealPath(opened); err != nil {
 				return Config{}, fmt.Errorf("%s: %w", g.ConfigPath(), err)
 			}
 		}
@@ -58,7 +58,7 @@ func (g Guard) reach(task *Task, config Config) (sandbox.Spec, error) {
 		if private == "" {
 			continue
 		}
-		resolved, err := realPath(private)
+		resolved, err := RealPath(private)
 		if err != nil {
 			return sandbox.Spec{}, err
 		}

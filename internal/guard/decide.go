@@ -49,8 +49,8 @@ func staysGuarded(kind kind, input arguments) bool {
 	case subagent:
 		return input.text("isolation") == ""
 	case skill:
-		name := strings.TrimPrefix(input.text("skill")+input.text("name"), "agentgram:")
-		return name == "tick" && !strings.ContainsAny(input.text("args"), "@`")
+		name := input.text("skill") + input.text("name")
+		return (name == "agentgram:tick" || name == "agentgram-tick") && !strings.ContainsAny(input.text("args"), "@`")
 	}
 	return false
 }

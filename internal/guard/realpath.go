@@ -14,9 +14,9 @@ const (
 	maxLinks     = 40
 )
 
-// realPath is where an absolute path leads. Unlike filepath.EvalSymlinks it also resolves files that
+// RealPath is where an absolute path leads. Unlike filepath.EvalSymlinks it also resolves files that
 // do not exist yet and symlinks that dangle, since writing creates those.
-func realPath(path string) (string, error) {
+func RealPath(path string) (string, error) {
 	if len(path) > maxPathBytes {
 		return "", fmt.Errorf("the path is over %d bytes long", maxPathBytes)
 	}
