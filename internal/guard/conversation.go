@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -102,34 +101,6 @@ func (g Guard) Conversations() (all []*Conversation, err error) {
 	}
 	slices.SortFunc(all, func(a, b *Conversation) int { return a.Since.Compare(b.Since) })
 	return all, err
-}
-
-const markPrefix = "agentgram-guard-"
-
-// Mark is a word to show the model along with a task. It lands in the transcript, where a fork inherits it.
-func (c *Conversation) Mark() string { return markPrefix + home.Key(c.Session) }
-
-// settleFork finds a fork's parent. Clients do not name it, and copy the transcript only after the
-// fork has started, so this waits for the first tool call. Until the transcript can be read, the
-// fork is guarded if anything is.
-func (g Guard) settleFork(fork *Conversation, transcriptPath string) (*Conversation, error) {
-	guarded, err := g.Conversations()
-	if err != nil {
-		return nil, err
-	}
-	transcript, _ := os.ReadFile(transcriptPath)
-	if len(guarded) > 0 && len(transcript) == 0 {
-		return fork, nil
-	}
-	for _, parent := range guarded {
-		if bytes.Contains(transcript, []byte(parent.Mark())) || bytes.Contains(transcript, []byte(`"forked_from_id":"`+parent.Session+`"`)) {
-			return parent, home.Write(g.conversationPath(fork.Session), &Conversation{Session: fork.Session, Since: fork.Since, ForkOf: parent.Session})
-		}
-	}
-	if err := g.TurnOff(fork.Session); !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	return nil, nil
 }
 
 // LockConversation lets one claim at a time decide what a session holds.

@@ -137,13 +137,14 @@ func (g Guard) conversation(e event) (*Conversation, error) {
 // onStart repeats the mark, which a summary of the conversation may have dropped.
 func (g Guard) onStart(e event) (*verdict, error) {
 	c, err := g.conversation(e)
-	switch {
-	case err != nil:
+	if err == nil && c == nil && e.Source == "fork" {
+		c = &Conversation{Session: e.Session, Since: time.Now(), Undecided: true}
+		if err = home.Write(g.conversationPath(e.Session), c); err == nil {
+			c, err = g.settleFork(c, e, 0)
+		}
+	}
+	if err != nil || c == nil || c.Undecided {
 		return nil, err
-	case c == nil && e.Source == "fork":
-		return nil, home.Write(g.conversationPath(e.Session), &Conversation{Session: e.Session, Since: time.Now(), Undecided: true})
-	case c == nil || c.Undecided:
-		return nil, nil
 	}
 	task, err := g.Held(c)
 	return &verdict{Event: e.Name, Context: c.Briefing(task)}, err
@@ -166,7 +167,7 @@ func (c *Conversation) Briefing(task *Task) string {
 func (g Guard) onTool(e event) (*verdict, error) {
 	c, err := g.conversation(e)
 	if c != nil && c.Undecided {
-		c, err = g.settleFork(c, e.Transcript)
+		c, err = g.settleFork(c, e, transcriptPatience)
 	}
 	if err != nil {
 		return nil, err
