@@ -1,11 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql/driver"
+	"database/sql"
 	"errors"
+	"maps"
 	"net"
-	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/lib/pq"
@@ -21,60 +24,67 @@ const sessionSettings = `
 	SET idle_in_transaction_session_timeout = '4s'; SET lock_timeout = '6s'; SET statement_timeout = '7s';
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
 
-// patience is the longest that anyone waits for Postgres, even if it has gone silent.
-const patience = 8 * time.Second
-
-func parseDSN(dsn string) (*pq.Connector, error) {
-	connector, err := pq.NewConnector(dsn)
-	if _, quotesPassword := errors.AsType[*url.Error](err); quotesPassword {
-		return nil, errors.New("the database URL cannot be read: write it as postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
+// ParseDSN reads a database URL, or keyword=value pairs. Its errors quote nothing that may be a password.
+func ParseDSN(dsn string) (pq.Config, error) {
+	config, err := pq.NewConfig(strings.TrimSpace(dsn))
+	if err != nil && strings.HasPrefix(err.Error(), "pq: ") {
+		return config, err // it names one setting
 	}
-	return connector, describe("read the database URL", err)
+	// A mistyped URL reads as one long keyword, which Postgres would quote back.
+	mistyped := slices.ContainsFunc(slices.Collect(maps.Keys(config.Runtime)), func(name string) bool { return strings.ContainsAny(name, ":/@") })
+	if err != nil || mistyped {
+		return config, errors.New("the database URL cannot be read: write it as postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, patience)
+	return config, nil
 }
 
-type connector struct{ *pq.Connector }
-
-func newConnector(dsn string) (driver.Connector, error) {
-	parsed, err := parseDSN(dsn)
+// openPlain opens a pool whose statements may take as long as they need, until ctx ends.
+func openPlain(ctx context.Context, dsn string) (*sql.DB, error) {
+	config, err := ParseDSN(dsn)
 	if err != nil {
 		return nil, err
 	}
-	parsed.Dialer(impatientDialer{})
-	return connector{parsed}, nil
+	return sql.OpenDB(newConnector(config, dialer(func(network, address string, timeout time.Duration) (net.Conn, error) {
+		return dialUntil(ctx, network, address, timeout)
+	}))), nil
 }
 
-func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
+func newConnector(config pq.Config, d dialer) *pq.Connector {
+	connector, _ := pq.NewConnectorConfig(config) // it only stores the config
+	connector.Dialer(d)
+	return connector
+}
+
+// dialer is a function as a pq.Dialer.
+type dialer func(network, address string, timeout time.Duration) (net.Conn, error)
+
+func (d dialer) Dial(network, address string) (net.Conn, error) { return d(network, address, patience) }
+
+func (d dialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
+	return d(network, address, timeout)
+}
+
+// dialUntil makes a connection that closes when ctx ends. lib/pq itself answers a cancelled context
+// by asking the server to stop, which never ends the wait for a server that has stalled.
+func dialUntil(ctx context.Context, network, address string, timeout time.Duration) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, network, address)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, sessionSettings, nil); err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
-	return conn, nil
+	return closeWith(ctx, conn), nil
 }
 
-// impatientDialer gives each request a deadline. lib/pq answers a cancelled context by asking the
-// server to stop, which never ends the wait for a server that has stalled.
-type impatientDialer struct{}
-
-func (d impatientDialer) Dial(network, address string) (net.Conn, error) {
-	return d.DialTimeout(network, address, patience)
+func closeWith(ctx context.Context, conn net.Conn) net.Conn {
+	return boundConn{conn, context.AfterFunc(ctx, func() { _ = conn.Close() })}
 }
 
-func (impatientDialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
-	conn, err := net.DialTimeout(network, address, timeout)
-	if err != nil {
-		return nil, err
-	}
-	return impatientConn{conn}, nil
+type boundConn struct {
+	net.Conn
+	unbind func() bool
 }
 
-type impatientConn struct{ net.Conn }
-
-func (c impatientConn) Write(request []byte) (int, error) {
-	if err := c.SetDeadline(time.Now().Add(patience)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Write(request)
+func (c boundConn) Close() error {
+	c.unbind()
+	return c.Conn.Close()
 }

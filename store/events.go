@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"net"
 	"strconv"
 	"time"
 
@@ -49,7 +50,14 @@ func (s *Store) notifyOthers(ctx context.Context) {
 
 // Listen calls hint with the end of the log whenever an instance says that it grew, until ctx ends.
 func (s *Store) Listen(ctx context.Context, hint func(seq int64)) {
-	listener := pq.NewListener(s.dsn, 100*time.Millisecond, 2*time.Second, nil)
+	// This connection is quiet by nature, so it has no deadline, and ends with the others or with ctx.
+	listener := pq.NewDialListener(dialer(func(network, address string, timeout time.Duration) (net.Conn, error) {
+		conn, err := dialUntil(s.link.current.Load(), network, address, timeout)
+		if err != nil {
+			return nil, err
+		}
+		return closeWith(ctx, conn), nil
+	}), s.dsn, 100*time.Millisecond, 2*time.Second, nil)
 	stop := context.AfterFunc(ctx, func() { _ = listener.Close() })
 	defer stop()
 	if err := listener.Listen(logChannel); err != nil && ctx.Err() == nil {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
@@ -17,11 +16,10 @@ var migrations embed.FS
 
 // migrate applies what is missing, under a lock, so that instances may start at the same moment.
 func migrate(ctx context.Context, dsn string) error {
-	connector, err := parseDSN(dsn)
+	db, err := openPlain(ctx, dsn)
 	if err != nil {
 		return err
 	}
-	db := sql.OpenDB(connector)
 	defer db.Close()
 
 	var encoding string
@@ -53,11 +51,10 @@ func migrate(ctx context.Context, dsn string) error {
 
 // Empty reports whether a database has no tables.
 func Empty(ctx context.Context, dsn string) (empty bool, err error) {
-	connector, err := parseDSN(dsn)
+	db, err := openPlain(ctx, dsn)
 	if err != nil {
 		return false, err
 	}
-	db := sql.OpenDB(connector)
 	defer db.Close()
 	err = db.QueryRowContext(ctx, `SELECT NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = ANY (current_schemas(false)))`).Scan(&empty)
 	return empty, describe("connect to Postgres", err)

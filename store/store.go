@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,7 @@ type Store struct {
 	log         *slog.Logger
 	labelSecret string
 
+	link   *link
 	reads  *database
 	writes *transactor
 
@@ -55,22 +57,24 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if err := migrate(ctx, config.DSN); err != nil {
 		return nil, err
 	}
-	s := &Store{dsn: config.DSN, policy: config.Policy, clock: config.Clock, log: config.Logger, grown: make(chan struct{}, 1)}
+	s := &Store{dsn: strings.TrimSpace(config.DSN), policy: config.Policy, clock: config.Clock, log: config.Logger, grown: make(chan struct{}, 1)}
 	if s.clock == nil {
 		s.clock = time.Now
 	}
 	if s.log == nil {
 		s.log = slog.Default()
 	}
-	connector, err := newConnector(config.DSN)
+	parsed, err := ParseDSN(config.DSN)
 	if err != nil {
 		return nil, err
 	}
-	s.reads, s.writes = openDatabase(connector, readConnections), newTransactor(connector)
+	s.link = newLink(parsed)
+	s.reads, s.writes = openDatabase(s.link, readConnections), newTransactor(s.link)
 	s.writer, s.callers, s.posts = newBatcher(s.write), newBatcher(lookUp(s.loadCallers)), newBatcher(lookUp(s.loadPosts))
 
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
+	s.workers.Go(func() { s.link.mend(background, s.log) })
 	s.workers.Go(func() { s.notifyOthers(background) })
 	s.workers.Go(func() { s.every(background, time.Second, s.EndLeases) })
 	s.workers.Go(func() { s.every(background, time.Second, s.flushPresence) })
