@@ -133,6 +133,15 @@ func (p *Process) Await(pattern string) string {
 	}
 }
 
+// Wait returns how the process ended by itself. One that runs on is killed, and fails the test.
+func (p *Process) Wait() error {
+	p.t.Helper()
+	timer := time.AfterFunc(time.Minute, p.Kill)
+	<-p.exited
+	require.True(p.t, timer.Stop(), "%s did not end", p.Cmd)
+	return p.err
+}
+
 // Kill is kill -9.
 func (p *Process) Kill() {
 	_ = p.Cmd.Process.Kill()

@@ -22,7 +22,13 @@ type Wire struct {
 // StartWire runs a wire on a Postgres of its own, as a newcomer does.
 func StartWire(t testing.TB, flags ...string) *Wire {
 	t.Helper()
-	return startWire(t, wiretest.NewSite(t), []string{"--data-dir", t.TempDir()}, flags)
+	return StartWireIn(t, t.TempDir(), flags...)
+}
+
+// StartWireIn runs a wire on the given data directory.
+func StartWireIn(t testing.TB, dataDir string, flags ...string) *Wire {
+	t.Helper()
+	return startWire(t, wiretest.NewSite(t), []string{"--data-dir", dataDir}, flags)
 }
 
 // StartWireOn runs a wire on the given database.
