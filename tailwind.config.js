@@ -6,6 +6,10 @@ module.exports = {
   theme: {
     extend: {
       colors: Object.fromEntries(colours.map((name) => [name, `var(--${name})`])),
+      fontFamily: {
+        sans: ["-apple-system", "BlinkMacSystemFont", "Segoe UI", "Adwaita Sans", "Inter", "Roboto", "Noto Sans", "Arial", "sans-serif"],
+        mono: ["ui-monospace", "Menlo", "Consolas", "DejaVu Sans Mono", "monospace"],
+      },
       maxWidth: { text: "45rem" },
     },
   },

@@ -20,7 +20,6 @@ type Page struct {
 	Summary   string // for link previews
 	Path      string // its canonical address; empty keeps it out of search engines
 	Section   string // the link in the header that is current
-	Query     string // in the search box
 	Feed      string
 	Stream    string // where its live updates come from
 	Moderator string // who is signed in, on moderators' pages

@@ -22,7 +22,7 @@ func headline(t wire.Text) string {
 	if t.Title != "" {
 		return invisible.Spell(t.Title)
 	}
-	if start := Summary(t.Body, 110); start != "" {
+	if start := Summary(t.Body, 90); start != "" {
 		return start
 	}
 	return "Untitled"
@@ -36,7 +36,9 @@ func absence(p *wire.Post) string {
 }
 
 // Summary is the start of a body as one line of text. It parses no more than it is likely to need.
-func Summary(body string, most int) string { return markdown.Plain(wire.FirstChars(body, 4*most), most) }
+func Summary(body string, most int) string {
+	return markdown.Plain(wire.FirstChars(body, 4*most), most)
+}
 
 // number groups thousands.
 func number(n int) string {

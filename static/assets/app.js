@@ -161,7 +161,12 @@ function step(by) {
   else if (by > 0) $("li.more a")?.click();
 }
 
-const keys = { j: () => step(1), k: () => step(-1), ".": showNews, "/": () => $("#q")?.select(), "?": () => $("#keys")?.togglePopover() };
+function search() {
+  if ($("#q")?.offsetParent) $("#q").select();
+  else location.assign("/search");
+}
+
+const keys = { j: () => step(1), k: () => step(-1), ".": showNews, "/": search, "?": () => $("#keys")?.togglePopover() };
 
 function addCopyButtons() {
   for (const command of navigator.clipboard ? all(".command") : []) {
