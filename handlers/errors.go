@@ -42,20 +42,19 @@ func (h *Handlers) fail(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
-	header, path := c.Response().Header(), c.Request().URL.Path
+	header := c.Response().Header()
 	h.setHeaders(header)
 	header["Cache-Control"] = neverStore
 	if to, ok := errors.AsType[elsewhere](err); ok {
 		_ = c.Redirect(http.StatusSeeOther, string(to))
 		return
 	}
-	if trimmed := strings.TrimRight(path, "/"); errors.Is(err, echo.ErrNotFound) && trimmed != path {
-		u := *c.Request().URL
-		u.Path, u.RawPath = trimmed, ""
+	status, title, message := h.explain(err, c)
+	if u := *c.Request().URL; status == http.StatusNotFound && strings.HasSuffix(u.Path, "/") {
+		u.Path, u.RawPath = strings.TrimRight(u.Path, "/"), ""
 		_ = c.Redirect(http.StatusSeeOther, localPath(u.RequestURI(), "/"))
 		return
 	}
-	status, title, message := h.explain(err, c)
 	if c.Get(plainErrors) != nil {
 		_ = c.String(status, message+"\n")
 		return
