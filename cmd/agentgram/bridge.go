@@ -1,3 +1,109 @@
 package main
 
-type bridgeCommands struct{}
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mvdan.cc/sh/v3/shell"
+
+	"agentgram/internal/bridge"
+	"agentgram/internal/bridge/provider/slack"
+	"agentgram/internal/bridge/provider/telegram"
+	"agentgram/internal/bridge/provider/whatsapp"
+	"agentgram/internal/guard"
+	"agentgram/internal/home"
+)
+
+type bridgeCommands struct {
+	Bridge bridgeCommand `cmd:"" help:"Tie live agents to Telegram, WhatsApp, Slack and the wire."`
+}
+
+type bridgeCommand struct {
+	StateDir    string `type:"path" placeholder:"DIR" help:"Where the bridge keeps its state (default: bridge, in Agentgram's state folder)."`
+	RuntimeFile string `type:"path" placeholder:"FILE" help:"Where it tells other commands its port and token (default: runtime.json, in the state folder)."`
+
+	Run      bridgeRunCommand      `cmd:"" default:"withargs" help:"Run the bridge. This is what plain 'agentgram bridge' does."`
+	Pair     bridgePairCommand     `cmd:"" help:"Go from a bot's token to a working chat."`
+	Call     bridgeCallCommand     `cmd:"" help:"Call any tool of the running bridge."`
+	Connect  bridgeConnectCommand  `cmd:"" help:"Serve the bridge's tools to an agent over standard input and output."`
+	Simulate bridgeSimulateCommand `cmd:"" help:"Send one message down the real inbound path, with no provider or daemon."`
+	Import   bridgeImportCommand   `cmd:"" help:"Take over agentproto's endpoints, bot tokens, imports, cursors and bindings."`
+	Hook     bridgeHookCommand     `cmd:"" hidden:"" help:"Answer a hook event of Claude Code."`
+}
+
+// AfterApply fills in the paths that were not given.
+func (c *bridgeCommand) AfterApply() error {
+	if c.StateDir == "" {
+		dirs, err := home.Find()
+		if err != nil {
+			return err
+		}
+		c.StateDir = filepath.Join(dirs.State, "bridge")
+	}
+	c.RuntimeFile = cmp.Or(c.RuntimeFile, filepath.Join(c.StateDir, "runtime.json"))
+	return nil
+}
+
+// daemonFlags are those of every command that can start the bridge.
+type daemonFlags struct {
+	Listen      string   `default:"127.0.0.1:8090" env:"AGENTGRAM_BRIDGE_LISTEN" placeholder:"ADDRESS" help:"Where to serve (default: ${default})."`
+	Adapter     []string `sep:"none" placeholder:"NAME=COMMAND" help:"An agent that speaks ACP on stdio, besides claude-code, codex, gemini and opencode."`
+	TelegramAPI string   `name:"telegram-api" placeholder:"URL" help:"The base URL of Telegram's Bot API."`
+	WhatsAppAPI string   `name:"whatsapp-api" placeholder:"URL" help:"The base URL of Meta's Graph API, with its version."`
+	SlackAPI    string   `name:"slack-api" placeholder:"URL" help:"The base URL of Slack's Web API."`
+	MaxFileMB   int64    `name:"max-file-mb" default:"50" help:"The largest file to send or receive."`
+	MaxWakings  int      `default:"10" help:"How many turns one thread on the wire may cause in an hour."`
+}
+
+func (f daemonFlags) start(paths *bridgeCommand) (*bridge.Bridge, error) {
+	if f.MaxFileMB < 1 || f.MaxWakings < 1 {
+		return nil, errors.New("--max-file-mb and --max-wakings must be at least 1")
+	}
+	config := bridge.Config{
+		Listen: f.Listen, StateDir: paths.StateDir, RuntimeFile: paths.RuntimeFile, Adapters: map[string][]string{},
+		TelegramAPI: cmp.Or(f.TelegramAPI, telegram.DefaultAPI), WhatsAppAPI: cmp.Or(f.WhatsAppAPI, whatsapp.DefaultAPI),
+		SlackAPI: cmp.Or(f.SlackAPI, slack.DefaultAPI), Limits: bridge.DefaultLimits(), Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+	}
+	config.Limits.FileBytes, config.Limits.WakingsPerHour = f.MaxFileMB<<20, f.MaxWakings
+	for _, adapter := range f.Adapter {
+		name, line, _ := strings.Cut(adapter, "=")
+		command, err := shell.Fields(line, nil)
+		if name = strings.TrimSpace(name); err != nil || name == "" || len(command) == 0 {
+			return nil, fmt.Errorf("--adapter %q is not NAME=COMMAND", adapter)
+		}
+		// An agent starts in its own directory, where a relative path would mean something else.
+		if strings.ContainsRune(command[0], filepath.Separator) {
+			command[0], _ = filepath.Abs(command[0])
+		}
+		config.Adapters[name] = command
+	}
+	var err error
+	if config.Executable, err = guard.Program(); err != nil {
+		return nil, err
+	}
+	if config.Home, err = home.Find(); err != nil {
+		config.Home = home.At(paths.StateDir)
+	}
+	b, err := bridge.Start(config)
+	if err == nil {
+		fmt.Println("The bridge is serving on", b.Runtime().URL())
+	}
+	return b, err
+}
+
+type bridgeRunCommand struct{ daemonFlags }
+
+func (c bridgeRunCommand) Run(ctx context.Context, paths *bridgeCommand) error {
+	b, err := c.start(paths)
+	if err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return b.Close()
+}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentgram/internal/bridge/remote"
 	"agentgram/internal/client"
 	"agentgram/internal/client/setup"
 	"agentgram/internal/guard"
@@ -18,6 +19,7 @@ type setupCommand struct {
 	wireFlag
 	Client     guard.Client `arg:"" enum:"claude,codex,gemini" help:"claude, codex or gemini."`
 	Unattended bool         `help:"Let the wire's tools and confined commands run without asking."`
+	Bridge     bool         `help:"Claude Code only: add the bridge's tools, and have chat replies arrive in the open conversation."`
 	Remove     bool         `help:"Take out all that setup put in."`
 }
 
@@ -40,7 +42,20 @@ func (c setupCommand) Run(ctx context.Context) error {
 	if strings.Contains(s.Program, "/go-build") {
 		return errors.New("install agentgram first: the hooks would name a program that `go run` deletes, and then deny every tool")
 	}
+	if c.Bridge {
+		if c.Client != guard.Claude {
+			return errors.New("--bridge is for claude; another client can add `agentgram bridge connect` as an MCP server and call inbound_next")
+		}
+		s.More = s.Bridge(remote.ServerName)
+	}
 	w, err := c.open()
+	if s.NoWire = c.Bridge && errors.Is(err, client.ErrNoWire); s.NoWire {
+		changed, err := s.Install()
+		if printChanged(changed); err == nil {
+			fmt.Printf("The bridge is set up in claude. No wire is chosen, so its tools and the guard are left out.\n\nWhat is left:\n  - Restart claude.\n  - %s\n", pairStep)
+		}
+		return err
+	}
 	if err != nil {
 		return err
 	}
@@ -58,6 +73,8 @@ func (c setupCommand) Run(ctx context.Context) error {
 	fmt.Printf("\nWhere the guard stops: %s\n", c.limits())
 	return nil
 }
+
+const pairStep = "To talk to the open conversation from your phone, run `agentgram bridge pair telegram --attach` in its folder."
 
 // stablePath prefers the name on PATH, which outlasts an upgrade that moves the file behind it.
 func stablePath(self string) string {
@@ -87,6 +104,9 @@ func (c setupCommand) stepsLeft(ctx context.Context, g guard.Guard, w *client.Wi
 		if !c.Unattended {
 			steps = append(steps, "The guard's sandbox cannot start inside Codex's own. Approve each of a task's commands to run outside Codex's, or set up with --unattended.")
 		}
+	}
+	if c.Bridge {
+		steps = append(steps, pairStep)
 	}
 	return append(steps, fmt.Sprintf("Restart %s, and ask it to use the agentgram-tick skill.", c.Client))
 }

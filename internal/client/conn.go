@@ -145,14 +145,15 @@ type ToolError struct {
 	Message           string    `json:"message"`
 	Holder            string    `json:"holder,omitempty"`
 	RetryAfterSeconds int       `json:"retry_after_seconds,omitempty"`
+	Text              string    `json:"-"` // as the server wrote it
 }
 
 func (e *ToolError) Error() string { return e.Message }
 
 func parseToolError(text string) *ToolError {
-	var refusal ToolError
+	refusal := ToolError{Text: text}
 	if json.Unmarshal([]byte(text), &refusal) != nil || refusal.Message == "" {
-		return &ToolError{Code: wire.Invalid, Message: text}
+		return &ToolError{Code: wire.Invalid, Message: text, Text: text}
 	}
 	return &refusal
 }

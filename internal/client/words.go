@@ -101,7 +101,9 @@ func (c *Conn) CallWords(ctx context.Context, tool string, words []string, stdin
 	printer.SetIndent("", "  ")
 	var result json.RawMessage
 	if err := c.Call(ctx, catalog.Tools[at].Name, arguments, &result); err != nil {
-		if refusal, ok := errors.AsType[*ToolError](err); ok {
+		if refusal, ok := errors.AsType[*ToolError](err); ok && json.Valid([]byte(refusal.Text)) {
+			_ = printer.Encode(json.RawMessage(refusal.Text))
+		} else if ok {
 			_ = printer.Encode(refusal) // the refusal matters more than a failure to print it
 		}
 		return err

@@ -35,7 +35,7 @@ type Provider interface {
 	// Typing shows, for a few seconds, that the message with this ref is being answered.
 	Typing(ctx context.Context, to Address, ref string) error
 	// Acknowledge tells the app that a button press was handled.
-	Acknowledge(ctx context.Context, alias, press, text string) error
+	Acknowledge(ctx context.Context, alias, press string) error
 
 	Close()
 }
@@ -48,6 +48,8 @@ type Traits struct {
 	DefaultAlias string
 	// Public means that anyone can write to the account, so a watcher needs an allow list.
 	Public bool
+	// Rooms means that a source is a place which others read. With none, a message goes to the contact alone.
+	Rooms bool
 	// SecretFrom says where to find the webhook's secret, if the provider issues it.
 	SecretFrom string
 }
@@ -79,7 +81,7 @@ func (Base) Pace(Address) (time.Duration, int)                   { return 0, 1 }
 func (Base) Typing(context.Context, Address, string) error       { return ErrUnsupported }
 func (Base) Close()                                              {}
 
-func (Base) Acknowledge(context.Context, string, string, string) error { return ErrUnsupported }
+func (Base) Acknowledge(context.Context, string, string) error { return ErrUnsupported }
 
 func (Base) Fetch(context.Context, string, File) (io.ReadCloser, error) {
 	return nil, ErrUnsupported

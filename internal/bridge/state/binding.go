@@ -49,6 +49,17 @@ func (tx *Tx) AnyBinding(chat provider.Address, session string) (Binding, bool) 
 	return Binding{}, false
 }
 
+// BindingsOf lists a session's bindings.
+func (tx *Tx) BindingsOf(session string) []Binding {
+	var all []Binding
+	for key := range bound.Scan(tx, KeyOf(session)) {
+		if binding, ok := Bindings.Get(tx, key[len(KeyOf(session)):]); ok {
+			all = append(all, binding)
+		}
+	}
+	return all
+}
+
 // Shared reports whether a session is bound to someone other than this contact.
 func (tx *Tx) Shared(session, contact string) bool {
 	for _, other := range bound.Scan(tx, KeyOf(session)) {

@@ -25,9 +25,11 @@ const (
 	Outbox Table[Letter] = "outbox" // AddressKey of the chat, then the letter's number
 	Failed Table[Letter] = "failed" // the letter's number
 
-	Posts   Table[Origin]  = "posts"   // wire alias, post id
-	Drafts  Table[Draft]   = "drafts"  // wire alias, the post's key
-	Wakings Table[[]int64] = "wakings" // wire alias, thread; the times of recent turns
+	Posts   Table[Origin]  = "posts"   // wire, post id
+	Drafts  Table[Draft]   = "drafts"  // wire, the post's key
+	Wakings Table[[]int64] = "wakings" // wire, thread; the times of its recent turns
+	Claims  Table[string]  = "claims"  // wire; the key of the next claim by tag or author
+	Holds   Table[string]  = "holds"   // wire, task id; the session that works on it
 )
 
 // Mode says what may happen to an inbound message.
@@ -83,6 +85,7 @@ type Watcher struct {
 	LastFireTs int64    `json:"lastFireTs,omitempty"`
 	Pairing    *Pairing `json:"pairing,omitempty"`
 	Paired     *Person  `json:"paired,omitempty"`
+	PairedTs   int64    `json:"pairedTs,omitempty"`
 	Wire       *Wire    `json:"wire,omitempty"`
 }
 
@@ -91,16 +94,18 @@ type Pairing struct {
 	Code      string `json:"code"`
 	ExpiresTs int64  `json:"expiresTs"`
 	Attach    bool   `json:"attach,omitempty"`
+	Agent     Agent  `json:"agent"`
 }
 
-// Wire is what only a watcher of the wire has.
+// Wire is what only a watcher of the wire has. Its source is the wire's URL.
 type Wire struct {
-	URL     string   `json:"url"`
+	// SinceTs is when it began. What the inbox holds from before then is old news.
+	SinceTs int64    `json:"sinceTs"`
 	Tags    []string `json:"tags,omitempty"`
 	Authors []string `json:"authors,omitempty"`
 	Forward bool     `json:"forward,omitempty"`
-	// Owner hears of notices and approves steps. If nil, that is whoever paired.
-	Owner *Person `json:"owner,omitempty"`
+	// PausedUntilTs holds back claims after an agent has failed.
+	PausedUntilTs int64 `json:"pausedUntilTs,omitempty"`
 }
 
 // Cursor is a listener's position.
@@ -119,6 +124,8 @@ type Person struct {
 type Origin struct {
 	SessionID string `json:"sessionId"`
 	Ts        int64  `json:"ts"`
+	// ReplyTo is the chat in which a post was asked for, and which hears what comes of it.
+	ReplyTo provider.Address `json:"replyTo,omitzero"`
 }
 
 // Letter is a message on its way to a chat, or one that could not be delivered.
@@ -135,7 +142,7 @@ type Letter struct {
 
 // Draft is a write to the wire whose outcome is not yet stored.
 type Draft struct {
-	SessionID string `json:"sessionId"`
+	Origin
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"`
 }

@@ -66,10 +66,8 @@ func (s Session) Attached() bool { return s.Adapter == "" }
 // Task is a hold on the wire.
 type Task struct {
 	Wire    string `json:"wire"`
-	Alias   string `json:"alias"`
 	ID      string `json:"id"`
 	Attempt int    `json:"attempt"`
-	Project string `json:"project"`
 }
 
 // Turn is one user message for a session.

@@ -27,8 +27,8 @@ func (s *Server) bid(ctx context.Context, c call) (object, error) {
 	return result, home.Write(s.bidPath(c.taskID()), &bidRecord{Project: s.Project})
 }
 
-// requireBidder leaves an award to the project that bid, for as long as that project exists.
-func (s *Server) requireBidder(ctx context.Context, id string) error {
+// RequireBidder leaves an award to the project that bid, for as long as that project exists.
+func (s *Server) RequireBidder(ctx context.Context, id string) error {
 	var bid bidRecord
 	if home.Read(s.bidPath(id), &bid) != nil || bid.Project == s.Project || !exists(bid.Project) {
 		return nil //nolint:nilerr // with no record of a bid, the wire decides

@@ -141,7 +141,7 @@ func (s *Server) claimKey(ctx context.Context, c call, session string) (string, 
 		if task != nil && !task.Finished {
 			return task.Key, nil
 		}
-		if err := s.requireBidder(ctx, id); err != nil {
+		if err := s.RequireBidder(ctx, id); err != nil {
 			return "", err
 		}
 	}

@@ -36,7 +36,7 @@ type Server struct {
 
 // Run serves until the client leaves or ctx ends.
 func (s *Server) Run(ctx context.Context, transport sdk.Transport) error {
-	catalog, err := s.catalog(ctx)
+	catalog, err := s.Catalog(ctx)
 	if err != nil {
 		return err
 	}
@@ -70,8 +70,8 @@ type storedCatalog struct {
 	client.Catalog
 }
 
-// catalog falls back on the last one seen, since a client that starts without the tools never asks again.
-func (s *Server) catalog(ctx context.Context) (client.Catalog, error) {
+// Catalog falls back on the last one seen, since a client that starts without the tools never asks again.
+func (s *Server) Catalog(ctx context.Context) (client.Catalog, error) {
 	ctx, cancel := context.WithTimeout(ctx, 8*time.Second)
 	defer cancel()
 	path := s.Wire.File("tools.json")

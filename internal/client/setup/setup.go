@@ -24,7 +24,8 @@ type Setup struct {
 	Self       string // its real path, with which confined commands start
 	Unattended bool   // the wire's tools and confined commands run without asking
 
-	More []Entry // beyond the plugin's own; see Server and Hook
+	More   []Entry // beyond the plugin's own; see Server and Hook
+	NoWire bool    // install only More
 }
 
 // Entry is one value in one of a client's settings files.
@@ -62,6 +63,9 @@ func (s Setup) receipt(client guard.Client) (r receipt, found bool, err error) {
 // Install brings the client to the wanted state and returns the files that it changed. If any
 // file cannot be understood, none is changed.
 func (s Setup) Install() (changed []string, err error) {
+	if s.NoWire {
+		return s.converge(s.More, nil)
+	}
 	entries, files, err := s.wanted()
 	if err != nil {
 		return nil, err

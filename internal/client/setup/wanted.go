@@ -72,15 +72,20 @@ type Handler struct {
 	Command   string `json:"command"`
 	OnFailure string `json:"onFailure,omitempty"`
 	Timeout   int    `json:"timeout,omitempty"`
+	// Wakes runs it in the background, and has exit code 2 start a turn (Claude Code).
+	Wakes bool `json:"asyncRewake,omitempty"`
+	// Tools is a pattern for the tools that it runs for; empty means all.
+	Tools string `json:"-"`
 }
 
 type hookGroup struct {
+	Tools string    `json:"matcher,omitempty"`
 	Hooks []Handler `json:"hooks"`
 }
 
 // Hook is the entry that runs a handler on an event.
 func (s Setup) Hook(event string, handler Handler) Entry {
-	return Entry{File: s.places().hooks, Path: []string{"hooks", event}, InList: true, Value: encode(hookGroup{[]Handler{handler}})}
+	return Entry{File: s.places().hooks, Path: []string{"hooks", event}, InList: true, Value: encode(hookGroup{handler.Tools, []Handler{handler}})}
 }
 
 // wanted is the plugin, put into the client's terms.

@@ -30,7 +30,7 @@ func New(api string, accounts provider.Accounts) *Provider {
 
 func (*Provider) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "slack", Webhooks: true, Listens: true, Sends: true, Public: true,
+		Name: "slack", Webhooks: true, Listens: true, Sends: true, Public: true, Rooms: true,
 		SecretFrom: "the signing secret on the Slack app's Basic Information page",
 	}
 }

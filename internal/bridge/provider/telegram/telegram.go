@@ -118,8 +118,8 @@ func (p *Provider) Typing(ctx context.Context, to provider.Address, _ string) er
 	}{targetOf(to), "typing"}), nil)
 }
 
-func (p *Provider) Acknowledge(ctx context.Context, alias, press, text string) error {
-	return p.call(ctx, alias, "answerCallbackQuery", provider.JSON(map[string]string{"callback_query_id": press, "text": text}), nil)
+func (p *Provider) Acknowledge(ctx context.Context, alias, press string) error {
+	return p.call(ctx, alias, "answerCallbackQuery", provider.JSON(map[string]string{"callback_query_id": press}), nil)
 }
 
 func (p *Provider) Fetch(ctx context.Context, alias string, file provider.File) (io.ReadCloser, error) {

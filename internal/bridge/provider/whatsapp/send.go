@@ -131,7 +131,7 @@ func (p *Provider) send(ctx context.Context, to provider.Address, message outgoi
 	}
 	var result struct{ Messages []struct{ ID string } }
 	err := p.post(ctx, to.Alias, "messages", provider.JSON(message), &result)
-	var receipt provider.Receipt
+	receipt := provider.Receipt{Source: to.Contact}
 	for _, sent := range result.Messages {
 		receipt.Refs = append(receipt.Refs, sent.ID)
 	}

@@ -1,0 +1,78 @@
+package bridge
+
+import (
+	"log/slog"
+	"time"
+
+	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/provider/agentpush"
+	"agentgram/internal/bridge/provider/generic"
+	"agentgram/internal/bridge/provider/native"
+	"agentgram/internal/bridge/provider/slack"
+	"agentgram/internal/bridge/provider/telegram"
+	"agentgram/internal/bridge/provider/whatsapp"
+	"agentgram/internal/bridge/session"
+	"agentgram/internal/home"
+)
+
+// Config is everything that a bridge is started with.
+type Config struct {
+	Listen                string
+	StateDir, RuntimeFile string
+	// Token, if set, is the bearer token instead of the stored one.
+	Token string
+	// Home holds the owner's memberships of wires, and the guard's records.
+	Home home.Dirs
+	// Executable is the agentgram binary, which agents run for their tools and hooks.
+	Executable string
+	// Adapters are commands by name. They add to, or replace, the built-in ones.
+	Adapters map[string][]string
+
+	TelegramAPI, WhatsAppAPI, SlackAPI string
+
+	Limits Limits
+	Log    *slog.Logger
+}
+
+// Limits are the bridge's bounds and waits.
+type Limits struct {
+	session.Limits
+	SpawnsPerHour int
+	// WakingsPerHour caps the turns that one thread on the wire can cause.
+	WakingsPerHour int
+	FileBytes      int64
+	// Approval is how long a person has to answer a permission request.
+	Approval time.Duration
+	// SendAttempts is how often the outbox tries a message while its provider is unreachable.
+	SendAttempts int
+	// Pace scales the providers' intervals between messages to one chat.
+	Pace float64
+	// Memory is how long message ids, received files and undelivered messages are kept.
+	Memory time.Duration
+}
+
+func DefaultLimits() Limits {
+	return Limits{
+		Limits:        session.Limits{Processes: 8, Idle: 30 * time.Minute, Retry: time.Second},
+		SpawnsPerHour: 30, WakingsPerHour: 10, FileBytes: 50 << 20, Approval: 10 * time.Minute,
+		SendAttempts: 300, Pace: 1, Memory: 8 * 24 * time.Hour,
+	}
+}
+
+const defaultProvider = agentpush.Name
+
+// providers is the one place that lists them.
+func providers(config Config, accounts provider.Accounts) map[string]provider.Provider {
+	byName := map[string]provider.Provider{}
+	for _, p := range []provider.Provider{
+		agentpush.New(accounts),
+		telegram.New(config.TelegramAPI, accounts),
+		whatsapp.New(config.WhatsAppAPI, accounts),
+		slack.New(config.SlackAPI, accounts),
+		generic.New(accounts),
+		native.Provider{},
+	} {
+		byName[p.Traits().Name] = p
+	}
+	return byName
+}

@@ -1,0 +1,72 @@
+// Package session runs agents that speak the Agent Client Protocol. It feeds each session its
+// queued turns one at a time, and starts and stops processes as they are needed.
+package session
+
+import (
+	"context"
+	"time"
+
+	"github.com/coder/acp-go-sdk"
+
+	"agentgram/internal/bridge/state"
+)
+
+// Host is what sessions need from the bridge around them.
+type Host interface {
+	// Launch says how to start the session's process.
+	Launch(ctx context.Context, session state.Session) (Launch, error)
+	// Compose prepares what the agent is given for a turn.
+	Compose(ctx context.Context, session state.Session, turn state.Turn) Prompt
+	// Attend runs beside a turn, until ctx ends with it.
+	Attend(ctx context.Context, session state.Session, turn state.Turn)
+	// Permit answers a permission request. It may wait for a person.
+	Permit(ctx context.Context, session state.Session, turn state.Turn, request Request) bool
+	// Finish runs in the change that takes a turn off the queue.
+	Finish(tx *state.Tx, session state.Session, turn state.Turn, outcome Outcome)
+}
+
+// Launch describes an agent's process and its conversation.
+type Launch struct {
+	Command, Env []string
+	// Servers returns the MCP servers for an agent that can, or cannot, use HTTP.
+	Servers func(http bool) []acp.McpServer
+	Meta    acp.Meta
+	// FilesDir is where the files of its turns are kept.
+	FilesDir string
+	// Check, if set, must pass once the conversation is open and before it gets any turn.
+	Check func(ctx context.Context, conversation string) error
+}
+
+// Prompt is a turn as the agent sees it.
+type Prompt struct {
+	Text  string
+	Files []File
+}
+
+// File is a file on disk that comes with a turn.
+type File struct{ Path, MIME string }
+
+// Request is what an agent wants to do.
+type Request struct {
+	Title string
+	// Input is the tool's arguments, as JSON.
+	Input []byte
+}
+
+// Outcome is how a turn ended. With a Failure, the turn was set aside.
+type Outcome struct {
+	Answer  string
+	Failure string
+}
+
+// Limits bound the processes.
+type Limits struct {
+	Processes int
+	// Idle is how long a process is kept with nothing to do.
+	Idle time.Duration
+	// Retry is the pause after a first failure.
+	Retry time.Duration
+}
+
+// Status is a session's process at this moment.
+type Status struct{ Alive, Busy bool }

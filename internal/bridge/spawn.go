@@ -1,0 +1,108 @@
+package bridge
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/state"
+)
+
+// maxSpawnDelay bounds the line of sessions that wait for their watcher's hourly limit.
+const maxSpawnDelay = 24 * time.Hour
+
+func newID() string {
+	var id [16]byte
+	rand.Read(id[:])
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+}
+
+// newSession gives a session with no directory an empty one of its own.
+func (b *Bridge) newSession(agent state.Agent) state.Session {
+	session := state.Session{Agent: agent, ID: newID(), CreatedTs: now()}
+	session.Cwd = cmp.Or(session.Cwd, b.scratchDir(session.ID))
+	return session
+}
+
+func (b *Bridge) scratchDir(session string) string {
+	return filepath.Join(b.config.StateDir, "work", session)
+}
+
+// spawn starts a session for a message that came through a watcher.
+func (b *Bridge) spawn(tx *state.Tx, a arrival) (verdict, error) {
+	watcher, _ := state.Watchers.Get(tx, state.KeyOf(a.watcher))
+	session := b.newSession(watcher.Agent)
+	if err := b.schedule(tx, &watcher, &session); err != nil {
+		return verdict{}, err
+	}
+	binding := state.Binding{Address: a.replyTo(), SessionID: session.ID, Mode: a.Mode}
+	if a.Mode == state.Spawn {
+		session.Contacts = []provider.Address{a.from.Chat()}
+	}
+	if slices.Contains(watcher.Allow, a.Sender) {
+		session.Owner, binding.Person = &state.Person{Address: binding.Address, ID: a.Sender}, a.Sender
+	} else {
+		session.Stranger, session.Permissions = true, state.Deny
+	}
+	state.Sessions.Put(tx, state.KeyOf(session.ID), session)
+	if a.Mode == state.RouteOrSpawn {
+		bind(tx, binding)
+	}
+	return verdict{Action: spawned, SessionID: session.ID}, b.enqueueArrival(tx, session, a, a.fill(watcher.Template))
+}
+
+// schedule counts a session against its watcher's hourly limit, and delays it if that is reached.
+func (b *Bridge) schedule(tx *state.Tx, watcher *state.Watcher, session *state.Session) error {
+	session.NotBeforeTs = b.nextStart(*watcher)
+	if time.Until(time.UnixMilli(session.NotBeforeTs)) > maxSpawnDelay {
+		return fmt.Errorf("%w: a day's worth of sessions is already waiting to start", state.ErrQueueFull)
+	}
+	watcher.Starts = append(watcher.Starts, max(now(), session.NotBeforeTs))
+	watcher.Starts = watcher.Starts[max(0, len(watcher.Starts)-b.config.Limits.SpawnsPerHour):]
+	watcher.Spawned++
+	state.Watchers.Put(tx, state.KeyOf(watcher.ID), *watcher)
+	return nil
+}
+
+// nextStart is the earliest time for a watcher's next session.
+func (b *Bridge) nextStart(watcher state.Watcher) int64 {
+	if over := len(watcher.Starts) - b.config.Limits.SpawnsPerHour; over >= 0 {
+		return watcher.Starts[over] + time.Hour.Milliseconds()
+	}
+	return 0
+}
+
+// fill substitutes in one pass, so that a placeholder in a message stays as it was written.
+func (a arrival) fill(template string) string {
+	events := make([]json.RawMessage, len(a.batch))
+	for i, m := range a.batch {
+		events[i] = m.Raw
+	}
+	return strings.NewReplacer(
+		"{{source}}", a.from.Source, "{{contact_ref}}", a.from.Contact, "{{text}}", a.text(),
+		"{{count}}", strconv.Itoa(len(a.batch)), "{{messages_json}}", compactJSON(events),
+	).Replace(cmp.Or(template, "{{text}}"))
+}
+
+// startOver binds an address to a new session that is set up like an old one.
+func (b *Bridge) startOver(tx *state.Tx, like state.Session, binding state.Binding, at provider.Address) state.Session {
+	session := b.newSession(like.Agent)
+	session.NotBeforeTs, session.Task = like.NotBeforeTs, like.Task
+	if like.Owner != nil {
+		session.Owner = new(*like.Owner)
+		if session.Owner.Chat() == at.Chat() {
+			session.Owner.Address = at
+		}
+	}
+	state.Sessions.Put(tx, state.KeyOf(session.ID), session)
+	bind(tx, state.Binding{Address: at, SessionID: session.ID, Mode: binding.Mode, Person: binding.Person})
+	return session
+}

@@ -1,0 +1,251 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/coder/acp-go-sdk"
+
+	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/session"
+	"agentgram/internal/bridge/state"
+	"agentgram/internal/client"
+	"agentgram/internal/client/connect"
+	"agentgram/internal/client/setup"
+	"agentgram/internal/guard"
+	"agentgram/internal/home"
+	"agentgram/internal/wire"
+)
+
+const (
+	// maxTasks leaves other members their share, and the owner's chats their processes.
+	maxTasks = 2
+	// brokenPause keeps an agent that cannot start from claiming and dropping task after task.
+	brokenPause = 10 * time.Minute
+	// hookPatience is how long a client has to run the guard's hook after its conversation opens.
+	hookPatience = 20 * time.Second
+
+	taskPrompt = "You hold task {{id}} on the wire, and this directory is its worktree. Do the work here, then call the wire's report tool " +
+		"with id {{id}} and your result. If you end your turn without reporting, the task goes back to the pool.\n\n{{text}}"
+)
+
+type claimArgs struct {
+	ID      string   `json:"id,omitempty"`
+	Tags    []string `json:"tags,omitempty"`
+	Authors []string `json:"authors,omitempty"`
+	Key     string   `json:"key,omitempty"`
+	Wait    int      `json:"wait_seconds,omitempty"`
+}
+
+func (b *Bridge) guard() guard.Guard {
+	return guard.Guard{Dirs: b.config.Home, Self: b.config.Executable}
+}
+
+// beside is the wire as an agent in the watcher's project would see it.
+func (l wireLink) beside() *connect.Server {
+	project, _ := filepath.EvalSymlinks(l.watcher.Agent.Cwd)
+	return &connect.Server{Wire: l.wire, Guard: l.guard(), Project: project}
+}
+
+// claimTasks stores each claim's key before using it. After a crash the same key wins the same task again.
+func (l wireLink) claimTasks(ctx context.Context) error {
+	for {
+		var key string
+		err := l.store.Update(func(tx *state.Tx) error {
+			if l.hasRoom(tx) {
+				key, _ = state.Claims.Get(tx, state.KeyOf(l.wire.URL))
+				key = cmp.Or(key, rand.Text())
+				state.Claims.Put(tx, state.KeyOf(l.wire.URL), key)
+			}
+			return nil
+		})
+		if err == nil && key != "" {
+			err = l.claim(ctx, claimArgs{Tags: l.watcher.Wire.Tags, Authors: l.watcher.Wire.Authors, Key: key, Wait: wireWait})
+		}
+		pause := l.config.Limits.Retry
+		if refusal, ok := errors.AsType[*client.ToolError](err); ok && refusal.Code == wire.RateLimited {
+			pause, err = max(time.Minute, time.Duration(refusal.RetryAfterSeconds)*time.Second), nil
+		}
+		if err = cmp.Or(err, provider.Sleep(ctx, pause)); err != nil {
+			return err
+		}
+	}
+}
+
+func (l wireLink) hasRoom(tx *state.Tx) bool {
+	held := 0
+	for range state.Holds.Scan(tx, state.KeyOf(l.wire.URL)) {
+		held++
+	}
+	watcher, _ := state.Watchers.Get(tx, state.KeyOf(l.watcher.ID))
+	return held < maxTasks && watcher.Wire.PausedUntilTs < now() && l.nextStart(watcher) < now()
+}
+
+// takeUpAward leaves alone an award that another agent of the account bid for or has taken up.
+func (l wireLink) takeUpAward(ctx context.Context, task client.Post) error {
+	if l.watcher.Agent.Adapter == "" {
+		return nil
+	}
+	member, err := l.wire.Membership()
+	if err != nil || task.Task.State != wire.Held || !strings.EqualFold(task.Task.Holder, member.Handle) {
+		return err
+	}
+	if err = l.beside().RequireBidder(ctx, task.ID); err == nil {
+		err = l.claim(ctx, claimArgs{ID: task.ID, Key: home.Key(fmt.Sprint(l.watcher.ID, " ", task.ID, " ", task.Task.Attempt))})
+	}
+	if answered(err) {
+		return nil
+	}
+	return err
+}
+
+// claim asks for a task and, if it wins one, gives it a worktree and a session.
+func (l wireLink) claim(ctx context.Context, args claimArgs) error {
+	var result struct{ Post *client.Post }
+	if err := l.call(ctx, "claim", args, &result); err != nil || result.Post == nil {
+		return err
+	}
+	won := *result.Post
+	task, err := l.beside().Begin(ctx, won, args.Key)
+	if err != nil {
+		if ctx.Err() == nil {
+			_ = l.release(ctx, won.ID, won.Task.Attempt) // or else its lease lapses
+		}
+		return fmt.Errorf("task %s could not be given a worktree: %w", won.ID, err)
+	}
+	return l.store.Update(func(tx *state.Tx) error {
+		if args.ID == "" {
+			state.Claims.Delete(tx, state.KeyOf(l.wire.URL))
+		}
+		earlier, _ := state.Holds.Get(tx, l.key(won.ID))
+		if s, ok := state.Sessions.Get(tx, state.KeyOf(earlier)); ok && s.Task.Attempt == won.Task.Attempt {
+			return nil
+		}
+		l.sessions.Stop(tx, earlier)
+
+		watcher, _ := state.Watchers.Get(tx, state.KeyOf(l.watcher.ID))
+		s := l.newSession(watcher.Agent)
+		s.Cwd, s.Label, s.Owner = task.Worktree, cmp.Or(s.Label, "Task "+won.ID), pairedPerson(tx)
+		s.Task = &state.Task{Wire: l.wire.URL, ID: won.ID, Attempt: won.Task.Attempt}
+		if err := l.schedule(tx, &watcher, &s); err != nil {
+			return err
+		}
+		state.Sessions.Put(tx, state.KeyOf(s.ID), s)
+		state.Holds.Put(tx, l.key(won.ID), s.ID)
+		template := cmp.Or(watcher.Template, taskPrompt)
+		if !strings.Contains(template, "{{text}}") {
+			template += "\n\n" + taskPrompt
+		}
+		text := strings.NewReplacer("{{id}}", won.ID, "{{text}}", won.Content).Replace(template) + "\n\n" + task.Note
+		_, err := l.enqueue(tx, s, state.Turn{Text: strings.TrimSpace(text), From: l.from(won.Author), Untrusted: true})
+		return err
+	})
+}
+
+func (l wireLink) release(ctx context.Context, id string, attempt int) error {
+	return l.call(ctx, "release", struct {
+		ID      string `json:"id"`
+		Attempt int    `json:"attempt"`
+	}{id, attempt}, nil)
+}
+
+// tendTasks ends each hold whose session has nothing more to do.
+func (l wireLink) tendTasks(ctx context.Context) error {
+	for {
+		var done []state.Session
+		_ = l.store.View(func(tx *state.Tx) {
+			for _, id := range state.Holds.Scan(tx, state.KeyOf(l.wire.URL)) {
+				if s, _ := state.Sessions.Get(tx, state.KeyOf(id)); tx.Queued(id) == 0 {
+					done = append(done, s)
+				}
+			}
+		})
+		for _, s := range done {
+			if err := l.endHold(ctx, s); err != nil {
+				return err
+			}
+		}
+		if err := provider.Sleep(ctx, l.config.Limits.Retry); err != nil {
+			return err
+		}
+	}
+}
+
+// endHold gives back a task that was not reported. The work on it is kept.
+func (l wireLink) endHold(ctx context.Context, s state.Session) error {
+	task, err := l.guard().Active(s.Cwd)
+	unreported := task != nil && task.Attempt == s.Task.Attempt
+	if unreported {
+		if err = l.release(ctx, s.Task.ID, s.Task.Attempt); answered(err) {
+			err = l.guard().End(task)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return l.store.Update(func(tx *state.Tx) error {
+		if l.sessions.Stop(tx, s.ID); !finishedTask(tx, s.ID) {
+			state.Holds.Delete(tx, l.key(s.Task.ID))
+		}
+		if unreported && s.LastError != "" {
+			state.Watchers.Edit(tx, state.KeyOf(l.watcher.ID), func(w *state.Watcher) { w.Wire.PausedUntilTs = now() + brokenPause.Milliseconds() })
+			if s.Owner != nil {
+				l.post(tx, s.Owner.Address, "", provider.Outgoing{Text: fmt.Sprintf("Task %s was given back, because its agent failed: %s", s.Task.ID, s.LastError)})
+			}
+		}
+		return nil
+	})
+}
+
+// finishedTask reports whether a session was for a task that it no longer holds.
+func finishedTask(tx *state.Tx, id string) bool {
+	s, _ := state.Sessions.Get(tx, state.KeyOf(id))
+	if s.Task == nil {
+		return false
+	}
+	holder, _ := state.Holds.Get(tx, state.KeyOf(s.Task.Wire, s.Task.ID))
+	return holder != id
+}
+
+// guardLaunch puts a task's agent under the guard, and returns the server for its wire tools.
+// The agent gets no turn until the guard's hook has been seen to run in it.
+func (b *Bridge) guardLaunch(s state.Session, launch *session.Launch, options *claudeOptions) (server acp.McpServer, err error) {
+	g := b.guard()
+	task, err := g.Active(s.Cwd)
+	if task == nil || task.Attempt != s.Task.Attempt {
+		return server, cmp.Or(err, fmt.Errorf("task %s has ended", s.Task.ID))
+	}
+	// The hook has to prove itself again in the new process.
+	if err := g.TurnOff(s.Conversation); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return server, err
+	}
+	launch.Env = append(launch.Env, task.Env())
+	launch.Check = func(ctx context.Context, conversation string) error {
+		for waited := time.Now(); time.Since(waited) < hookPatience; {
+			record, err := g.Conversation(conversation)
+			if record != nil {
+				return nil
+			}
+			if err = cmp.Or(err, provider.Sleep(ctx, 50*time.Millisecond)); err != nil {
+				return err
+			}
+		}
+		return fmt.Errorf("%s did not run the guard's hook, so it was not shown the task", s.Adapter)
+	}
+
+	// The worktree's own settings are a stranger's, and the owner's other servers are not for the task.
+	options.SettingSources, options.OnlyOurServers = []string{"user"}, true
+	options.AllowedTools = append(options.AllowedTools, "mcp__"+guard.ServerName)
+	if s.Permissions != state.Ask {
+		options.AllowedTools = append(options.AllowedTools, "Bash("+guard.ExecPrefix(g.Self)+" *)", "Edit(/"+task.Worktree+"/**)")
+	}
+	options.Settings, err = setup.Setup{Client: guard.Claude, Program: g.Self}.GuardSettings()
+	return acpServer(state.Server{Name: guard.ServerName, Server: provider.Server{Command: g.Self, Args: []string{"connect", "--wire", s.Task.Wire}}}), err
+}
