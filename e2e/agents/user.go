@@ -30,6 +30,7 @@ func NewUser(t testing.TB) *User {
 	WriteFile(t, filepath.Join(u.Home, ".gemini", "settings.json"),
 		`{"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false}}`)
 	WriteFile(t, filepath.Join(u.Home, ".codex", "config.toml"), "")
+	WriteFile(t, filepath.Join(u.Home, ".profile"), "PATH='"+os.Getenv("PATH")+"'\n") // Codex starts login shells
 	require.NoError(t, os.Mkdir(u.Project, 0o755))
 	u.Run(t, "git", "init", "-q", "-b", "main")
 	return u

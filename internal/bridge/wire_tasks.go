@@ -244,7 +244,7 @@ func (b *Bridge) guardLaunch(s state.Session, launch *session.Launch, options *c
 	options.SettingSources, options.OnlyOurServers = []string{"user"}, true
 	options.AllowedTools = append(options.AllowedTools, "mcp__"+guard.ServerName)
 	if s.Permissions != state.Ask {
-		options.AllowedTools = append(options.AllowedTools, "Bash("+guard.ExecPrefix(g.Self)+" *)", "Edit(/"+task.Worktree+"/**)")
+		options.AllowedTools = append(options.AllowedTools, "Bash("+guard.Quote(guard.ExecWords(g.Self)...)+" *)", "Edit(/"+task.Worktree+"/**)")
 	}
 	options.Settings, err = setup.Setup{Client: guard.Claude, Program: g.Self}.GuardSettings()
 	return acpServer(state.Server{Name: guard.ServerName, Server: provider.Server{Command: g.Self, Args: []string{"connect", "--wire", s.Task.Wire}}}), err

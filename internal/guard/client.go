@@ -71,7 +71,8 @@ func (c Client) tool(name string) tool {
 	case "claude ToolSearch", "claude TodoWrite", "claude TaskCreate", "claude TaskGet", "claude TaskList", "claude TaskUpdate",
 		"claude TaskOutput", "claude TaskStop", "claude AskUserQuestion", "claude EnterPlanMode", "claude ExitPlanMode", "claude StructuredOutput",
 		"claude mcp__agentgram-bridge__message_owner", // text only, and only to the owner
-		"codex update_plan", "codex request_user_input", "codex collaborationwait_agent",
+		"codex update_plan", "codex request_user_input", "codex request_user_input_async", "codex clocksleep", "codex collaborationwait_agent",
+		"codex collaborationlist_agents", "codex collaborationsend_message", "codex collaborationfollowup_task", "codex collaborationinterrupt_agent",
 		"gemini write_todos", "gemini update_topic", "gemini complete_task", "gemini ask_user", "gemini enter_plan_mode",
 		"gemini list_background_processes", "gemini read_background_output":
 		return tool{kind: harmless}

@@ -55,8 +55,14 @@ func staysGuarded(kind kind, input arguments) bool {
 	return false
 }
 
-// ExecPrefix is how every confined command starts, for a client's permission rules.
-func ExecPrefix(program string) string { return Quote(program) + " guard exec" }
+// ExecWords are how every confined command starts, for a client's permission rules. Codex's rules
+// do not match a command whose first word is quoted.
+func ExecWords(program string) []string {
+	if Quote(program) != program && !strings.Contains(program, "=") {
+		return []string{"/usr/bin/env", program, "guard", "exec"}
+	}
+	return []string{program, "guard", "exec"}
+}
 
 func (g Guard) confineCommand(e event, task *Task) (*verdict, error) {
 	input := e.arguments()
@@ -71,16 +77,21 @@ func (g Guard) confineCommand(e event, task *Task) (*verdict, error) {
 	if err := sandbox.Installed(); err != nil {
 		return nil, err
 	}
-	confined := fmt.Sprintf("%s %s -- bash -c %s", ExecPrefix(g.Self), Quote(task.Worktree), Quote(command))
+	confined := Quote(append(ExecWords(g.Self), task.Worktree, "--", "bash", "-c", command)...)
 	return e.rewrite(input.set("command", confined)), nil
 }
 
-// Quote makes text one word for a POSIX shell.
-func Quote(text string) string {
-	if text != "" && !slices.ContainsFunc([]byte(text), func(c byte) bool { return !plain(c) }) {
-		return text
+// Quote joins words into a line for a POSIX shell. Codex lets the model choose PowerShell instead,
+// where curly quotes also end a string, so those are treated like straight ones.
+func Quote(words ...string) string {
+	quotes := strings.NewReplacer("'", `'"'"'`, "‘", `'"‘"'`, "’", `'"’"'`, "‚", `'"‚"'`, "‛", `'"‛"'`)
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if word == "" || slices.ContainsFunc([]byte(word), func(c byte) bool { return !plain(c) }) {
+			quoted[i] = "'" + quotes.Replace(word) + "'"
+		}
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
+	return strings.Join(quoted, " ")
 }
 
 // plain characters mean only themselves, to a shell and to a client's handling of paths.

@@ -156,8 +156,11 @@ func (c *Conversation) Briefing(task *Task) string {
 		return fmt.Sprintf("The guard is on (%s): %v.", c.Mark(), errNoTask)
 	}
 	advice := "Give file tools absolute paths inside it."
-	if c.Client == Gemini {
+	switch c.Client {
+	case Gemini:
 		advice += " read_file and the search tools skip it, because git ignores it: read and search with the shell."
+	case Codex:
+		advice += " If the guard's sandbox cannot start inside your own, ask to run the command with escalated permissions; it stays confined."
 	}
 	return fmt.Sprintf("The guard is on (%s). Task %s lives in %s. %s Shell commands start there, in a sandbox with no network; "+
 		"/tmp lasts for one command and $HOME for the task. report attaches your changes as the patch, committed or not.",

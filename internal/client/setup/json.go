@@ -16,7 +16,6 @@ import (
 type jsonDocument struct {
 	root         hujson.Value
 	bom          []byte
-	blank        []byte // the text, if it was no more than space
 	indent, line string
 }
 
@@ -24,7 +23,7 @@ func parseJSON(text []byte, comments bool) (*jsonDocument, error) {
 	body := home.TrimBOM(text)
 	d := &jsonDocument{bom: text[:len(text)-len(body)], indent: "  ", line: lineEnding(text)}
 	if len(bytes.TrimSpace(body)) == 0 {
-		d.blank, body = append([]byte{}, text...), []byte("{}\n")
+		body = []byte("{" + d.line + "}" + d.line)
 	}
 	var err error
 	if d.root, err = hujson.Parse(body); err != nil {
@@ -84,21 +83,17 @@ func (d *jsonDocument) add(entry Entry, ours bool) (added bool, parents []Entry,
 		if !ok {
 			return false, nil, fmt.Errorf("%s is not an object", strings.Join(path[:depth-1], "."))
 		}
-		text := json.RawMessage("{}")
+		value := hujson.Value{Value: &hujson.Object{AfterExtra: d.newLine(depth)}}
 		if last && entry.InList {
-			text = json.RawMessage("[]")
+			value.Value = &hujson.Array{AfterExtra: d.newLine(depth)}
 		} else if last {
-			text, added = entry.Value, true
+			value, added = d.layOut(entry.Value, depth), true
 		}
 		if !added {
 			parents = append(parents, Entry{File: entry.File, Path: path})
 		}
-		name := hujson.Value{BeforeExtra: d.newLine(depth), Value: hujson.String(path[depth-1])}
-		value := d.layOut(text, depth)
 		value.BeforeExtra = hujson.Extra(" ")
-		if len(object.Members) == 0 && len(object.AfterExtra) == 0 {
-			object.AfterExtra = d.newLine(depth - 1)
-		}
+		name := hujson.Value{BeforeExtra: d.openLine(&object.AfterExtra, depth), Value: hujson.String(path[depth-1])}
 		object.Members = append(object.Members, hujson.ObjectMember{Name: name, Value: value})
 	}
 
@@ -118,10 +113,7 @@ func (d *jsonDocument) add(entry Entry, ours bool) (added bool, parents []Entry,
 	}
 	depth := len(entry.Path) + 1
 	element := d.layOut(entry.Value, depth)
-	element.BeforeExtra = d.newLine(depth)
-	if len(list.Elements) == 0 && len(list.AfterExtra) == 0 {
-		list.AfterExtra = d.newLine(depth - 1)
-	}
+	element.BeforeExtra = d.openLine(&list.AfterExtra, depth)
 	list.Elements = append(list.Elements, element)
 	return true, parents, nil
 }
@@ -145,29 +137,51 @@ func (d *jsonDocument) remove(entry Entry) error {
 	if !entry.InList {
 		object := d.find(entry.Path[:depth-1]).Value.(*hujson.Object)
 		at := member(object, entry.Path[depth-1])
-		comments := object.Members[at].Name.BeforeExtra
-		object.Members = slices.Delete(object.Members, at, at+1)
-		object.AfterExtra = d.closeUp(comments, object.AfterExtra, len(object.Members), depth-1)
-	} else if list, ok := d.find(entry.Path).Value.(*hujson.Array); ok {
-		if at := slices.IndexFunc(list.Elements, func(element hujson.Value) bool { return holds(element, entry.Value) }); at >= 0 {
-			comments := list.Elements[at].BeforeExtra
-			list.Elements = slices.Delete(list.Elements, at, at+1)
-			list.AfterExtra = d.closeUp(comments, list.AfterExtra, len(list.Elements), depth)
+		if at > 0 && at == len(object.Members)-1 {
+			dropComma(&object.Members[at-1].Value, &object.Members[at].Name)
 		}
+		d.closeLine(object.Members[at].Name.BeforeExtra, &object.AfterExtra, depth)
+		object.Members = slices.Delete(object.Members, at, at+1)
+	} else if list, ok := d.find(entry.Path).Value.(*hujson.Array); ok {
+		at := slices.IndexFunc(list.Elements, func(element hujson.Value) bool { return holds(element, entry.Value) })
+		if at < 0 {
+			return nil
+		}
+		if at > 0 && at == len(list.Elements)-1 {
+			dropComma(&list.Elements[at-1], &list.Elements[at])
+		}
+		d.closeLine(list.Elements[at].BeforeExtra, &list.AfterExtra, depth+1)
+		list.Elements = slices.Delete(list.Elements, at, at+1)
 	}
 	return nil
 }
 
-// closeUp gives the space before a closing bracket after a removal. It keeps a comment that stood
-// before what was removed, and takes back the line that add opened in an empty pair of brackets.
-func (d *jsonDocument) closeUp(removed, closing hujson.Extra, left, depth int) hujson.Extra {
-	if !removed.IsStandard() {
-		return slices.Concat(removed, closing)
+// dropComma keeps the value that becomes the last from ending in a comma, as hujson writes one with space after it.
+func dropComma(last, removed *hujson.Value) {
+	removed.BeforeExtra, last.AfterExtra = slices.Concat(last.AfterExtra, removed.BeforeExtra), nil
+}
+
+// openLine returns the space before a new last value. Comments that stood before the closing
+// bracket move into it, and so stay beside what they are about.
+func (d *jsonDocument) openLine(closing *hujson.Extra, depth int) hujson.Extra {
+	at := max(0, bytes.LastIndex(*closing, []byte(d.line)))
+	if closing.IsStandard() || !(*closing)[at:].IsStandard() {
+		return d.newLine(depth)
 	}
-	if left == 0 && bytes.Equal(closing, d.newLine(depth)) {
-		return nil
+	comments := (*closing)[:at]
+	*closing = (*closing)[at:]
+	return slices.Concat(comments, d.newLine(depth))
+}
+
+// closeLine undoes openLine, keeping any comment that stood before a removed value.
+func (d *jsonDocument) closeLine(removed hujson.Extra, closing *hujson.Extra, depth int) {
+	if removed.IsStandard() {
+		return
 	}
-	return closing
+	if bytes.HasPrefix(*closing, []byte(d.line)) {
+		removed = bytes.TrimSuffix(removed, d.newLine(depth))
+	}
+	*closing = slices.Concat(removed, *closing)
 }
 
 func (d *jsonDocument) finish(parents []Entry) []byte {
@@ -179,9 +193,6 @@ func (d *jsonDocument) finish(parents []Entry) []byte {
 			return nil
 		}
 		_ = d.remove(parent) // cannot fail
-	}
-	if d.blank != nil && isEmpty(d.root) {
-		return d.blank
 	}
 	return slices.Concat(d.bom, d.root.Pack())
 }

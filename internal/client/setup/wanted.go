@@ -141,10 +141,10 @@ func (s Setup) permissions(files map[string][]byte) []Entry {
 	rule := func(value string, path ...string) Entry {
 		return Entry{File: s.places().rules, Path: path, InList: true, Value: encode(value)}
 	}
-	prefix := guard.ExecPrefix(s.Self)
+	prefix := guard.Quote(guard.ExecWords(s.Self)...)
 	switch s.Client {
 	case guard.Codex:
-		files[s.places().rules] = fmt.Appendf(nil, "prefix_rule(pattern = %s, decision = \"allow\")\n", encode([]string{s.Self, "guard", "exec"}))
+		files[s.places().rules] = fmt.Appendf(nil, "prefix_rule(pattern = %s, decision = \"allow\")\n", encode(guard.ExecWords(s.Self)))
 		return nil
 	case guard.Gemini:
 		return []Entry{rule("run_shell_command("+prefix+")", "tools", "allowed")}
