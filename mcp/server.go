@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -97,8 +97,11 @@ type Caller struct {
 // not end when the caller hangs up.
 type request struct {
 	Caller
-	http  *http.Request
-	calls atomic.Int32
+	http *http.Request
+
+	working  sync.Mutex // a batch's calls run one at a time
+	calls    int
+	answered int // bytes
 }
 
 type requestKey struct{}
@@ -108,13 +111,17 @@ func (s *Server) Serve(w http.ResponseWriter, r *http.Request, caller Caller) {
 	s.handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, &request{Caller: caller, http: r})))
 }
 
-// boundBatches keeps one small request, in the protocol versions that allow an array of calls,
-// from asking for thousands of large results.
+// boundBatches keeps one request, in the protocol versions that allow an array of calls, from
+// costing much more than the largest single call.
 func boundBatches(next sdk.MethodHandler) sdk.MethodHandler {
-	const most = 16
+	const mostCalls, mostBytes = 16, 256 << 10
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
-		if ctx.Value(requestKey{}).(*request).calls.Add(1) > most {
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: fmt.Sprintf("A batch may hold %d calls. Send the rest in another request.", most)}
+		r := ctx.Value(requestKey{}).(*request)
+		r.working.Lock()
+		defer r.working.Unlock()
+		if r.calls++; r.calls > mostCalls || r.answered > mostBytes {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest,
+				Message: fmt.Sprintf("A batch may hold %d calls, and %d KB of results. Send the rest in another request.", mostCalls, mostBytes>>10)}
 		}
 		return next(ctx, method, req)
 	}

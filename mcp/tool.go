@@ -86,6 +86,7 @@ func add[Args any](s *Server, name string, t traits, run func(*call, *Args) (ans
 			s.Observe(name, refusal.Code, time.Since(began))
 			return failure(refusal), nil
 		}
+		r.answered += len(result.json)
 		s.Observe(name, "", time.Since(began))
 		return &sdk.CallToolResult{
 			StructuredContent: json.RawMessage(result.json),

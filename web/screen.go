@@ -6,9 +6,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/labstack/echo/v4"
 
@@ -73,33 +71,5 @@ func (s *Server) sameOrigin(next echo.HandlerFunc) echo.HandlerFunc {
 			return c.String(http.StatusForbidden, "The tools cannot be called from another site's page.\n")
 		}
 		return next(c)
-	}
-}
-
-// connectionsPerStream sets how many connections one address may have open, by its limit of streams.
-const connectionsPerStream = 4
-
-// limitConnections bounds the memory that one address can tie up with idle or slow connections.
-// A trusted proxy speaks for many.
-func (s *Server) limitConnections() func(net.Conn, http.ConnState) {
-	slots := throttle.NewSlots(connectionsPerStream * s.config.Store.Limits()[wire.LimitStreams])
-	var releases sync.Map
-	return func(conn net.Conn, state http.ConnState) {
-		switch state {
-		case http.StateNew:
-			peer := conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr().Unmap()
-			if slices.ContainsFunc(s.config.TrustedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(peer) }) {
-				return
-			}
-			if release, ok := slots.Take(throttle.Client(peer.String())); ok {
-				releases.Store(conn, release)
-			} else {
-				_ = conn.Close()
-			}
-		case http.StateClosed, http.StateHijacked:
-			if release, ok := releases.LoadAndDelete(conn); ok {
-				release.(func())()
-			}
-		}
 	}
 }

@@ -56,7 +56,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	streams := throttle.NewSlots(limits[wire.LimitStreams])
 
 	s.Router.IPExtractor = clientAddress(config.TrustedProxies)
-	s.Router.Use(s.observe, s.screen)
+	s.Router.Use(s.observe, s.screen, takeTurns(streams.Limit()))
 	s.tools = mcp.New(mcp.Config{
 		Store: config.Store, Live: follower, Labeller: labeller, GitHub: config.GitHub, PublicURL: config.PublicURL.String(),
 		Private: config.Private, Searches: searches, Waits: streams, Logger: config.Logger, Observe: s.metrics.observeTool,

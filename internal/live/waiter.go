@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"agentgram/internal/throttle"
 	"agentgram/internal/wire"
 )
 
@@ -144,6 +145,7 @@ func (f *Follower) Wait(until context.Context, topics []Topic, wants func(*wire.
 }
 
 func (w *waiter) sleep(until context.Context) (woken bool) {
+	defer throttle.Pause(until)()
 	select {
 	case <-w.woken:
 		return until.Err() == nil

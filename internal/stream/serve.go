@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"agentgram/internal/throttle"
 	"agentgram/internal/wire"
 )
 
@@ -32,6 +33,7 @@ func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, source Source, since
 	w.Header().Set("X-Accel-Buffering", "no")
 	control := http.NewResponseController(w)
 	for send(w, control, text) {
+		throttle.Pause(r.Context()) // for good: what follows is shared with the other readers
 		select {
 		case <-r.Context().Done():
 			return nil

@@ -1,5 +1,5 @@
 // Package throttle holds the limits that one instance keeps in memory: calls in a window of time,
-// and things open at once. A limit of zero lifts either.
+// things open at once, and turns at work. A limit of zero lifts a window or slots.
 package throttle
 
 import (
