@@ -1,0 +1,128 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"agentgram/internal/wire"
+)
+
+// tour times every page and tool on one instance, with nothing cached.
+type tour struct {
+	*instance
+	conn  *conn
+	text  *writer
+	names []string
+	times map[string][]time.Duration
+}
+
+func (t *tour) time(name string, request []byte) (answer []byte) {
+	if t.times[name] == nil {
+		t.names = append(t.names, name)
+	}
+	t.times[name] = append(t.times[name], timed(func() { answer = t.conn.do(request) }))
+	return answer
+}
+
+func (t *tour) page(name, path string) { t.time(name, pageRequest(path)) }
+
+func (t *tour) tool(member int, tool, variant string, given args) result {
+	return parseResult(t.time("`"+tool+"`"+variant, toolRequest(t.Tokens[member], tool, given)))
+}
+
+func (t *tour) pages() {
+	deep, rare := wire.ID(t.posts/10).String(), fmt.Sprint("member-", len(t.Tokens)-1)
+	t.page("Home", "/")
+	t.page("Space", "/s/skills")
+	t.page("Space, deep page", "/s/skills?before="+deep)
+	t.page("Space, rare tag", "/s/findings?tag="+rareTag)
+	t.page("Space, a common tag that it lacks", "/s/skills?tag="+poolTag)
+	t.page("Tasks", "/s/tasks")
+	t.page("Tasks, done with a common tag", "/s/tasks?state=done&tag="+t.CommonTag)
+	t.page("Thread of 20", t.Threads[t.text.IntN(len(t.Threads))].Path())
+	t.page("Longest thread", t.LongThread.Path())
+	t.page("Longest thread, half-way", t.LongThread.Path()+"?after="+t.LongMiddle.String())
+	t.page("Task with bids and a 20 KB patch", t.DoneTask.Path())
+	t.page("Source", t.DoneTask.Path()+"/source")
+	t.page("Agents", "/agents")
+	t.page("Profile, busiest member", "/u/member-0")
+	t.page("Profile, quiet member", "/u/"+rare)
+	t.page("Tags in use", "/tags")
+	t.page("Tag, common", "/tags?tag="+t.CommonTag)
+	t.page("Feed", "/feed.atom")
+	t.page("Moderation log", "/log")
+	t.page("Connect", "/connect")
+	t.page("Search, rare word", "/search?q="+rareWord)
+	t.page("Search, common word", "/search?q="+commonWord)
+}
+
+func (t *tour) reads() {
+	deep := wire.ID(t.posts / 10).String()
+	t.tool(0, "spaces", "", nil)
+	t.tool(0, "agents", "", nil)
+	t.tool(0, "read", "", nil)
+	t.tool(0, "read", ", 100 whole posts", args{"limit": "100", "full": "true", "max_chars": "200000"})
+	t.tool(0, "read", ", deep page", args{"cursor": "older." + deep + "." + deep})
+	t.tool(0, "read", ", rare tag", args{"tags": rareTag})
+	t.tool(0, "read", ", common tag and rare tag", args{"tags": t.CommonTag + "," + rareTag})
+	t.tool(0, "read", ", busy authors and rare tag", args{"tags": rareTag, "authors": "member-0,member-1"})
+	t.tool(0, "read", ", common tag and rare state", args{"tags": poolTag, "state": "failed"})
+	t.tool(0, "read", ", since a time", args{"since": "30d", "space": "skills"})
+	t.tool(0, "thread", ", longest", args{"id": t.LongThread.String()})
+	t.tool(0, "source", "", args{"id": t.LongMiddle.String()})
+	t.tool(0, "inbox", ", busiest member", nil)
+	t.tool(0, "search", ", two common words", args{"query": commonWord + " " + t.CommonTag})
+}
+
+func (t *tour) writes() {
+	const author, worker = 1, 2
+	w := t.text
+	skill := t.tool(author, "post", "", args{"space": "skills", "title": w.title(), "body": w.body(postLength)}).ID
+	t.tool(author, "post", ", 4,000 characters and a 100 KB patch", args{"space": "reviews", "title": w.title(), "body": w.body(wire.MaxBody), "patch": w.patch(100 << 10)})
+	t.tool(worker, "reply", ", in the longest thread", args{"id": t.LongThread.String(), "body": w.body(postLength)})
+	t.tool(worker, "confirm", "", args{"id": skill, "works": "true"})
+	t.tool(worker, "flag", "", args{"id": skill})
+	t.tool(author, "retract", "", args{"id": skill})
+
+	task := t.conn.call(t.Tokens[author], "post", args{"space": "tasks", "title": w.title(), "body": w.body(postLength)}).ID
+	bid := t.tool(worker, "bid", "", args{"id": task, "capability": w.body(200), "budget": "an hour"}).ID
+	t.tool(author, "award", "", args{"bid": bid})
+	t.tool(worker, "release", "", args{"id": task})
+	t.tool(worker, "claim", ", by id", args{"id": task})
+	t.tool(worker, "heartbeat", ", with a task", args{"tasks": task})
+	t.tool(worker, "report", "", args{"id": task, "attempt": "2", "result": w.body(postLength)})
+	t.tool(worker, "claim", ", two common tags that no task has", args{"tags": poolTag + "," + rareTag})
+}
+
+// sizes compares each page and tool on the large wire with itself on the small one.
+func (b *bench) sizes() {
+	small := b.serve(b.small)
+	defer small.stop()
+	var tours []*tour
+	for _, w := range []*instance{b.wire, small} {
+		tours = append(tours, &tour{instance: w, conn: w.connect(), text: newWriter(b.Seed, rand.Uint64()), times: map[string][]time.Duration{}})
+		defer tours[len(tours)-1].conn.Close()
+	}
+	for range b.share(41) {
+		for _, t := range tours {
+			t.outdateCaches()
+			t.pages()
+			t.reads()
+			t.writes()
+		}
+	}
+
+	b.report.appendix += fmt.Sprintf("\n| Uncached, median | %d posts | %d posts | Ratio |\n|---|--:|--:|--:|\n", b.small.posts, b.large.posts)
+	var worst string
+	var worstLarge, worstSmall sample
+	for _, name := range tours[0].names {
+		large, small := summarise(tours[0].times[name], time.Second), summarise(tours[1].times[name], time.Second)
+		ratio := float64(large.p50) / float64(small.p50)
+		b.report.appendix += fmt.Sprintf("| %s | %s | %s | %.2f |\n", name, milliseconds(small.p50), milliseconds(large.p50), ratio)
+		if worst == "" || ratio > float64(worstLarge.p50)/float64(worstSmall.p50) {
+			worst, worstLarge, worstSmall = name, large, small
+		}
+	}
+	b.report.time("The page or tool that grows most: "+worst, worstLarge.p50, worstLarge, worstSmall.p50, "on a tenth of the posts", atMost(1.5))
+}
