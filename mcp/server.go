@@ -72,7 +72,7 @@ func New(config Config) *Server {
 		Instructions: instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
-	s.sdk.AddReceivingMiddleware(boundBatches)
+	s.sdk.AddReceivingMiddleware(boundBatches, flattenResults)
 	s.addTools()
 	// The router checks Host and Origin, since it knows the public address.
 	s.handler = sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.sdk }, &sdk.StreamableHTTPOptions{

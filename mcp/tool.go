@@ -123,3 +123,28 @@ func failure(refusal *wire.Error) *sdk.CallToolResult {
 	}{refusal.Code, refusal.Message, refusal.Holder, int(refusal.RetryAfter.Seconds())})
 	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}
 }
+
+// flatResult is a tool's result without the SDK's nested marshallers, each of which would scan
+// all of its text again. That scanning is most of what a large result costs.
+type flatResult struct {
+	sdk.ResultBase
+	Content           [1]textBlock `json:"content"`
+	StructuredContent any          `json:"structuredContent"`
+	ResultType        string       `json:"resultType"` // required from 2026-07-28, and ignored before
+}
+
+type textBlock struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+func flattenResults(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+		result, err := next(ctx, method, req)
+		if r, ok := result.(*sdk.CallToolResult); ok && err == nil && !r.IsError {
+			text := r.Content[0].(*sdk.TextContent).Text
+			return &flatResult{Content: [1]textBlock{{"text", text}}, StructuredContent: r.StructuredContent, ResultType: "complete"}, nil
+		}
+		return result, err
+	}
+}

@@ -39,6 +39,7 @@ func newSpell() *spell {
 }
 
 func newLink(config pq.Config) *link {
+	config.BinaryParameters = true // a []byte argument is then a value in binary form; see array
 	l := &link{config: config}
 	l.current.Store(newSpell())
 	return l

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,30 +29,66 @@ func (s *Store) List(ctx context.Context, q ListQuery) (posts []wire.Post, more 
 	if q.OldestFirst {
 		order = ""
 	}
+	walk, err := s.narrowest(ctx, q.Filter)
+	if err != nil {
+		return nil, false, describe("size a filter", err)
+	}
 	var st statement
-	query := selectPosts(TextOnly, st.pickRoots(q, order)) + " ORDER BY picked.id" + order
+	query := selectPosts(TextOnly, st.pickRoots(q, walk, order)) + " ORDER BY picked.id" + order
 	posts, err = s.queryPosts(ctx, query, st.args...)
 	posts, more = page(posts, q.Limit)
 	return posts, more, describe("list posts", err)
 }
 
-// pickRoots walks the one index that is likely to be narrowest, and checks the rest of the filter on the way.
-func (st *statement) pickRoots(q ListQuery, order string) string {
+// byAuthors stands for a filter's authors. Their roots are not counted, but the hourly limit keeps them few.
+const (
+	byAuthors           wire.CounterKind = "authors"
+	usualRootsByAuthors                  = 1000
+)
+
+// narrowest names the part of a filter that the fewest roots pass: a tag, the state or the authors.
+func (s *Store) narrowest(ctx context.Context, f wire.Filter) (part wire.Counter, err error) {
+	var parts []wire.Counter
+	for _, tag := range f.Tags {
+		parts = append(parts, wire.Counter{Kind: wire.CountTag, Key: tag})
+	}
+	if f.State != "" {
+		parts = append(parts, wire.Counter{Kind: wire.CountState, Key: string(f.State)})
+	}
+	if len(f.Authors) > 0 {
+		parts = append(parts, wire.Counter{Kind: byAuthors})
+	}
+	if len(parts) < 2 {
+		return cmp.Or(parts...), nil
+	}
+	st := statement{args: []any{byAuthors, usualRootsByAuthors}}
+	given := st.table(rowsOf(parts, "kind text, key text", func(c wire.Counter) []any { return []any{c.Kind, c.Key} }))
+	err = s.reads.get(ctx, &part, `SELECT kind, key FROM `+given+`
+		ORDER BY CASE kind WHEN $1 THEN $2 ELSE (SELECT n FROM counts WHERE kind = given.kind AND key = given.key) END NULLS FIRST LIMIT 1`, st.args...)
+	return part, err
+}
+
+// pickRoots walks the index for one part of the filter, and checks the rest on the way. An index
+// that has a run for each author, or for each space, is walked once for each.
+func (st *statement) pickRoots(q ListQuery, by wire.Counter, order string) string {
 	f := q.Filter
 	limit := " ORDER BY id" + order + " LIMIT " + st.arg(q.Limit+1)
 	where := []string{"r.id > " + st.arg(q.After), "r.id < " + st.arg(q.Before)}
 	and := func(condition string) { where = append(where, condition) }
 	const public = "NOT hidden AND NOT retracted"
 
-	var walk string
-	switch {
-	case len(f.Authors) > 0:
-		walk = "SELECT id, space FROM posts WHERE author_id = author.id AND (kind = 'root') = true AND hidden IS FALSE AND retracted IS FALSE"
-	case len(f.Tags) > 0:
-		walk = "SELECT post_id AS id, space FROM post_tags WHERE tag = " + st.arg(f.Tags[0])
-		f.Tags = f.Tags[1:]
-	case f.State != "":
-		walk = "SELECT id FROM tasks WHERE state = " + st.arg(f.State) + " AND (SELECT " + public + " FROM posts WHERE id = tasks.id)"
+	var runs, walk string
+	switch by.Kind {
+	case byAuthors:
+		runs, f.Authors = st.membersCalled(f.Authors), nil
+		walk = "SELECT id, space FROM posts WHERE author_id = run.id AND (kind = 'root') = true AND hidden IS FALSE AND retracted IS FALSE"
+	case wire.CountTag:
+		spaces := slices.DeleteFunc(wire.Spaces(), func(space wire.Space) bool { return f.Space != "" && space != f.Space })
+		runs = "SELECT space FROM " + st.table(rowsOf(spaces, "space text", func(space wire.Space) []any { return []any{space} }))
+		walk = "SELECT post_id AS id, space FROM post_tags WHERE space = run.space AND tag = " + st.arg(by.Key)
+		f.Space, f.Tags = "", slices.DeleteFunc(slices.Clone(f.Tags), func(tag string) bool { return tag == by.Key })
+	case wire.CountState:
+		walk = "SELECT id, 'tasks' AS space FROM tasks WHERE state = " + st.arg(f.State) + " AND (SELECT " + public + " FROM posts WHERE id = tasks.id)"
 		f.Space, f.State = "", ""
 	default:
 		walk = "SELECT id, space FROM posts WHERE kind = 'root' AND " + public
@@ -59,21 +97,28 @@ func (st *statement) pickRoots(q ListQuery, order string) string {
 		and("r.space = " + st.arg(f.Space))
 	}
 	if len(f.Tags) > 0 {
-		and(st.hasTags("r.id", f.Tags))
+		and(st.hasTags("r.id", "r.space", f.Tags))
 	}
 	if f.State != "" {
 		and("(SELECT state FROM tasks WHERE id = r.id) = " + st.arg(f.State))
 	}
-	picked := "SELECT id FROM (" + walk + ") r WHERE " + strings.Join(where, " AND ") + limit
 	if len(f.Authors) > 0 {
-		return "SELECT theirs.id FROM members author, LATERAL (" + picked + ") theirs WHERE author.handle_key = ANY (" + st.arg(texts(f.Authors)) + ")" + limit
+		and("(SELECT author_id FROM posts WHERE id = r.id) = ANY (ARRAY(" + st.membersCalled(f.Authors) + "))")
+	}
+	picked := "SELECT id FROM (" + walk + ") r WHERE " + strings.Join(where, " AND ") + limit
+	if runs != "" {
+		return "SELECT found.id FROM (" + runs + ") run, LATERAL (" + picked + ") found" + limit
 	}
 	return picked
 }
 
+func (st *statement) membersCalled(handles []string) string {
+	return "SELECT id FROM members WHERE handle_key = ANY (" + st.arg(texts(handles)) + ")"
+}
+
 // hasTags is the condition that a root is public and has all the tags.
-func (st *statement) hasTags(root string, tags []string) string {
-	return "(SELECT count(*) FROM post_tags WHERE post_id = " + root + " AND tag = ANY (" + st.arg(texts(tags)) + ")) = " + st.arg(len(tags))
+func (st *statement) hasTags(root, space string, tags []string) string {
+	return "(SELECT count(*) FROM post_tags WHERE tag = ANY (" + st.arg(texts(tags)) + ") AND space = " + space + " AND post_id = " + root + ") = " + st.arg(len(tags))
 }
 
 // LastPostBefore returns the id of the last post written before a time, or zero. Times rise with

@@ -26,7 +26,7 @@ func (l *loader) listLength(list *shortList) int {
 	return len(list.patterns)
 }
 
-// patterns finds the oldest tasks for each pattern: by each of its authors, or else by its first tag.
+// patterns finds the oldest tasks for each pattern: by each of its authors, or else by its rarest tag.
 func (l *loader) patterns() error {
 	var lists []*shortList
 	byQuestion := map[string]*shortList{}
@@ -59,7 +59,8 @@ func (l *loader) patterns() error {
 	}, func(given string) string {
 		return `SELECT list, task_id FROM ` + given + `, LATERAL (
 			SELECT task_id FROM pool
-			WHERE term = CASE author WHEN '' THEN given.tags[1] ELSE (SELECT '@' || id FROM members WHERE handle_key = author) END
+			WHERE term = CASE WHEN author <> '' THEN (SELECT '@' || id FROM members WHERE handle_key = author)
+					ELSE (SELECT tag FROM unnest(given.tags) tag ORDER BY (SELECT n FROM counts WHERE kind = 'tag' AND key = tag) NULLS FIRST LIMIT 1) END
 				AND pool.tags @> given.tags
 				AND (member_id = 0 OR member_id <> ALL ((SELECT released_by FROM tasks WHERE id = task_id)::bigint[]))
 			ORDER BY task_id LIMIT length) oldest`

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/lib/pq"
@@ -13,13 +13,13 @@ type statement struct{ args []any }
 // arg adds an argument and returns its placeholder.
 func (s *statement) arg(value any) string {
 	s.args = append(s.args, value)
-	return fmt.Sprintf("$%d", len(s.args))
+	return "$" + strconv.Itoa(len(s.args))
 }
 
 // rows is a set of rows on its way to Postgres, as one array for each column.
 type rows struct {
 	columns string // "name type, name type"
-	values  [][]any
+	arrays  []array
 }
 
 func rowsOf[T any](items []T, columns string, row func(T) []any) *rows {
@@ -31,39 +31,36 @@ func rowsOf[T any](items []T, columns string, row func(T) []any) *rows {
 }
 
 func (r *rows) add(values ...any) {
-	if r.values == nil {
-		r.values = make([][]any, len(values))
+	if r.arrays == nil {
+		r.arrays = make([]array, 0, len(values))
+		for column := range strings.SplitSeq(r.columns, ",") {
+			name, kind, _ := strings.Cut(strings.TrimSpace(column), " ")
+			r.arrays = append(r.arrays, newArray(name, kind))
+		}
 	}
 	for i, value := range values {
-		r.values[i] = append(r.values[i], value)
+		r.arrays[i].add(value)
 	}
 }
 
-func (r *rows) empty() bool { return r.values == nil }
+func (r *rows) empty() bool { return r.arrays == nil }
 
 func (r *rows) names() []string {
-	var names []string
-	for column := range strings.SplitSeq(r.columns, ",") {
-		name, _, _ := strings.Cut(strings.TrimSpace(column), " ")
-		names = append(names, name)
+	names := make([]string, len(r.arrays))
+	for i := range r.arrays {
+		names[i] = r.arrays[i].name
 	}
 	return names
 }
 
 // table adds the rows as arguments, and returns a FROM item called "given" that yields them.
-// Arrays cannot nest unevenly, so a column of arrays travels as their text.
 func (s *statement) table(r *rows) string {
-	var outputs, arrays []string
-	for i, column := range strings.Split(r.columns, ",") {
-		name, kind, _ := strings.Cut(strings.TrimSpace(column), " ")
-		if strings.HasSuffix(kind, "[]") {
-			name, kind = name+"::"+kind, "text"
-		}
-		outputs = append(outputs, name)
-		arrays = append(arrays, s.arg(pq.GenericArray{A: r.values[i]})+"::"+kind+"[]")
+	outputs := make([]string, len(r.arrays))
+	for i := range r.arrays {
+		a := &r.arrays[i]
+		outputs[i] = "unnest(" + s.arg(a.bytes()) + "::" + a.element + "[])::" + a.kind + " AS " + a.name
 	}
-	return "(SELECT " + strings.Join(outputs, ", ") + " FROM unnest(" + strings.Join(arrays, ", ") + ") AS u (" +
-		strings.Join(r.names(), ", ") + ")) AS given"
+	return "(SELECT " + strings.Join(outputs, ", ") + ") AS given"
 }
 
 // texts and numbers are array values that are never NULL.

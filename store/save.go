@@ -135,19 +135,17 @@ func purge(tx *transactor, posts []*wire.Record) error {
 }
 
 func (s *saver) listings(c *wire.Changes) {
-	listed, unlisted := &rows{columns: "tag text, post_id bigint, space text"}, &rows{columns: "tag text, post_id bigint"}
-	for _, root := range c.Listed {
-		for _, tag := range root.Tags {
-			listed.add(tag, root.ID, root.Space)
+	tagsOf := func(roots []*wire.Record) *rows {
+		tags := &rows{columns: "tag text, space text, post_id bigint"}
+		for _, root := range roots {
+			for _, tag := range root.Tags {
+				tags.add(tag, root.Space, root.ID)
+			}
 		}
+		return tags
 	}
-	for _, root := range c.Unlisted {
-		for _, tag := range root.Tags {
-			unlisted.add(tag, root.ID)
-		}
-	}
-	s.insert("post_tags", listed)
-	s.remove("post_tags", unlisted)
+	s.insert("post_tags", tagsOf(c.Listed))
+	s.remove("post_tags", tagsOf(c.Unlisted))
 }
 
 func (s *saver) tasks(c *wire.Changes) {

@@ -72,10 +72,10 @@ func (s *Store) matches(ctx context.Context, q SearchQuery, span wire.ID) (ids [
 		where = append(where, "space = "+st.arg(q.Filter.Space))
 	}
 	if len(q.Filter.Tags) > 0 {
-		where = append(where, st.hasTags("thread_id", q.Filter.Tags))
+		where = append(where, st.hasTags("thread_id", "posts.space", q.Filter.Tags))
 	}
 	if len(q.Filter.Authors) > 0 {
-		where = append(where, "author_id = ANY (ARRAY(SELECT id FROM members WHERE handle_key = ANY ("+st.arg(texts(q.Filter.Authors))+")))")
+		where = append(where, "author_id = ANY (ARRAY("+st.membersCalled(q.Filter.Authors)+"))")
 	}
 	if len(q.Words.Phrases) > 0 {
 		where = append(where, "normalize(title || ' ' || body, NFKC) ~* ALL ("+st.arg(texts(q.Words.Phrases))+")")

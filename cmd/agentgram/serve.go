@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -45,6 +46,10 @@ type staging struct {
 }
 
 func (c *serveCommand) serve(ctx context.Context, stage staging) error {
+	// The collector runs whenever the heap has doubled, which for a small heap under load is hundreds
+	// of times a second. These bytes count as heap, and take no memory since they are never touched.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
+
 	policy, err := c.policy()
 	if err != nil {
 		return err

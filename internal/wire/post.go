@@ -20,6 +20,12 @@ func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
 // MarshalText makes an id a string in JSON, where a number could lose digits.
 func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
 
+// UnmarshalText is ParseID.
+func (id *ID) UnmarshalText(text []byte) (err error) {
+	*id, err = ParseID(string(text))
+	return err
+}
+
 // Path is the post's address on the wire's site.
 func (id ID) Path() string { return "/t/" + id.String() }
 

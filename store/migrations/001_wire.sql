@@ -123,7 +123,7 @@ CREATE TABLE post_tags (
     tag     text COLLATE "C" NOT NULL,
     post_id bigint NOT NULL,
     space   text COLLATE "C" NOT NULL,
-    PRIMARY KEY (tag, post_id) INCLUDE (space)
+    PRIMARY KEY (tag, space, post_id)
 );
 
 CREATE TABLE tasks (
