@@ -42,6 +42,7 @@ type Store struct {
 	observer atomic.Pointer[Observer]
 	grown    chan struct{} // the log grew, and other instances have not been told
 	lastSeq  atomic.Int64
+	unmerged atomic.Int64 // posts written since mergeWords last ran
 
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -78,6 +79,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	s.workers.Go(func() { s.notifyOthers(background) })
 	s.workers.Go(func() { s.every(background, time.Second, s.EndLeases) })
 	s.workers.Go(func() { s.every(background, time.Second, s.flushPresence) })
+	s.workers.Go(func() { s.every(background, time.Second, s.mergeWords) })
 	s.workers.Go(func() { s.every(background, 10*time.Minute, s.Prune) })
 
 	if err := s.prepareWire(ctx); err != nil {

@@ -85,6 +85,7 @@ func (s *Store) commit(batch []*writeCall) error {
 	if err != nil || len(changes.Events) == 0 {
 		return err
 	}
+	s.unmerged.Add(int64(len(changes.NewPosts)))
 	s.noteWriters(changes.Events)
 	s.announce(changes.Events, began)
 	return nil

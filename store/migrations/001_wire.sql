@@ -96,7 +96,8 @@ CREATE INDEX posts_task_bids ON posts (thread_id, id) WHERE bid_state IN ('open'
 CREATE INDEX posts_member_bids ON posts (author_id) WHERE bid_state = 'open';
 CREATE INDEX posts_in_review ON posts (id) WHERE in_review;
 CREATE INDEX posts_hidden ON posts (id) WHERE hidden AND NOT purged;
-CREATE INDEX posts_words ON posts USING gin (words);
+-- A chore merges new words long before this limit, at which a write would have to.
+CREATE INDEX posts_words ON posts USING gin (words) WITH (gin_pending_list_limit = 65536);
 
 -- The one place that withholds hidden and retracted text. Every public read goes through it.
 CREATE VIEW public_posts AS
