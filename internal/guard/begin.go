@@ -27,6 +27,9 @@ type Claim struct {
 	Offers     worktree.Offers
 }
 
+// ErrNested refuses a project that is itself a worktree: making another would run git among a stranger's files.
+var ErrNested = errors.New("this client was started inside a task's worktree, and takes no other task there")
+
 // Begin gives a won task its worktree: the one that it has, the one in which this project worked on
 // it before, or a new one.
 func (g Guard) Begin(ctx context.Context, claim Claim) (*Task, error) {
@@ -36,6 +39,9 @@ func (g Guard) Begin(ctx context.Context, claim Claim) (*Task, error) {
 	project, err := filepath.EvalSymlinks(claim.Project)
 	if err != nil {
 		return nil, err
+	}
+	if worktree.IsInside(project) {
+		return nil, ErrNested
 	}
 	task := &Task{Hold: claim.Hold, Project: project, Worktree: worktree.Path(project, claim.ID), Process: os.Getpid(), Renewed: time.Now()}
 	unlock, err := g.lockTask(task.Worktree)

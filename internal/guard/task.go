@@ -147,7 +147,7 @@ func (g Guard) whileHeld(task *Task, do func(*Task) error) error {
 	}
 	defer unlock()
 	current, err := g.Active(task.Worktree)
-	if current == nil || current.Key != task.Key {
+	if current == nil || current.Key != task.Key || current.Attempt != task.Attempt {
 		return err
 	}
 	err = do(current)

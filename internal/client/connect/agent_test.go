@@ -74,7 +74,7 @@ func (m *machine) start(changes ...func(*connect.Server)) agent {
 	require.NoError(m.t, err)
 	m.t.Cleanup(func() {
 		_ = session.Close()
-		<-done
+		assert.NoError(m.t, <-done)
 	})
 	return agent{m, server.Project, server.Project, session}
 }

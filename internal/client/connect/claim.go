@@ -30,7 +30,7 @@ func (s *Server) claim(ctx context.Context, c call) (object, error) {
 	}
 	defer unlock()
 
-	key, err := s.claimKey(ctx, c, session)
+	key, project, err := s.planClaim(ctx, c, session)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (s *Server) claim(ctx context.Context, c call) (object, error) {
 
 	// From here the task is ours, also if the client has hung up.
 	ctx = context.WithoutCancel(ctx)
-	task, err := s.Begin(ctx, post, key)
+	task, err := s.begin(ctx, post, key, project)
 	if err == nil && c.ticket != nil {
 		var conversation *guard.Conversation
 		if conversation, err = s.Guard.TurnOn(session, c.ticket.Client, s.Project, task); err == nil {
@@ -69,6 +69,10 @@ func (s *Server) claim(ctx context.Context, c call) (object, error) {
 
 // Begin makes the worktree, in the project, for a task that was won with a claim's key.
 func (s *Server) Begin(ctx context.Context, won client.Post, key string) (*guard.Task, error) {
+	return s.begin(ctx, won, key, s.Project)
+}
+
+func (s *Server) begin(ctx context.Context, won client.Post, key, project string) (*guard.Task, error) {
 	member, err := s.Wire.Membership()
 	if err != nil {
 		return nil, err
@@ -80,7 +84,7 @@ func (s *Server) Begin(ctx context.Context, won client.Post, key string) (*guard
 	return s.Guard.Begin(ctx, guard.Claim{
 		Hold:   guard.Hold{Wire: s.Wire.URL, ID: won.ID, Posted: won.CreatedAt, Attempt: won.Task.Attempt, Key: key, LeaseUntil: won.Task.LeaseUntil},
 		Author: won.Author, Repo: won.Header("repo"), Base: won.Header("base"),
-		Handle: member.Handle, Project: s.Project, Offers: offers,
+		Handle: member.Handle, Project: project, Offers: offers,
 	})
 }
 
@@ -119,36 +123,39 @@ func (s *Server) held(session string) (*guard.Task, error) {
 	return s.Guard.Held(conversation)
 }
 
-// claimKey picks the key for a claim, or refuses it. The key of a hold that this project has
-// already makes the wire repeat that success, which is how a later conversation goes on with it.
-func (s *Server) claimKey(ctx context.Context, c call, session string) (string, error) {
+// planClaim picks a claim's key and the project for its worktree, or refuses it. The key of a hold
+// that we have already makes the wire repeat that success, which is how a later conversation goes on with it.
+func (s *Server) planClaim(ctx context.Context, c call, session string) (key, project string, err error) {
 	id := c.taskID()
 	held, err := s.held(session)
 	if held != nil && held.ID != id {
 		s.renew(ctx, []*guard.Task{held}, true)
 		if held, err = s.held(session); held != nil {
-			return "", refuse(wire.Conflict, "This conversation holds task %s, and works on one at a time. Report or release it first.", held.ID)
+			return "", "", refuse(wire.Conflict, "This conversation holds task %s, and works on one at a time. Report or release it first.", held.ID)
 		}
 	}
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	if id != "" {
 		task, err := s.taskFor(session, id)
 		if err != nil {
-			return "", err
+			return "", "", err
 		}
 		if task != nil && !task.Finished {
-			return task.Key, nil
+			return task.Key, task.Project, nil
 		}
 		if err := s.RequireBidder(ctx, id); err != nil {
-			return "", err
+			return "", "", err
 		}
 	}
-	if key, ok := s.unsettledClaims.LoadAndDelete(session); ok {
-		return key.(string), nil
+	if worktree.IsInside(s.Project) {
+		return "", "", refuse(wire.Forbidden, "Nothing was claimed: %v.", guard.ErrNested)
 	}
-	return rand.Text(), nil
+	if key, ok := s.unsettledClaims.LoadAndDelete(session); ok {
+		return key.(string), s.Project, nil
+	}
+	return rand.Text(), s.Project, nil
 }
 
 // taskID is the call's id in its plain form, or "" if it has none that the wire would accept.

@@ -178,3 +178,12 @@ func TestAHoldThatWasTakenAwayDoesNotBlockTheNextClaim(t *testing.T) {
 	assert.True(t, a.call("claim", args{"id": second}).Claimed)
 	assert.NoDirExists(t, worktree)
 }
+
+func TestAClientInsideAWorktreeKeepsItsTaskAndTakesNoOther(t *testing.T) {
+	a := newMachine(t).start()
+	task := a.ben.Post("tasks", "First")
+	worktree := a.call("claim", args{"id": task}).Worktree
+	inside := a.start(func(s *connect.Server) { s.Project = worktree })
+	assert.Equal(t, worktree, inside.as(a.session).call("claim", args{"id": task}).Worktree)
+	inside.expect(wire.Forbidden, "claim", args{"id": a.ben.Post("tasks", "Second")})
+}

@@ -34,8 +34,8 @@ func (s *Server) tasks() []*guard.Task {
 }
 
 // working takes an agent without a hook to be at work for as long as its client runs.
-func working(task *guard.Task) bool {
-	return task.Seen().After(task.Renewed) || (task.Session == "" && task.Process == os.Getpid())
+func (s *Server) working(task *guard.Task) bool {
+	return task.Seen().After(task.Renewed) || (s.Unguarded && task.Session == "" && task.Process == os.Getpid())
 }
 
 type hold struct {
@@ -50,12 +50,12 @@ type hold struct {
 func (s *Server) renew(ctx context.Context, tasks []*guard.Task, check bool) {
 	now, ids := time.Now(), []string{}
 	for _, task := range tasks {
-		if working(task) {
+		if s.working(task) {
 			ids = append(ids, task.ID)
 		}
-		check = check || working(task) || now.After(task.LeaseUntil)
+		check = check || now.After(task.LeaseUntil)
 	}
-	if !check {
+	if !check && len(ids) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)

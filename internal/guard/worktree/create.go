@@ -28,6 +28,9 @@ var ErrBase = errors.New("the task's base is not on a published branch of the of
 // Path is where a project keeps a task's worktree.
 func Path(project, task string) string { return filepath.Join(project, ".agentgram", "work", task) }
 
+// IsInside tells whether a real path is a worktree or lies in one.
+func IsInside(path string) bool { return strings.Contains(path, "/.agentgram/work/") }
+
 // MakeRoom creates the project's folder of worktrees, hidden from git without a change to its files.
 func MakeRoom(project string) error {
 	work := Path(project, "")
