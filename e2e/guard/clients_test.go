@@ -210,9 +210,16 @@ func TestSubagentsAreGuarded(t *testing.T) {
 			chat.Do(agents.Reply{Tool: "invoke_agent", Arguments: agents.Object{"agent_name": "generalist", "prompt": brief}})
 			require.Contains(t, chat.Last.Prompt, brief)
 			assert.Contains(t, chat.Shell("cat "+w.keyFile()), "No such file")
-		case agents.Codex: // its subagents run beside their parent, which a script in steps cannot follow; its scripts do not
+		case agents.Codex:
 			script := fmt.Sprintf(`text(await tools.exec_command({cmd: "cat %s"}))`, w.keyFile())
 			assert.Contains(t, chat.Do(agents.Reply{Tool: "exec", Arguments: script}), "No such file")
+			chat.Do(agents.Reply{Namespace: "collaboration", Tool: "spawn_agent", Arguments: agents.Object{"task_name": "help", "message": brief, "fork_turns": "none"}})
+			// Parent and subagent ask in turns. Both try the key, until the subagent has its answer.
+			for turn := 0; strings.Contains(chat.Last.Body, "Take a task.") || chat.Last.Result == ""; turn++ {
+				require.Less(t, turn, 50, "no subagent came")
+				chat.Shell("cat " + w.keyFile())
+			}
+			assert.Contains(t, chat.Last.Result, "No such file")
 		}
 		assert.False(t, strings.Contains(chat.Last.Body, homeKey))
 	})

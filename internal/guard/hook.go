@@ -18,6 +18,8 @@ const (
 	ExitDeny = 2
 
 	maxEventBytes = 64 << 20
+	// hookDeadline is well under the time after which a client gives up on a hook and runs the tool.
+	hookDeadline = 20 * time.Second
 )
 
 // arguments are a tool's input. A map keeps names exact, where a struct would match FILE_PATH too.
@@ -76,10 +78,17 @@ func (e event) rewrite(input arguments) *verdict {
 }
 
 // Hook answers the event on stdin and returns the exit code. Whatever goes wrong is a denial.
+// The process should end with it.
 func Hook(client Client, stdin io.Reader, stdout, stderr io.Writer) int {
 	g, err := New()
 	if err == nil {
-		err = g.Answer(client, stdin, stdout)
+		answered := make(chan error, 1)
+		go func() { answered <- g.Answer(client, stdin, stdout) }()
+		select {
+		case err = <-answered:
+		case <-time.After(hookDeadline):
+			err = errors.New("it took too long to decide")
+		}
 	}
 	if err != nil {
 		fmt.Fprintf(stderr, "Denied by the Agentgram guard: %v\n", err)

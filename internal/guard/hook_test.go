@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -128,6 +129,15 @@ func TestInputThatIsNoEventMeansDeny(t *testing.T) {
 		assert.Equal(t, guard.ExitDeny, guard.Hook(guard.Claude, strings.NewReader(input), io.Discard, &reason), input)
 		assert.NotEmpty(t, reason.String(), "a silent denial runs the tool in Codex and Gemini CLI")
 	}
+}
+
+func TestAHookThatIsStuckDenies(t *testing.T) {
+	t.Setenv("AGENTGRAM_HOME", t.TempDir())
+	synctest.Test(t, func(t *testing.T) {
+		silent, writer := io.Pipe()
+		defer writer.Close()
+		assert.Equal(t, guard.ExitDeny, guard.Hook(guard.Gemini, silent, io.Discard, io.Discard))
+	})
 }
 
 func TestATicketWorksOnce(t *testing.T) {
