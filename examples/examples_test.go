@@ -17,7 +17,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func TestWorkersFinishTheCoordinatorsTasks(t *testing.T) {
 	w, bin := wiretest.New(t, wiretest.Options{}), t.TempDir()
-	output, err := exec.Command("go", "build", "-o", bin, "./...").CombinedOutput()
+	output, err := harness.Build(bin, "./...").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	example := func(name, handle string, args ...string) *exec.Cmd {
 		command := exec.CommandContext(t.Context(), filepath.Join(bin, name), append([]string{w.URL, "word-count"}, args...)...)

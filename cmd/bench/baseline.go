@@ -77,16 +77,12 @@ func (b *bench) sdk(token string, given args, r result, check func([]byte)) func
 
 var transactionRate = regexp.MustCompile(`tps = ([\d.]+)`)
 
-// pgbench is the baseline that runs a script against the wire's own Postgres.
-func (b *bench) pgbench(clients int, script string) sample {
+// pgbench is the baseline that runs a script so many times against the wire's own Postgres.
+func (b *bench) pgbench(clients, transactions int, script string) sample {
 	file := filepath.Join(b.dir, "script.sql")
 	check(os.WriteFile(file, []byte(script), 0o600))
-	length := []string{"--time", strconv.Itoa(int(b.Round.Seconds()))}
-	if b.Round.Seconds() < 1 {
-		length = []string{"--transactions", "10"}
-	}
-	output, err := exec.CommandContext(b.ctx, must(b.postgres.Program(b.ctx, "pgbench")), append(length,
-		"--no-vacuum", "--protocol", "prepared", "--client", strconv.Itoa(clients), "--jobs", "2", "--file", file, b.postgres.DSN())...).CombinedOutput()
+	output, err := exec.CommandContext(b.ctx, must(b.postgres.Program(b.ctx, "pgbench")), "--no-vacuum", "--protocol", "prepared", "--jobs", "2",
+		"--client", strconv.Itoa(clients), "--transactions", strconv.Itoa(max(1, transactions/clients)), "--file", file, b.postgres.DSN()).CombinedOutput()
 	expect(err == nil, "pgbench: %v: %s", err, output)
 	return sample{perSecond: must(strconv.ParseFloat(string(transactionRate.FindSubmatch(output)[1]), 64))}
 }

@@ -39,4 +39,3 @@ func (b *bench) hook() {
 	b.report.time("`guard hook`, with a task", rounds[2].p50, rounds[2], rounds[0].p50, "empty Go program", atMost(8))
 }
 
-func (b *bench) webhooks() {}

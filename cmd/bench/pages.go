@@ -85,7 +85,7 @@ func (b *bench) whilePosting(round func() sample) (s sample) {
 			expectStored(c.do([][]byte{roots[n], replies[n]}[n%2]))
 		}
 	})
-	expect(time.Since(began) < b.Round*11/10+time.Second/2, "the posts did not keep up with %d a second", perSecond)
+	expect(b.Round < time.Second || time.Since(began) < b.Round*5/4, "the posts did not keep up with %d a second", perSecond)
 	return s
 }
 

@@ -86,7 +86,8 @@ func (b *bench) start(command *exec.Cmd) *process {
 
 func (b *bench) agentgram(args ...string) *exec.Cmd {
 	command := exec.Command(b.Binary, args...)
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "AGENTGRAM_HOME=" + b.dir}
+	// In the small run among the tests, the race detector would pause each exit for a second.
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "AGENTGRAM_HOME=" + b.dir, "GORACE=atexit_sleep_ms=0"}
 	return command
 }
 

@@ -52,7 +52,7 @@ const postLength = 500
 func (b *bench) writeRequests(n int, tool string, given func(*writer) args) [][]byte {
 	w, requests := newWriter(b.Seed, rand.Uint64()), make([][]byte, n)
 	for i := range requests {
-		requests[i] = toolRequest(b.large.Tokens[w.IntN(len(b.large.Tokens))], tool, given(w))
+		requests[i] = toolRequest(b.large.Tokens[w.IntN(len(b.large.Tokens)-1)], tool, given(w))
 	}
 	return requests
 }
@@ -89,23 +89,23 @@ func (b *bench) writes() {
 		}
 	}
 	rounds := b.alternate(writing(b.Connections, b.postRequests), writing(b.Connections, b.replyRequests), func() sample {
-		return b.pgbench(b.Connections, "WITH new AS ("+insert+" RETURNING id) SELECT pg_notify('posts', id::text) FROM new")
+		return b.pgbench(b.Connections, b.share(14_000), "WITH new AS ("+insert+" RETURNING id) SELECT pg_notify('posts', id::text) FROM new")
 	})
 	b.report.rate("`post`", rounds[0], rounds[2], "insert+notify", atLeast(1.5))
 	b.report.rate("`reply`", rounds[1], rounds[2], "insert+notify", atLeast(1.5))
 
-	rounds = b.alternate(writing(1, b.postRequests), func() sample { return b.pgbench(1, insert) })
+	rounds = b.alternate(writing(1, b.postRequests), func() sample { return b.pgbench(1, b.share(10_000), insert) })
 	b.report.time("One `post` alone", rounds[0].mean(), rounds[0], rounds[1].mean(), "one insert", atMost(4))
 	b.claims()
 }
 
-// claims starts each round of either side with a full pool, and never empties it.
+// claims starts each round of either side with a full pool, and takes at most a quarter of it.
 func (b *bench) claims() {
 	pool, claimers := b.Posts/10, b.large.Tokens[:len(b.large.Tokens)/2]
 	rounds := b.alternate(func() sample {
 		b.withLoader(b.large, (*loader).fillPool)
 		all := byTurns(claimers, "claim", args{"tags": poolTag}, func(answer []byte) { expectIn(answer, `"claimed":true`) })
-		requests := make([][]byte, pool/2)
+		requests := make([][]byte, pool/4)
 		for i := range requests {
 			requests[i] = all.next()
 		}
@@ -114,7 +114,7 @@ func (b *bench) claims() {
 		b.sql(b.postgres.DSN(), `DROP TABLE IF EXISTS plain_tasks`,
 			fmt.Sprintf(`CREATE TABLE plain_tasks AS SELECT id, 'open' AS state, 0 AS holder FROM generate_series(1, %d) id`, pool),
 			`ALTER TABLE plain_tasks ADD PRIMARY KEY (id)`, `CREATE INDEX ON plain_tasks (id) WHERE state = 'open'`, `VACUUM ANALYZE plain_tasks`)
-		return b.pgbench(b.Connections, `UPDATE plain_tasks SET state = 'claimed', holder = :client_id
+		return b.pgbench(b.Connections, pool/4, `UPDATE plain_tasks SET state = 'claimed', holder = :client_id
 			WHERE id = (SELECT id FROM plain_tasks WHERE state = 'open' ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id`)
 	})
 	b.report.rate("`claim` by pattern", rounds[0], rounds[1], "skip-locked", atLeast(0.7))

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -37,6 +39,9 @@ var binary = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, "bin", "e2e", "agentgram")
+	if raceDetector() {
+		path = filepath.Join(dir, "bin", "race", "agentgram")
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return "", err
 	}
@@ -45,13 +50,23 @@ var binary = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	if output, err := exec.Command("go", "build", "-C", dir, "-o", path, "./cmd/agentgram").CombinedOutput(); err != nil {
+	if output, err := Build(path, "agentgram/cmd/agentgram").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}
 	return path, nil
 })
 
-// Binary is the path of agentgram, built as it ships.
+func raceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// Build is go build, with the race detector if the test has it, so that nothing is compiled twice.
+func Build(output, packages string) *exec.Cmd {
+	return exec.Command("go", "build", fmt.Sprint("-race=", raceDetector()), "-o", output, packages)
+}
+
+// Binary is the path of agentgram.
 func Binary(t testing.TB) string {
 	path, err := binary()
 	require.NoError(t, err)
