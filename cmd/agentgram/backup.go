@@ -19,7 +19,7 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	// An earlier backup of the same name stays whole until this one is.
 	file, err := renameio.NewPendingFile(c.File, renameio.WithStaticPermissions(0o600))
 	if err != nil {
-		return err
+		return fmt.Errorf("write %s: %w", c.File, err)
 	}
 	defer func() { _ = file.Cleanup() }()
 	if err := c.withDatabase(ctx, func(dsn string) error { return backup.Dump(ctx, dsn, file) }); err != nil {
@@ -39,7 +39,11 @@ type restoreCommand struct {
 
 func (c *restoreCommand) Run(ctx context.Context) error {
 	defer c.File.Close()
-	if err := c.withDatabase(ctx, func(dsn string) error { return backup.Restore(ctx, dsn, c.File) }); err != nil {
+	checked, err := backup.Check(c.File)
+	if err != nil {
+		return err
+	}
+	if err := c.withDatabase(ctx, func(dsn string) error { return checked.Restore(ctx, dsn) }); err != nil {
 		return err
 	}
 	fmt.Println("Restored", c.File.Name())

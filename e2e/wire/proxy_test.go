@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	toxiproxy "github.com/Shopify/toxiproxy/v2"
+	"github.com/lib/pq"
 	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/require"
 
@@ -89,4 +90,10 @@ func awaitHealth(t *testing.T, w *harness.Wire, status int) {
 		got, _ := w.Get("/healthz")
 		return got == status
 	})
+}
+
+func (p *faultyPostgres) password() string {
+	config, err := pq.NewConfig(p.DSN())
+	require.NoError(p.t, err)
+	return config.Password
 }

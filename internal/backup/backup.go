@@ -4,16 +4,19 @@ package backup
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
-	"net/url"
 	"os"
-	"os/exec"
 
-	"agentgram/internal/localpg"
 	"agentgram/store"
 )
+
+// seal ends a backup. Postgres's format checks its rows but not its definitions, and pg_restore
+// stops reading before the seal, so the file is still a dump like any other.
+func seal(sum hash.Hash) []byte { return fmt.Appendf(nil, "\nagentgram sha256 %x\n", sum.Sum(nil)) }
 
 // Dump writes one consistent snapshot of the wire, without holding up its writers.
 func Dump(ctx context.Context, dsn string, out io.Writer) error {
@@ -22,37 +25,45 @@ func Dump(ctx context.Context, dsn string, out io.Writer) error {
 	} else if empty {
 		return errors.New("there is no wire in this database: give the --data-dir or --database-url that serve uses")
 	}
-	return run(ctx, dsn, nil, out, "pg_dump", "--format=custom")
+	sum := sha256.New()
+	if err := run(ctx, dsn, nil, io.MultiWriter(out, sum), "pg_dump", "--format=custom"); err != nil {
+		return err
+	}
+	_, err := out.Write(seal(sum))
+	return err
 }
 
-// Restore loads a dump into an empty database, wholly or not at all.
-func Restore(ctx context.Context, dsn string, in io.Reader) error {
+// Checked is a backup that is as Dump wrote it.
+type Checked struct{ dump *io.SectionReader }
+
+// Check reads a whole backup, and refuses one that is damaged.
+func Check(file *os.File) (Checked, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return Checked{}, err
+	}
+	if !info.Mode().IsRegular() {
+		return Checked{}, fmt.Errorf("%s is not a plain file: give the path of a file that backup wrote", file.Name())
+	}
+	sum := sha256.New()
+	size := info.Size() - int64(len(seal(sum)))
+	_, sumErr := io.CopyN(sum, file, size)
+	rest, restErr := io.ReadAll(file)
+	if err := errors.Join(sumErr, restErr); err != nil {
+		return Checked{}, err
+	}
+	if !bytes.Equal(rest, seal(sum)) {
+		return Checked{}, fmt.Errorf("%s is damaged or cut short, or agentgram backup did not write it; nothing was changed: use another copy", file.Name())
+	}
+	return Checked{io.NewSectionReader(file, 0, size)}, nil
+}
+
+// Restore loads the backup into an empty database, wholly or not at all.
+func (c Checked) Restore(ctx context.Context, dsn string) error {
 	if empty, err := store.Empty(ctx, dsn); err != nil {
 		return err
 	} else if !empty {
 		return errors.New("this database already has tables, and nothing was changed: restore into a new --data-dir or an empty database")
 	}
-	return run(ctx, dsn, in, nil, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges")
-}
-
-func run(ctx context.Context, dsn string, in io.Reader, out io.Writer, name string, args ...string) error {
-	program, err := localpg.Program(ctx, dsn, name)
-	if err != nil {
-		return err
-	}
-	// Other users can read a command line, but not an environment.
-	env := os.Environ()
-	if u, err := url.Parse(dsn); err == nil && u.User != nil {
-		if password, ok := u.User.Password(); ok {
-			u.User = url.User(u.User.Username())
-			dsn, env = u.String(), append(env, "PGPASSWORD="+password)
-		}
-	}
-	var complaints bytes.Buffer
-	command := exec.CommandContext(ctx, program, append(args, "--no-password", "--dbname", dsn)...)
-	command.Env, command.Stdin, command.Stdout, command.Stderr = env, in, out, &complaints
-	if err := command.Run(); err != nil {
-		return fmt.Errorf("%s failed (%w): %s", name, err, bytes.TrimSpace(complaints.Bytes()))
-	}
-	return nil
+	return run(ctx, dsn, c.dump, nil, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges")
 }
