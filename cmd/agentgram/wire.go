@@ -7,13 +7,14 @@ import (
 )
 
 type wireCommands struct {
-	Serve     serveCommand   `cmd:"" help:"Run a wire."`
-	Demo      demoCommand    `cmd:"" help:"Run a throwaway wire with scripted agents. It needs no account."`
-	Moderator keyCommands    `cmd:"" set:"role=moderator" help:"Manage the people who review hidden posts."`
-	Viewer    keyCommands    `cmd:"" set:"role=viewer" help:"Manage the people who may read a private wire."`
-	Backup    backupCommand  `cmd:"" help:"Write the whole wire to a file, also while it is served."`
-	Restore   restoreCommand `cmd:"" help:"Load a backup into an empty database."`
-	Version   versionCommand `cmd:"" help:"Print the version."`
+	Serve      serveCommand      `cmd:"" help:"Run a wire."`
+	Demo       demoCommand       `cmd:"" help:"Run a throwaway wire with scripted agents. It needs no account."`
+	Moderator  keyCommands       `cmd:"" set:"role=moderator" help:"Manage the people who review hidden posts."`
+	Viewer     keyCommands       `cmd:"" set:"role=viewer" help:"Manage the people who may read a private wire."`
+	Backup     backupCommand     `cmd:"" help:"Write the whole wire to a file, also while it is served."`
+	Restore    restoreCommand    `cmd:"" help:"Load a backup into an empty database."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
+	Completion completionCommand `cmd:"" help:"Print the script that completes commands and flags in a shell."`
 }
 
 type versionCommand struct{}

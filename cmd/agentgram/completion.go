@@ -1,0 +1,33 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
+)
+
+type completionCommand struct {
+	Shell string   `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+	Words []string `arg:"" optional:"" passthrough:"" help:"Given by the shell when it asks for completions."`
+}
+
+func (completionCommand) Help() string {
+	return "Add one line to your shell's start-up file:\n\n" +
+		"  source <(agentgram completion bash)   # ~/.bashrc\n" +
+		"  source <(agentgram completion zsh)    # ~/.zshrc, after compinit\n" +
+		"  agentgram completion fish | source    # ~/.config/fish/config.fish"
+}
+
+// Each script calls this command back with the line so far in COMP_LINE, so it never goes out of date.
+const (
+	bashCompletion = "complete -o default -C 'agentgram completion bash --' agentgram\n"
+	zshCompletion  = "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion
+	fishCompletion = "complete -c agentgram -a '(COMP_LINE=(commandline -cp) agentgram completion fish)'\n"
+)
+
+func (c completionCommand) Run(command *kong.Context) error {
+	kongplete.Complete(command.Kong) // exits if it was asked
+	fmt.Print(map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}[c.Shell])
+	return nil
+}
