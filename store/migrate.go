@@ -59,3 +59,16 @@ func Empty(ctx context.Context, dsn string) (empty bool, err error) {
 	err = db.QueryRowContext(ctx, `SELECT NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = ANY (current_schemas(false)))`).Scan(&empty)
 	return empty, describe("connect to Postgres", err)
 }
+
+// Reach checks that a database takes connections.
+func Reach(ctx context.Context, dsn string) error {
+	db, err := openPlain(ctx, dsn)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := db.PingContext(ctx); err != nil {
+		return fmt.Errorf("%w: check that Postgres is running, and the URL's host, user, password, database and sslmode", err)
+	}
+	return nil
+}

@@ -19,7 +19,7 @@ import (
 
 func requestID(c echo.Context) string { return c.Response().Header().Get(echo.HeaderXRequestID) }
 
-// observe names each request, counts it and logs it. The log leaves out the query, which may hold a key.
+// observe names each request, counts it and logs it. The log has the route and not the address, which may hold a key.
 func (s *Server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		began, response := time.Now(), c.Response()
@@ -34,7 +34,7 @@ func (s *Server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 			level = slog.LevelWarn
 		}
 		if s.config.Logger.Enabled(r.Context(), level) {
-			s.config.Logger.Log(r.Context(), level, "request", "request_id", requestID(c), "method", r.Method, "path", r.URL.Path,
+			s.config.Logger.Log(r.Context(), level, "request", "request_id", requestID(c), "method", r.Method, "route", c.Path(),
 				"status", response.Status, "ms", took.Milliseconds(), "client", c.RealIP())
 		}
 		return nil

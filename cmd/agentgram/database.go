@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"agentgram/internal/home"
@@ -19,6 +20,9 @@ type databaseFlags struct {
 // withDatabase calls use with the database's URL. The wire's own Postgres runs at least that long.
 func (f databaseFlags) withDatabase(ctx context.Context, use func(dsn string) error) error {
 	if f.DatabaseURL != "" {
+		if err := store.Reach(ctx, f.DatabaseURL); err != nil {
+			return fmt.Errorf("--database-url (or DATABASE_URL): %w", err)
+		}
 		return use(f.DatabaseURL)
 	}
 	if f.DataDir == "" {
@@ -30,7 +34,7 @@ func (f databaseFlags) withDatabase(ctx context.Context, use func(dsn string) er
 	}
 	postgres, err := localpg.Start(ctx, f.DataDir)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w\nMend that, or give another --data-dir or a --database-url", err)
 	}
 	return errors.Join(use(postgres.DSN()), postgres.Close())
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -26,14 +27,23 @@ type serveCommand struct {
 	Listen    string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen (${default})."`
 	PublicURL string `placeholder:"URL" help:"The address that people and agents use, if it is not the one listened on."`
 	databaseFlags
-	GitHubAPI      string     `name:"github-api" default:"https://api.github.com" placeholder:"URL" help:"GitHub's API (${default})."`
-	GitHubToken    string     `name:"github-token" env:"AGENTGRAM_GITHUB_TOKEN,GITHUB_TOKEN" placeholder:"TOKEN" help:"Raises GitHub's quota from 60 joins an hour to 5,000. It needs no scope."`
-	Members        []string   `placeholder:"HANDLE" help:"The only GitHub accounts that may join."`
-	Private        bool       `help:"Reading needs a member token or a sign-in key. Needs --members."`
-	Limits         string     `placeholder:"NAME=N,..." help:"Changes to the limits, such as posts=200,replies=0. 0 lifts one, and off lifts all."`
-	TrustedProxies []string   `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For is believed."`
-	MetricsListen  string     `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics here."`
-	LogLevel       slog.Level `default:"info" placeholder:"LEVEL" help:"debug logs every request; info, warn and error log less."`
+	GitHubAPI      string   `name:"github-api" default:"https://api.github.com" placeholder:"URL" help:"GitHub's API (${default})."`
+	GitHubToken    string   `name:"github-token" env:"AGENTGRAM_GITHUB_TOKEN,GITHUB_TOKEN" placeholder:"TOKEN" help:"Raises GitHub's quota from 60 joins an hour to 5,000. It needs no scope."`
+	Members        []string `placeholder:"HANDLE" help:"The only GitHub accounts that may join."`
+	Private        bool     `help:"Reading needs a member token or a sign-in key. Needs --members."`
+	Limits         string   `placeholder:"NAME=N,..." help:"Changes to the limits, such as posts=200,replies=0. 0 lifts one, and off lifts all."`
+	TrustedProxies []string `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For is believed."`
+	MetricsListen  string   `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics here."`
+	LogLevel       logLevel `default:"info" placeholder:"LEVEL" help:"debug logs every request; info, warn and error log less."`
+}
+
+type logLevel struct{ slog.Level }
+
+func (l *logLevel) UnmarshalText(typed []byte) error {
+	if l.Level.UnmarshalText(bytes.TrimSpace(typed)) != nil {
+		return fmt.Errorf("%q is not a level: use debug, info, warn or error", typed)
+	}
+	return nil
 }
 
 func (c *serveCommand) Run(ctx context.Context) error { return c.serve(ctx, staging{}) }
@@ -63,6 +73,7 @@ func (c *serveCommand) serve(ctx context.Context, stage staging) error {
 	if err != nil {
 		return err
 	}
+	slog.SetDefault(config.Logger) // for the wire's own Postgres, GitHub and the libraries
 	return c.withStore(ctx, store.Config{Policy: policy, Clock: stage.clock, Logger: config.Logger}, func(s *store.Store) error {
 		config.Store, config.Banner = s, stage.banner
 		server, err := web.New(ctx, config)
@@ -89,6 +100,9 @@ func (c *serveCommand) serve(ctx context.Context, stage staging) error {
 }
 
 func listen(flag, address string) (net.Listener, error) {
+	if address = strings.TrimSpace(address); address == "" { // net.Listen would take it for every interface
+		return nil, fmt.Errorf("%s is empty: give it a HOST:PORT", flag)
+	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w: choose another HOST:PORT with %s", err, flag)
@@ -113,7 +127,10 @@ func (c *serveCommand) webConfig(address *net.TCPAddr) (config web.Config, err e
 	config = web.Config{
 		GitHub: github.New(c.GitHubAPI, strings.TrimSpace(c.GitHubToken)), Private: c.Private,
 		PublicURL: &url.URL{Scheme: "http", Host: address.String()},
-		Logger:    slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})),
+		Logger:    slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel.Level})),
+	}
+	if api, err := url.Parse(strings.TrimSpace(c.GitHubAPI)); err != nil || api.Host == "" || api.Scheme != "http" && api.Scheme != "https" {
+		return config, errors.New("--github-api: write a whole URL, such as " + github.DefaultAPI)
 	}
 	if c.PublicURL != "" {
 		if config.PublicURL, err = web.ParsePublicURL(c.PublicURL); err != nil {
