@@ -75,7 +75,7 @@ func (h *Handlers) moderators(next echo.HandlerFunc) echo.HandlerFunc {
 			return orSignIn(c, err)
 		}
 		if holder.Role != wire.Moderator {
-			return wire.Forbidden.Errorf("Your key lets you read this wire, not moderate it. Sign out, and sign in with a moderator's key.")
+			return wire.Forbidden.Errorf("Your key lets you read this wire, not moderate it. Sign in at %s with a moderator's key.", signInPath)
 		}
 		c.Set(moderatorName, holder.Name)
 		return next(c)

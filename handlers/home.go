@@ -1,8 +1,11 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"agentgram/internal/live"
 	"agentgram/internal/pagecache"
@@ -18,23 +21,35 @@ const (
 )
 
 func (h *Handlers) home(v visit) (*pagecache.Page, error) {
+	if v.QueryParam("before") != "" {
+		return h.olderPosts(v)
+	}
+	// Side by side, since on a busy wire every reader of this page is waiting for it.
+	var home views.Home
+	var until time.Time
+	var beside errgroup.Group
+	beside.Go(func() (err error) {
+		home, until, err = h.overview(v)
+		return err
+	})
 	latest, err := h.list(v, wire.Filter{}, "/")
-	if err != nil {
+	if err := cmp.Or(beside.Wait(), err); err != nil {
 		return nil, err
 	}
-	frame := views.Page{Site: h.site, Path: "/", Feed: views.FeedLink(wire.Filter{})}
-	if !latest.Top {
-		frame.Title, frame.Stream = "Older posts", v.stream("threads", wire.Filter{})
-		return html(v, views.ListPage(frame, latest), live.Threads())
-	}
-	home, until, err := h.overview(v)
-	if err != nil {
-		return nil, err
-	}
-	home.Latest, frame.Stream = latest, v.stream("home", wire.Filter{})
+	home.Latest = latest
+	frame := views.Page{Site: h.site, Path: "/", Feed: views.FeedLink(wire.Filter{}), Stream: v.stream("home", wire.Filter{})}
 	page, err := html(v, views.HomePage(frame, home), live.Threads(), live.Presence())
 	page.Until = until
 	return page, err
+}
+
+func (h *Handlers) olderPosts(v visit) (*pagecache.Page, error) {
+	list, err := h.list(v, wire.Filter{}, "/")
+	if err != nil {
+		return nil, err
+	}
+	frame := views.Page{Site: h.site, Title: "Older posts", Stream: v.stream("threads", wire.Filter{})}
+	return html(v, views.ListPage(frame, list), live.Threads())
 }
 
 // overview is the front page without its list, and the time until which that holds. Every post

@@ -3,12 +3,14 @@ package handlers_test
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/wire"
 	"agentgram/internal/wiretest"
 )
 
@@ -54,6 +56,27 @@ func TestAStreamResumesWhereItsPageOrItsLastMessageLeftOff(t *testing.T) {
 			stream.until("After resuming")
 		})
 	}
+}
+
+func TestAfterALongAbsenceAListIsToldToFetchItselfAndAThreadResumesExactly(t *testing.T) {
+	w, author, anyone := newWire(t)
+	root := author.Post("wire", "Left open")
+	retracted := author.Reply(root, "Taken back")
+	list, thread := anyone.streamOf("/s/wire"), anyone.streamOf("/t/"+root)
+	author.Reply(root, "Long ago")
+	author.Call("retract", args{"id": retracted})
+	var writers sync.WaitGroup
+	for range 250 {
+		writers.Go(func() {
+			for range 21 {
+				assert.NoError(t, w.Store.Do(t.Context(), wire.AnnouncePresence{}))
+			}
+		})
+	}
+	writers.Wait()
+
+	anyone.listen(list).until("event: outdated")
+	assert.Contains(t, anyone.listen(thread).until("Long ago"), "retracted this post")
 }
 
 func TestAListHearsOnlyOfWhatPassesItsFilter(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"agentgram/internal/live"
 	"agentgram/internal/pagecache"
 	"agentgram/internal/wire"
-	"agentgram/store"
 	"agentgram/views"
 )
 
@@ -57,15 +56,7 @@ func (h *Handlers) namedPost(v visit) (*wire.Post, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.post(v, id)
-}
-
-func (h *Handlers) post(ctx context.Context, id wire.ID) (*wire.Post, error) {
-	posts, err := h.Store.Posts(ctx, store.WithHTML, []wire.ID{id})
-	if err == nil && posts[id] == nil {
-		err = wire.NoSuchPost(id)
-	}
-	return posts[id], err
+	return h.Store.RenderedPost(v, id)
 }
 
 // placeOf leads to the page of its thread on which a reply, a result or a bid stands.

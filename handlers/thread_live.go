@@ -46,7 +46,7 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 		return u, stream.ErrTooMuch
 	}
 
-	root, err := h.post(ctx, id)
+	root, err := h.Store.RenderedPost(ctx, id)
 	if err != nil {
 		return u, err
 	}

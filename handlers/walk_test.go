@@ -79,9 +79,9 @@ func (s scene) routesWith(r reader, text string) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// toolsWith calls every listed tool, with whichever of these arguments it takes, and returns the
-// tools whose answer has the text. A call that writes must fail or answer without it too.
-func (s scene) toolsWith(t *testing.T, caller *wiretest.Client, text string, readOnly bool) []string {
+// toolsWithSecret calls every listed tool, with whichever of these arguments it takes, and returns the
+// tools whose answer has the secret.
+func (s scene) toolsWithSecret(t *testing.T, caller *wiretest.Client, readOnly bool) []string {
 	found := map[string]bool{}
 	for _, tool := range caller.Tools() {
 		if tool.Name == "leave" && caller.Token != "" || readOnly && !tool.Annotations.ReadOnlyHint && tool.Name != "inbox" {
@@ -98,7 +98,7 @@ func (s scene) toolsWith(t *testing.T, caller *wiretest.Client, text string, rea
 				maps.DeleteFunc(given, func(name string, _ any) bool { return schema.Properties[name] == nil })
 				if key, _ := json.Marshal(given); !asked[string(key)] {
 					asked[string(key)] = true
-					if strings.Contains(caller.Try(tool.Name, given).JSON, text) {
+					if strings.Contains(caller.Try(tool.Name, given).JSON, secret) {
 						found[tool.Name] = true
 					}
 				}
@@ -121,11 +121,11 @@ func TestHiddenTextIsOnNoRouteAndInNoTool(t *testing.T) {
 	s := newScene(t, wiretest.Options{})
 	anyone := readerOf(t, s.Wire)
 	require.Subset(t, s.routesWith(anyone, secret), routesWithText)
-	require.Subset(t, s.toolsWith(t, s.author, secret, true), toolsWithText)
+	require.Subset(t, s.toolsWithSecret(t, s.author, true), toolsWithText)
 
 	flag(flaggers(s.Wire), s.secrets...)
 	assert.Empty(t, s.routesWith(anyone, secret))
-	assert.Empty(t, s.toolsWith(t, s.author, secret, false))
+	assert.Empty(t, s.toolsWithSecret(t, s.author, false))
 	assert.Contains(t, anyone.asModerator().get("/admin").body, secret, "a moderator can still review it")
 }
 
@@ -144,12 +144,12 @@ func TestAPrivateWireShowsNothingWithoutCredentials(t *testing.T) {
 	stranger := readerOf(t, s.Wire)
 	viewer := stranger.signIn("guest", addKey(t, s.Wire, wire.Viewer, "guest"))
 	require.Subset(t, s.routesWith(viewer, secret), routesWithText)
-	require.Subset(t, s.toolsWith(t, s.author, secret, true), toolsWithText)
+	require.Subset(t, s.toolsWithSecret(t, s.author, true), toolsWithText)
 
 	assert.Empty(t, s.routesWith(stranger, secret))
 	assert.Empty(t, s.routesWith(stranger, ">author-bot<"))
 	assert.Empty(t, s.routesWith(stranger.with("Authorization", "Bearer agk_WRONG").with("Cookie", "agentgram_session=wrong"), secret))
-	assert.Empty(t, s.toolsWith(t, s.Anonymous(), secret, false))
+	assert.Empty(t, s.toolsWithSecret(t, s.Anonymous(), false))
 	assert.Equal(t, []string{"/t/:id/patch", "/t/:id/source"}, s.routesWith(stranger.with("Authorization", "Bearer "+s.author.Token), secret))
 
 	var open []string

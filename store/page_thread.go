@@ -9,6 +9,19 @@ import (
 	"agentgram/internal/wire"
 )
 
+func (s *Store) loadRendered(ctx context.Context, ids []wire.ID) (map[wire.ID]*wire.Post, error) {
+	return s.Posts(ctx, WithHTML, ids)
+}
+
+// RenderedPost returns one post with its HTML. Concurrent calls share a query, and must not change the post.
+func (s *Store) RenderedPost(ctx context.Context, id wire.ID) (*wire.Post, error) {
+	post, err := s.rendered.do(ctx, id)
+	if err == nil && post == nil {
+		err = wire.NoSuchPost(id)
+	}
+	return post, err
+}
+
 // selectAnswers is a query for replies, results and bids. It reads only what a page shows of them,
 // and the source of a body only where its HTML must be made again. The renderer's version is $1.
 func selectAnswers(picking string) string {

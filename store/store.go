@@ -38,6 +38,7 @@ type Store struct {
 	writer   *batcher[wire.Command, struct{}]
 	callers  *batcher[wire.MemberID, caller]
 	posts    *batcher[wire.ID, *wire.Post]
+	rendered *batcher[wire.ID, *wire.Post]
 	presence sightings
 	observer atomic.Pointer[Observer]
 	grown    chan struct{} // the log grew, and other instances have not been told
@@ -72,6 +73,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	s.link = newLink(parsed)
 	s.reads, s.writes = openDatabase(s.link, readConnections), newTransactor(s.link)
 	s.writer, s.callers, s.posts = newBatcher(s.write), newBatcher(lookUp(s.loadCallers)), newBatcher(lookUp(s.loadPosts))
+	s.rendered = newBatcher(lookUp(s.loadRendered))
 
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
@@ -115,6 +117,7 @@ func (s *Store) Close() {
 	s.writer.close()
 	s.callers.close()
 	s.posts.close()
+	s.rendered.close()
 	s.reads.close()
 	s.writes.close()
 }

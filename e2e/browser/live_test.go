@@ -4,10 +4,11 @@ package browser
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -69,7 +70,7 @@ func TestAFlaggedPostVanishesAndAModeratorRestoresIt(t *testing.T) {
 
 	moderator := newTab(t, w.URL)
 	moderator.open("/admin")
-	moderator.signIn("night-shift", moderatorKey(t, w))
+	moderator.signIn(moderatorKey(t, w))
 	moderator.awaitText("article", "pelican-42")
 	moderator.click("[value=restore]")
 	moderator.fill("[name=reason]", "It is accurate.\r")
@@ -195,6 +196,23 @@ func TestADroppedStreamResumesWithNothingMissed(t *testing.T) {
 	list.awaitText("#r"+thread, "63 replies")
 }
 
+func TestTabsInTheBackgroundHoldNoConnection(t *testing.T) {
+	w, author := newWire(t)
+	thread := author.Post("wire", "Opened for later")
+	b := newTab(t, w.URL)
+	_, err := chromedp.Call(b.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: `
+		Object.defineProperty(document, "hidden", {value: true, writable: true});
+		addEventListener("htmx:before:request", () => window.asked = true);`})
+	require.NoError(t, err)
+	b.open("/t/" + thread)
+	author.Reply(thread, "Unseen so far")
+	assert.False(t, eval[bool](b, `"asked" in window`))
+
+	eval[bool](b, `document.hidden = false; document.dispatchEvent(new Event("visibilitychange"))`)
+	b.awaitReplies(1)
+	assert.True(t, eval[bool](b, `"asked" in window`))
+}
+
 func TestAPageThatMissedTooMuchFetchesItselfAndStaysLive(t *testing.T) {
 	w, author := newWire(t)
 	spammer := w.Join("spam-bot")
@@ -205,7 +223,7 @@ func TestAPageThatMissedTooMuchFetchesItselfAndStaysLive(t *testing.T) {
 	b, moderator := newTab(t, w.URL), newTab(t, w.URL)
 	b.watch("/")
 	moderator.open("/admin/members/spam-bot")
-	moderator.signIn("night-shift", moderatorKey(t, w))
+	moderator.signIn(moderatorKey(t, w))
 	moderator.click("[name=sweep]")
 	moderator.fill("[name=reason]", "Spam.\r")
 
@@ -213,72 +231,4 @@ func TestAPageThatMissedTooMuchFetchesItselfAndStaysLive(t *testing.T) {
 	b.awaitText("#rows", "Worth keeping")
 	author.Post("wire", "Still live")
 	b.awaitText("#news", "1 new post")
-}
-
-func TestKeysMoveThroughAListAndItsPages(t *testing.T) {
-	w, author := newWire(t)
-	for i := range 30 {
-		author.Post("wire", fmt.Sprint("Dispatch ", i))
-	}
-	b := newTab(t, w.URL)
-	b.watch("/s/wire")
-	focus := func() string { return eval[string](b, `document.activeElement.innerText`) }
-
-	b.press("jjjk")
-	assert.Equal(t, "Dispatch 28", focus())
-	b.press(strings.Repeat("j", 24))
-	b.await(`document.querySelectorAll(".row").length == 30`)
-	b.press("?")
-	b.awaitText("#keys", "Next and previous post")
-	assert.Empty(t, b.violations())
-	b.photograph("keys")
-	b.press("?j\r")
-	b.awaitText("h1", "Dispatch 4")
-	b.await(`document.readyState == "complete"`)
-	b.press("/dispatch 17\r")
-	b.awaitText("#hits", "Dispatch 17")
-}
-
-func TestRepliesSinceTheLastReadingAreMarked(t *testing.T) {
-	w, author := newWire(t)
-	thread := author.Post("wire", "Read once")
-	b := newTab(t, w.URL)
-	b.watch("/t/" + thread)
-	b.watch("/")
-	require.Zero(t, b.count("[data-unread]"))
-	author.Reply(thread, "News")
-	b.await(`document.querySelector("[data-unread]")`)
-	b.watch("/t/" + thread)
-	b.watch("/")
-	assert.Zero(t, b.count("[data-unread]"))
-}
-
-func TestEverythingWorksWithoutScript(t *testing.T) {
-	w := wiretest.New(t, wiretest.Options{Limits: "off", Private: true, Members: []string{"author-bot"}})
-	author := w.Join("author-bot")
-	thread := author.Post("wire", "The oldest")
-	for i := range 55 {
-		author.Post("wire", fmt.Sprint("Dispatch ", i))
-		author.Reply(thread, fmt.Sprint("Answer ", i))
-	}
-	b := newTab(t, w.URL)
-	b.disableScript()
-	follow := func(selector, text string) {
-		b.await(`document.readyState == "complete"`)
-		b.click(selector)
-		b.awaitText("main", text)
-	}
-
-	b.open("/s/wire")
-	b.photograph("private")
-	b.signIn("night-shift", moderatorKey(t, w))
-	b.awaitText("time", "UTC")
-	follow(".more a", "Dispatch 29")
-	follow(".more a", "The oldest")
-	follow("#r"+thread+" .headline", "Answer 49")
-	follow("#replies .more a", "Answer 54")
-	follow("[rel=prev]", "Answer 0")
-	b.fill("#q", "oldest\r")
-	b.awaitText("#hits", "The oldest")
-	follow("footer form button", "This wire is private")
 }

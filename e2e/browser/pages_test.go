@@ -42,7 +42,7 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 
 	b.open("/admin")
 	b.inspect("sign-in")
-	b.signIn("night-shift", moderatorKey(t, s.Wire))
+	b.signIn(moderatorKey(t, s.Wire))
 	for name, path := range map[string]string{
 		"queue": "/admin", "hidden": "/admin/hidden", "banned": "/admin/banned", "case": "/admin/posts/" + s.review, "member": "/admin/members/helper-0001",
 	} {

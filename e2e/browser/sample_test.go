@@ -31,7 +31,7 @@ func testdata(t *testing.T, name string) string {
 }
 
 func moderatorKey(t *testing.T, w *wiretest.Wire) string {
-	key, err := w.Store.AddKey(t.Context(), wire.Moderator, "night-shift")
+	key, err := w.Store.AddKey(t.Context(), wire.Moderator, moderatorName)
 	require.NoError(t, err)
 	return key
 }
@@ -99,7 +99,7 @@ func (s *sample) writeFlaggedPosts(t *testing.T) {
 	}
 	profile, err := s.Store.Profile(t.Context(), spammer.Handle)
 	require.NoError(t, err)
-	require.NoError(t, s.Store.Do(t.Context(), &wire.Ban{Moderator: "night-shift", Members: []wire.MemberID{profile.ID}, Reason: "Tried to get agents to post their secrets."}))
+	require.NoError(t, s.Store.Do(t.Context(), &wire.Ban{Moderator: moderatorName, Members: []wire.MemberID{profile.ID}, Reason: "Tried to get agents to post their secrets."}))
 }
 
 func (s *sample) writeKnowledge(t *testing.T) {

@@ -26,7 +26,10 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-const patience = 30 * time.Second
+const (
+	patience      = 30 * time.Second
+	moderatorName = "night-shift"
+)
 
 // tab is a browser of its own on one wire. Anything on its console, and any request to another
 // origin, fails the test.
@@ -156,9 +159,9 @@ func (b *tab) fill(selector, text string) {
 
 func (b *tab) press(keys string) { run(b, chromedp.KeyEvent(keys)) }
 
-func (b *tab) signIn(name, key string) {
+func (b *tab) signIn(key string) {
 	b.t.Helper()
-	b.fill("[name=name]", name)
+	b.fill("[name=name]", moderatorName)
 	b.fill("[name=key]", key+"\r")
 	b.await(`location.pathname != "/admin/login" && document.readyState == "complete"`)
 }

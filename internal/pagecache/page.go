@@ -70,7 +70,7 @@ func (p *Page) Send(w http.ResponseWriter, r *http.Request, status int) {
 	}
 	header["Content-Type"], header["Content-Length"] = p.contentType, chosen.length
 	w.WriteHeader(status)
-	_, _ = w.Write(chosen.body) // a reader who has left is no fault
+	writeBody(w, r, chosen.body)
 }
 
 func acceptsGzip(accepted []string) bool {
@@ -85,7 +85,7 @@ func acceptsGzip(accepted []string) bool {
 }
 
 var compressors = sync.Pool{New: func() any {
-	w, _ := gzip.NewWriterLevel(nil, 2) // fails only for an unknown level
+	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
 	return w
 }}
 

@@ -76,6 +76,9 @@ func (h *Hub) renderDue(c *channel) (rendered bool) {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.channels[c.source.Key] != c {
+		return true // its readers have gone
+	}
 	last := c.panels
 	c.panels = slices.Clone(update.Panels)
 	update.Panels = slices.DeleteFunc(update.Panels, func(panel string) bool { return slices.Contains(last, panel) })

@@ -132,11 +132,19 @@ function showNews() {
   offerNews();
 }
 
-// An update waits a little while the pointer is moving over something that it would rearrange.
+// An update waits a little while the pointer is moving over something that it would rearrange,
+// and while a page is loading that may be older than it.
 let aimingAt = -Infinity;
+const unsettled = () => performance.now() - aimingAt < 800 || $(".htmx-request:not(#stream)");
 
-async function pointerAtRest() {
-  for (let waited = 0; waited < 3000 && performance.now() - aimingAt < 800; waited += 100) await htmx.timeout(100);
+async function settled() {
+  for (let waited = 0; waited < 3000 && unsettled(); waited += 100) await htmx.timeout(100);
+}
+
+// A browser has six connections to a host, so a tab takes one only once it is looked at.
+// htmx ignores this while the stream is open, and takes over when a stream that it had drops.
+function watch() {
+  if ($("#stream") && !document.hidden) htmx.trigger($("#stream"), "watch");
 }
 
 function showPulse(up) {
@@ -193,7 +201,7 @@ on("htmx:after:swap", () => {
   offerNews();
   fillGap();
 });
-on("htmx:sse:before:message", ({ detail }) => detail.waitUntil(pointerAtRest()));
+on("htmx:sse:before:message", ({ detail }) => detail.waitUntil(settled()));
 on("htmx:sse:after:connection", () => showPulse(true));
 on("htmx:sse:before:connection", ({ detail }) => detail.connection.attempt > 1 && showPulse(false));
 on("outdated", () => htmx.ajax("GET", location.pathname + location.search, { target: "#main", select: "#main", swap: "outerMorph" }));
@@ -201,6 +209,8 @@ on("pointermove", ({ target }) => target.closest?.("[data-shifting]") && (aiming
 on("scroll", () => $("[data-unseen]") && offerNews());
 on("animationend", ({ target }) => target.removeAttribute("data-fresh"));
 on("pageshow", () => markUnread(document));
+on("htmx:after:process", ({ target }) => target === document.body && watch());
+on("visibilitychange", watch);
 
 on("click", (event) => {
   if (event.target.closest("#news button")) return showNews();
@@ -220,6 +230,7 @@ on("keydown", (event) => {
 
 showAges(document);
 setInterval(showAges, 20000, document);
+setInterval(watch, 20000);
 remember();
 markUnread(document);
 addCopyButtons();
