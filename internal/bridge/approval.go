@@ -42,7 +42,7 @@ func (h host) Permit(ctx context.Context, s state.Session, turn state.Turn, requ
 		return false
 	}
 	to := s.Owner.Address
-	if turn.From.Chat() == to.Chat() {
+	if turn.From.SameChat(to) && turn.From.Provider != "" {
 		to = turn.From
 	}
 	say := func(message provider.Outgoing) bool {
@@ -109,7 +109,7 @@ func (b *Bridge) tryApproval(tx *state.Tx, a arrival) (verdict, bool) {
 		return verdict{Action: ignored, Reason: "no_such_request"}, true
 	}
 	open := stored.(*approval)
-	if state.AddressKey(open.person.Chat()) != state.AddressKey(a.from.Chat()) || open.person.ID != a.Sender {
+	if !open.person.SameChat(a.from) || open.person.ID != a.Sender {
 		return verdict{Action: skipped}, true
 	}
 	b.approvals.Delete(code)

@@ -172,7 +172,7 @@ func (h host) Finish(tx *state.Tx, s state.Session, turn state.Turn, outcome ses
 	text := outcome.Answer
 	if outcome.Failure != "" {
 		text = "The agent could not handle that message. It has been set aside, not lost."
-		if s.Owner != nil && s.Owner.Chat() == turn.From.Chat() {
+		if s.Owner != nil && s.Owner.SameChat(turn.From) {
 			text += "\n" + outcome.Failure
 		}
 	}

@@ -57,7 +57,7 @@ func (b *Bridge) route(tx *state.Tx, in inlet, messages []provider.Message) ([]v
 		a := arrival{inlet: in, Message: batch[0], batch: batch}
 		a.from = b.canonical(provider.Address{
 			Provider: in.Provider, Alias: in.Alias, Thread: a.Thread,
-			Source: strings.TrimSpace(cmp.Or(in.Source, a.Message.Source)), Contact: strings.TrimSpace(a.Contact),
+			Source: strings.TrimSpace(cmp.Or(in.Source, a.Source)), Contact: strings.TrimSpace(a.Contact),
 		})
 		a.Sender = cmp.Or(a.Sender, a.from.Contact)
 		v, err := b.routeOne(tx, a)
@@ -169,8 +169,12 @@ func sentKey(to provider.Address, ref string) state.Key {
 }
 
 func (b *Bridge) deliver(tx *state.Tx, a arrival, binding state.Binding, target string) (verdict, error) {
-	binding.LastSeenTs, binding.Provider = now(), cmp.Or(binding.Provider, a.Provider)
-	tx.Bind(binding)
+	if binding.LastSeenTs = now(); binding.Provider == "" && a.Provider != "" {
+		binding.Provider = a.Provider
+		bind(tx, binding)
+	} else {
+		tx.Bind(binding)
+	}
 	session, _ := state.Sessions.Get(tx, state.KeyOf(target))
 
 	action := routed
@@ -236,7 +240,7 @@ func bind(tx *state.Tx, binding state.Binding) (session state.Session, previous 
 	previous, _ = state.Bindings.Get(tx, state.AddressKey(binding.Address))
 	binding.Mode, binding.Person = cmp.Or(binding.Mode, state.RouteOrSpawn), cmp.Or(binding.Person, previous.Person)
 	binding.Provider, binding.LastSeenTs = cmp.Or(binding.Provider, previous.Provider), cmp.Or(binding.LastSeenTs, now())
-	if session.Permissions == state.Ask && (session.Owner == nil || session.Owner.Address == binding.Address) {
+	if session.Permissions == state.Ask && (session.Owner == nil || state.AddressKey(session.Owner.Address) == state.AddressKey(binding.Address)) {
 		session.Owner = &state.Person{Address: binding.Address, ID: cmp.Or(binding.Person, binding.Contact)}
 	}
 	state.Sessions.Put(tx, key, session)

@@ -98,7 +98,7 @@ func (b *Bridge) startOver(tx *state.Tx, like state.Session, binding state.Bindi
 	session.NotBeforeTs, session.Task = like.NotBeforeTs, like.Task
 	if like.Owner != nil {
 		session.Owner = new(*like.Owner)
-		if session.Owner.Chat() == at.Chat() {
+		if session.Owner.SameChat(at) {
 			session.Owner.Address = at
 		}
 	}

@@ -76,7 +76,7 @@ func (b *Bridge) deleteBinding(_ call, args addressArgs) (result deletedResult, 
 		}
 		// Someone who is no longer bound approves nothing.
 		for key, s := range state.Sessions.Scan(tx, "") {
-			if s.Owner != nil && state.AddressKey(s.Owner.Chat()) == state.AddressKey(address) {
+			if s.Owner != nil && s.Owner.SameChat(address) {
 				s.Owner = nil
 				state.Sessions.Put(tx, key, s)
 			}

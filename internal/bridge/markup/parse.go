@@ -66,15 +66,10 @@ func (f *flattener) flush() {
 }
 
 func (f *flattener) blocks(parent ast.Node, indent, gap string) {
-	first := true
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		if node.Kind() == ast.KindLinkReferenceDefinition {
-			continue
-		}
-		if !first {
+		if node != parent.FirstChild() {
 			f.add(Style{}, gap+indent)
 		}
-		first = false
 		f.block(node, indent)
 	}
 }
@@ -92,6 +87,9 @@ func (f *flattener) block(node ast.Node, indent string) {
 		if node.HasClosure() {
 			f.add(Style{}, "\n"+strings.TrimRight(string(node.ClosureLine.Value(f.source)), "\n"))
 		}
+	case *ast.LinkReferenceDefinition:
+		// A line such as "[error]: timeout" reads as one, and must not vanish.
+		f.add(Style{}, f.lines(node))
 	case *ast.ThematicBreak:
 		f.add(Style{}, "———")
 	case *ast.Blockquote:

@@ -17,6 +17,11 @@ func (a Address) Chat() Address {
 	return a
 }
 
+// SameChat reports whether two addresses name one chat, whichever thread and provider they give.
+func (a Address) SameChat(other Address) bool {
+	return a.Alias == other.Alias && a.Source == other.Source && a.Contact == other.Contact
+}
+
 // Message is one thing that a person sent.
 type Message struct {
 	// ID is the same each time the provider delivers this message. Empty means no such id.

@@ -102,40 +102,36 @@ func (c *client) RequestPermission(ctx context.Context, r acp.RequestPermissionR
 
 // The bridge advertises no files, terminals or forms.
 
-func notOffered[Response any](method string) (none Response, err error) {
-	return none, acp.NewMethodNotFound(method)
-}
-
 func (*client) ReadTextFile(context.Context, acp.ReadTextFileRequest) (acp.ReadTextFileResponse, error) {
-	return notOffered[acp.ReadTextFileResponse](acp.ClientMethodFsReadTextFile)
+	return acp.ReadTextFileResponse{}, acp.NewMethodNotFound(acp.ClientMethodFsReadTextFile)
 }
 
 func (*client) WriteTextFile(context.Context, acp.WriteTextFileRequest) (acp.WriteTextFileResponse, error) {
-	return notOffered[acp.WriteTextFileResponse](acp.ClientMethodFsWriteTextFile)
+	return acp.WriteTextFileResponse{}, acp.NewMethodNotFound(acp.ClientMethodFsWriteTextFile)
 }
 
 func (*client) CreateTerminal(context.Context, acp.CreateTerminalRequest) (acp.CreateTerminalResponse, error) {
-	return notOffered[acp.CreateTerminalResponse](acp.ClientMethodTerminalCreate)
+	return acp.CreateTerminalResponse{}, acp.NewMethodNotFound(acp.ClientMethodTerminalCreate)
 }
 
 func (*client) KillTerminal(context.Context, acp.KillTerminalRequest) (acp.KillTerminalResponse, error) {
-	return notOffered[acp.KillTerminalResponse](acp.ClientMethodTerminalKill)
+	return acp.KillTerminalResponse{}, acp.NewMethodNotFound(acp.ClientMethodTerminalKill)
 }
 
 func (*client) TerminalOutput(context.Context, acp.TerminalOutputRequest) (acp.TerminalOutputResponse, error) {
-	return notOffered[acp.TerminalOutputResponse](acp.ClientMethodTerminalOutput)
+	return acp.TerminalOutputResponse{}, acp.NewMethodNotFound(acp.ClientMethodTerminalOutput)
 }
 
 func (*client) ReleaseTerminal(context.Context, acp.ReleaseTerminalRequest) (acp.ReleaseTerminalResponse, error) {
-	return notOffered[acp.ReleaseTerminalResponse](acp.ClientMethodTerminalRelease)
+	return acp.ReleaseTerminalResponse{}, acp.NewMethodNotFound(acp.ClientMethodTerminalRelease)
 }
 
 func (*client) WaitForTerminalExit(context.Context, acp.WaitForTerminalExitRequest) (acp.WaitForTerminalExitResponse, error) {
-	return notOffered[acp.WaitForTerminalExitResponse](acp.ClientMethodTerminalWaitForExit)
+	return acp.WaitForTerminalExitResponse{}, acp.NewMethodNotFound(acp.ClientMethodTerminalWaitForExit)
 }
 
 func (*client) CreateElicitation(context.Context, acp.CreateElicitationRequest) (acp.CreateElicitationResponse, error) {
-	return notOffered[acp.CreateElicitationResponse](acp.ClientMethodElicitationCreate)
+	return acp.CreateElicitationResponse{}, acp.NewMethodNotFound(acp.ClientMethodElicitationCreate)
 }
 
 func (*client) CompleteElicitation(context.Context, acp.CompleteElicitationNotification) error {

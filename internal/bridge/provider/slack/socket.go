@@ -44,7 +44,7 @@ func (p *Provider) connect(ctx context.Context, feed provider.Feed) error {
 	if err != nil {
 		return fmt.Errorf("open Slack's socket: %w", provider.WithoutURL(err))
 	}
-	defer socket.CloseNow()
+	defer func() { _ = socket.CloseNow() }()
 	socket.SetReadLimit(maxFrame)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

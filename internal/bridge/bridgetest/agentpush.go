@@ -1,0 +1,128 @@
+package bridgetest
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// AgentpushKey is the bearer token that the stand-in for agentpush wants.
+const AgentpushKey = "agentpush-key-1234"
+
+// Agentpush is an agentpush MCP server. It blocks the address "blocked" and fails "failing".
+type Agentpush struct {
+	service
+	events  []Object
+	uploads map[string]Sent
+	since   []*float64
+}
+
+type pushRequest struct {
+	To struct {
+		Channel string `json:"channel"`
+		Address string `json:"address"`
+	} `json:"to"`
+	Content struct {
+		Text  string `json:"text"`
+		Media []struct {
+			Type    string `json:"type"`
+			ID      string `json:"providerMediaId"`
+			Name    string `json:"filename"`
+			MIME    string `json:"mimeType"`
+			Caption string `json:"caption,omitempty"`
+		} `json:"media,omitempty"`
+	} `json:"content"`
+}
+
+type pollRequest struct {
+	Source string   `json:"source"`
+	Since  *float64 `json:"since,omitempty"`
+}
+
+func NewAgentpush(t testing.TB) *Agentpush {
+	a := &Agentpush{uploads: map[string]Sent{}}
+	server := a.server()
+	tools := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
+	a.start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+AgentpushKey {
+			http.Error(w, "bad key", http.StatusUnauthorized)
+			return
+		}
+		tools.ServeHTTP(w, r)
+	}))
+	a.URL += "/mcp"
+	return a
+}
+
+// server checks arguments against the schemas of the request types.
+func (a *Agentpush) server() *sdk.Server {
+	server := sdk.NewServer(&sdk.Implementation{Name: "agentpush"}, nil)
+	sdk.AddTool(server, &sdk.Tool{Name: "send_message"}, func(_ context.Context, _ *sdk.CallToolRequest, r pushRequest) (*sdk.CallToolResult, any, error) {
+		// Text alone, as some servers answer.
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(JSON(a.send(r)))}}}, nil, nil
+	})
+	sdk.AddTool(server, &sdk.Tool{Name: "upload_media"}, func(_ context.Context, _ *sdk.CallToolRequest, r map[string]string) (_ *sdk.CallToolResult, result Object, _ error) {
+		if r["channel"] != "whatsapp" || !slices.Contains([]string{"image", "video", "audio", "document"}, r["type"]) {
+			return nil, nil, fmt.Errorf("%s does not implement upload_media for %s", r["channel"], r["type"])
+		}
+		a.locked(func() {
+			id := fmt.Sprint("media", len(a.uploads))
+			a.uploads[id], result = Sent{Kind: r["type"], Name: r["filename"], Data: []byte(r["data"])}, Object{"media_id": id}
+		})
+		return nil, result, nil
+	})
+	sdk.AddTool(server, &sdk.Tool{Name: "poll_inbound"}, func(_ context.Context, _ *sdk.CallToolRequest, r pollRequest) (*sdk.CallToolResult, Object, error) {
+		events := []Object{}
+		a.locked(func() {
+			a.since = append(a.since, r.Since)
+			for _, event := range a.events {
+				if r.Since == nil || float64(event["timestamp"].(int)) >= *r.Since {
+					events = append(events, event)
+				}
+			}
+		})
+		return nil, Object{"events": events}, nil
+	})
+	return server
+}
+
+func (a *Agentpush) send(r pushRequest) Object {
+	switch {
+	case !slices.Contains([]string{"whatsapp", "sms", "mail", "telegram", "discord"}, r.To.Channel):
+		return Object{"status": "failed", "error": "unknown channel"}
+	case r.To.Address == "blocked":
+		return Object{"status": "blocked", "blocked_reason": "session_expired", "suggestion": "Use a template."}
+	case r.To.Address == "failing":
+		return Object{"status": "failed", "error": "the carrier refused"}
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	id := fmt.Sprint("push", len(a.sent))
+	a.sent = append(a.sent, Sent{ID: id, Chat: r.To.Address, Text: r.Content.Text})
+	for _, media := range r.Content.Media {
+		file := a.uploads[media.ID]
+		file.Chat, file.Text = r.To.Address, media.Caption
+		a.sent = append(a.sent, file)
+	}
+	return Object{"status": "sent", "message_id": id}
+}
+
+// Event is something that a contact wrote.
+func Event(contact string, timestamp int, body string) Object {
+	return Object{"contact_ref": contact, "timestamp": timestamp, "direction": "inbound", "body": body}
+}
+
+// Receive adds events for poll_inbound, all at once.
+func (a *Agentpush) Receive(events ...Object) {
+	a.locked(func() { a.events = append(a.events, events...) })
+}
+
+// Since lists the "since" of each poll, nil where there was none.
+func (a *Agentpush) Since() (all []*float64) {
+	a.locked(func() { all = slices.Clone(a.since) })
+	return all
+}

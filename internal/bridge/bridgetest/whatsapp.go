@@ -1,0 +1,116 @@
+package bridgetest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+// The credentials of the stand-in for WhatsApp.
+const (
+	WhatsAppToken = "EAAG-access-token"
+	PhoneNumberID = "99"
+)
+
+// WhatsApp is the Cloud API for one number. The 24-hour window of the number ending 0000 is closed.
+type WhatsApp struct {
+	service
+	media map[string]Sent
+}
+
+// WhatsAppError is a refusal in Meta's shape.
+func WhatsAppError(status, code int, details string) http.HandlerFunc {
+	return Answer(status, Object{"error": Object{"message": fmt.Sprintf("(#%d)", code), "type": "OAuthException", "code": code, "error_data": Object{"details": details}}})
+}
+
+func NewWhatsApp(t testing.TB) *WhatsApp {
+	wa := &WhatsApp{media: map[string]Sent{}}
+	routes := http.NewServeMux()
+	routes.HandleFunc("POST /"+PhoneNumberID+"/messages", wa.send)
+	routes.HandleFunc("POST /"+PhoneNumberID+"/media", func(w http.ResponseWriter, r *http.Request) {
+		p, id := params(r), fmt.Sprint("media", len(wa.media))
+		name, data := upload(r, "file")
+		if p["messaging_product"] != "whatsapp" || data == nil {
+			WhatsAppError(http.StatusBadRequest, 100, "a parameter is missing")(w, r)
+			return
+		}
+		wa.media[id] = Sent{Kind: p["type"], Name: name, Data: data}
+		write(w, http.StatusOK, Object{"id": id})
+	})
+	routes.HandleFunc("GET /{id}", func(w http.ResponseWriter, r *http.Request) {
+		write(w, http.StatusOK, Object{"url": wa.URL + "/download/" + r.PathValue("id")})
+	})
+	routes.HandleFunc("GET /download/{id}", func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(wa.media[r.PathValue("id")].Data) })
+	wa.start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+WhatsAppToken {
+			WhatsAppError(http.StatusUnauthorized, 190, "the access token has expired")(w, r)
+			return
+		}
+		wa.locked(func() { routes.ServeHTTP(w, r) })
+	}))
+	return wa
+}
+
+// Keep stores a file that someone sent.
+func (wa *WhatsApp) Keep(id string, data []byte) {
+	wa.locked(func() { wa.media[id] = Sent{Data: data} })
+}
+
+func (wa *WhatsApp) send(w http.ResponseWriter, r *http.Request) {
+	p := params(r)
+	if p["status"] == "read" {
+		write(w, http.StatusOK, Object{"success": true})
+		return
+	}
+	var content struct {
+		ID, Caption string
+		Body        json.RawMessage
+		Action      struct {
+			Buttons []struct{ Reply struct{ ID, Title string } }
+		}
+	}
+	_ = json.Unmarshal([]byte(p[p["type"]]), &content)
+	file := wa.media[content.ID]
+	sent := Sent{ID: fmt.Sprint("wamid.out", len(wa.sent)), Chat: cmp.Or(p["to"], p["recipient"]), Text: content.Caption, Buttons: map[string]string{}}
+	longest, largest := 1024, map[string]int{"image": 5 << 20, "audio": 16 << 20, "video": 16 << 20, "document": 100 << 20}[p["type"]]
+	switch p["type"] {
+	case "text":
+		_ = json.Unmarshal(content.Body, &sent.Text)
+		longest = 4096
+	case "interactive":
+		var body struct{ Text string }
+		_ = json.Unmarshal(content.Body, &body)
+		sent.Text = body.Text
+		for _, button := range content.Action.Buttons {
+			sent.Buttons[button.Reply.Title] = button.Reply.ID
+		}
+	default:
+		sent.Kind, sent.Name, sent.Data = p["type"], file.Name, file.Data
+	}
+	switch {
+	case p["messaging_product"] != "whatsapp", strings.Trim(p["to"], "0123456789") != "", sent.Kind != "" && file.Data == nil,
+		sent.Kind == "audio" && sent.Text != "", utf8.RuneCountInString(sent.Text) > longest:
+		WhatsAppError(http.StatusBadRequest, 100, "a parameter is invalid")(w, r)
+	case len(sent.Data) > largest, sent.Kind == "image" && file.Kind != "image/png" && file.Kind != "image/jpeg":
+		WhatsAppError(http.StatusBadRequest, 131053, "the media is not supported")(w, r)
+	case strings.HasSuffix(sent.Chat, "0000"):
+		WhatsAppError(http.StatusBadRequest, 131047, "more than 24 hours have passed since the customer last replied")(w, r)
+	default:
+		wa.sent = append(wa.sent, sent)
+		write(w, http.StatusOK, Object{"messages": []Object{{"id": sent.ID}}})
+	}
+}
+
+// WhatsAppBody is a webhook whose value has these messages or statuses.
+func WhatsAppBody(field string, items ...Object) Object {
+	return Object{"object": "whatsapp_business_account", "entry": []Object{{"changes": []Object{{"field": "messages", "value": Object{field: items}}}}}}
+}
+
+// WhatsAppText is one message of a webhook.
+func WhatsAppText(id, from, text string) Object {
+	return Object{"id": id, "from": from, "type": "text", "text": Object{"body": text}}
+}
