@@ -28,6 +28,6 @@ const (
 
 func (c completionCommand) Run(command *kong.Context) error {
 	kongplete.Complete(command.Kong) // exits if it was asked
-	fmt.Print(map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}[c.Shell])
-	return nil
+	_, err := fmt.Print(map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}[c.Shell])
+	return err
 }

@@ -27,7 +27,7 @@ type Stream struct {
 // OpenStream reads a stream until it ends, or the test does.
 func OpenStream(t testing.TB, site *wiretest.Site, path string) *Stream {
 	t.Helper()
-	response, err := site.HTTP.Get(site.URL + path) //nolint:bodyclose // it lasts as long as the test
+	response, err := site.HTTP.Get(site.URL + path)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = response.Body.Close() })
 	require.Equal(t, http.StatusOK, response.StatusCode)

@@ -92,10 +92,8 @@ func refused(t *testing.T, arguments ...string) string {
 	return process.Output()
 }
 
-// run runs a command that must succeed, and returns what it wrote.
-func run(t *testing.T, arguments ...string) string {
+// run runs a command that must succeed.
+func run(t *testing.T, arguments ...string) {
 	t.Helper()
-	process := harness.Start(t, harness.Command(t, arguments...))
-	require.NoError(t, process.Wait())
-	return process.Output()
+	require.NoError(t, harness.Start(t, harness.Command(t, arguments...)).Wait())
 }
