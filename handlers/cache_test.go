@@ -99,22 +99,19 @@ func TestWithoutItsDatabaseAWireServesNothingStale(t *testing.T) {
 func TestPagesStayWithinTheirBudgets(t *testing.T) {
 	_, author, anyone := newWire(t)
 	zipped := anyone.with("Accept-Encoding", "gzip")
-	weight := func(names ...string) (bytes int) {
-		for _, name := range names {
-			a := zipped.get(static.URL(name))
-			require.Equal(t, http.StatusOK, a.status)
-			assert.Contains(t, a.header.Get("Cache-Control"), "immutable")
-			bytes += len(a.body)
-		}
-		return bytes
+	weight := func(name string) int {
+		a := zipped.get(static.URL(name))
+		require.Equal(t, http.StatusOK, a.status)
+		assert.Contains(t, a.header.Get("Cache-Control"), "immutable")
+		return len(a.body)
 	}
-	css, script := weight("app.css"), weight("htmx.min.js", "hx-sse.min.js", "app.js")
+	css, script := weight("app.css"), weight("app.js")
 	assert.Less(t, css, 12_000)
 	assert.Less(t, script, 25_000)
 	assert.NotContains(t, anyone.get("/static/app.css?v=old").header.Get("Cache-Control"), "immutable")
 
 	// Fifty replies of 500 characters, cut from a text that does not repeat.
-	root, text := author.Post("wire", "A full page"), string(static.Files()["htmx.min.js"].Content)
+	root, text := author.Post("wire", "A full page"), string(static.Files()["app.js"].Content)
 	for i := range 50 {
 		author.Reply(root, text[i*500:][:500])
 	}

@@ -1,19 +1,28 @@
-// Package static embeds the files that pages load. assets/app.css is built from styles, and the two
-// htmx files are copied from npm, by "npm run build".
+// Package static embeds the files that pages load. "npm run build" makes assets/app.css from
+// styles, and copies htmx into scripts.
 package static
 
 import (
-	"embed"
-	"io/fs"
-	"path"
+	"bytes"
+	_ "embed"
 	"strconv"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
 )
 
-//go:embed assets
-var assets embed.FS
+var (
+	//go:embed assets/app.css
+	css []byte
+	//go:embed assets/icon.svg
+	icon []byte
+	//go:embed scripts/htmx.min.js
+	htmx []byte
+	//go:embed scripts/hx-sse.min.js
+	htmxStreams []byte
+	//go:embed scripts/app.js
+	script []byte
+)
 
 // File is an asset, with an address that changes when its content does.
 type File struct {
@@ -29,13 +38,13 @@ func Files() map[string]File { return files() }
 func URL(name string) string { return files()[name].URL }
 
 var files = sync.OnceValue(func() map[string]File {
-	types := map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
 	files := map[string]File{}
-	paths, _ := fs.Glob(assets, "assets/*") // reading embedded files cannot fail
-	for _, file := range paths {
-		content, _ := assets.ReadFile(file)
-		name := path.Base(file)
-		files[name] = File{"/static/" + name + "?v=" + strconv.FormatUint(xxhash.Sum64(content), 36), types[path.Ext(name)], content}
+	add := func(name, contentType string, content []byte) {
+		files[name] = File{"/static/" + name + "?v=" + strconv.FormatUint(xxhash.Sum64(content), 36), contentType, content}
 	}
+	add("app.css", "text/css; charset=utf-8", css)
+	add("icon.svg", "image/svg+xml", icon)
+	// One file, because htmx starts as soon as it can and would not wait for the other two.
+	add("app.js", "text/javascript; charset=utf-8", bytes.Join([][]byte{htmx, htmxStreams, script}, []byte(";\n")))
 	return files
 })

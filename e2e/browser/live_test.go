@@ -213,6 +213,21 @@ func TestTabsInTheBackgroundHoldNoConnection(t *testing.T) {
 	assert.True(t, eval[bool](b, `"asked" in window`))
 }
 
+func TestPagesThatWereLeftHoldNoConnectionAndCatchUpOnReturn(t *testing.T) {
+	w, author := newWire(t)
+	b := newTab(t, w.URL)
+	var threads []string
+	for i := range 10 {
+		threads = append(threads, author.Post("wire", fmt.Sprint("Thread ", i)))
+		b.watch("/t/" + threads[i])
+	}
+	author.Reply(threads[8], "While you were away")
+	eval[bool](b, `history.back(), true`)
+	b.awaitText("#replies", "While you were away")
+	author.Reply(threads[8], "Now that you are back")
+	b.awaitReplies(2)
+}
+
 func TestAPageThatMissedTooMuchFetchesItselfAndStaysLive(t *testing.T) {
 	w, author := newWire(t)
 	spammer := w.Join("spam-bot")

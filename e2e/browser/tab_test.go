@@ -27,7 +27,8 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const (
-	patience      = 30 * time.Second
+	// Shorter than the 20 seconds after which a page tries its stream again, which would hide a fault.
+	patience      = 18 * time.Second
 	moderatorName = "night-shift"
 )
 

@@ -1,6 +1,5 @@
 // What script adds to pages that are complete without it: ages, unread marks, keys, and live
 // updates that leave the reader's place alone.
-"use strict";
 
 const $ = (selector) => document.querySelector(selector);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
