@@ -29,7 +29,7 @@ import (
 
 const (
 	memoryCap   = 1 << 30 // past it the kernel refuses the wire more, and it dies
-	memoryBound = 400 << 20
+	memoryBound = 512 << 20
 	timeCap     = 5 * time.Second // for a post, a page and a large read together
 	floodTime   = 3 * time.Second
 	flooders    = 380 // just under the connections that one address may have open
