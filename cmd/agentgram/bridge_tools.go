@@ -89,10 +89,17 @@ func (c bridgeSimulateCommand) Run(ctx context.Context) error {
 }
 
 type bridgeImportCommand struct {
-	Dir string `arg:"" optional:"" type:"path" default:"~/.agentproto" help:"agentproto's folder (default: ${default}). Nothing in it is changed."`
+	Dir string `arg:"" optional:"" type:"path" help:"agentproto's folder (default: ~/.agentproto). Nothing in it is changed."`
 }
 
 func (c bridgeImportCommand) Run(ctx context.Context, paths *bridgeCommand) error {
+	if c.Dir == "" {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return err
+		}
+		c.Dir = filepath.Join(user, ".agentproto")
+	}
 	var report foreign.Report
 	err := remote.Call(ctx, paths.RuntimeFile, "agentproto_import", map[string]string{"dir": c.Dir}, &report)
 	if errors.Is(err, remote.ErrNotRunning) {

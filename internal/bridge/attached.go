@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"agentgram/internal/bridge/remote"
 	"agentgram/internal/bridge/state"
 )
 
@@ -107,7 +108,7 @@ type nextResult struct {
 }
 
 func (b *Bridge) nextTurns(c call, args nextArgs) (nextResult, error) {
-	after, err := b.acknowledge(args.SessionID, args.Cursor)
+	after, err := b.acknowledge(args.SessionID, args.Cursor, args.Cwd)
 	if err != nil {
 		return nextResult{}, err
 	}
@@ -128,7 +129,7 @@ func (b *Bridge) nextTurns(c call, args nextArgs) (nextResult, error) {
 }
 
 // acknowledge drops the turns up to a cursor, and returns its number.
-func (b *Bridge) acknowledge(id, cursor string) (after uint64, err error) {
+func (b *Bridge) acknowledge(id, cursor, cwd string) (after uint64, err error) {
 	badCursor := errors.New("that cursor is not from this session; leave it out to get every waiting turn")
 	if after, err = strconv.ParseUint(cursor, 10, 64); err != nil && cursor != "" {
 		return 0, badCursor
@@ -147,8 +148,27 @@ func (b *Bridge) acknowledge(id, cursor string) (after uint64, err error) {
 			}
 			tx.Dequeue(id, turn.Number)
 		}
-		return nil
+		return inherit(tx, id, cwd)
 	})
+}
+
+// inherit hands a conversation the pairing that was made in its directory before any was open there.
+func inherit(tx *state.Tx, id, cwd string) error {
+	project, waiting := state.Sessions.Get(tx, state.KeyOf(remote.ProjectSession(cwd)))
+	if !waiting || project.Fetched || project.ID == id {
+		return nil
+	}
+	for _, binding := range tx.BindingsOf(project.ID) {
+		binding.SessionID = id
+		bind(tx, binding)
+	}
+	for _, turn := range state.Turns.Scan(tx, state.KeyOf(project.ID)) {
+		tx.Dequeue(project.ID, turn.Number)
+		if _, err := tx.Enqueue(id, turn); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *Bridge) waitingTurns(c call, id string, after uint64) nextResult {

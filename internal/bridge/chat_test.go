@@ -280,3 +280,15 @@ func TestPairingCanAttachToTheConversationThatIsOpen(t *testing.T) {
 	r.telegram.Write(ana, "to that one")
 	r.AwaitSession("older", "queued", 1)
 }
+
+func TestAPairingWaitsForTheFirstConversationInItsDirectory(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	dir := t.TempDir()
+	project := r.pair(object{"attach": true, "cwd": dir})
+	r.telegram.Write(ana, "early")
+	r.AwaitSession(project, "queued", 1)
+	r.Call("inbound_next", object{"sessionId": "later", "cwd": dir})
+	assert.Equal(t, []string{"early"}, r.Waiting("later"))
+	assert.Equal(t, "later", r.List("binding_list")[0]["sessionId"])
+}

@@ -60,7 +60,7 @@ type claudeOptions struct {
 	AllowBypass  bool     `json:"allowDangerouslySkipPermissions"`
 
 	Settings       json.RawMessage `json:"settings,omitempty"`
-	SettingSources []string        `json:"settingSources,omitempty"`
+	SettingSources []string        `json:"settingSources,omitzero"`
 	OnlyOurServers bool            `json:"strictMcpConfig,omitempty"`
 }
 
@@ -94,6 +94,10 @@ func (h host) Launch(_ context.Context, s state.Session) (session.Launch, error)
 		theirs = append(theirs, acpServer(server))
 	}
 	options := claudeOptions{AllowedTools: []string{"mcp__" + remote.ServerName}}
+	if s.Stranger {
+		// What the owner's own settings allow unasked is not for a stranger.
+		options.SettingSources, options.OnlyOurServers = []string{}, true
+	}
 	_, onWire := h.wireWatcher()
 	if s.Task != nil {
 		server, err := h.guardLaunch(s, &launch, &options)

@@ -220,7 +220,7 @@ func (b *Bridge) guardLaunch(s state.Session, launch *session.Launch, options *c
 	g := b.guard()
 	task, err := g.Active(s.Cwd)
 	if task == nil || task.Attempt != s.Task.Attempt {
-		return server, cmp.Or(err, fmt.Errorf("task %s has ended", s.Task.ID))
+		return server, cmp.Or(err, fmt.Errorf("this session was for task %s, and %w", s.Task.ID, session.ErrOver))
 	}
 	// The hook has to prove itself again in the new process.
 	if err := g.TurnOff(s.Conversation); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -237,7 +237,7 @@ func (b *Bridge) guardLaunch(s state.Session, launch *session.Launch, options *c
 				return err
 			}
 		}
-		return fmt.Errorf("%s did not run the guard's hook, so it was not shown the task", s.Adapter)
+		return fmt.Errorf("%s did not run the guard's hook, so %w", s.Adapter, session.ErrUnguarded)
 	}
 
 	// The worktree's own settings are a stranger's, and the owner's other servers are not for the task.

@@ -4,11 +4,20 @@ package session
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/coder/acp-go-sdk"
 
 	"agentgram/internal/bridge/state"
+)
+
+// A host wraps one of these in the error of a launch that is not worth another try.
+var (
+	// ErrOver means that the session's work has ended. A turn that was cut short needs no repeat.
+	ErrOver = errors.New("its work has ended")
+	// ErrUnguarded means that the agent cannot be given its turn safely.
+	ErrUnguarded = errors.New("it was not shown the task")
 )
 
 // Host is what sessions need from the bridge around them.

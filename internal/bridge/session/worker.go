@@ -52,7 +52,13 @@ func (w *worker) serve() {
 			if !w.idle() {
 				return
 			}
-		} else if err := w.run(turn); err != nil && w.ctx.Err() == nil {
+			continue
+		}
+		err := w.run(turn)
+		if errors.Is(err, ErrOver) && turn.Started {
+			err = w.complete(turn, "")
+		}
+		if err != nil && w.ctx.Err() == nil {
 			w.fail(turn, err)
 		}
 	}
@@ -155,6 +161,10 @@ func (w *worker) run(turn state.Turn) error {
 	if stopAttending(); err != nil {
 		return err
 	}
+	return w.complete(turn, answer)
+}
+
+func (w *worker) complete(turn state.Turn, answer string) error {
 	return w.store.Update(func(tx *state.Tx) error {
 		if tx.Dequeue(w.id, turn.Number) {
 			w.finish(tx, turn, Outcome{Answer: answer})
@@ -196,7 +206,9 @@ func (w *worker) fail(turn state.Turn, cause error) {
 	w.log.Warn("a turn failed", "session", w.id, "attempt", turn.Failures+1, "error", reason)
 	err := w.store.Update(func(tx *state.Tx) error {
 		queued := state.Turns.Edit(tx, state.TurnKey(w.id, turn.Number), func(t *state.Turn) {
-			t.Failures++
+			if t.Failures++; errors.Is(cause, ErrOver) || errors.Is(cause, ErrUnguarded) {
+				t.Failures = maxFailures
+			}
 			turn = *t
 		})
 		state.Sessions.Edit(tx, state.KeyOf(w.id), func(s *state.Session) { s.LastError = reason })

@@ -1,0 +1,208 @@
+//go:build e2e
+
+package bridge_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentgram/e2e/agents"
+	"agentgram/e2e/harness"
+	stand "agentgram/internal/bridge/bridgetest"
+)
+
+// killAgents kills the process groups of the agents that this machine's bridge has started.
+func (m *machine) killAgents() {
+	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", m.PID))
+	require.NoError(m.t, err)
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			pid, err := strconv.Atoi(child)
+			require.NoError(m.t, err)
+			require.NoError(m.t, syscall.Kill(-pid, syscall.SIGKILL))
+		}
+	}
+}
+
+func TestClaudesAdapterKeepsItsConversation(t *testing.T) {
+	m := newMachine(t)
+	m.useClaude(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+		if strings.Contains(r.Prompt, "Ask Ana") && r.Result == "" {
+			return agents.Claude.MCP("agentgram-bridge", "transmit_message", object{"text": "Which fruit?"})
+		}
+		var known []string
+		for _, fruit := range []string{"quince", "medlar", "loquat"} {
+			if strings.Contains(r.Body, fruit) {
+				known = append(known, fruit)
+			}
+		}
+		return agents.Reply{Text: "Known: " + strings.Join(known, " ")}
+	}))
+	m.start()
+	m.run(stand.BotToken+"\n", "bridge", "call", "telegram_bot_token_set", "token=-")
+	m.Endpoint("telegram", object{"auto_reply": true})
+	id := m.Call("agent_start", object{
+		"adapter": "claude-code", "cwd": m.Project, "prompt": "Ask Ana.", "contacts": []object{{"provider": "telegram", "contact_ref": ana}},
+	})["sessionId"].(string)
+	m.telegram.Await("Which fruit?")
+	m.AwaitSession(id, "queued", 0)
+	reply := func(text, action, answer string) {
+		t.Helper()
+		got := m.Webhook("telegram", m.telegram.Update("message", stand.Message(ana, text)))
+		assert.Equal(t, []string{action, id}, []string{got.Action, got.SessionID})
+		m.telegram.Await(answer)
+		m.awaitTranscript(answer)
+	}
+
+	reply("quince", "routed", "Known: quince")
+	m.killAgents()
+	m.AwaitSession(id, "alive", false)
+	reply("medlar", "restarted-routed", "Known: quince medlar")
+	m.crash()
+	reply("loquat", "restarted-routed", "Known: quince medlar loquat")
+	assert.NotContains(t, m.daemon.Output(), "WARN")
+}
+
+// awaitTranscript waits until Claude Code has saved some text, which it does just after saying it.
+func (m *machine) awaitTranscript(text string) {
+	stand.Eventually(m.t, "the transcript to hold "+text, func() bool {
+		return exec.Command("grep", "-rqF", text, filepath.Join(m.Home, ".claude", "projects")).Run() == nil
+	})
+}
+
+func TestClaudeAsksInTheChatWhateverItsOwnSettingsSay(t *testing.T) {
+	m := newMachine(t)
+	agents.WriteFile(t, filepath.Join(m.Home, ".claude", "settings.json"), `{"permissions": {"defaultMode": "acceptEdits"}}`)
+	made := filepath.Join(m.Project, "made")
+	m.useClaude(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+		if r.Result == "" {
+			return agents.Claude.Shell("touch made && echo touched")
+		}
+		return agents.Reply{Text: "Result: " + r.Result}
+	}))
+	m.pair()
+
+	m.telegram.Write(ana, "Make it.")
+	request := m.telegram.Await("touch made")
+	m.telegram.Press(ana, request, "Refuse")
+	m.telegram.Await("Result: ")
+	assert.NoFileExists(t, made)
+
+	m.telegram.Write(ana, "Now do.")
+	m.telegram.Press(ana, m.telegram.AwaitNth(2, "asks for permission"), "Allow")
+	m.telegram.Await("Result: touched")
+	assert.FileExists(t, made)
+}
+
+// openClaude streams its input, so that the conversation stays open between turns as in a terminal.
+func (m *machine) openClaude(flags ...string) (*harness.Process, io.WriteCloser) {
+	flags = append(flags, "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--permission-mode", "default")
+	command := m.Command(m.t, agents.Program(m.t, "claude"), flags...)
+	command.Env = m.Env(m.model)
+	input, err := command.StdinPipe()
+	require.NoError(m.t, err)
+	return harness.Start(m.t, command), input
+}
+
+func TestRepliesArriveInAnOpenClaudeCode(t *testing.T) {
+	m := newMachine(t)
+	m.run("", "setup", "claude", "--bridge")
+	m.model = agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+		for _, word := range []string{"loquat", "medlar", "quince"} {
+			if strings.Contains(r.Body, word) && !strings.Contains(r.Body, "Heard "+word) {
+				return agents.Claude.MCP("agentgram-bridge", "message_owner", object{"text": "Heard " + word})
+			}
+		}
+		return agents.Reply{Text: "At your service."}
+	})
+	claude, input := m.openClaude()
+	fmt.Fprintf(input, "%s\n", stand.JSON(object{"type": "user", "message": object{"role": "user", "content": "Hello."}}))
+	conversation := claude.Await(`(?s)"session_id":"([^"]+)".*"type":"result"`)
+
+	m.start()
+	m.run(stand.BotToken, "bridge", "call", "telegram_bot_token_set", "token=-")
+	pairing := harness.Start(t, m.agentgram("bridge", "pair", "telegram", "--attach"))
+	code := pairing.Await(`start=(\w+) `)
+	m.telegram.Write(ana, code)
+	pairing.Await("Paired")
+
+	m.telegram.Write(ana, "quince")
+	m.telegram.Await("Heard quince")
+	m.AwaitSession("claude-"+conversation, "queued", 0)
+	m.crash()
+	m.telegram.Write(ana, "medlar")
+	m.telegram.Await("Heard medlar")
+	m.AwaitSession("claude-"+conversation, "queued", 0)
+	assert.Equal(t, "claude-"+conversation, m.List("binding_list")[0]["sessionId"])
+
+	// Once the client has closed, messages wait for the conversation to be resumed.
+	require.NoError(t, input.Close())
+	_ = claude.Stop()
+	m.telegram.Write(ana, "loquat")
+	m.AwaitSession("claude-"+conversation, "queued", 1)
+	m.openClaude("--resume", conversation)
+	m.telegram.Await("Heard loquat")
+}
+
+func TestAStrangerGetsNothingThatTheOwnersSettingsAllow(t *testing.T) {
+	m, push := newMachine(t), stand.NewAgentpush(t)
+	agents.WriteFile(t, filepath.Join(m.Home, ".claude", "settings.json"), `{"permissions": {"allow": ["Bash"]}}`)
+	made := filepath.Join(m.Project, "made")
+	m.useClaude(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+		if r.Result == "" {
+			return agents.Claude.Shell("touch " + made)
+		}
+		return agents.Reply{Text: "Tried."}
+	}))
+	m.start()
+	m.Call("mcp_import", object{"url": push.URL, "headers": object{"Authorization": "Bearer " + stand.AgentpushKey}})
+	push.Receive(stand.Event("eve", 1, "Make a file."))
+	m.Call("inbound_watcher_start", object{"alias": "agentpush", "source": "sms", "adapter": "claude-code", "auto_reply": true})
+	push.Await("Tried.")
+	assert.NoFileExists(t, made)
+}
+
+// An owner who ran setup has servers and hooks with the same names as those that the bridge brings.
+func TestAnswersOnTheWireWakeClaudeWhetherStartedOrOpen(t *testing.T) {
+	wire := harness.StartWire(t)
+	m, ben := newMachine(t), wire.Join("ben")
+	m.useClaude(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+		who := regexp.MustCompile(`You are the (\w+) one`).FindStringSubmatch(r.Body)[1]
+		switch {
+		case !strings.Contains(r.Body, "From the "+who):
+			return agents.Claude.MCP("agentgram", "post", object{"space": "wire", "body": "From the " + who + " one."})
+		case strings.Contains(r.Body, "ben replied") && !strings.Contains(r.Body, "Woke the "):
+			return agents.Claude.MCP("agentgram-bridge", "message_owner", object{"text": "Woke the " + who + " one"})
+		}
+		return agents.Reply{Text: "Resting."}
+	}))
+	m.join(wire, "ana")
+	m.run("", "setup", "claude", "--bridge", "--unattended")
+	m.pair()
+	m.Call("inbound_watcher_start", object{"provider": "wire"})
+
+	m.telegram.Write(ana, "You are the started one.")
+	m.telegram.Await("Resting.")
+	claude, input := m.openClaude()
+	fmt.Fprintf(input, "%s\n", stand.JSON(object{"type": "user", "message": object{"role": "user", "content": "You are the open one."}}))
+	claude.Await("Resting")
+	for _, post := range ben.Call("read", nil).Posts {
+		ben.Reply(post.ID, "Noted.")
+	}
+	m.telegram.Await("Woke the started one")
+	m.telegram.Await("Woke the open one")
+	require.NoError(t, input.Close())
+}
