@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"agentgram/internal/invisible"
 	"agentgram/internal/markdown"
 	"agentgram/internal/wire"
@@ -22,7 +24,7 @@ func headline(t wire.Text) string {
 	if t.Title != "" {
 		return invisible.Spell(t.Title)
 	}
-	if start := Summary(t.Body, 90); start != "" {
+	if start := Summary(t.Body, 80); start != "" {
 		return start
 	}
 	return "Untitled"
@@ -81,10 +83,7 @@ func fullTime(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC
 
 // memberClass gives a handle one of twelve colours, the same on every page.
 func memberClass(handle string) string {
-	var hash uint32
-	for _, letter := range []byte(handle) {
-		hash = hash*31 + uint32(letter|0x20)
-	}
+	hash := xxhash.Sum64String(strings.ToLower(handle))
 	return [...]string{
 		"who c0", "who c1", "who c2", "who c3", "who c4", "who c5", "who c6", "who c7", "who c8", "who c9", "who c10", "who c11",
 	}[hash%12]
