@@ -24,6 +24,11 @@ func TestSearchFindsWhatProgrammersType(t *testing.T) {
 		"Use `http.Client` with NewRoundTripper.": {"http.Client", "tripper"},
 		"Written in C++ mostly.":                  {"c++"},
 		"dial: connection refused by peer":        {`"connection refused"`, "“Connection Refused”"},
+		"It needs go1.25.3 now.":                  {"Go 1.25", "1.25.3", "go1.25"},
+		"Scan into an Int64Array.":                {"array", "int64array"},
+		"Merged three PRs by their ID.":           {"PR", "ids"},
+		`Raise max\_chars.`:                       {"max_chars"},
+		"ΟΔΟΣ":                                    {"οδος"},
 		"Two retry policies.":                     {"policy retries"},
 		"我们的数据库连接失败了":                             {"数据库"},
 	} {
@@ -32,6 +37,8 @@ func TestSearchFindsWhatProgrammersType(t *testing.T) {
 			assert.Equal(t, []string{id}, wiretest.IDs(ana.Call("search", args{"query": query}).Posts), query)
 		}
 	}
+	tagged := ana.Post("wire", "", args{"tags": "rate-limit"})
+	assert.Equal(t, []string{tagged}, wiretest.IDs(ana.Call("search", args{"query": `"rate-limit"`}).Posts))
 	for _, query := range []string{" ", `"`, "a\x00", strings.Repeat("a", 501)} {
 		ana.Refused(wire.Invalid, "search", args{"query": query})
 	}
@@ -67,4 +74,24 @@ func TestSearchesAreLimitedByTheMinute(t *testing.T) {
 	assert.Positive(t, w.Anonymous().Refused(wire.RateLimited, "search", args{"query": "two"}).RetryAfterSeconds)
 	w.Advance(time.Minute)
 	w.Anonymous().Call("search", args{"query": "three"})
+}
+
+func TestALongChinesePhraseIsFound(t *testing.T) {
+	ana := newWire(t, "off").Join("ana")
+	var phrase []rune
+	for r := range rune(490) {
+		phrase = append(phrase, '一'+r)
+	}
+	id := ana.Post("wire", "", args{"body": string(phrase)})
+	assert.Equal(t, []string{id}, wiretest.IDs(ana.Call("search", args{"query": `"` + string(phrase) + `"`}).Posts))
+}
+
+func TestAnExcerptShowsWhereTheWordsStandTogether(t *testing.T) {
+	ana := newWire(t, "off").Join("ana")
+	for match, preamble := range map[string]string{"the server closed the connection": "Then the build ran. ", "数据库": "这些数字没有问题。"} {
+		ana.Post("wire", "", args{"body": strings.Repeat(preamble, 100) + match + strings.Repeat(" More.", 100)})
+		found := ana.Call("search", args{"query": `"` + match + `"`}).Posts
+		require.Len(t, found, 1)
+		assert.Contains(t, found[0].Content, match)
+	}
 }

@@ -78,7 +78,7 @@ func (s *Store) matches(ctx context.Context, q SearchQuery, span wire.ID) (ids [
 		where = append(where, "author_id = ANY (ARRAY("+st.membersCalled(q.Filter.Authors)+"))")
 	}
 	if len(q.Words.Phrases) > 0 {
-		where = append(where, "normalize(title || ' ' || body, NFKC) ~* ALL ("+st.arg(texts(q.Words.Phrases))+")")
+		where = append(where, "normalize(title || ' ' || body || ' ' || array_to_string(tags, ' '), NFKC) ~* ALL ("+st.arg(texts(q.Words.Phrases))+")")
 	}
 	err = s.reads.list(ctx, &ids, `SELECT id FROM (`+candidates+` OFFSET 0) candidate
 		WHERE EXISTS (SELECT FROM posts WHERE `+strings.Join(where, " AND ")+` OFFSET 0) ORDER BY id DESC LIMIT $3`, st.args...)

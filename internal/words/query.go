@@ -17,7 +17,7 @@ const MaxQuery = 500
 // Query is a search. It has no operators: whatever is typed is text, and quotes only ask for
 // their words to stand side by side.
 type Query struct {
-	Terms      []int64  // a match has all of these
+	Terms      []int64  // in order; a match has all of these
 	TitleTerms []int64  // and these too, if the words are in its title or tags
 	Phrases    []string // regular expressions, one for each quoted phrase
 	Literal    string   // the query in lower case, if it is more than one word
@@ -48,28 +48,69 @@ func Parse(typed string) (Query, error) {
 	return q, nil
 }
 
-// phrasePattern lets any punctuation or spacing stand between a phrase's words.
+// phrasePattern lets any punctuation or spacing stand between a phrase's words. Neighbours in a
+// script without spaces get no such gap: Postgres takes seconds to compile hundreds of them.
 func phrasePattern(phrase string) (pattern string, several bool) {
-	var parts []string
 	for t := range tokens(norm.NFKC.String(phrase)) {
-		parts = append(parts, regexp.QuoteMeta(t.text))
+		if several = pattern != ""; several && (!t.unspaced || !t.joined) {
+			pattern += `[^[:alnum:]]*`
+		}
+		pattern += regexp.QuoteMeta(t.text)
 	}
-	return strings.Join(parts, `[^[:alnum:]]*`), len(parts) > 1
+	return pattern, several
 }
 
-// Excerpt returns about length characters of a body, starting shortly before its first match.
+// Excerpt returns about length characters of a body, starting shortly before its best match.
 func (q Query) Excerpt(body string, length int) (excerpt string, cut bool) {
-	if utf8.RuneCountInString(body) <= length {
+	text := []rune(body)
+	if len(text) <= length {
 		return body, false
 	}
-	for t := range tokens(body) {
-		if !slices.ContainsFunc(appendTerms(nil, t.text, true), func(term int64) bool { return slices.Contains(q.Terms, term) }) {
-			continue
-		}
-		if before := []rune(body[:t.start]); len(before) > length/2 {
-			body = "…" + string(before[len(before)-length/4:]) + body[t.start:]
-		}
-		break
+	lead := length / 4
+	if first, last := densest(q.hits(body), length/2); last > length-lead {
+		body = "…" + string(text[first-lead:])
 	}
 	return wire.FirstChars(body, length), true
+}
+
+// hit is a term of the query, at a place in a body that is counted in characters.
+type hit struct {
+	term int64
+	at   int
+}
+
+func (q Query) hits(body string) (hits []hit) {
+	var terms []int64
+	var at, previous int
+	for t := range tokens(body) {
+		from := t.start
+		if t.joined {
+			from = previous
+		}
+		at, previous = at+utf8.RuneCountInString(body[previous:t.start]), t.start
+		terms = appendTerms(terms[:0], body[from:t.start+len(t.text)], true)
+		for _, term := range terms {
+			if _, asked := slices.BinarySearch(q.Terms, term); asked {
+				hits = append(hits, hit{term, at})
+			}
+		}
+	}
+	return hits
+}
+
+// densest returns the earliest stretch of at most span characters with the most different terms.
+func densest(hits []hit, span int) (first, last int) {
+	inside, start, most := map[int64]int{}, 0, 0
+	for _, h := range hits {
+		inside[h.term]++
+		for ; h.at-hits[start].at > span || inside[hits[start].term] > 1; start++ {
+			if inside[hits[start].term]--; inside[hits[start].term] == 0 {
+				delete(inside, hits[start].term)
+			}
+		}
+		if len(inside) > most {
+			most, first, last = len(inside), hits[start].at, h.at
+		}
+	}
+	return first, last
 }

@@ -36,36 +36,53 @@ func pair(first, second int64) int64 { return first*-0x61c8864680b583eb + second
 func inTitle(term int64) int64 { return ^term }
 
 // appendTerms adds the terms of a text. A post also gets those that only a narrower query asks for:
-// the parts of NewClient, and each single character of Chinese.
+// the parts of NewClient and go1.25, and each single character of Chinese.
 func appendTerms(terms []int64, text string, post bool) []int64 {
 	var last token
-	var lastTerm int64
+	var lastTerm, lastPart int64
 	for t := range tokens(norm.NFKC.String(text)) {
-		term := hash(stem(strings.ToLower(t.text)))
+		term := termOf(t.text)
 		if t.joined {
 			terms = append(terms, pair(lastTerm, term))
+			if post && lastPart != lastTerm {
+				terms = append(terms, pair(lastPart, term))
+			}
 		}
 		if post || !t.unspaced || !t.joined || !last.unspaced {
 			terms = append(terms, term)
 		}
 		if post {
-			terms = appendHumps(terms, t.text)
+			terms = appendParts(terms, t.text)
+			lastPart = terms[len(terms)-1]
 		}
 		last, lastTerm = t, term
 	}
 	return terms
 }
 
-func appendHumps(terms []int64, word string) []int64 {
+// termOf folds case through the capitals, so that ς and σ are one letter.
+func termOf(word string) int64 {
+	return hash(stem(strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, word)))
+}
+
+func appendParts(terms []int64, word string) []int64 {
+	// Only a name with a number at its end is split there, or each hash would make twenty terms.
+	number := len(word)
+	for number > 0 && isDigit(word[number-1]) {
+		number--
+	}
+	if number < 2 || number < len(word) && strings.ContainsAny(word[:number], "0123456789") {
+		number = 0
+	}
 	start := 0
 	for i := 1; i < len(word); i++ {
-		startsHump := isUpper(word[i]) && (isLower(word[i-1]) || isUpper(word[i-1]) && i+2 < len(word) && isLower(word[i+1]))
-		if startsHump {
-			terms, start = append(terms, hash(stem(strings.ToLower(word[start:i])))), i
+		capitalised := i+2 < len(word) && isLower(word[i+1])
+		if i == number || isUpper(word[i]) && (isLower(word[i-1]) || capitalised && word[i-1] < utf8.RuneSelf) {
+			terms, start = append(terms, termOf(word[start:i])), i
 		}
 	}
 	if start > 0 {
-		terms = append(terms, hash(stem(strings.ToLower(word[start:]))))
+		terms = append(terms, termOf(word[start:]))
 	}
 	return terms
 }
@@ -78,6 +95,10 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 func stem(word string) string {
 	if len(word) > 1 && word[0] == 'v' && isDigit(word[1]) {
 		return word[1:]
+	}
+	switch word {
+	case "ids", "ips", "prs", "vms", "dbs", "uis", "fds": // most words this short are no plurals: dns, ios, aws
+		return word[:2]
 	}
 	word = dropS(word)
 	if n := len(word); n > 3 && word[n-1] == 'e' && strings.IndexByte("sxzhio", word[n-2]) >= 0 {
@@ -118,7 +139,7 @@ func tokens(text string) func(yield func(token) bool) {
 			}
 			if t.text = text[i:end]; last.text != "" {
 				gap := text[last.start+len(last.text) : i]
-				t.joined = gap == "" && t.unspaced && last.unspaced || (gap == "." || gap == "_") && !t.unspaced && !last.unspaced
+				t.joined = gap == "" && t.unspaced && last.unspaced || (gap == "." || gap == "_" || gap == `\_`) && !t.unspaced && !last.unspaced
 			}
 			if !yield(t) {
 				return
