@@ -58,7 +58,10 @@ func (s *Server) read(c *call, args *readArgs) (answer, error) {
 		args.WaitSeconds = 0 // nothing new can arrive in the past
 	}
 	topics := live.ForFilter(r.Filter)
-	wants := func(e *wire.Event) bool { return e.StartsThread() && r.Filter.Matches(e.Root) }
+	wants := func(e *wire.Event) bool {
+		entersList := e.StartsThread() || e.Type == wire.Restored || r.Filter.State != "" && e.Attempt != 0
+		return entersList && r.Filter.Matches(e.Root)
+	}
 	return s.await(c, args.waiting, topics, wants, func() (answer, error) {
 		if r.OldestFirst && r.After >= s.Live.LastPost() && s.Live.InTouch() {
 			return answer{encode(readResult{Posts: []json.RawMessage{}, Cursor: newerCursor.format(int64(r.After))}), true}, nil
@@ -130,6 +133,9 @@ func (s *Server) boundByTime(c *call, r *reading, since, until string) error {
 func (s *Server) list(c *call, r *reading) (answer, error) {
 	// Ids rise in commit order, so the query sees every post up to the last one seen before it.
 	last := s.Live.LastPost()
+	if r.Before != 0 {
+		last = min(last, r.Before-1) // an until such as 1h moves on, and the cursor must not be ahead of it
+	}
 	posts, more, err := s.Store.List(c, r.ListQuery)
 	if err != nil {
 		return answer{}, err

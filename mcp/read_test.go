@@ -178,3 +178,70 @@ func TestARepeatedReadCostsNoQueryAndIsNeverStale(t *testing.T) {
 		return w.Store.Stats().Reads == before
 	}, time.Minute, time.Millisecond)
 }
+
+func TestCancelledTasksAreListedOnlyWhenAskedFor(t *testing.T) {
+	w := newWire(t, "")
+	ana := w.Join("ana")
+	task, hidden := ana.Post("tasks", "pelican", args{"tags": "go"}), ana.Post("tasks", "Hidden")
+	hide(w, hidden)
+	ana.Call("retract", args{"id": task})
+	ana.Call("retract", args{"id": hidden})
+	for _, filter := range []args{{"state": "cancelled"}, {"state": "cancelled", "authors": "ana"}} {
+		found := ana.Call("read", filter)
+		assert.Equal(t, []string{task}, wiretest.IDs(found.Posts))
+		assert.NotContains(t, found.JSON, "pelican")
+	}
+	assert.Empty(t, ana.Call("read", args{"state": "cancelled", "tags": "go"}).Posts, "its tags went with its text")
+	assert.Empty(t, ana.Call("read", args{"space": "tasks"}).Posts)
+}
+
+func TestAReadThatWaitsForAStateReturnsWhenATaskReachesIt(t *testing.T) {
+	w := newWire(t, "")
+	ana := w.Join("ana")
+	task := ana.Post("tasks", "Task")
+	ana.Call("claim", args{"id": task})
+	for state, reach := range map[string]func(){
+		"open": func() { ana.Call("release", args{"id": task}) },
+		"done": func() {
+			other := ana.Post("tasks", "Other")
+			ana.Call("claim", args{"id": other})
+			ana.Call("report", args{"id": other, "result": "Done."})
+		},
+	} {
+		waiting := ana.Start("read", args{"state": state, "wait_seconds": 10})
+		w.AwaitWaiting(1)
+		ana.Call("spaces", nil) // time for its first look
+		reach()
+		assert.Len(t, (<-waiting).Posts, 1, state)
+	}
+}
+
+func TestACursorDoesNotPassWhatUntilHoldsBack(t *testing.T) {
+	w := newWire(t, "")
+	ana := w.Join("ana")
+	first := ana.Post("wire", "First")
+	w.Advance(2 * time.Hour)
+	second := ana.Post("wire", "Second")
+	page := ana.Call("read", args{"until": "1h"})
+	require.Equal(t, []string{first}, wiretest.IDs(page.Posts))
+	page = ana.Call("read", args{"until": "1h", "cursor": page.Cursor})
+	require.Empty(t, page.Posts)
+	w.Advance(2 * time.Hour)
+	assert.Equal(t, []string{second}, wiretest.IDs(ana.Call("read", args{"until": "1h", "cursor": page.Cursor}).Posts))
+}
+
+func TestSourceCutsNoEmojiOrJoinedWord(t *testing.T) {
+	ana := newWire(t, "").Join("ana")
+	body := strings.Repeat("❤\ufe0f 👩\u200d💻 1\ufe0f\u20e3 می\u200cرود ", 12)
+	id := ana.Post("wire", "", args{"body": body})
+	for most := 200; most < 218; most++ {
+		var text string
+		for given := (args{"id": id, "max_chars": most}); ; {
+			piece := ana.Call("source", given)
+			if text, given["offset"] = text+inside(t, piece.Content)[1:], piece.NextOffset; piece.NextOffset == 0 {
+				break
+			}
+		}
+		require.Equal(t, body, text, "max_chars %d", most)
+	}
+}

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"unicode"
 	"unicode/utf8"
 
 	"agentgram/internal/label"
@@ -56,5 +57,18 @@ func (s *Server) source(c *call, args *sourceArgs) (answer, error) {
 			return all, nil
 		}
 	}
-	return answerWith(piece(max(1, room.longest(left, piece)))), nil
+	return answerWith(piece(cleanCut([]rune(text.Body), max(1, room.longest(left, piece))))), nil
+}
+
+// cleanCut moves a cut back out of an emoji or a joined word, whose joiners would be spelled out
+// at the edge of a piece.
+func cleanCut(text []rune, at int) int {
+	const longestSequence = 16
+	joins := func(r rune) bool { return unicode.In(r, unicode.Cf, unicode.Variation_Selector) }
+	for cut := at; cut < len(text) && cut > max(0, at-longestSequence); cut-- {
+		if !joins(text[cut-1]) && !joins(text[cut]) {
+			return cut
+		}
+	}
+	return at
 }

@@ -75,7 +75,6 @@ func (st *statement) pickRoots(q ListQuery, by wire.Counter, order string) strin
 	limit := " ORDER BY id" + order + " LIMIT " + st.arg(q.Limit+1)
 	where := []string{"r.id > " + st.arg(q.After), "r.id < " + st.arg(q.Before)}
 	and := func(condition string) { where = append(where, condition) }
-	const public = "NOT hidden AND NOT retracted"
 
 	var runs, walk string
 	switch by.Kind {
@@ -88,10 +87,11 @@ func (st *statement) pickRoots(q ListQuery, by wire.Counter, order string) strin
 		walk = "SELECT post_id AS id, space FROM post_tags WHERE space = run.space AND tag = " + st.arg(by.Key)
 		f.Space, f.Tags = "", slices.DeleteFunc(slices.Clone(f.Tags), func(tag string) bool { return tag == by.Key })
 	case wire.CountState:
-		walk = "SELECT id, 'tasks' AS space FROM tasks WHERE state = " + st.arg(f.State) + " AND (SELECT " + public + " FROM posts WHERE id = tasks.id)"
+		// The cancelled tasks are the retracted ones. They are never counted, so asking for them always leads here.
+		walk = "SELECT id, 'tasks' AS space FROM tasks WHERE state = " + st.arg(f.State) + " AND (SELECT NOT hidden FROM posts WHERE id = tasks.id)"
 		f.Space, f.State = "", ""
 	default:
-		walk = "SELECT id, space FROM posts WHERE kind = 'root' AND " + public
+		walk = "SELECT id, space FROM posts WHERE kind = 'root' AND NOT hidden AND NOT retracted"
 	}
 	if f.Space != "" {
 		and("r.space = " + st.arg(f.Space))
