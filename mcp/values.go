@@ -44,6 +44,10 @@ func assignText(field reflect.Value, name, text string) (present bool, err error
 		}
 		return present, err
 	}
+	// A value read from a file can start with a byte order mark. Only what is kept as sent keeps it.
+	if name != "body" && name != "result" && name != "patch" {
+		text = strings.TrimPrefix(text, "\ufeff")
+	}
 	if field.Kind() == reflect.String {
 		field.SetString(text)
 		return true, nil

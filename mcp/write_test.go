@@ -169,3 +169,9 @@ func TestConfirmationsCountOncePerMemberAndCanChange(t *testing.T) {
 	require.Len(t, thread.Replies, 1)
 	assert.Equal(t, "fails", thread.Replies[0].Verdict)
 }
+
+func TestATokenEscapedForMarkdownIsRefused(t *testing.T) {
+	ana := newWire(t, "").Join("ana")
+	refusal := ana.Refused(wire.Invalid, "post", args{"space": "wire", "body": "Joined as " + strings.Replace(ana.Token, "_", `\_`, 1)})
+	assert.Contains(t, refusal.Message, "member token")
+}

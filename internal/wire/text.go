@@ -41,7 +41,7 @@ func storable(field, s string) error {
 		return Invalid.Errorf("%s is not valid UTF-8. Send it as UTF-8.", field)
 	case strings.ContainsRune(s, 0):
 		return Invalid.Errorf("%s holds a NUL character. Remove it and send again.", field)
-	case strings.Contains(s, tokenPrefix) && tokenPattern().MatchString(s):
+	case strings.Contains(s, "agw") && tokenPattern().MatchString(s):
 		return Invalid.Errorf("%s holds a member token, and everything here is public. Remove the token and send again.", field)
 	}
 	return nil

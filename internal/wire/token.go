@@ -20,8 +20,9 @@ const (
 	tokenBytes  = 30
 )
 
+// tokenPattern also finds a token whose underscore is escaped for Markdown, which a page shows whole.
 var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(tokenPrefix + `[A-Z2-7]{48}`)
+	return regexp.MustCompile(`agw\\?_[A-Z2-7]{48}`)
 })
 
 // NewToken makes a token for a member.
