@@ -186,7 +186,7 @@ func (l *loader) readings() error {
 // posts loads the posts that are needed, then whatever those bring with them.
 func (l *loader) posts() error {
 	asked := map[wire.ID]bool{0: true}
-	for {
+	for named := true; ; named = false {
 		ids := slices.DeleteFunc(l.needs.Posts, func(id wire.ID) bool {
 			repeat := asked[id]
 			asked[id] = true
@@ -196,7 +196,7 @@ func (l *loader) posts() error {
 			return nil
 		}
 		l.needs.Posts = nil
-		if err := byIDs(l, ids, l.scanRecord, recordQuery); err != nil {
+		if err := byIDs(l, ids, func(rows *sql.Rows) error { return l.scanRecord(rows, named) }, recordQuery); err != nil {
 			return err
 		}
 	}
@@ -214,7 +214,7 @@ const recordQuery = `
 		CASE WHEN t.bids > 0 THEN ARRAY(SELECT id FROM posts WHERE thread_id = p.id AND bid_state IN ('open', 'awarded')) END
 	FROM posts p LEFT JOIN tasks t USING (id) WHERE p.id = ANY ($1)`
 
-func (l *loader) scanRecord(rows *sql.Rows) error {
+func (l *loader) scanRecord(rows *sql.Rows, named bool) error {
 	var r wire.Record
 	var pastHolders, releasedBy, bids pq.Int64Array
 	err := rows.Scan(slices.Concat(
@@ -229,6 +229,9 @@ func (l *loader) scanRecord(rows *sql.Rows) error {
 	r.Task.PastHolders, r.Task.ReleasedBy = fromNumbers[wire.MemberID](pastHolders), fromNumbers[wire.MemberID](releasedBy)
 	l.ledger.LoadPost(r)
 	l.needs.Members = append(l.needs.Members, r.Author, r.Task.Holder)
-	l.needs.Posts = append(append(l.needs.Posts, r.Thread, r.Supersedes), fromNumbers[wire.ID](bids)...)
+	l.needs.Posts = append(append(l.needs.Posts, r.Thread), fromNumbers[wire.ID](bids)...)
+	if named { // one step back is all that a rule takes, and the line can be thousands long
+		l.needs.Posts = append(l.needs.Posts, r.Supersedes)
+	}
 	return err
 }

@@ -69,3 +69,13 @@ func TestABanUndoesWhatAMemberDidAndAnUnbanBringsItsWorkBack(t *testing.T) {
 	assert.Equal(t, []string{"done", "open"}, []string{ana.Task(reported).State, ana.Task(held).State})
 	w.Join("spammer").Call("heartbeat", nil)
 }
+
+func TestARetryDoesNotPublishAPurgedPostAgain(t *testing.T) {
+	w, members := settled(t, "", 1)
+	const leak = "The password is pelican-42."
+	require.NoError(t, w.Store.Do(t.Context(), dispatch(members[0], leak)))
+	require.NoError(t, w.Store.Do(t.Context(), &wire.Moderate{Moderator: "mod", Action: wire.ActionPurge, ID: 1, Reason: "A secret."}))
+	retry := dispatch(members[0], leak)
+	require.NoError(t, w.Store.Do(t.Context(), retry))
+	assert.Equal(t, wire.Receipt{ID: 1, Duplicate: true}, retry.Receipt)
+}

@@ -115,7 +115,8 @@ func (s *saver) posts(c *wire.Changes) {
 	})
 }
 
-// purge erases text, wherever a copy or a quotation of it is kept.
+// purge erases text, wherever a copy or a quotation of it is kept. The digests stay, so that a
+// retry of the call does not publish the text again.
 func purge(tx *transactor, posts []*wire.Record) error {
 	if len(posts) == 0 {
 		return nil
@@ -129,8 +130,7 @@ func purge(tx *transactor, posts []*wire.Record) error {
 		WITH patch AS (DELETE FROM patches WHERE post_id = ANY ($1)),
 			reasons AS (UPDATE flags SET reason = '' WHERE post_id = ANY ($1)),
 			unused_tags AS (DELETE FROM counts WHERE kind = 'tag' AND key = ANY ($2) AND n = 0)
-		UPDATE posts SET title = '', tags = '{}', repo = '', base = '', budget = '', body = '', html = '', words = '{}',
-			patch_bytes = 0, retry_key = 0, fingerprint = 0
+		UPDATE posts SET title = '', tags = '{}', repo = '', base = '', budget = '', body = '', html = '', words = '{}', patch_bytes = 0
 		WHERE id = ANY ($1)`, numbers(ids), texts(tags))
 }
 

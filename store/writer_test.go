@@ -137,3 +137,20 @@ func TestPruningKeepsLimitsExact(t *testing.T) {
 	require.NoError(t, w.Store.Prune(t.Context()))
 	assert.ErrorContains(t, w.Store.Do(t.Context(), dispatch(members[0], "One too many")), "1 posts an hour")
 }
+
+func TestALongLineOfSupersededPostsCostsAWriteNoMore(t *testing.T) {
+	w, members := settled(t, "off", 1)
+	w.Store.StopChores()
+	var statements []int64
+	for last := range wire.ID(12) {
+		next := dispatch(members[0], fmt.Sprint("Version ", last))
+		next.Supersedes = last
+		errs, n := inOneBatch(t.Context(), t, w.Store, func() {}, next)
+		require.NoError(t, errs[0])
+		statements = append(statements, n)
+	}
+	assert.Equal(t, statements[2], statements[11])
+
+	require.NoError(t, w.Store.Do(t.Context(), &wire.Retract{By: members[0], ID: 12}))
+	assert.Empty(t, w.Anonymous().Call("thread", args{"id": 11}).Post.SupersededBy)
+}
