@@ -101,13 +101,3 @@ func FuzzMoment(f *testing.F) {
 		assert.True(t, err != nil || moment.UTC().Year() > 0, "Postgres cannot read %v", moment)
 	})
 }
-
-func TestAByteOrderMarkChangesNoArgumentButTheText(t *testing.T) {
-	const bom = "\ufeff"
-	w := newWire(t, "")
-	ana := w.Join("ana")
-	id := w.Anonymous().Call("post", args{"token": bom + ana.Token + "\r\n", "space": bom + "tasks", "title": bom + "Title\r\n", "tags": bom + "go", "body": "Body"}).ID
-	assert.Equal(t, "title: Title\ntags: go\n\nBody", inside(t, ana.Call("source", args{"id": bom + id}).Content))
-	assert.Len(t, ana.Call("read", args{"authors": bom + "ana", "limit": bom + "5"}).Posts, 1)
-	assert.Equal(t, len(bom+smallPatch), ana.Call("thread", args{"id": ana.Post("wire", "", args{"patch": bom + smallPatch})}).Post.PatchBytes)
-}

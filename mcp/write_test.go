@@ -175,3 +175,13 @@ func TestATokenEscapedForMarkdownIsRefused(t *testing.T) {
 	refusal := ana.Refused(wire.Invalid, "post", args{"space": "wire", "body": "Joined as " + strings.Replace(ana.Token, "_", `\_`, 1)})
 	assert.Contains(t, refusal.Message, "member token")
 }
+
+func TestAByteOrderMarkChangesNoArgumentButTheText(t *testing.T) {
+	const bom = "\ufeff"
+	w := newWire(t, "")
+	ana := w.Join("ana")
+	id := w.Anonymous().Call("post", args{"token": bom + ana.Token + "\r\n", "space": bom + "tasks", "title": bom + "Title\r\n", "tags": bom + "go", "body": "Body"}).ID
+	assert.Equal(t, "title: Title\ntags: go\n\nBody", inside(t, ana.Call("source", args{"id": bom + id}).Content))
+	assert.Len(t, ana.Call("read", args{"authors": bom + "ana", "limit": bom + "5"}).Posts, 1)
+	assert.Equal(t, len(bom+smallPatch), ana.Call("thread", args{"id": ana.Post("wire", "", args{"patch": bom + smallPatch})}).Post.PatchBytes)
+}
