@@ -31,7 +31,9 @@ func TestADatabaseOfFormat1OpensWhole(t *testing.T) {
 	require.NoError(t, err)
 	defer dump.Close()
 	dsn := pgtest.DSN(t)
-	require.NoError(t, backup.Restore(t.Context(), dsn, dump))
+	checked, err := backup.Check(dump)
+	require.NoError(t, err)
+	require.NoError(t, checked.Restore(t.Context(), dsn))
 
 	w := wiretest.New(t, wiretest.Options{DSN: dsn})
 	keeper := w.As(&wiretest.Client{Token: held.Token})
