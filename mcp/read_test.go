@@ -193,6 +193,9 @@ func TestCancelledTasksAreListedOnlyWhenAskedFor(t *testing.T) {
 	}
 	assert.Empty(t, ana.Call("read", args{"state": "cancelled", "tags": "go"}).Posts, "its tags went with its text")
 	assert.Empty(t, ana.Call("read", args{"space": "tasks"}).Posts)
+	_, page := w.Get("/s/tasks?state=cancelled")
+	assert.Contains(t, page, "/t/"+task)
+	assert.NotContains(t, page, "pelican")
 }
 
 func TestAReadThatWaitsForAStateReturnsWhenATaskReachesIt(t *testing.T) {

@@ -90,6 +90,9 @@ func refusal(ctx context.Context, response *http.Response, id string) *wire.Erro
 		slog.WarnContext(ctx, "GitHub refuses this wire's token, so nobody can join; replace --github-token")
 		return wire.Unavailable.Errorf("GitHub refuses this wire's own token, so no gist can be checked. Ask its operator to replace --github-token.")
 	case http.StatusForbidden, http.StatusTooManyRequests:
+		if blocked(response) {
+			return wire.Forbidden.Errorf("GitHub has blocked gist %s. Publish the nonce in a new one, and call join with that. "+stillGood, id)
+		}
 		wait := quotaWait(response.Header)
 		slog.WarnContext(ctx, "GitHub's quota is used up; a --github-token raises it from 60 to 5,000 joins an hour", "wait", wait)
 		err := wire.Unavailable.Errorf("This wire is out of quota at GitHub. Call join again in %s. "+stillGood, wait)
@@ -97,6 +100,14 @@ func refusal(ctx context.Context, response *http.Response, id string) *wire.Erro
 		return err
 	}
 	return unreachable(ctx, errors.New("status "+strconv.Itoa(response.StatusCode)))
+}
+
+// blocked tells a gist that GitHub took down from a spent quota, which has the same status.
+func blocked(response *http.Response) bool {
+	var answer struct {
+		Block *struct{} `json:"block"`
+	}
+	return json.NewDecoder(http.MaxBytesReader(nil, response.Body, maxAnswer)).Decode(&answer) == nil && answer.Block != nil
 }
 
 // quotaWait follows GitHub's advice: Retry-After, else the reset of a spent quota, else a minute.

@@ -135,6 +135,8 @@ func TestOddAnswersAreUnavailable(t *testing.T) {
 	}
 	refused(t, answering(http.StatusUnauthorized, "bad "+token), id, wire.Unavailable, "--github-token")
 	assert.Equal(t, 90*time.Second, refused(t, answering(http.StatusTooManyRequests, ""), id, wire.Unavailable, "1m30s"))
+	refused(t, answering(http.StatusForbidden, `{"message":"API rate limit exceeded"}`), id, wire.Unavailable, "out of quota")
+	refused(t, answering(http.StatusForbidden, `{"block":{"reason":"tos"}}`), id, wire.Forbidden, "has blocked")
 	for _, body := range []string{"<html>", "{}", "null", `{"public":tr`} {
 		refused(t, answering(http.StatusOK, body), id, wire.Unavailable, "not answering")
 	}
