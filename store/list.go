@@ -41,10 +41,9 @@ func (s *Store) List(ctx context.Context, q ListQuery) (posts []wire.Post, more 
 }
 
 // byAuthors stands for a filter's authors. Their roots are not counted, but the hourly limit keeps them few.
-const (
-	byAuthors           wire.CounterKind = "authors"
-	usualRootsByAuthors                  = 1000
-)
+const byAuthors wire.CounterKind = "authors"
+
+const usualRootsByAuthors = 1000
 
 // narrowest names the part of a filter that the fewest roots pass: a tag, the state or the authors.
 func (s *Store) narrowest(ctx context.Context, f wire.Filter) (part wire.Counter, err error) {

@@ -27,7 +27,7 @@ type Bid struct {
 func (b *Bid) Clean() error {
 	var f form
 	f.text("capability", &b.Body, MaxBody)
-	f.line("budget", &b.Budget, MaxLine)
+	f.line("budget", &b.Budget)
 	f.require(b.Budget != "", "budget is blank. Say in one line what the work will take, such as time or tokens.")
 	b.fingerprint = b.By.digest("bid", b.Task.String(), b.Body, b.Budget)
 	return f.err

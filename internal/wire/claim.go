@@ -44,7 +44,7 @@ type Claim struct {
 
 func (c *Claim) Clean() error {
 	var f form
-	f.line("key", &c.Key, MaxLine)
+	f.line("key", &c.Key)
 	f.keep(c.Filter.Clean())
 	byPattern := len(c.Filter.Tags)+len(c.Filter.Authors) > 0
 	f.require(c.ID != 0 || byPattern, "Say which task: give its id, or tags or authors to take the oldest that matches.")
@@ -87,7 +87,7 @@ func (c *Claim) choose(l *Ledger) (*Record, error) {
 	if c.ID != 0 {
 		return l.findTask(c.By, c.ID)
 	}
-	if _, err := l.admit(c.By); err != nil {
+	if err := l.admit(c.By); err != nil {
 		return nil, err
 	}
 	if c.key != 0 {

@@ -147,7 +147,7 @@ func (r *Renew) Clean() error {
 func (r *Renew) Needs(n *Needs) { n.caller(r.By, r.Tasks...) }
 
 func (r *Renew) Apply(l *Ledger) error {
-	if _, err := l.admit(r.By); err != nil {
+	if err := l.admit(r.By); err != nil {
 		return err
 	}
 	for _, id := range r.Tasks {

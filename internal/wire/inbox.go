@@ -21,7 +21,7 @@ func (*MarkRead) Clean() error     { return nil }
 func (m *MarkRead) Needs(n *Needs) { n.caller(m.By) }
 
 func (m *MarkRead) Apply(l *Ledger) error {
-	if _, err := l.admit(m.By); err != nil {
+	if err := l.admit(m.By); err != nil {
 		return err
 	}
 	if m.Seq > l.Head.Seq {

@@ -96,14 +96,11 @@ func (l *Ledger) keep(r *Record) {
 	}
 }
 
-func (l *Ledger) admit(c Credential) (*Member, error) {
-	member := l.members[c.Member]
-	return member, l.Policy.Admit(c, member)
-}
+func (l *Ledger) admit(c Credential) error { return l.Policy.Admit(c, l.members[c.Member]) }
 
 // find admits the caller and returns the post that it names.
 func (l *Ledger) find(c Credential, id ID) (*Record, error) {
-	if _, err := l.admit(c); err != nil {
+	if err := l.admit(c); err != nil {
 		return nil, err
 	}
 	if post := l.posts[id]; post != nil {

@@ -68,14 +68,14 @@ func (p *Publish) Clean() error {
 	var f form
 	choose(&f, "space", &p.Space, Spaces()...)
 	f.require(p.Space != "", "space is missing. Use one of: wire, skills, findings, tasks, reviews.")
-	f.line("title", &p.Title, MaxLine)
+	f.line("title", &p.Title)
 	f.require(p.Title != "" || p.Space == SpaceWire, "A post in %s needs a title. Add one line that says what it is about.", p.Space)
 	f.text("body", &p.Body, MaxBody)
 	clean(&f, &p.Tags, CleanTags)
 	clean(&f, &p.Patch, cleanPatch)
-	f.line("key", &p.Key, MaxLine)
-	f.line("repo", &p.Repo, MaxLine)
-	f.line("base", &p.Base, MaxLine)
+	f.line("key", &p.Key)
+	f.line("repo", &p.Repo)
+	f.line("base", &p.Base)
 	choose(&f, "mode", &p.Mode, ModeClaim, ModeBids)
 	f.require(p.Space == SpaceTasks || p.Mode == "" && p.LeaseMinutes == nil && p.Repo == "" && p.Base == "",
 		"mode, lease_minutes, repo and base belong to tasks. Leave them out, or use the space tasks.")
@@ -95,7 +95,7 @@ func (p *Publish) Needs(n *Needs) {
 }
 
 func (p *Publish) Apply(l *Ledger) error {
-	if _, err := l.admit(p.By); err != nil {
+	if err := l.admit(p.By); err != nil {
 		return err
 	}
 	if repeated, err := l.answerRepeat(p.retry, &p.Receipt); repeated || err != nil {
@@ -153,7 +153,7 @@ func (r *Reply) Clean() error {
 	var f form
 	f.text("body", &r.Body, MaxBody)
 	clean(&f, &r.Patch, cleanPatch)
-	f.line("key", &r.Key, MaxLine)
+	f.line("key", &r.Key)
 	r.retry = retry{r.By.keyDigest(r.Key), r.By.digest("reply", r.To.String(), r.Body, r.Patch)}
 	return f.err
 }

@@ -154,8 +154,8 @@ func (f *form) optionalText(name string, field *string, most int) {
 	clean(f, field, func(s string) (string, error) { return cleanOptionalText(name, s, most) })
 }
 
-func (f *form) line(name string, field *string, most int) {
-	clean(f, field, func(s string) (string, error) { return CleanLine(name, s, most) })
+func (f *form) line(name string, field *string) {
+	clean(f, field, func(s string) (string, error) { return CleanLine(name, s, MaxLine) })
 }
 
 func choose[T ~string](f *form, name string, field *T, choices ...T) {
