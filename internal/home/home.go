@@ -21,11 +21,16 @@ type Dirs struct {
 // At keeps everything under root.
 func At(root string) Dirs { return Dirs{Config: root, State: root} }
 
-// Find returns the folders of the current user.
+// Find returns the folders of the current user. A relative path is refused: the guard runs in many
+// folders, a task's among them, and must find the same files from each.
 func Find() (Dirs, error) {
+	for _, name := range []string{Variable, "XDG_STATE_HOME"} {
+		if path := os.Getenv(name); path != "" && !filepath.IsAbs(path) {
+			return Dirs{}, fmt.Errorf("%s is %q, and must be an absolute path", name, path)
+		}
+	}
 	if root := os.Getenv(Variable); root != "" {
-		root, err := filepath.Abs(root)
-		return At(root), err
+		return At(filepath.Clean(root)), nil
 	}
 	user, err := os.UserHomeDir()
 	if err != nil {
