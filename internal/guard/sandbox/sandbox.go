@@ -89,7 +89,7 @@ func (s Spec) Run(ctx context.Context, self string, p Process) error {
 // environment passes on a short list of harmless names, since a secret can have any name.
 func (s Spec) environment() []string {
 	env := []string{"HOME=" + s.Home, Confined + "=1"}
-	for _, name := range []string{"PATH", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TERM", "NO_COLOR", "JAVA_HOME"} {
+	for _, name := range []string{"USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TERM", "NO_COLOR", "JAVA_HOME"} {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}

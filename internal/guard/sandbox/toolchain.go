@@ -19,7 +19,7 @@ var fromHome = []string{
 }
 
 // compilers are the programs whose whole installation is needed, wherever it is.
-var compilers = []string{"node", "python3", "ruby", "java", "mvn", "gradle", "rustc", "cc", "clang", "git", "php", "perl", "swift"}
+var compilers = []string{"go", "node", "python3", "ruby", "java", "mvn", "gradle", "rustc", "cc", "clang", "git", "php", "perl", "swift"}
 
 type toolchains struct{ paths, env []string }
 
@@ -34,22 +34,34 @@ func findToolchains(ctx context.Context, private []string) (found toolchains) {
 	for _, name := range fromHome {
 		add(filepath.Join(owner, name))
 	}
-	// The rest of PATH is the owner's own scripts, which are private code and often hold keys.
-	for _, name := range append([]string{"go"}, compilers...) {
+	// The bin and lib of a home or a project hold the owner's own code, and often keys. A program
+	// there is opened alone, and one that is linked from there is found by its own folder.
+	personal := append([]string{owner, filepath.Join(owner, ".local")}, private...)
+	isPersonal := func(program string) bool { return slices.Contains(personal, filepath.Dir(filepath.Dir(program))) }
+	search := []string{os.Getenv("PATH")}
+	for _, name := range compilers {
 		path, err := exec.LookPath(name)
 		if err != nil || inSystem(path) {
 			continue
 		}
-		add(filepath.Dir(path))
-		if program, err := filepath.EvalSymlinks(path); err == nil && !inSystem(program) {
-			add(program)
-			if prefix := filepath.Dir(filepath.Dir(program)); prefix != owner && prefix != filepath.Join(owner, ".local") {
-				for _, part := range []string{"bin", "lib", "lib64", "libexec", "include", "share", "conf", "pyvenv.cfg"} {
-					add(filepath.Join(prefix, part))
-				}
-			}
+		if !isPersonal(path) {
+			add(filepath.Dir(path))
+		}
+		program, err := filepath.EvalSymlinks(path)
+		if err != nil || inSystem(program) {
+			continue
+		}
+		if add(program); isPersonal(program) {
+			continue
+		}
+		for _, part := range []string{"bin", "lib", "lib64", "libexec", "include", "share", "conf", "pyvenv.cfg"} {
+			add(filepath.Join(program, "..", "..", part))
+		}
+		if isPersonal(path) {
+			search = slices.Insert(search, 0, filepath.Dir(program))
 		}
 	}
+	found.env = append(found.env, "PATH="+strings.Join(search, ":"))
 
 	ask := exec.CommandContext(ctx, "go", "env", "GOROOT", "GOMODCACHE")
 	ask.Dir, ask.Env = "/", append(os.Environ(), "GOTOOLCHAIN=local")
