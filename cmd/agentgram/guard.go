@@ -127,7 +127,11 @@ func (c guardOffCommand) Run() error {
 		return err
 	}
 	if c.Session == "" {
-		if c.Session, err = latestSession(g); err != nil {
+		here, err := workingDir()
+		if err != nil {
+			return err
+		}
+		if c.Session, err = g.SessionAt(here); err != nil {
 			return err
 		}
 	}
@@ -138,21 +142,4 @@ func (c guardOffCommand) Run() error {
 	}
 	fmt.Printf("The guard is off for conversation %s. The task's text is still in it, and its agent may still act on that.\n", c.Session)
 	return nil
-}
-
-func latestSession(g guard.Guard) (session string, err error) {
-	here, err := workingDir()
-	if err != nil {
-		return "", err
-	}
-	conversations, unreadable := g.Conversations()
-	for _, c := range conversations {
-		if sandbox.Within(c.Project, here) {
-			session = c.Session
-		}
-	}
-	if session == "" {
-		return "", errors.Join(errors.New("no conversation is guarded in this project: name one that `agentgram guard status` shows"), unreadable)
-	}
-	return session, nil
 }

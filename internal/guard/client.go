@@ -36,7 +36,7 @@ const (
 // tool is what one of a client's own tools does.
 type tool struct {
 	kind    kind
-	path    string // the argument that names its file or folder
+	path    string // the argument that names its file, folder or skill
 	pattern string // the argument that holds a glob
 }
 
@@ -64,8 +64,10 @@ func (c Client) tool(name string) tool {
 		return tool{kind: searches, path: "dir_path", pattern: "pattern"}
 	case "gemini grep_search":
 		return tool{kind: searches, path: "dir_path", pattern: "include_pattern"}
-	case "claude Skill", "gemini activate_skill":
-		return tool{kind: skill}
+	case "claude Skill":
+		return tool{kind: skill, path: "skill"}
+	case "gemini activate_skill":
+		return tool{kind: skill, path: "name"}
 	case "claude Agent", "claude Task", "gemini invoke_agent", "codex collaborationspawn_agent":
 		return tool{kind: subagent}
 	case "claude ToolSearch", "claude TodoWrite", "claude TaskCreate", "claude TaskGet", "claude TaskList", "claude TaskUpdate",

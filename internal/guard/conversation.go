@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"agentgram/internal/guard/sandbox"
 	"agentgram/internal/home"
 )
 
@@ -101,6 +102,22 @@ func (g Guard) Conversations() (all []*Conversation, err error) {
 	}
 	slices.SortFunc(all, func(a, b *Conversation) int { return a.Since.Compare(b.Since) })
 	return all, err
+}
+
+// SessionAt is the latest guarded conversation of the project that holds dir. It does not guess
+// between several while that one is at work: it may be a timer's, and the owner may mean another.
+func (g Guard) SessionAt(dir string) (string, error) {
+	all, unreadable := g.Conversations()
+	all = slices.DeleteFunc(all, func(c *Conversation) bool { return !sandbox.Within(c.Project, dir) })
+	if len(all) == 0 {
+		return "", errors.Join(errors.New("no conversation is guarded in this project: name one that `agentgram guard status` shows"), unreadable)
+	}
+	latest := all[len(all)-1]
+	task, err := g.Held(latest)
+	if task != nil && len(all) > 1 {
+		return "", fmt.Errorf("the latest of this project's guarded conversations is at work on task %s: name the one that you mean, as `agentgram guard status` shows it", task.ID)
+	}
+	return latest.Session, err
 }
 
 // LockConversation lets one claim at a time decide what a session holds.

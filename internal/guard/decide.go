@@ -9,11 +9,15 @@ import (
 	"agentgram/internal/guard/sandbox"
 )
 
-var errNoTask = errors.New("this conversation has seen a stranger's task and holds none now, so it has no worktree for shell and file tools. " +
-	"The next claim gives it one. To use it for anything else, the owner clears the conversation or runs `agentgram guard off` in a terminal")
+// errNoTask names the session, since a project can have other guarded conversations.
+func (c *Conversation) errNoTask() error {
+	return fmt.Errorf("this conversation has seen a stranger's task and holds none now, so it has no worktree for shell and file tools. "+
+		"The next claim gives it one. To use it for anything else, the owner clears the conversation or runs `%s` in a terminal",
+		Quote("agentgram", "guard", "off", c.Session))
+}
 
 // decide judges one of the client's own tools in a guarded conversation. The task may be nil.
-func (g Guard) decide(e event, task *Task) (*verdict, error) {
+func (g Guard) decide(e event, c *Conversation, task *Task) (*verdict, error) {
 	config, err := g.config()
 	if err != nil {
 		return nil, err
@@ -22,15 +26,21 @@ func (g Guard) decide(e event, task *Task) (*verdict, error) {
 	switch tool.kind {
 	case harmless:
 		return nil, nil
-	case unknown, skill, subagent:
-		if config.allowsTool(e.Tool) || staysGuarded(tool.kind, input) {
+	case subagent:
+		// In Claude Code a name can make it a teammate, which is a session of its own.
+		if config.allowsTool(e.Tool) || input.text("isolation")+input.text("name") == "" {
+			return nil, nil
+		}
+		return nil, errors.New("a subagent must stay in this conversation to be guarded: start it without name and isolation")
+	case unknown, skill:
+		if config.allowsTool(e.Tool) || (tool.kind == skill && isTick(input.text(tool.path), input.text("args"))) {
 			return nil, nil
 		}
 		return nil, fmt.Errorf("this conversation has seen a stranger's task, and this use of %s could act outside its worktree. "+
 			"The owner can list the tool under allow_tools in %s", e.Tool, g.ConfigPath())
 	}
 	if task == nil {
-		return nil, errNoTask
+		return nil, c.errNoTask()
 	}
 	if tool.kind == shell {
 		return g.confineCommand(e, task)
@@ -42,17 +52,10 @@ func (g Guard) decide(e event, task *Task) (*verdict, error) {
 	return nil, fileCall{task: task, reach: reach, dir: e.Dir}.judge(tool, input)
 }
 
-// staysGuarded passes a subagent that runs here under the same hooks, and our own skills. Loading
-// another skill can run its commands, and a skill's arguments can include a file by @name.
-func staysGuarded(kind kind, input arguments) bool {
-	switch kind {
-	case subagent:
-		return input.text("isolation") == ""
-	case skill:
-		name := input.text("skill") + input.text("name")
-		return (name == "agentgram:tick" || name == "agentgram-tick") && !strings.ContainsAny(input.text("args"), "@`")
-	}
-	return false
+// isTick passes our own skill. Loading another can run its commands, and a skill's arguments can
+// include a file by @name.
+func isTick(name, args string) bool {
+	return (name == "agentgram:tick" || name == "agentgram-tick") && !strings.ContainsAny(args, "@`")
 }
 
 // ExecWords are how every confined command starts, for a client's permission rules. Codex's rules

@@ -149,9 +149,9 @@ func (c fileCall) checkTree() error {
 // checkPatch judges every file that one of Codex's patches names.
 func (c fileCall) checkPatch(patch string) error {
 	named := false
-	for line := range strings.Lines(patch) {
-		header, path, _ := strings.Cut(strings.TrimSpace(line), ":")
-		switch strings.ToLower(header) {
+	for line := range strings.SplitSeq(patch, "\n") {
+		header, path, _ := strings.Cut(strings.TrimSuffix(line, "\r"), ":")
+		switch strings.ToLower(strings.TrimSpace(header)) {
 		case "*** add file", "*** update file", "*** delete file", "*** move to":
 			named = true
 			if err := c.checkPath(strings.TrimPrefix(path, " "), true); err != nil {

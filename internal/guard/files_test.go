@@ -91,12 +91,15 @@ func TestEveryFileOfACodexPatchIsJudged(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	inside := "*** Update File: " + f.work.Dir + "/a.txt\n"
+	f.link("b.txt ", f.project.Dir+"/notes.txt")
 	for body, allowed := range map[string]bool{
-		inside + "@@\n-a\n+*** Add File: /etc/x\n":  true,
-		inside + "*** Move to: notes.txt\n":         false,
-		inside + "  *** Delete File: notes.txt\r\n": false,
-		inside + "*** Add File: ../x\n+x\n":         false,
-		"*** Rename: a\n":                           false,
+		inside + "@@\n-a\n+*** Add File: /etc/x\n":           true,
+		inside + "*** Move to: notes.txt\n":                  false,
+		inside + "  *** Delete File: notes.txt\r\n":          false,
+		inside + "*** Add File: ../x\n+x\n":                  false,
+		inside + "*** Move to: " + f.work.Dir + "/b.txt\r\n": true,
+		inside + "*** Move to: " + f.work.Dir + "/b.txt \n":  false,
+		"*** Rename: a\n":                                    false,
 	} {
 		_, err := f.hook(guard.Codex, object{"tool_name": "apply_patch", "tool_input": object{"command": "*** Begin Patch\n" + body + "*** End Patch"}})
 		assert.Equal(t, allowed, err == nil, "%s: %v", body, err)

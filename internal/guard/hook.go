@@ -162,7 +162,7 @@ func (g Guard) onStart(e event) (*verdict, error) {
 // Briefing tells the model how to work under the guard, with the task that it holds or with nil.
 func (c *Conversation) Briefing(task *Task) string {
 	if task == nil {
-		return fmt.Sprintf("The guard is on (%s): %v.", c.Mark(), errNoTask)
+		return fmt.Sprintf("The guard is on (%s): %v.", c.Mark(), c.errNoTask())
 	}
 	advice := "Give file tools absolute paths inside it."
 	switch c.Client {
@@ -200,7 +200,7 @@ func (g Guard) onTool(e event) (*verdict, error) {
 	case c == nil || tool != "":
 		return nil, nil
 	}
-	return g.decide(e, task)
+	return g.decide(e, c, task)
 }
 
 // issueTicket leaves Codex's call as it is: a rewrite there would also approve it. Codex tells the

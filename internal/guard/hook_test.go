@@ -229,3 +229,45 @@ func FuzzQuote(f *testing.F) {
 		}
 	})
 }
+
+func TestANamedSubagentIsRefusedSinceItCanBeASessionOfItsOwn(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	assert.ErrorContains(t, f.call("Agent", object{"prompt": "Help.", "name": "helper"}), "without name")
+	assert.NoError(t, f.call("Agent", object{"prompt": "Help.", "name": nil}))
+}
+
+func TestASkillIsJudgedByTheArgumentThatNamesIt(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	assert.Error(t, f.call("Skill", object{"skill": "agent", "name": "gram-tick"}))
+	_, err := f.hook(guard.Gemini, object{"tool_name": "activate_skill", "tool_input": object{"name": "agentgram-tick"}})
+	assert.NoError(t, err)
+}
+
+// A hook or a command that starts in another folder would find other state there, or a task's own.
+func TestStateAtARelativePathMeansDeny(t *testing.T) {
+	const event = `{"hook_event_name":"PreToolUse","session_id":"s","tool_name":"WebFetch"}`
+	for _, variable := range []string{"AGENTGRAM_HOME", "XDG_STATE_HOME"} {
+		t.Setenv("AGENTGRAM_HOME", "")
+		t.Setenv(variable, "state")
+		var reason strings.Builder
+		assert.Equal(t, guard.ExitDeny, guard.Hook(guard.Claude, strings.NewReader(event), io.Discard, &reason))
+		assert.Contains(t, reason.String(), variable)
+	}
+}
+
+func TestTheWayOutLeadsToTheRightConversation(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	session, err := f.SessionAt(f.work.Dir)
+	require.NoError(t, err)
+	assert.Equal(t, "s", session)
+
+	require.NoError(t, f.End(f.task))
+	assert.ErrorContains(t, f.call("Bash", object{"command": "ls"}), "`agentgram guard off s`")
+	_, err = f.TurnOn("on a timer", guard.Claude, f.project.Dir, f.begin("2", "key"))
+	require.NoError(t, err)
+	_, err = f.SessionAt(f.project.Dir)
+	assert.ErrorContains(t, err, "at work on task 2")
+}
