@@ -15,25 +15,31 @@ import (
 
 // forward sends a call on, and again while the wire is away if that cannot do it twice.
 func (s *Server) forward(ctx context.Context, c call) (object, error) {
-	deadline := time.Now().Add(cmp.Or(s.RetryFor, 10*time.Second) + c.wait())
-	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		var result object
-		err := s.Wire.Call(ctx, c.tool.Name, c.arguments, &result)
-		if err == nil && result == nil {
-			return nil, errors.New("the wire's result is not an object")
-		}
-		if settled(err) || !c.repeatable() || time.Now().Add(pause).After(deadline) {
-			return result, err
-		}
+	patience, waitEnds := cmp.Or(s.RetryFor, 10*time.Second), time.Now().Add(c.wait())
+	result, err := s.send(ctx, c, 2*patience)
+	deadline := time.Now().Add(patience)
+	for pause := 100 * time.Millisecond; !settled(err) && c.repeatable() && time.Until(deadline) > pause; pause = min(2*pause, 2*time.Second) {
 		select {
 		case <-ctx.Done():
 			return nil, err
 		case <-time.After(pause):
 		}
 		if c.wait() > 0 { // the client gave the call about a minute in all
-			c.arguments.set("wait_seconds", min(int(c.wait().Seconds()), int(time.Until(deadline).Seconds())))
+			c.arguments.set("wait_seconds", max(0, int(time.Until(waitEnds).Seconds())))
 		}
+		result, err = s.send(ctx, c, 2*patience)
 	}
+	return result, err
+}
+
+// send gives up on a connection that has gone silent, as after a laptop's sleep. A client may wait for hours.
+func (s *Server) send(ctx context.Context, c call, timeout time.Duration) (result object, err error) {
+	ctx, cancel := context.WithTimeout(ctx, c.wait()+timeout)
+	defer cancel()
+	if err = s.Wire.Call(ctx, c.tool.Name, c.arguments, &result); err == nil && result == nil {
+		return nil, errors.New("the wire's result is not an object")
+	}
+	return result, err
 }
 
 // settled tells whether the wire gave a definite answer.
