@@ -54,9 +54,10 @@ func member(object *hujson.Object, name string) int {
 	return -1
 }
 
-// find returns the value at path, or nil.
-func (d *jsonDocument) find(path []string) *hujson.Value {
-	value := &d.root
+func (d *jsonDocument) find(path []string) *hujson.Value { return find(&d.root, path...) }
+
+// find returns what is at path inside value, or nil.
+func find(value *hujson.Value, path ...string) *hujson.Value {
 	for _, name := range path {
 		object, ok := value.Value.(*hujson.Object)
 		if !ok || member(object, name) < 0 {
@@ -143,17 +144,42 @@ func (d *jsonDocument) remove(entry Entry) error {
 		d.closeLine(object.Members[at].Name.BeforeExtra, &object.AfterExtra, depth)
 		object.Members = slices.Delete(object.Members, at, at+1)
 	} else if list, ok := d.find(entry.Path).Value.(*hujson.Array); ok {
-		at := slices.IndexFunc(list.Elements, func(element hujson.Value) bool { return holds(element, entry.Value) })
-		if at < 0 {
-			return nil
+		d.removeElements(list, depth+1, func(element hujson.Value) bool {
+			return holds(element, entry.Value) || d.removeHook(element, entry, depth+3)
+		})
+	}
+	return nil
+}
+
+// removeHook takes our command out of a group of hooks that its owner has edited, and tells whether nothing is left in it.
+func (d *jsonDocument) removeHook(group hujson.Value, entry Entry, depth int) (emptied bool) {
+	var ours hookGroup
+	hooks := find(&group, "hooks")
+	if hooks == nil || json.Unmarshal(entry.Value, &ours) != nil || len(ours.Hooks) == 0 {
+		return false
+	}
+	list, ok := hooks.Value.(*hujson.Array)
+	if !ok || len(list.Elements) == 0 {
+		return false
+	}
+	d.removeElements(list, depth, func(handler hujson.Value) bool {
+		command := find(&handler, "command")
+		return command != nil && holds(*command, encode(ours.Hooks[0].Command))
+	})
+	return len(list.Elements) == 0
+}
+
+func (d *jsonDocument) removeElements(list *hujson.Array, depth int, unwanted func(hujson.Value) bool) {
+	for at := len(list.Elements) - 1; at >= 0; at-- {
+		if !unwanted(list.Elements[at]) {
+			continue
 		}
 		if at > 0 && at == len(list.Elements)-1 {
 			dropComma(&list.Elements[at-1], &list.Elements[at])
 		}
-		d.closeLine(list.Elements[at].BeforeExtra, &list.AfterExtra, depth+1)
+		d.closeLine(list.Elements[at].BeforeExtra, &list.AfterExtra, depth)
 		list.Elements = slices.Delete(list.Elements, at, at+1)
 	}
-	return nil
 }
 
 // dropComma keeps the value that becomes the last from ending in a comma, as hujson writes one with space after it.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -180,4 +181,25 @@ func TestASecondSetupReplacesTheFirst(t *testing.T) {
 	assert.Contains(t, u.all()[skill], "name: agentgram-tick", "Gemini CLI still uses it")
 	must(t, u.setup(guard.Gemini).Remove)
 	assert.NotContains(t, u.all(), skill)
+}
+
+// A hook that stayed behind would deny every tool once the program is deleted.
+func TestRemoveFindsAHookThatItsOwnerHasEdited(t *testing.T) {
+	const settings, own = ".claude/settings.json", `{"type": "command", "command": "lint"}`
+	for edit, left := range map[string]string{
+		`"onFailure": "block", "timeout": 30}`: "",
+		`"onFailure": "block"}, ` + own:        `{"hooks": {"PreToolUse": [{"hooks": [` + own + `]}]}}`,
+	} {
+		u := newUser(t, nil)
+		s := u.setup(guard.Claude)
+		must(t, s.Install)
+		u.write(settings, regexp.MustCompile(`"onFailure": "block"\s*}`).ReplaceAllString(u.all()[settings], edit))
+		must(t, s.Install)
+		must(t, s.Remove)
+		if left == "" {
+			assert.NotContains(t, u.all(), settings)
+		} else {
+			assert.JSONEq(t, left, u.all()[settings])
+		}
+	}
 }
