@@ -46,9 +46,13 @@ func sparsePatterns() string {
 	return "/*\n!/" + serverList + "\n!" + strings.Join(ClientFiles(), "\n!") + "\n"
 }
 
-// holdPlaces creates what Frozen lists. Git does not see an empty folder.
+// holdPlaces creates what Frozen lists. Git ignores the folders, so that `git clean` does not fail on them.
 func holdPlaces(dir string) error {
-	for _, name := range append([]string{serverList, ".git/hooks"}, settings...) {
+	names := append([]string{serverList}, settings...)
+	if err := os.WriteFile(filepath.Join(dir, ".git", "info", "exclude"), []byte("/"+strings.Join(names, "\n/")+"\n"), 0o644); err != nil {
+		return err
+	}
+	for _, name := range append(names, ".git/hooks") {
 		path := filepath.Join(dir, name)
 		if err := os.RemoveAll(path); err != nil { // only the prepare command can have made it
 			return err

@@ -28,6 +28,11 @@ func create(t *testing.T, o *worktree.Offer, base string) gittest.Repo {
 	return gittest.At(t, dir)
 }
 
+// In the sandbox they are mounts, so a git that tried would fail.
+func TestGitCleanLeavesTheFrozenFoldersAlone(t *testing.T) {
+	assert.Empty(t, create(t, nil, "").Git("clean", "-fd"))
+}
+
 func TestOnlyWhatIsOnOriginReachesAWorktree(t *testing.T) {
 	origin := gittest.New(t, "a.txt", "first")
 	first := origin.Git("rev-parse", "HEAD")
