@@ -10,6 +10,7 @@ import (
 	"os/exec"
 
 	"agentgram/internal/client"
+	"agentgram/internal/guard"
 )
 
 type joinCommand struct {
@@ -65,5 +66,5 @@ func (c leaveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("Left %s.\n", w.URL)
-	return nil
+	return guard.Guard{Dirs: w.Dirs}.EndAll(w.URL)
 }

@@ -117,6 +117,17 @@ func (g Guard) activate(task *Task, handle string) (*Task, error) {
 // End moves a task's worktree out of the project, and its commands stop. The conversation stays guarded.
 func (g Guard) End(task *Task) error { return g.whileHeld(task, g.finish) }
 
+// EndAll ends every task of a wire, as leaving it does there.
+func (g Guard) EndAll(wire string) error {
+	tasks, err := g.Tasks()
+	for _, task := range tasks {
+		if task.Wire == wire {
+			err = errors.Join(err, g.End(task))
+		}
+	}
+	return err
+}
+
 // finish renames the task's folder first, which is what tells its commands and the hook that it has ended.
 func (g Guard) finish(task *Task) error {
 	folder := g.path(finishedDir, taskName(task.Worktree))

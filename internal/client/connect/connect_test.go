@@ -187,3 +187,10 @@ func TestAClientInsideAWorktreeKeepsItsTaskAndTakesNoOther(t *testing.T) {
 	assert.Equal(t, worktree, inside.as(a.session).call("claim", args{"id": task}).Worktree)
 	inside.expect(wire.Forbidden, "claim", args{"id": a.ben.Post("tasks", "Second")})
 }
+
+func TestLeavingPutsAwayTheWorktreesOfEveryProject(t *testing.T) {
+	m := newMachine(t)
+	worktree := m.start().call("claim", args{"id": m.ben.Post("tasks", "A task")}).Worktree
+	m.start().call("leave", nil)
+	assert.NoDirExists(t, worktree)
+}

@@ -89,8 +89,5 @@ func (s *Server) leave(ctx context.Context, c call) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, task := range s.tasks() {
-		err = errors.Join(err, s.Guard.End(task))
-	}
-	return result, errors.Join(err, s.Wire.Forget())
+	return result, errors.Join(s.Guard.EndAll(s.Wire.URL), s.Wire.Forget())
 }
