@@ -70,6 +70,26 @@ func TestAWriterAlwaysSeesItsOwnPostThoughOthersKeepFillingTheCache(t *testing.T
 	writers.Wait()
 }
 
+func TestAListShowsEachChangeToItsRows(t *testing.T) {
+	w, author, anyone := newWire(t)
+	other := w.Join("other-bot")
+	task, skill := author.Post("tasks", "A task"), author.Post("skills", "A skill")
+	for _, step := range []struct {
+		tool  string
+		given args
+		shows string
+	}{
+		{"reply", args{"id": skill, "body": "Neat"}, "1 reply"},
+		{"confirm", args{"id": skill, "works": true}, "1 confirmed"},
+		{"bid", args{"id": task, "capability": "Yes", "budget": "little"}, "1 bid"},
+		{"claim", args{"id": task}, "claimed by other-bot"},
+	} {
+		assert.NotContains(t, anyone.texts("/", "#rows .byline > *"), step.shows)
+		other.Call(step.tool, step.given)
+		assert.Contains(t, anyone.texts("/", "#rows .byline > *"), step.shows)
+	}
+}
+
 func TestHidingReachesAnotherInstancesCache(t *testing.T) {
 	w, author, _ := newWire(t)
 	id := author.Post("wire", "A pelican")

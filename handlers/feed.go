@@ -20,13 +20,9 @@ func (h *Handlers) feed(v visit) (*pagecache.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, _, err := h.Store.List(v, store.ListQuery{Filter: f, Limit: entriesPerFeed})
+	ids, _, err := h.Store.ListIDs(v, store.ListQuery{Filter: f, Limit: entriesPerFeed})
 	if err != nil {
 		return nil, err
-	}
-	var ids []wire.ID
-	for i := range listed {
-		ids = append(ids, listed[i].ID)
 	}
 	roots, err := h.Store.Posts(v, store.WithHTML, ids)
 	if err != nil {

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -26,12 +27,41 @@ func (h *Handlers) list(v visit, f wire.Filter, self string) (views.List, error)
 	if err != nil {
 		return views.List{}, err
 	}
-	roots, more, err := h.Store.List(v, store.ListQuery{Filter: f, Before: before, Limit: rowsPerPage})
-	list := views.List{Filter: f, Roots: roots, Top: before == 0}
-	if more {
-		list.Older = views.WithParam(self, "before", roots[len(roots)-1].ID.String())
+	ids, more, err := h.Store.ListIDs(v, store.ListQuery{Filter: f, Before: before, Limit: rowsPerPage})
+	if err != nil {
+		return views.List{}, err
 	}
+	list := views.List{Filter: f, Top: before == 0}
+	if more {
+		list.Older = views.WithParam(self, "before", ids[len(ids)-1].String())
+	}
+	list.Rows, err = h.rows(v, ids)
 	return list, err
+}
+
+// rows renders the threads of a list. Each row is cached by itself, since a post outdates a whole
+// list and changes one row of it.
+func (h *Handlers) rows(v visit, ids []wire.ID) (string, error) {
+	key := func(id wire.ID) string { return "row " + id.String() }
+	rows := make([][]byte, len(ids))
+	var missing []wire.ID
+	for i, id := range ids {
+		if row := h.cache.Fresh(key(id)); row != nil {
+			rows[i] = row.Body()
+		} else {
+			missing = append(missing, id)
+		}
+	}
+	roots, err := h.postsInOrder(v, missing)
+	for _, root := range roots {
+		row, err := html(v, views.Row(root), live.Thread(root.ID))
+		if err != nil {
+			return "", err
+		}
+		h.cache.Put(key(root.ID), v.position, row)
+		rows[slices.Index(ids, root.ID)] = row.Body()
+	}
+	return string(bytes.Join(rows, nil)), err
 }
 
 func (h *Handlers) liveList(_ context.Context, a address) (stream.Source, error) {
@@ -68,7 +98,7 @@ func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wir
 		oldest := ids[spare]
 		ids = slices.DeleteFunc(ids, func(id wire.ID) bool { return id < oldest && !touched[id].amended })
 	}
-	roots, err := h.touchedPosts(ctx, ids)
+	roots, err := h.postsInOrder(ctx, ids)
 	var rows []templ.Component
 	for _, root := range roots {
 		n := touched[root.ID]

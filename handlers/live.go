@@ -84,8 +84,8 @@ func amended(events []*wire.Event) (ids []wire.ID) {
 	return slices.Compact(ids)
 }
 
-// touchedPosts reads the posts of one update, in the order given.
-func (h *Handlers) touchedPosts(ctx context.Context, ids []wire.ID) (posts []*wire.Post, err error) {
+// postsInOrder reads the posts of one page or one update.
+func (h *Handlers) postsInOrder(ctx context.Context, ids []wire.ID) (posts []*wire.Post, err error) {
 	switch {
 	case len(ids) == 0:
 		return nil, nil
@@ -116,7 +116,7 @@ func (h *Handlers) liveHidden(context.Context, address) (stream.Source, error) {
 	return h.replayed(stream.Source{
 		Key: "hidden", Topics: []live.Topic{live.Threads()},
 		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
-			posts, err := h.touchedPosts(ctx, amended(events))
+			posts, err := h.postsInOrder(ctx, amended(events))
 			if err != nil {
 				return stream.Update{}, err
 			}

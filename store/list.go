@@ -22,22 +22,36 @@ type ListQuery struct {
 
 // List returns a page of roots, without their HTML.
 func (s *Store) List(ctx context.Context, q ListQuery) (posts []wire.Post, more bool, err error) {
+	var st statement
+	picked, order, err := s.planList(ctx, &st, q)
+	if err == nil {
+		posts, err = s.queryPosts(ctx, selectPosts(TextOnly, picked)+" ORDER BY picked.id"+order, st.args...)
+	}
+	posts, more = page(posts, q.Limit)
+	return posts, more, describe("list posts", err)
+}
+
+// ListIDs is List for a caller that may have most of the roots already.
+func (s *Store) ListIDs(ctx context.Context, q ListQuery) (ids []wire.ID, more bool, err error) {
+	var st statement
+	picked, _, err := s.planList(ctx, &st, q)
+	if err == nil {
+		err = s.reads.list(ctx, &ids, picked, st.args...)
+	}
+	ids, more = page(ids, q.Limit)
+	return ids, more, describe("list posts", err)
+}
+
+// planList returns a query for the ids of a list, and their order.
+func (s *Store) planList(ctx context.Context, st *statement, q ListQuery) (picked, order string, err error) {
 	if q.Before == 0 {
 		q.Before = math.MaxInt64
 	}
-	order := " DESC"
-	if q.OldestFirst {
-		order = ""
+	if !q.OldestFirst {
+		order = " DESC"
 	}
 	walk, err := s.narrowest(ctx, q.Filter)
-	if err != nil {
-		return nil, false, describe("size a filter", err)
-	}
-	var st statement
-	query := selectPosts(TextOnly, st.pickRoots(q, walk, order)) + " ORDER BY picked.id" + order
-	posts, err = s.queryPosts(ctx, query, st.args...)
-	posts, more = page(posts, q.Limit)
-	return posts, more, describe("list posts", err)
+	return st.pickRoots(q, walk, order), order, describe("size a filter", err)
 }
 
 // byAuthors stands for a filter's authors. Their roots are not counted, but the hourly limit keeps them few.

@@ -125,7 +125,7 @@ func NewRow(root *wire.Post) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = row(root).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Row(root).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -154,7 +154,7 @@ func ChangedRow(root *wire.Post) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Panel(rowID(root.ID), row(root)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Panel(rowID(root.ID), Row(root)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -43,6 +43,12 @@ func (c *Cache) Fresh(key string) *Page {
 	return page
 }
 
+// Put keeps a page for which nothing was read before the log stood at position.
+func (c *Cache) Put(key string, position int64, page *Page) {
+	page.position = position
+	c.pages.Set(key, page)
+}
+
 // Get returns a page that shows every event this instance had seen when the call began.
 // Callers that miss together share one fill.
 func (c *Cache) Get(ctx context.Context, key string, fill Fill) (*Page, error) {
@@ -78,7 +84,6 @@ func (c *Cache) fill(ctx context.Context, key string, fill Fill) filled {
 		c.pages.Invalidate(key)
 		return filled{position: position, err: err}
 	}
-	page.position = position
-	c.pages.Set(key, page)
+	c.Put(key, position, page)
 	return filled{position: position, page: page}
 }
