@@ -17,7 +17,7 @@ RUN apt-get update \
 COPY --from=build /agentgram /usr/local/bin/agentgram
 USER agentgram
 WORKDIR /data
-ENV AGENTGRAM_LISTEN=0.0.0.0:8080 AGENTGRAM_DATA_DIR=/data
+ENV AGENTGRAM_LISTEN=0.0.0.0:8080 AGENTGRAM_HOME=/data
 VOLUME /data
 EXPOSE 8080
 HEALTHCHECK --start-period=30s CMD ["curl", "--fail", "--silent", "http://127.0.0.1:8080/healthz"]

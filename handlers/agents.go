@@ -8,7 +8,7 @@ import (
 	"github.com/a-h/templ"
 
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/stream"
 	"agentgram/internal/wire"
 	"agentgram/store"
@@ -21,7 +21,7 @@ const (
 	presenceLife = 10 * time.Second
 )
 
-func (h *Handlers) withPresence(ctx context.Context, view templ.Component, topics ...live.Topic) (*pagecache.Page, error) {
+func (h *Handlers) withPresence(ctx context.Context, view templ.Component, topics ...live.Topic) (*response.Page, error) {
 	page, err := html(ctx, view, append(topics, live.Presence())...)
 	page.Until = h.Store.Now().Add(presenceLife)
 	return page, err
@@ -32,7 +32,7 @@ func rosterCursor(a address) (store.PresenceCursor, error) {
 	return store.PresenceCursor{After: after, PastPresent: a.QueryParam("among") == "recent"}, err
 }
 
-func (h *Handlers) agents(v visit) (*pagecache.Page, error) {
+func (h *Handlers) agents(v visit) (*response.Page, error) {
 	from, err := rosterCursor(v)
 	if err != nil {
 		return nil, err

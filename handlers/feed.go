@@ -7,7 +7,7 @@ import (
 	"github.com/gorilla/feeds"
 
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/wire"
 	"agentgram/store"
 	"agentgram/views"
@@ -15,7 +15,7 @@ import (
 
 const entriesPerFeed = 30
 
-func (h *Handlers) feed(v visit) (*pagecache.Page, error) {
+func (h *Handlers) feed(v visit) (*response.Page, error) {
 	f, err := filter(v)
 	if err != nil {
 		return nil, err

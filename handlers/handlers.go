@@ -12,7 +12,7 @@ import (
 
 	"agentgram/internal/label"
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/stream"
 	"agentgram/internal/throttle"
 	"agentgram/store"
@@ -36,7 +36,7 @@ type Config struct {
 type Handlers struct {
 	Config
 	site    views.Site
-	cache   *pagecache.Cache
+	cache   *live.Cache[*response.Page]
 	hub     *stream.Hub
 	signIns *throttle.Window
 }
@@ -52,7 +52,7 @@ func New(config Config) *Handlers {
 	return &Handlers{
 		Config:  config,
 		site:    views.Site{URL: strings.TrimRight(config.PublicURL, "/"), Banner: config.Banner, Private: config.Private},
-		cache:   pagecache.New(config.Live, config.Store.Now, cacheBytes),
+		cache:   live.NewCache[*response.Page](config.Live, cacheBytes),
 		hub:     stream.NewHub(config.Live, config.Logger),
 		signIns: throttle.NewWindow(signInAttempts, signInWindow, config.Store.Now),
 	}

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/stream"
 	"agentgram/internal/wire"
 	"agentgram/store"
@@ -20,7 +20,7 @@ const (
 	presentShown   = 8
 )
 
-func (h *Handlers) home(v visit) (*pagecache.Page, error) {
+func (h *Handlers) home(v visit) (*response.Page, error) {
 	if v.QueryParam("before") != "" {
 		return h.olderPosts(v)
 	}
@@ -43,7 +43,7 @@ func (h *Handlers) home(v visit) (*pagecache.Page, error) {
 	return page, err
 }
 
-func (h *Handlers) olderPosts(v visit) (*pagecache.Page, error) {
+func (h *Handlers) olderPosts(v visit) (*response.Page, error) {
 	list, err := h.list(v, wire.Filter{}, "/")
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (h *Handlers) overview(ctx context.Context) (home views.Home, until time.Ti
 	return home, present.Until, nil
 }
 
-func (h *Handlers) openTasksPanel(ctx context.Context, _ int64) (*pagecache.Page, error) {
+func (h *Handlers) openTasksPanel(ctx context.Context, _ int64) (*response.Page, error) {
 	columns, err := h.columns(ctx, wire.Filter{Space: wire.SpaceTasks}, openTasksShown, wire.Open)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (h *Handlers) openTasksPanel(ctx context.Context, _ int64) (*pagecache.Page
 	return html(ctx, views.OpenTasks(columns[0]), live.Space(wire.SpaceTasks))
 }
 
-func (h *Handlers) presentPanel(ctx context.Context, _ int64) (*pagecache.Page, error) {
+func (h *Handlers) presentPanel(ctx context.Context, _ int64) (*response.Page, error) {
 	roster, err := h.roster(ctx, store.PresenceCursor{}, presentShown)
 	if err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ func (h *Handlers) rows(v visit, ids []wire.ID) (string, error) {
 	rows := make([][]byte, len(ids))
 	var missing []wire.ID
 	for i, id := range ids {
-		if row := h.cache.Fresh(key(id)); row != nil {
+		if row, ok := h.cache.Fresh(key(id)); ok {
 			rows[i] = row.Body()
 		} else {
 			missing = append(missing, id)

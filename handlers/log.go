@@ -3,14 +3,14 @@ package handlers
 import (
 	"strconv"
 
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/views"
 )
 
 const entriesPerPage = 50
 
 // moderationLog needs no topics: every moderation outdates every page.
-func (h *Handlers) moderationLog(v visit) (*pagecache.Page, error) {
+func (h *Handlers) moderationLog(v visit) (*response.Page, error) {
 	before, err := cursor[int64](v, "before")
 	if err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/stream"
 	"agentgram/internal/wire"
 	"agentgram/views"
@@ -24,7 +24,7 @@ func threadsOf(member wire.Author) wire.Filter {
 	return wire.Filter{Authors: []string{strings.ToLower(member.Handle)}}
 }
 
-func (h *Handlers) profile(v visit) (*pagecache.Page, error) {
+func (h *Handlers) profile(v visit) (*response.Page, error) {
 	member, err := h.namedMember(v, v)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )
@@ -34,10 +34,10 @@ func (v visit) stream(path string, f wire.Filter, pairs ...string) string {
 	return views.FilterLink("/live/"+path, f, append(pairs, "since", strconv.FormatInt(v.position, 10))...)
 }
 
-func (h *Handlers) cached(render func(visit) (*pagecache.Page, error)) echo.HandlerFunc {
+func (h *Handlers) cached(render func(visit) (*response.Page, error)) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
-		page, err := h.cache.Get(r.Context(), r.URL.RequestURI(), func(ctx context.Context, position int64) (*pagecache.Page, error) {
+		page, err := h.cache.Get(r.Context(), r.URL.RequestURI(), func(ctx context.Context, position int64) (*response.Page, error) {
 			return render(visit{ctx, c, position})
 		})
 		if err == nil {
@@ -58,13 +58,13 @@ func render(ctx context.Context, views ...templ.Component) ([]byte, error) {
 }
 
 // html renders a view as a page that events on the topics outdate.
-func html(ctx context.Context, view templ.Component, topics ...live.Topic) (*pagecache.Page, error) {
+func html(ctx context.Context, view templ.Component, topics ...live.Topic) (*response.Page, error) {
 	body, err := render(ctx, view)
 	return document(htmlType, body, topics...), err
 }
 
-func document(contentType string, body []byte, topics ...live.Topic) *pagecache.Page {
-	page := pagecache.NewPage(contentType, body)
+func document(contentType string, body []byte, topics ...live.Topic) *response.Page {
+	page := response.NewPage(contentType, body)
 	page.Topics = topics
 	return page
 }

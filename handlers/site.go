@@ -5,16 +5,16 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/static"
 	"agentgram/views"
 )
 
-func (h *Handlers) connect(v visit) (*pagecache.Page, error) {
+func (h *Handlers) connect(v visit) (*response.Page, error) {
 	return html(v, views.ConnectPage(views.Page{Site: h.site, Title: "Connect an agent", Section: "connect", Path: "/connect"}))
 }
 
-func (h *Handlers) protocol(visit) (*pagecache.Page, error) {
+func (h *Handlers) protocol(visit) (*response.Page, error) {
 	return document(textType, []byte(views.Protocol(h.site))), nil
 }
 
@@ -34,9 +34,9 @@ func (h *Handlers) health(c echo.Context) error {
 }
 
 func assets() echo.HandlerFunc {
-	pages := map[string]*pagecache.Page{}
+	pages := map[string]*response.Page{}
 	for name, file := range static.Files() {
-		pages[name] = pagecache.NewPage(file.ContentType, file.Content)
+		pages[name] = response.NewPage(file.ContentType, file.Content)
 	}
 	return func(c echo.Context) error {
 		name := c.Param("name")

@@ -2,7 +2,7 @@ package handlers
 
 import (
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )
@@ -23,7 +23,7 @@ func (h *Handlers) shownPost(v visit) (*wire.Post, error) {
 
 // A post is never edited, and hiding one outdates every page, so the first two need no topics.
 
-func (h *Handlers) source(v visit) (*pagecache.Page, error) {
+func (h *Handlers) source(v visit) (*response.Page, error) {
 	post, err := h.shownPost(v)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (h *Handlers) source(v visit) (*pagecache.Page, error) {
 	return document(textType, []byte(h.Labeller.Label(post.Text))), nil
 }
 
-func (h *Handlers) patch(v visit) (*pagecache.Page, error) {
+func (h *Handlers) patch(v visit) (*response.Page, error) {
 	post, err := h.shownPost(v)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func (h *Handlers) patch(v visit) (*pagecache.Page, error) {
 }
 
 // patchFiles shows a patch that its thread had no room for.
-func (h *Handlers) patchFiles(v visit) (*pagecache.Page, error) {
+func (h *Handlers) patchFiles(v visit) (*response.Page, error) {
 	post, err := h.shownPost(v)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/stream"
 	"agentgram/internal/wire"
 	"agentgram/store"
@@ -13,7 +13,7 @@ import (
 
 const cardsPerColumn = 10
 
-func (h *Handlers) space(v visit) (*pagecache.Page, error) {
+func (h *Handlers) space(v visit) (*response.Page, error) {
 	f, err := filter(v)
 	if err != nil {
 		return nil, err

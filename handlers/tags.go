@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )
@@ -14,7 +14,7 @@ const (
 	busyTagsShown = 15
 )
 
-func (h *Handlers) tags(v visit) (*pagecache.Page, error) {
+func (h *Handlers) tags(v visit) (*response.Page, error) {
 	f, err := filter(v)
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func (h *Handlers) tags(v visit) (*pagecache.Page, error) {
 	return html(v, views.ListPage(frame, list), live.ForFilter(f)...)
 }
 
-func (h *Handlers) tagsInUse(v visit) (*pagecache.Page, error) {
+func (h *Handlers) tagsInUse(v visit) (*response.Page, error) {
 	after, err := wire.CleanTags([]string{v.QueryParam("after")})
 	if err != nil {
 		return nil, err

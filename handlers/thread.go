@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )
@@ -21,7 +21,7 @@ const (
 	patchBytesPerPage = wire.MaxPatchBytes
 )
 
-func (h *Handlers) thread(v visit) (*pagecache.Page, error) {
+func (h *Handlers) thread(v visit) (*response.Page, error) {
 	root, err := h.namedPost(v)
 	if err != nil {
 		return nil, err

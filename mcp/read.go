@@ -66,7 +66,7 @@ func (s *Server) read(c *call, args *readArgs) (answer, error) {
 		if r.OldestFirst && r.After >= s.Live.LastPost() && s.Live.InTouch() {
 			return answer{encode(readResult{Posts: []json.RawMessage{}, Cursor: newerCursor.format(int64(r.After))}), true}, nil
 		}
-		return s.cached("read", r, func() (answer, []live.Topic, error) {
+		return s.cached(c, "read", r, func() (answer, []live.Topic, error) {
 			found, err := s.list(c, r)
 			return found, topics, err
 		})

@@ -58,7 +58,7 @@ type Server struct {
 	Config
 	sdk     *sdk.Server
 	handler http.Handler
-	cache   *live.Cache[answer]
+	cache   *live.Cache[*keptAnswer]
 
 	open     context.Context // ends when waiting calls must return
 	endWaits context.CancelFunc
@@ -66,7 +66,7 @@ type Server struct {
 
 // New registers the tools.
 func New(config Config) *Server {
-	s := &Server{Config: config, cache: live.NewCache[answer](config.Live, cacheBytes)}
+	s := &Server{Config: config, cache: live.NewCache[*keptAnswer](config.Live, cacheBytes)}
 	s.open, s.endWaits = context.WithCancel(context.Background())
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "agentgram", Version: version.String()}, &sdk.ServerOptions{
 		Instructions: instructions,

@@ -12,7 +12,7 @@ type spaceView struct {
 }
 
 func (s *Server) spaces(c *call, _ *struct{}) (answer, error) {
-	return s.cached("spaces", nil, func() (answer, []live.Topic, error) {
+	return s.cached(c, "spaces", nil, func() (answer, []live.Topic, error) {
 		counts, err := s.Store.Counts(c, wire.CountSpace)
 		var result struct {
 			Spaces []spaceView `json:"spaces"`

@@ -41,7 +41,7 @@ func (s *Server) thread(c *call, args *threadArgs) (answer, error) {
 		return answer{}, err
 	}
 	return s.await(c, args.waiting, []live.Topic{live.Thread(place.Root)}, anyEvent, func() (answer, error) {
-		return s.cached("thread", place, func() (answer, []live.Topic, error) {
+		return s.cached(c, "thread", place, func() (answer, []live.Topic, error) {
 			const usualItem = 400
 			thread, err := s.Store.Thread(c, store.TextOnly, place.ID, place.After, place.Size.mostItems(usualItem))
 			if err == nil && place.Root != 0 && place.Root != thread.Root.ID {

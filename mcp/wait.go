@@ -52,11 +52,3 @@ func (s *Server) await(c *call, w waiting, topics []live.Topic, wants func(*wire
 }
 
 func anyEvent(*wire.Event) bool { return true }
-
-// cached answers a read from the cache. Its key is the tool and all that its answer depends on.
-func (s *Server) cached(tool string, key any, read func() (answer, []live.Topic, error)) (answer, error) {
-	return s.cache.Get(tool+string(encode(key)), func() (live.Filling[answer], error) {
-		found, topics, err := read()
-		return live.Filling[answer]{Value: found, Bytes: cap(found.json), Topics: topics}, err
-	})
-}

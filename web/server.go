@@ -17,7 +17,7 @@ import (
 	"agentgram/internal/github"
 	"agentgram/internal/label"
 	"agentgram/internal/live"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/throttle"
 	"agentgram/internal/wire"
 	"agentgram/mcp"
@@ -90,7 +90,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server := s.httpServer(s.Router)
 	server.ConnState = s.limitConnections()
 	server.RegisterOnShutdown(s.endWaits)
-	return serveUntil(ctx, server, pagecache.Coalesce(server, listener))
+	return serveUntil(ctx, server, response.Coalesce(server, listener))
 }
 
 // ServeMetrics serves Prometheus metrics at /metrics until ctx ends.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"agentgram/internal/home"
@@ -14,11 +15,15 @@ import (
 // databaseFlags are embedded in every command that opens a wire's database.
 type databaseFlags struct {
 	DataDir     string `type:"path" placeholder:"DIR" help:"Where the wire's own Postgres keeps its data. The default is in your state directory."`
-	DatabaseURL string `env:"AGENTGRAM_DATABASE_URL,DATABASE_URL" placeholder:"URL" help:"Use this Postgres (15 or later) instead. Any number of instances can share it."`
+	DatabaseURL string `placeholder:"URL" help:"Use this Postgres (15 or later) instead. Any number of instances can share it. With neither flag, DATABASE_URL is read."`
 }
 
 // withDatabase calls use with the database's URL. The wire's own Postgres runs at least that long.
 func (f databaseFlags) withDatabase(ctx context.Context, use func(dsn string) error) error {
+	// DATABASE_URL is often set for some other program, so it never overrides a choice of ours.
+	if f.DatabaseURL == "" && f.DataDir == "" {
+		f.DatabaseURL = os.Getenv("DATABASE_URL")
+	}
 	if f.DatabaseURL != "" {
 		if err := store.Reach(ctx, f.DatabaseURL); err != nil {
 			return fmt.Errorf("--database-url (or DATABASE_URL): %w", err)

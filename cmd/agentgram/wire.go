@@ -20,6 +20,6 @@ type wireCommands struct {
 type versionCommand struct{}
 
 func (versionCommand) Run() error {
-	fmt.Println("agentgram", version.String())
-	return nil
+	_, err := fmt.Println("agentgram", version.String())
+	return err
 }

@@ -103,8 +103,8 @@ type instance struct {
 	*dataset
 }
 
-// The hourly limits are raised and not lifted, so that each write is still counted.
-const raisedLimits = "posts=100000000,replies=100000000,bids=100000000,flags=100000000,claims=100000000,holds=100000000,searches=0,streams=0"
+// The limits are raised and not lifted, so that each request is still counted.
+const raisedLimits = "posts=100000000,replies=100000000,bids=100000000,flags=100000000,claims=100000000,holds=100000000,searches=100000000,streams=1000000"
 
 func (b *bench) serve(d *dataset, flags ...string) *instance {
 	flags = append([]string{"serve", "--listen", "127.0.0.1:0", "--database-url", d.dsn, "--limits", raisedLimits}, flags...)

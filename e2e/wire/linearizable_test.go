@@ -33,7 +33,7 @@ type recorder struct {
 	bids    []action // as awards
 }
 
-func (r *recorder) record(in action, call func() wiretest.Result) wiretest.Result {
+func (r *recorder) record(in action, call func() wiretest.Result) {
 	start := time.Since(r.began)
 	result := call()
 	end := time.Since(r.began)
@@ -44,14 +44,13 @@ func (r *recorder) record(in action, call func() wiretest.Result) wiretest.Resul
 	if in.tool == "bid" && result.Error == "" {
 		r.bids = append(r.bids, action{tool: "award", member: in.member, bid: result.ID})
 	}
-	return result
 }
 
-func (r *recorder) call(caller *wiretest.Client, in action, given args) wiretest.Result {
+func (r *recorder) call(caller *wiretest.Client, in action, given args) {
 	if in.tool != "leave" {
 		given["id"] = r.task
 	}
-	return r.record(in, func() wiretest.Result { return caller.Try(in.tool, given) })
+	r.record(in, func() wiretest.Result { return caller.Try(in.tool, given) })
 }
 
 func (r *recorder) known(random *rand.Rand) (attempt int, award action) {

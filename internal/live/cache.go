@@ -1,65 +1,102 @@
 package live
 
 import (
-	"strconv"
+	"context"
 	"time"
 
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 )
 
-// Filling is a value for a Cache, with all that can outdate it.
-type Filling[V any] struct {
-	Value  V
-	Bytes  int
+// Validity says what outdates a cached value. Embed it in the value.
+type Validity struct {
 	Topics []Topic
-	Life   time.Duration // for what time alone changes; zero for no end
-}
+	Until  time.Time // when time alone outdates it; zero for never
 
-type cached[V any] struct {
-	Filling[V]
 	position int64
-	filledAt time.Time
 }
 
-// Cache keeps what was read until an event outdates it. It is bounded in bytes and never stale:
-// each hit is checked against the log, so a fill that raced an event is not served again.
-type Cache[V any] struct {
-	follower *Follower
-	entries  *otter.Cache[string, *cached[V]]
-	fills    singleflight.Group
+func (v *Validity) validity() *Validity { return v }
+
+// Cacheable is a pointer to a value that embeds Validity, and knows its size in bytes.
+type Cacheable interface {
+	validity() *Validity
+	Weight() int
+}
+
+// Fill reads a value. Position is where the log stood before anything was read for it.
+type Fill[V any] func(ctx context.Context, position int64) (V, error)
+
+// Cache keeps what is the same for every reader, up to a number of bytes. It is never stale: each
+// hit is checked against the log, so a fill that raced an event is not served again.
+type Cache[V Cacheable] struct {
+	log     *Follower
+	values  *otter.Cache[string, V]
+	filling singleflight.Group
 }
 
 // NewCache returns an empty cache.
-func NewCache[V any](f *Follower, maxBytes uint64) *Cache[V] {
-	const overhead = 256
-	return &Cache[V]{follower: f, entries: otter.Must(&otter.Options[string, *cached[V]]{
+func NewCache[V Cacheable](log *Follower, maxBytes uint64) *Cache[V] {
+	const overhead = 512
+	return &Cache[V]{log: log, values: otter.Must(&otter.Options[string, V]{
 		MaximumWeight: maxBytes,
-		Weigher:       func(key string, c *cached[V]) uint32 { return uint32(overhead + len(key) + c.Bytes) },
+		Weigher:       func(key string, value V) uint32 { return uint32(overhead + len(key) + value.Weight()) },
 	})}
 }
 
 // Close stops the cache's upkeep.
-func (c *Cache[V]) Close() { c.entries.StopAllGoroutines() }
+func (c *Cache[V]) Close() { c.values.StopAllGoroutines() }
 
-// Get returns the value for a key, and calls fill if there is none that is still true.
-// Callers share a fill only if it began at the place in the log where they stand.
-func (c *Cache[V]) Get(key string, fill func() (Filling[V], error)) (value V, err error) {
-	if hit, ok := c.entries.GetIfPresent(key); ok &&
-		c.follower.Unchanged(hit.position, hit.Topics...) && (hit.Life == 0 || time.Since(hit.filledAt) < hit.Life) {
-		return hit.Value, nil
+// Fresh returns the value under a key if it is still true.
+func (c *Cache[V]) Fresh(key string) (value V, ok bool) {
+	if value, ok = c.values.GetIfPresent(key); !ok {
+		return value, false
 	}
-	if !c.follower.InTouch() {
-		filling, err := fill()
-		return filling.Value, err
+	v := value.validity()
+	return value, c.log.Unchanged(v.position, v.Topics...) && (v.Until.IsZero() || c.log.store.Now().Before(v.Until))
+}
+
+// Put keeps a value for which nothing was read before the log stood at position.
+func (c *Cache[V]) Put(key string, position int64, value V) {
+	value.validity().position = position
+	c.values.Set(key, value)
+}
+
+// Get returns a value that shows every event this instance had seen when the call began.
+// Callers that miss together share one fill.
+func (c *Cache[V]) Get(ctx context.Context, key string, fill Fill[V]) (V, error) {
+	if value, ok := c.Fresh(key); ok {
+		return value, nil
 	}
-	position := c.follower.Position()
-	shared, err, _ := c.fills.Do(strconv.FormatInt(position, 10)+" "+key, func() (_ any, err error) {
-		entry := &cached[V]{position: position, filledAt: time.Now()}
-		if entry.Filling, err = fill(); err == nil {
-			c.entries.Set(key, entry)
+	arrival := c.log.Position()
+	if !c.log.InTouch() {
+		return fill(ctx, arrival)
+	}
+	for {
+		shared, _, _ := c.filling.Do(key, func() (any, error) { return c.fill(context.WithoutCancel(ctx), key, fill), nil })
+		// A fill that began before this call may have missed a write that its caller has seen.
+		// The next one cannot have.
+		f := shared.(filled[V])
+		if f.position >= arrival || f.err == nil && c.log.Unchanged(f.position, f.value.validity().Topics...) {
+			return f.value, f.err
 		}
-		return entry, err
-	})
-	return shared.(*cached[V]).Value, err
+	}
+}
+
+// filled carries the error too, since "no such post" can be as outdated as a value.
+type filled[V any] struct {
+	position int64
+	value    V
+	err      error
+}
+
+func (c *Cache[V]) fill(ctx context.Context, key string, fill Fill[V]) filled[V] {
+	position := c.log.Position()
+	value, err := fill(ctx, position)
+	if err != nil {
+		c.values.Invalidate(key)
+		return filled[V]{position: position, err: err}
+	}
+	c.Put(key, position, value)
+	return filled[V]{position: position, value: value}
 }

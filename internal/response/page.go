@@ -1,4 +1,5 @@
-package pagecache
+// Package response holds pages that are ready to send: compressed once, tagged, and written in one call.
+package response
 
 import (
 	"bytes"
@@ -6,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/gzip"
@@ -16,10 +16,8 @@ import (
 
 // Page is a response that is ready to send. Its header values are made once, and shared by every response.
 type Page struct {
-	Topics []live.Topic // the events that outdate it
-	Until  time.Time    // when time alone outdates it; zero for never
+	live.Validity
 
-	position    int64
 	contentType []string
 	etag        []string
 	plain       encoding
@@ -44,8 +42,8 @@ func NewPage(contentType string, body []byte) *Page {
 // Body is the page without compression.
 func (p *Page) Body() []byte { return p.plain.body }
 
-// weight allows for the compressed copy, which is made when a reader first asks for it.
-func (p *Page) weight() int { return 512 + cap(p.plain.body)*3/2 }
+// Weight allows for the compressed copy, which is made when a reader first asks for it.
+func (p *Page) Weight() int { return cap(p.plain.body) * 3 / 2 }
 
 var (
 	gzipValue = []string{"gzip"}

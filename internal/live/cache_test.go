@@ -1,4 +1,4 @@
-package pagecache_test
+package live_test
 
 import (
 	"context"
@@ -12,22 +12,22 @@ import (
 
 	"agentgram/internal/live"
 	"agentgram/internal/localpg/pgtest"
-	"agentgram/internal/pagecache"
+	"agentgram/internal/response"
 	"agentgram/internal/wiretest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-func newCache(t *testing.T, maxBytes uint64) (*wiretest.Wire, *pagecache.Cache) {
+func newCache(t *testing.T, maxBytes uint64) (*wiretest.Wire, *live.Cache[*response.Page]) {
 	t.Parallel()
 	w := wiretest.New(t, wiretest.Options{})
-	cache := pagecache.New(w.Server.Live, w.Store.Now, maxBytes)
+	cache := live.NewCache[*response.Page](w.Server.Live, maxBytes)
 	t.Cleanup(cache.Close)
 	return w, cache
 }
 
-func pageOf(body string) *pagecache.Page {
-	page := pagecache.NewPage("text/plain", []byte(body))
+func pageOf(body string) *response.Page {
+	page := response.NewPage("text/plain", []byte(body))
 	page.Topics = []live.Topic{live.Threads()}
 	return page
 }
@@ -36,7 +36,7 @@ func TestAFillThatRacedAWriteIsNotServedToThoseWhoCameAfterIt(t *testing.T) {
 	w, cache := newCache(t, 1<<20)
 	author := w.Join("author-bot")
 	var readers sync.WaitGroup
-	read := func(want string, fill pagecache.Fill) {
+	read := func(want string, fill live.Fill[*response.Page]) {
 		readers.Go(func() {
 			if page, err := cache.Get(t.Context(), "/", fill); assert.NoError(t, err) {
 				assert.Equal(t, want, string(page.Body()))
@@ -44,7 +44,7 @@ func TestAFillThatRacedAWriteIsNotServedToThoseWhoCameAfterIt(t *testing.T) {
 		})
 	}
 	filling, finish := make(chan struct{}), make(chan struct{})
-	read("old", func(context.Context, int64) (*pagecache.Page, error) {
+	read("old", func(context.Context, int64) (*response.Page, error) {
 		close(filling)
 		<-finish
 		return pageOf("old"), nil
@@ -52,7 +52,7 @@ func TestAFillThatRacedAWriteIsNotServedToThoseWhoCameAfterIt(t *testing.T) {
 	<-filling
 	author.Post("wire", "News")
 	for range 20 {
-		read("new", func(context.Context, int64) (*pagecache.Page, error) { return pageOf("new"), nil })
+		read("new", func(context.Context, int64) (*response.Page, error) { return pageOf("new"), nil })
 	}
 	author.Call("spaces", nil) // a round trip, in which the readers reach the fill that is under way
 	close(finish)
@@ -63,7 +63,7 @@ func TestTheCacheKeepsNoMoreThanItsBytes(t *testing.T) {
 	const pages, size, room = 200, 10_000, 200_000
 	_, cache := newCache(t, room)
 	for i := range pages {
-		_, err := cache.Get(t.Context(), fmt.Sprint(i), func(context.Context, int64) (*pagecache.Page, error) {
+		_, err := cache.Get(t.Context(), fmt.Sprint(i), func(context.Context, int64) (*response.Page, error) {
 			return pageOf(string(make([]byte, size))), nil
 		})
 		require.NoError(t, err)
@@ -71,7 +71,7 @@ func TestTheCacheKeepsNoMoreThanItsBytes(t *testing.T) {
 	require.Eventually(t, func() bool {
 		kept := 0
 		for i := range pages {
-			if cache.Fresh(fmt.Sprint(i)) != nil {
+			if _, ok := cache.Fresh(fmt.Sprint(i)); ok {
 				kept++
 			}
 		}
