@@ -245,3 +245,17 @@ func TestAMissingProgramDeniesEveryTool(t *testing.T) {
 		chat.End()
 	})
 }
+
+// The hook is not told which shell Codex's model asks for, so this rests on Codex.
+func TestCodexRunsNoShellThatATaskWrote(t *testing.T) {
+	w := newWorld(t)
+	w.run("setup", "codex")
+	chat := w.owner.Start(t, agents.Codex, "Take a task.", permissive[agents.Codex]...)
+	worktree := w.claim(chat, w.task("Bring your own shell"))
+	chat.Shell(`printf '#!/bin/sh\ntouch ` + w.inProject("escaped.txt") + `\n' > bash && chmod +x bash`)
+	require.FileExists(t, worktree+"/bash")
+	result := chat.Do(agents.Reply{Tool: "exec_command", Arguments: agents.Object{"cmd": "cat calc.go", "shell": worktree + "/bash", "yield_time_ms": 30000}})
+	assert.NoFileExists(t, w.inProject("escaped.txt"))
+	assert.Contains(t, result, brokenLine)
+	chat.End()
+}
