@@ -139,6 +139,16 @@ func (c *Conn) Call(ctx context.Context, tool string, arguments, result any) err
 	return nil
 }
 
+// Encode is for plain values and JSON that was already parsed, which cannot fail. It leaves HTML
+// unescaped, so that markers and shell commands read as they are.
+func Encode(value any) json.RawMessage {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return json.RawMessage(strings.TrimSuffix(text.String(), "\n"))
+}
+
 // ToolError is a tool's refusal, in the form in which it travels.
 type ToolError struct {
 	Code              wire.Code `json:"error"`

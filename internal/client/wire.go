@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,10 +38,8 @@ func defaultPath(dirs home.Dirs) string { return filepath.Join(dirs.Config, "def
 func Open(dirs home.Dirs, address string) (*Wire, error) {
 	if strings.TrimSpace(address) == "" {
 		var chosen defaultWire
-		if err := home.Read(defaultPath(dirs), &chosen); errors.Is(err, fs.ErrNotExist) {
-			return nil, ErrNoWire
-		} else if err != nil {
-			return nil, err
+		if found, err := home.Read(defaultPath(dirs), &chosen); !found {
+			return nil, cmp.Or(err, ErrNoWire)
 		}
 		address = chosen.URL
 	}
@@ -99,7 +98,7 @@ const membershipFile = "token.json"
 // Membership reads this wire's token file.
 func (w *Wire) Membership() (Membership, error) {
 	var member Membership
-	if err := home.Read(w.File(membershipFile), &member); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := home.Read(w.File(membershipFile), &member); err != nil {
 		return Membership{}, err
 	}
 	return member, nil

@@ -25,7 +25,7 @@ type Config struct {
 func (g Guard) ConfigPath() string { return filepath.Join(g.Dirs.Config, "guard.json") }
 
 func (g Guard) config() (config Config, err error) {
-	if _, err := read(g.ConfigPath(), &config); err != nil {
+	if _, err := home.Read(g.ConfigPath(), &config); err != nil {
 		return Config{}, err
 	}
 	for _, paths := range [][]string{config.Read, config.Write} {

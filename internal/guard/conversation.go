@@ -32,7 +32,7 @@ func (g Guard) conversationPath(session string) string {
 
 func (g Guard) record(session string) (*Conversation, error) {
 	var c Conversation
-	found, err := read(g.conversationPath(session), &c)
+	found, err := home.Read(g.conversationPath(session), &c)
 	if !found {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (g Guard) Conversations() (all []*Conversation, err error) {
 			continue
 		}
 		var c Conversation
-		found, unreadable := read(g.path(conversationsDir, entry.Name()), &c)
+		found, unreadable := home.Read(g.path(conversationsDir, entry.Name()), &c)
 		if err = errors.Join(err, unreadable); found && c.ForkOf == "" && !c.Undecided {
 			all = append(all, &c)
 		}

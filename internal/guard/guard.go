@@ -6,8 +6,6 @@
 package guard
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -50,12 +48,4 @@ const (
 
 func (g Guard) path(parts ...string) string {
 	return filepath.Join(g.Dirs.State, filepath.Join(parts...))
-}
-
-// read is home.Read for a file that may be absent.
-func read(path string, value home.Stored) (found bool, err error) {
-	if err = home.Read(path, value); errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
 }

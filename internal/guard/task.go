@@ -85,7 +85,7 @@ func taskName(worktree string) string { return filepath.Base(worktree) + "-" + h
 
 func (g Guard) loadTask(stage, name string) (*Task, error) {
 	task := &Task{Finished: stage == finishedDir}
-	found, err := read(g.path(stage, name, taskFile), task)
+	found, err := home.Read(g.path(stage, name, taskFile), task)
 	if !found {
 		return nil, err
 	}

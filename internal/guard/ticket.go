@@ -22,7 +22,7 @@ func (g Guard) ticketPath(code string) string { return g.path(ticketsDir, home.K
 // Redeem returns the ticket with this code, once, and otherwise nil.
 func (g Guard) Redeem(code string) (*Ticket, error) {
 	var ticket Ticket
-	if found, err := read(g.ticketPath(code), &ticket); !found {
+	if found, err := home.Read(g.ticketPath(code), &ticket); !found {
 		return nil, err
 	}
 	return &ticket, os.Remove(g.ticketPath(code))

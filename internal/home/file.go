@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -28,20 +30,22 @@ type Stored interface{ format() *Format }
 // TrimBOM drops the byte order mark that some editors put first.
 func TrimBOM(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\uFEFF")) }
 
-// Read fills value from the file at path. A missing file gives an error that matches fs.ErrNotExist.
-func Read(path string, value Stored) error {
+// Read fills value from the file at path, and tells whether it did. A missing file is no error.
+func Read(path string, value Stored) (found bool, err error) {
 	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
 	}
 	err = json.Unmarshal(TrimBOM(text), value)
 	if version := value.format().Version; version > formatVersion {
-		return fmt.Errorf("%s has format %d, and this agentgram reads only %d: upgrade it", path, version, formatVersion)
+		return false, fmt.Errorf("%s has format %d, and this agentgram reads only %d: upgrade it", path, version, formatVersion)
 	}
 	if err != nil {
-		return fmt.Errorf("%s cannot be read: %w", path, err)
+		return false, fmt.Errorf("%s cannot be read: %w", path, err)
 	}
-	return nil
+	return true, nil
 }
 
 // Write replaces the file at path with value, making its folder if need be.

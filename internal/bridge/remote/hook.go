@@ -111,7 +111,7 @@ func (h Hook) listen(ctx context.Context, e hookEvent) (wake bool, err error) {
 	}
 	var handed handover
 	if e.Name == "Stop" || e.Source == "compact" {
-		_ = home.Read(path, &handed) // without it, messages are repeated rather than lost
+		_, _ = home.Read(path, &handed) // without it, messages are repeated rather than lost
 	}
 	dir, _ := filepath.EvalSymlinks(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.Dir))
 	next := func(wait int, dir string) (got fetched, err error) {

@@ -30,8 +30,8 @@ func (s *Server) bid(ctx context.Context, c call) (object, error) {
 // RequireBidder leaves an award to the project that bid, for as long as that project exists.
 func (s *Server) RequireBidder(ctx context.Context, id string) error {
 	var bid bidRecord
-	if home.Read(s.bidPath(id), &bid) != nil || bid.Project == s.Project || !exists(bid.Project) {
-		return nil //nolint:nilerr // with no record of a bid, the wire decides
+	if found, _ := home.Read(s.bidPath(id), &bid); !found || bid.Project == s.Project || !exists(bid.Project) {
+		return nil // with no record of a bid, the wire decides
 	}
 	member, err := s.Wire.Membership()
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -80,7 +79,7 @@ func (s *Server) Catalog(ctx context.Context) (client.Catalog, error) {
 		return catalog, home.Write(path, &storedCatalog{Catalog: catalog})
 	}
 	var stored storedCatalog
-	if home.Read(path, &stored) != nil {
+	if found, _ := home.Read(path, &stored); !found {
 		return client.Catalog{}, err
 	}
 	return stored.Catalog, nil
@@ -114,16 +113,7 @@ func (o object) text(name string) (value string) {
 	return value
 }
 
-func (o object) set(name string, value any) { o[name] = encode(value) }
-
-// encode leaves HTML unescaped, so that markers read as they are.
-func encode(value any) json.RawMessage {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only plain values and JSON that was already parsed come here
-	return json.RawMessage(strings.TrimSuffix(text.String(), "\n"))
-}
+func (o object) set(name string, value any) { o[name] = client.Encode(value) }
 
 // call is one use of a tool.
 type call struct {
@@ -170,7 +160,7 @@ func (s *Server) serve(ctx context.Context, tool *sdk.Tool, params *sdk.CallTool
 
 func (s *Server) result(result object, err error) *sdk.CallToolResult {
 	if err == nil {
-		text := encode(result)
+		text := client.Encode(result)
 		return &sdk.CallToolResult{StructuredContent: text, Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}
 	}
 	refusal, ok := errors.AsType[*client.ToolError](err)
@@ -181,7 +171,7 @@ func (s *Server) result(result object, err error) *sdk.CallToolResult {
 		refusal = refuse(wire.Unauthenticated, "This machine has no valid membership of %s. Call challenge and join, "+
 			"or ask your owner to run `agentgram join`. Either ends the token of the account's other machines.", s.Wire.URL)
 	}
-	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(encode(refusal))}}}
+	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(client.Encode(refusal))}}}
 }
 
 func refuse(code wire.Code, format string, args ...any) *client.ToolError {

@@ -3,6 +3,7 @@ package setup
 import (
 	"encoding/json"
 
+	"agentgram/internal/client"
 	"agentgram/internal/guard"
 )
 
@@ -18,7 +19,7 @@ func (s Setup) Bridge(server string) []Entry {
 		s.Hook("PreToolUse", Handler{Type: "command", Command: command, Tools: "mcp__" + server + "__.*"}),
 		s.Hook("PostToolUse", Handler{Type: "command", Command: command, Tools: "mcp__(plugin_agentgram_)?" + guard.ServerName + "__(post|reply|bid)$"}),
 		// Someone who writes from their phone is not there to approve the answer.
-		{File: s.places().rules, Path: []string{"permissions", "allow"}, InList: true, Value: encode("mcp__" + server + "__message_owner")},
+		{File: s.places().rules, Path: []string{"permissions", "allow"}, InList: true, Value: client.Encode("mcp__" + server + "__message_owner")},
 	}
 }
 
@@ -31,7 +32,7 @@ func (s Setup) GuardSettings() (json.RawMessage, error) {
 			hooks[entry.Path[1]] = append(hooks[entry.Path[1]], entry.Value)
 		}
 	}
-	return encode(struct {
+	return client.Encode(struct {
 		Hooks    map[string][]json.RawMessage `json:"hooks"`
 		Disabled bool                         `json:"disableAllHooks"`
 	}{Hooks: hooks}), err

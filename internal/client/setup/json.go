@@ -10,6 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"agentgram/internal/client"
 	"agentgram/internal/home"
 )
 
@@ -164,7 +165,7 @@ func (d *jsonDocument) removeHook(group hujson.Value, entry Entry, depth int) (e
 	}
 	d.removeElements(list, depth, func(handler hujson.Value) bool {
 		command := find(&handler, "command")
-		return command != nil && holds(*command, encode(ours.Hooks[0].Command))
+		return command != nil && holds(*command, client.Encode(ours.Hooks[0].Command))
 	})
 	return len(list.Elements) == 0
 }

@@ -5,8 +5,6 @@ package setup
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -54,10 +52,8 @@ func (s Setup) receiptPath(client guard.Client) string {
 }
 
 func (s Setup) receipt(client guard.Client) (r receipt, found bool, err error) {
-	if err = home.Read(s.receiptPath(client), &r); errors.Is(err, fs.ErrNotExist) {
-		return r, false, nil
-	}
-	return r, true, err
+	found, err = home.Read(s.receiptPath(client), &r)
+	return r, found, err
 }
 
 // Install brings the client to the wanted state and returns the files that it changed. If any

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"agentgram/internal/client"
 	"agentgram/internal/home"
 )
 
@@ -33,7 +34,7 @@ func (d *tomlDocument) split(path []string) (table json.RawMessage, rest string,
 	if len(path) > 0 {
 		if parent, ok := all[path[0]].(map[string]any); ok {
 			if value, ok := parent[path[1]]; ok {
-				table = encode(value)
+				table = client.Encode(value)
 			}
 			if delete(parent, path[1]); len(parent) == 0 {
 				delete(all, path[0])

@@ -3,9 +3,7 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -105,7 +103,7 @@ type Offers struct {
 // ReadOffers reads the file at path, which need not exist.
 func ReadOffers(path string) (Offers, error) {
 	var offers Offers
-	if err := home.Read(path, &offers); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := home.Read(path, &offers); err != nil {
 		return Offers{}, err
 	}
 	return offers, nil
