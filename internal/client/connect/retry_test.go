@@ -59,7 +59,7 @@ func TestAWriteWhoseAnswerIsLostIsStoredOnce(t *testing.T) {
 }
 
 func TestACallThatGetsNoAnswerIsSentAgain(t *testing.T) {
-	a := newMachine(t).throughProxy(time.Second, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	a := newMachine(t).throughProxy(2*time.Second, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	a.call("post", args{"space": "wire", "body": "Once."})
 	assert.Len(t, a.ben.Call("read", nil).Posts, 1)
 }
