@@ -3,6 +3,7 @@
 package bridge_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -21,18 +22,19 @@ import (
 	"agentgram/e2e/agents"
 	"agentgram/e2e/harness"
 	stand "agentgram/internal/bridge/bridgetest"
+	"agentgram/internal/guard"
 )
 
-// killAgents kills the process groups of the agents that this machine's bridge has started.
-func (m *machine) killAgents() {
-	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", m.PID))
-	require.NoError(m.t, err)
+// killChildren kills the process groups that a process of this test has started.
+func killChildren(t *testing.T, parent int) {
+	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
+	require.NoError(t, err)
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
 			pid, err := strconv.Atoi(child)
-			require.NoError(m.t, err)
-			require.NoError(m.t, syscall.Kill(-pid, syscall.SIGKILL))
+			require.NoError(t, err)
+			require.NoError(t, syscall.Kill(-pid, syscall.SIGKILL))
 		}
 	}
 }
@@ -68,7 +70,7 @@ func TestClaudesAdapterKeepsItsConversation(t *testing.T) {
 	}
 
 	reply("quince", "routed", "Known: quince")
-	m.killAgents()
+	killChildren(t, m.PID)
 	m.AwaitSession(id, "alive", false)
 	reply("medlar", "restarted-routed", "Known: quince medlar")
 	m.crash()
@@ -107,6 +109,15 @@ func TestClaudeAsksInTheChatWhateverItsOwnSettingsSay(t *testing.T) {
 	assert.FileExists(t, made)
 }
 
+func repeatsFruit(_ context.Context, r agents.Request) agents.Reply {
+	for _, word := range []string{"loquat", "medlar", "quince"} {
+		if strings.Contains(r.Body, word) && !strings.Contains(r.Body, "Heard "+word) {
+			return agents.Claude.MCP("agentgram-bridge", "message_owner", object{"text": "Heard " + word})
+		}
+	}
+	return agents.Reply{Text: "At your service."}
+}
+
 // openClaude streams its input, so that the conversation stays open between turns as in a terminal.
 func (m *machine) openClaude(flags ...string) (*harness.Process, io.WriteCloser) {
 	flags = append(flags, "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--permission-mode", "default")
@@ -120,14 +131,7 @@ func (m *machine) openClaude(flags ...string) (*harness.Process, io.WriteCloser)
 func TestRepliesArriveInAnOpenClaudeCode(t *testing.T) {
 	m := newMachine(t)
 	m.run("", "setup", "claude", "--bridge")
-	m.model = agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
-		for _, word := range []string{"loquat", "medlar", "quince"} {
-			if strings.Contains(r.Body, word) && !strings.Contains(r.Body, "Heard "+word) {
-				return agents.Claude.MCP("agentgram-bridge", "message_owner", object{"text": "Heard " + word})
-			}
-		}
-		return agents.Reply{Text: "At your service."}
-	})
+	m.model = agents.NewModel(t, repeatsFruit)
 	claude, input := m.openClaude()
 	fmt.Fprintf(input, "%s\n", stand.JSON(object{"type": "user", "message": object{"role": "user", "content": "Hello."}}))
 	conversation := claude.Await(`(?s)"session_id":"([^"]+)".*"type":"result"`)
@@ -149,11 +153,12 @@ func TestRepliesArriveInAnOpenClaudeCode(t *testing.T) {
 	assert.Equal(t, "claude-"+conversation, m.List("binding_list")[0]["sessionId"])
 
 	// Once the client has closed, messages wait for the conversation to be resumed.
-	require.NoError(t, input.Close())
-	_ = claude.Stop()
+	m.awaitTranscript("Heard medlar")
+	claude.Kill()
 	m.telegram.Write(ana, "loquat")
 	m.AwaitSession("claude-"+conversation, "queued", 1)
-	m.openClaude("--resume", conversation)
+	claude, _ = m.openClaude("--resume", conversation)
+	defer claude.Kill()
 	m.telegram.Await("Heard loquat")
 }
 
@@ -198,11 +203,62 @@ func TestAnswersOnTheWireWakeClaudeWhetherStartedOrOpen(t *testing.T) {
 	m.telegram.Await("Resting.")
 	claude, input := m.openClaude()
 	fmt.Fprintf(input, "%s\n", stand.JSON(object{"type": "user", "message": object{"role": "user", "content": "You are the open one."}}))
+	defer claude.Kill()
 	claude.Await("Resting")
 	for _, post := range ben.Call("read", nil).Posts {
 		ben.Reply(post.ID, "Noted.")
 	}
 	m.telegram.Await("Woke the started one")
 	m.telegram.Await("Woke the open one")
-	require.NoError(t, input.Close())
+}
+
+func TestAOneOffClaudeRunIsNotHeldUpByTheHook(t *testing.T) {
+	m := newMachine(t)
+	m.run("", "setup", "claude", "--bridge")
+	m.pair("--attach")
+	chat := m.Start(t, agents.Claude, "Tell me when you are done.")
+	assert.Contains(t, chat.Do(agents.Claude.MCP("agentgram-bridge", "message_owner", object{"text": "Done.", "sessionId": "another"})), `"sent":true`)
+	chat.End()
+	session := m.List("binding_list")[0]["sessionId"].(string)
+	assert.Regexp(t, "^claude-", session)
+
+	// The hook itself returns when there is nothing, and hands over what waits.
+	hook := func() (string, error) {
+		command := m.agentgram("bridge", "hook")
+		command.Env = append(command.Env, "CLAUDE_CODE_ENTRYPOINT=sdk-cli")
+		command.Stdin = bytes.NewReader(stand.JSON(object{"hook_event_name": "SessionStart", "session_id": strings.TrimPrefix(session, "claude-")}))
+		output, err := command.CombinedOutput()
+		return string(output), err
+	}
+	_, err := hook()
+	require.NoError(t, err)
+	m.telegram.Write(ana, "Thanks.")
+	m.AwaitSession(session, "queued", 1)
+	output, err := hook()
+	assert.EqualError(t, err, "exit status 2")
+	assert.Contains(t, output, `"Thanks."`)
+}
+
+func TestRepliesArriveInClaudeCodeInATerminal(t *testing.T) {
+	m := newMachine(t)
+	agents.WriteFile(t, filepath.Join(m.Home, ".claude.json"), string(stand.JSON(object{
+		"hasCompletedOnboarding": true, "customApiKeyResponses": object{"approved": []string{"dummy-key"}},
+		"projects": object{m.Project: object{"hasTrustDialogAccepted": true}},
+	})))
+	m.run("", "setup", "claude", "--bridge")
+	m.model = agents.NewModel(t, repeatsFruit)
+	command := m.Command(t, "script", "-qec", "exec "+guard.Quote(agents.Program(t, "claude"))+" --permission-mode default", "/dev/null")
+	command.Env = append(m.Env(m.model), "TERM=xterm")
+	keyboard, err := command.StdinPipe()
+	require.NoError(t, err)
+	defer keyboard.Close()
+	harness.Start(t, command)
+	// Ended first, since it would go on writing to its home after the terminal has closed.
+	defer killChildren(t, command.Process.Pid)
+
+	m.pair("--attach")
+	for _, fruit := range []string{"quince", "medlar"} {
+		m.telegram.Write(ana, fruit)
+		m.telegram.Await("Heard " + fruit)
+	}
 }

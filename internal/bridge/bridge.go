@@ -116,10 +116,10 @@ func (b *Bridge) Runtime() remote.Runtime { return b.runtime }
 
 // Close stops everything. Turns and messages that are cut short are taken up at the next start.
 func (b *Bridge) Close() error {
+	b.sessions.Close()
 	b.closing.Lock()
 	b.stop()
 	b.closing.Unlock()
-	b.sessions.Close()
 	grace, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	if b.server.Shutdown(grace) != nil {

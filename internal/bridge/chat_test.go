@@ -24,6 +24,7 @@ func TestOnlyWhoeverSendsTheCodeIsLetIn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.Call("telegram_bot_set_webhook", object{"url": "https://example.org/hook"})
+	r.Call("inbound_watcher_start", object{"provider": "telegram", "mode": "route", "allow": 666})
 	pairing := object{"adapter": "scripted", "cwd": t.TempDir()}
 	assert.Contains(t, r.Refused("telegram_bot_pair", pairing), "--delete-webhook")
 	code := r.Call("telegram_bot_pair", stand.With(pairing, object{"delete_webhook": true}))["code"].(string)

@@ -51,8 +51,10 @@ func (b *Bridge) tryCommand(tx *state.Tx, a arrival, binding state.Binding, targ
 			answer = "Stopped. Write again to carry on."
 		}
 	default:
-		session = b.startOver(tx, session, binding, a.from)
-		answer = "This is a new conversation."
+		answer = "Too many conversations are waiting to start. Try again later."
+		if fresh, err := b.startOver(tx, a, session, binding); err == nil {
+			session, answer = fresh, "This is a new conversation."
+		}
 	}
 	b.post(tx, a.replyTo(), session.ID, provider.Outgoing{Text: answer})
 	return verdict{Action: handled, SessionID: session.ID}, true

@@ -83,9 +83,8 @@ func (b *Bridge) tryPairing(tx *state.Tx, a arrival) (verdict, bool) {
 	a.unseen(tx)
 	person := &state.Person{Address: a.from, ID: a.Sender}
 	watcher.Pairing, watcher.Paired, watcher.PairedTs, watcher.AutoReply = nil, person, now(), true
-	if !slices.Contains(watcher.Allow, a.Sender) {
-		watcher.Allow = append(watcher.Allow, a.Sender)
-	}
+	// Anyone let in earlier would otherwise get sessions as trusted as this one.
+	watcher.Allow = []string{a.Sender}
 
 	var sessionID, greeting string
 	if cwd := pairing.Agent.Cwd; pairing.Attach {

@@ -181,7 +181,11 @@ func (b *Bridge) deliver(tx *state.Tx, a arrival, binding state.Binding, target 
 	switch {
 	case session.Attached():
 	case a.AutoReply && a.Mode != state.Route && a.Thread != binding.Thread && !state.Sent.Has(tx, sentKey(a.from, a.Quotes)):
-		action, session = spawned, b.startOver(tx, session, binding, a.from)
+		var err error
+		if session, err = b.startOver(tx, a, session, binding); err != nil {
+			return verdict{}, err
+		}
+		action = spawned
 	case tx.Queued(target) == 0 && !b.sessions.Status(target).Alive:
 		action = restarted
 	}

@@ -92,10 +92,15 @@ func (a arrival) fill(template string) string {
 	).Replace(cmp.Or(template, "{{text}}"))
 }
 
-// startOver binds an address to a new session that is set up like an old one.
-func (b *Bridge) startOver(tx *state.Tx, like state.Session, binding state.Binding, at provider.Address) state.Session {
-	session := b.newSession(like.Agent)
-	session.NotBeforeTs, session.Task = like.NotBeforeTs, like.Task
+// startOver binds a message's address to a new session that is set up like an old one.
+func (b *Bridge) startOver(tx *state.Tx, a arrival, like state.Session, binding state.Binding) (state.Session, error) {
+	session, at := b.newSession(like.Agent), a.from
+	session.Task = like.Task
+	if watcher, ok := state.Watchers.Get(tx, state.KeyOf(a.watcher)); ok {
+		if err := b.schedule(tx, &watcher, &session); err != nil {
+			return session, err
+		}
+	}
 	if like.Owner != nil {
 		session.Owner = new(*like.Owner)
 		if session.Owner.SameChat(at) {
@@ -104,5 +109,5 @@ func (b *Bridge) startOver(tx *state.Tx, like state.Session, binding state.Bindi
 	}
 	state.Sessions.Put(tx, state.KeyOf(session.ID), session)
 	bind(tx, state.Binding{Address: at, SessionID: session.ID, Mode: binding.Mode, Person: binding.Person})
-	return session
+	return session, nil
 }

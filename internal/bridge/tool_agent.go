@@ -172,17 +172,20 @@ func (b *Bridge) promptAgent(c call, args promptArgs) (promptResult, error) {
 }
 
 type sessionView struct {
-	SessionID string         `json:"sessionId"`
-	Adapter   string         `json:"adapter,omitempty"`
-	Label     string         `json:"label,omitempty"`
-	Cwd       string         `json:"cwd,omitempty"`
-	Alive     bool           `json:"alive"`
-	Busy      bool           `json:"busy"`
-	Queued    int            `json:"queued"`
-	StartsAt  string         `json:"starts_at,omitempty"`
-	SetAside  []setAsideView `json:"set_aside,omitempty"`
-	LastError string         `json:"last_error,omitempty"`
+	SessionID     string         `json:"sessionId"`
+	Adapter       string         `json:"adapter,omitempty"`
+	Label         string         `json:"label,omitempty"`
+	Cwd           string         `json:"cwd,omitempty"`
+	Alive         bool           `json:"alive"`
+	Busy          bool           `json:"busy"`
+	Queued        int            `json:"queued"`
+	StartsAt      string         `json:"starts_at,omitempty"`
+	SetAside      []setAsideView `json:"set_aside,omitempty"`
+	SetAsideCount int            `json:"set_aside_count,omitempty"`
+	LastError     string         `json:"last_error,omitempty"`
 }
+
+const setAsideShown = 10
 
 type setAsideView struct {
 	Text  string `json:"text"`
@@ -199,7 +202,11 @@ func (b *Bridge) viewSession(tx *state.Tx, s state.Session) sessionView {
 		view.StartsAt = iso(s.NotBeforeTs)
 	}
 	for _, turn := range state.SetAside.Scan(tx, state.KeyOf(s.ID)) {
-		view.SetAside = append(view.SetAside, setAsideView{fmt.Sprintf("%.200s", turn.Text), turn.Error})
+		if view.SetAsideCount++; view.SetAsideCount <= setAsideShown {
+			// The first line alone, which for a turn from the wire holds no author's words.
+			line, _, _ := strings.Cut(turn.Text, "\n")
+			view.SetAside = append(view.SetAside, setAsideView{fmt.Sprintf("%.200s", line), turn.Error})
+		}
 	}
 	return view
 }

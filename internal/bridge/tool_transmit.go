@@ -219,7 +219,7 @@ func (b *Bridge) messageOwner(c call, args messageOwnerArgs) (transmitResult, er
 			// A session that the bridge runs keeps its chat; a reply that quotes this message still comes here.
 			binding, _ := state.Bindings.Get(tx, state.AddressKey(owner.Address))
 			holder, _ := state.Sessions.Get(tx, state.KeyOf(binding.SessionID))
-			mayBind = holder.Attached()
+			mayBind = holder.Attached() && sessionOrAttached(tx, args.SessionID).Attached()
 		}
 	})
 	if owner == nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
@@ -71,7 +72,7 @@ func (b *Bridge) startWatcher(c call, args watcherArgs) (view watcherView, err e
 	if wanted.Agent, err = b.agent(args.Adapter, args.agentOptions, args.Servers); err != nil {
 		return view, err
 	}
-	if args.Provider == wireProvider {
+	if strings.EqualFold(args.Provider, wireProvider) {
 		err = b.checkWireWatcher(c, args, &wanted)
 	} else {
 		err = b.checkChatWatcher(args, &wanted)

@@ -1,32 +1,16 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"maps"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
-
-	"agentgram/internal/bridge/provider"
-	"agentgram/internal/client"
-	"agentgram/internal/home"
-	"agentgram/internal/wire"
 )
 
 // ExitWake is the exit code with which a background hook has Claude Code read its standard error.
 const ExitWake = 2
-
-const (
-	listenSeconds = 25
-	absentPause   = 2 * time.Second
-)
 
 // Hook ties an open Claude Code conversation to the bridge.
 type Hook struct {
@@ -71,11 +55,16 @@ func (h Hook) nameConversation(e hookEvent) error {
 	if tool, ours := strings.CutPrefix(e.Tool, "mcp__"+ServerName+"__"); !ours || !actsAsCaller(tool) {
 		return nil
 	}
+	input := withSession(e.Input, e.sessionID())
+	if strings.HasSuffix(e.Tool, "message_owner") {
+		// It runs unasked, also under the guard, so it may not speak for another conversation.
+		maps.Copy(input, withSession(nil, e.sessionID()))
+	}
 	type output struct {
 		Event string                     `json:"hookEventName"`
 		Input map[string]json.RawMessage `json:"updatedInput"`
 	}
-	return json.NewEncoder(h.Stdout).Encode(map[string]output{"hookSpecificOutput": {e.Name, withSession(e.Input, e.sessionID())}})
+	return json.NewEncoder(h.Stdout).Encode(map[string]output{"hookSpecificOutput": {e.Name, input}})
 }
 
 // followPost has answers to a post on the wire come to this conversation, if a bridge watches the wire.
@@ -85,80 +74,4 @@ func (h Hook) followPost(ctx context.Context, e hookEvent) {
 	if json.Unmarshal(e.Response, &text) == nil && json.Unmarshal([]byte(text), &post) == nil && post.ID != "" {
 		_ = Call(ctx, h.RuntimeFile, "wire_follow", map[string]string{"sessionId": e.sessionID(), "id": post.ID}, nil)
 	}
-}
-
-// handover is the cursor after the messages that the conversation was last woken with. They are
-// acknowledged only when a turn ends, so that closing the client first loses none.
-type handover struct {
-	home.Format
-	Cursor string `json:"cursor"`
-}
-
-type fetched struct {
-	Cursor string
-	Turns  []struct {
-		Provider, Alias, Source, Thread, Text string
-		Contact                               string `json:"contact_ref"`
-		Owner                                 bool
-	}
-}
-
-// listen waits in the background until there are messages, or the client has gone.
-func (h Hook) listen(ctx context.Context, e hookEvent) (wake bool, err error) {
-	path := filepath.Join(filepath.Dir(h.RuntimeFile), "conversations", home.Key(e.Session))
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return false, err
-	}
-	var handed handover
-	if e.Name == "Stop" || e.Source == "compact" {
-		_, _ = home.Read(path, &handed) // without it, messages are repeated rather than lost
-	}
-	dir, _ := filepath.EvalSymlinks(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.Dir))
-	next := func(wait int, dir string) (got fetched, err error) {
-		err = Call(ctx, h.RuntimeFile, "inbound_next", struct {
-			SessionID string `json:"sessionId"`
-			Cursor    string `json:"cursor,omitempty"`
-			Wait      int    `json:"wait_seconds"`
-			Cwd       string `json:"cwd,omitempty"`
-		}{e.sessionID(), handed.Cursor, wait, dir}, &got)
-		return got, err
-	}
-
-	lock := flock.New(path + ".lock")
-	if alone, err := lock.TryLock(); !alone {
-		_, _ = next(0, dir) // an earlier hook is listening; this one only acknowledges
-		return false, err
-	}
-	defer lock.Close()
-	for parent, offered := os.Getppid(), dir; os.Getppid() == parent && ctx.Err() == nil; {
-		got, err := next(listenSeconds, offered)
-		if offered = ""; err != nil {
-			if client.Refused(err, wire.Invalid) {
-				handed.Cursor = "" // the bridge's state is a new one
-			}
-			offered = dir
-			_ = provider.Sleep(ctx, absentPause)
-		} else if len(got.Turns) > 0 && os.Getppid() == parent {
-			fmt.Fprint(h.Stderr, got)
-			return true, home.Write(path, &handover{Cursor: got.Cursor})
-		}
-	}
-	return false, nil
-}
-
-// String quotes chat messages, so that one cannot pass for another sender's.
-func (f fetched) String() string {
-	var out strings.Builder
-	for _, turn := range f.Turns {
-		switch {
-		case turn.Provider == "wire":
-			fmt.Fprintf(&out, "%s\n\n", turn.Text)
-		case turn.Owner:
-			fmt.Fprintf(&out, "Your user wrote from their chat, and sees only what you send with message_owner: %q\n\n", turn.Text)
-		default:
-			fmt.Fprintf(&out, "A contact wrote (provider %q, alias %q, source %q, contact_ref %q, thread %q), and sees only what you send with transmit_message: %q\n\n",
-				turn.Provider, turn.Alias, turn.Source, turn.Contact, turn.Thread, turn.Text)
-		}
-	}
-	return out.String()
 }

@@ -19,7 +19,6 @@ const (
 	// startTimeout leaves time for npx to fetch an adapter.
 	startTimeout   = 3 * time.Minute
 	codeNeedsLogin = -32000
-	askingMode     = "default"
 	// maxInlineImages keeps a prompt under the limits of models and of the protocol's lines.
 	maxInlineImages = 3_500_000
 )
@@ -109,12 +108,19 @@ func (p *process) restore(ctx context.Context, id acp.SessionId, r acp.NewSessio
 // insistOnAsking leaves any mode that the owner's settings chose, in which the agent might act
 // without a request for the bridge to refuse.
 func (p *process) insistOnAsking(ctx context.Context, modes *acp.SessionModeState) error {
-	if modes == nil || modes.CurrentModeId == askingMode ||
-		!slices.ContainsFunc(modes.AvailableModes, func(m acp.SessionMode) bool { return m.Id == askingMode }) {
+	if modes == nil {
 		return nil
 	}
-	_, err := p.conn.SetSessionMode(ctx, acp.SetSessionModeRequest{SessionId: acp.SessionId(p.conversation), ModeId: askingMode})
-	return err
+	for _, asking := range []acp.SessionModeId{"default", "read-only"} {
+		if modes.CurrentModeId == asking {
+			return nil
+		}
+		if slices.ContainsFunc(modes.AvailableModes, func(m acp.SessionMode) bool { return m.Id == asking }) {
+			_, err := p.conn.SetSessionMode(ctx, acp.SetSessionModeRequest{SessionId: acp.SessionId(p.conversation), ModeId: asking})
+			return err
+		}
+	}
+	return nil
 }
 
 // prompt runs one turn and returns the agent's answer.

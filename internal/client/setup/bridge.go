@@ -11,7 +11,7 @@ import (
 func (s Setup) Bridge(server string) []Entry {
 	const week = 7 * 24 * 60 * 60
 	command := guard.Quote(s.Program) + " bridge hook"
-	listen := Handler{Type: "command", Command: "exec " + command, Wakes: true, Timeout: week}
+	listen := Handler{Type: "command", Command: "exec " + command, Background: true, Wakes: true, Timeout: week}
 	return []Entry{
 		s.Server(server, "bridge", "connect"),
 		s.Hook("SessionStart", listen),

@@ -73,8 +73,9 @@ type Handler struct {
 	Command   string `json:"command"`
 	OnFailure string `json:"onFailure,omitempty"`
 	Timeout   int    `json:"timeout,omitempty"`
-	// Wakes runs it in the background, and has exit code 2 start a turn (Claude Code).
-	Wakes bool `json:"asyncRewake,omitempty"`
+	// Background keeps it from holding the client up, and Wakes has its exit code 2 start a turn (Claude Code).
+	Background bool `json:"async,omitempty"`
+	Wakes      bool `json:"asyncRewake,omitempty"`
 	// Tools is a pattern for the tools that it runs for; empty means all.
 	Tools string `json:"-"`
 }
