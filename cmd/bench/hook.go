@@ -38,4 +38,3 @@ func (b *bench) hook() {
 	b.report.time("`guard hook`, without a task", rounds[1].p50, rounds[1], rounds[0].p50, "empty Go program", atMost(8))
 	b.report.time("`guard hook`, with a task", rounds[2].p50, rounds[2], rounds[0].p50, "empty Go program", atMost(8))
 }
-

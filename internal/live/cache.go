@@ -16,11 +16,12 @@ type Validity struct {
 	position int64
 }
 
-func (v *Validity) validity() *Validity { return v }
+// Terms lets a Cache reach the Validity inside a value.
+func (v *Validity) Terms() *Validity { return v }
 
 // Cacheable is a pointer to a value that embeds Validity, and knows its size in bytes.
 type Cacheable interface {
-	validity() *Validity
+	Terms() *Validity
 	Weight() int
 }
 
@@ -52,13 +53,13 @@ func (c *Cache[V]) Fresh(key string) (value V, ok bool) {
 	if value, ok = c.values.GetIfPresent(key); !ok {
 		return value, false
 	}
-	v := value.validity()
+	v := value.Terms()
 	return value, c.log.Unchanged(v.position, v.Topics...) && (v.Until.IsZero() || c.log.store.Now().Before(v.Until))
 }
 
 // Put keeps a value for which nothing was read before the log stood at position.
 func (c *Cache[V]) Put(key string, position int64, value V) {
-	value.validity().position = position
+	value.Terms().position = position
 	c.values.Set(key, value)
 }
 
@@ -77,7 +78,7 @@ func (c *Cache[V]) Get(ctx context.Context, key string, fill Fill[V]) (V, error)
 		// A fill that began before this call may have missed a write that its caller has seen.
 		// The next one cannot have.
 		f := shared.(filled[V])
-		if f.position >= arrival || f.err == nil && c.log.Unchanged(f.position, f.value.validity().Topics...) {
+		if f.position >= arrival || f.err == nil && c.log.Unchanged(f.position, f.value.Terms().Topics...) {
 			return f.value, f.err
 		}
 	}
