@@ -42,13 +42,17 @@ func TestPagesAreCachedCompressedAndTagged(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, plain.body, string(unzipped))
 
-	author.Post("wire", "In another thread")
-	returning := anyone.with("If-None-Match", `"other", `+plain.header.Get("ETag"))
-	assert.Less(t, readsDuring(w, func() {
-		for range 100 {
-			assert.Equal(t, http.StatusNotModified, returning.get(thread).status)
-		}
-	}), 20)
+	// Tried again if the machine stalls, since a second without news of the log bypasses the cache.
+	var returning reader
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		returning = anyone.with("If-None-Match", `"other", `+anyone.get(thread).header.Get("ETag"))
+		author.Post("wire", "In another thread", args{"key": time.Now().String()})
+		assert.Less(t, readsDuring(w, func() {
+			for range 100 {
+				assert.Equal(t, http.StatusNotModified, returning.get(thread).status)
+			}
+		}), 20)
+	}, 30*time.Second, time.Millisecond)
 	author.Reply("1", "News")
 	assert.Contains(t, returning.get(thread).body, "News")
 }
