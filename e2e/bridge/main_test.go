@@ -95,12 +95,11 @@ func (m *machine) crash() {
 }
 
 // pair goes from a bot's token to a working chat with the one command, which stays as the bridge.
-func (m *machine) pair(flags ...string) (session string) {
+func (m *machine) pair(flags ...string) {
 	command := m.agentgram(append(append([]string{"bridge", "pair", "telegram"}, m.flags...), flags...)...)
 	command.Stdin = strings.NewReader(stand.BotToken + "\r\n")
 	m.serve(command)
 	m.telegram.Write(ana, "/start "+m.daemon.Await(`t\.me/stand_in_bot\?start=(\w+) `))
 	m.daemon.Await(`Paired`)
 	m.telegram.Await("Paired.")
-	return m.List("binding_list")[0]["sessionId"].(string)
 }

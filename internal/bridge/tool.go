@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -14,6 +13,7 @@ import (
 
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/client"
 )
 
 // maxWait stays under the minute after which clients give up on a call.
@@ -113,14 +113,7 @@ func (b *Bridge) handler(run func(call, json.RawMessage) (any, error)) sdk.ToolH
 	}
 }
 
-// compactJSON leaves angle brackets as they are, for a model to read.
-func compactJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return strings.TrimSpace(text.String())
-}
+func compactJSON(value any) string { return string(client.Encode(value)) }
 
 // deadline is when a call that asked to wait this long must return.
 func deadline(seconds int) <-chan time.Time {

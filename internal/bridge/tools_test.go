@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -143,4 +144,27 @@ func TestASimulationChecksWhatArrives(t *testing.T) {
 	assert.Contains(t, out.String(), "Session s received:  héllo <b>\n")
 	simulation.Text = " "
 	assert.ErrorContains(t, simulation.Run(t.Context(), &out), "should have been 200")
+}
+
+func TestABridgeCarriesOnFromAFileOfTheFirstFormat(t *testing.T) {
+	t.Parallel()
+	content, err := os.ReadFile("state/testdata/format1.db")
+	require.NoError(t, err)
+	r := newRig(t, func(r *rig) {
+		writeFile(t, filepath.Join(r.config.StateDir, "bridge.db"), content)
+		r.config.Limits.Memory = 100 * 365 * 24 * time.Hour
+	})
+	r.telegram.Await("unsent")
+	body := object{"source": "ci", "from": "ana", "text": "new", "id": "g1"}
+	assert.Equal(t, "duplicate", r.Webhook("generic", body).Action)
+	assert.Equal(t, "open", r.Webhook("generic", stand.With(body, object{"id": "g2"})).SessionID)
+	waiting := r.Waiting("open")
+	require.Len(t, waiting, 3)
+	assert.Equal(t, []string{"waiting", "new"}, []string{waiting[0], waiting[2]})
+	assert.Contains(t, waiting[1], "[Attached file: ")
+
+	r.agent.Release("bug")
+	r.Call("agent_retry", object{"sessionId": r.List("binding_list")[1]["sessionId"]})
+	r.telegram.Await("crash bug")
+	assert.Len(t, r.agent.Journal("resume"), 1)
 }

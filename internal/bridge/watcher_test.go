@@ -1,7 +1,9 @@
 package bridge_test
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -81,9 +83,8 @@ func TestAnUpdateOfferedAgainAfterARestartMakesNoSecondTurn(t *testing.T) {
 	r.stop()
 	offsets := make(chan string, 1)
 	r.telegram.Fail("getUpdates", func(w http.ResponseWriter, request *http.Request) {
-		var body [200]byte
-		n, _ := request.Body.Read(body[:])
-		offsets <- string(body[:n])
+		body, _ := io.ReadAll(request.Body)
+		offsets <- string(body)
 		stand.Answer(200, object{"ok": true, "result": []object{update}})(w, request)
 	})
 	r.telegram.Write(ana, "next")
@@ -102,15 +103,15 @@ func TestOneBotHasOnePollerAndAConflictShows(t *testing.T) {
 	r.pollTelegram()
 	require.Len(t, r.List("inbound_watcher_list"), 1)
 
-	seen := make(chan struct{})
+	seen, goOn := context.WithCancel(t.Context())
 	conflict := stand.TelegramError(409, "Conflict: terminated by other getUpdates request", nil)
 	r.telegram.Fail("getUpdates", conflict, conflict, func(w http.ResponseWriter, request *http.Request) {
-		<-seen
+		<-seen.Done()
 		conflict(w, request)
 	})
-	r.pollTelegram()
+	r.telegram.Write(666, "a stranger ends the poll that is open")
 	r.awaitWatcher("last_error", func(problem any) bool { return strings.Contains(fmt.Sprint(problem), "Conflict") })
-	close(seen)
+	goOn()
 	r.telegram.Write(ana, "hello")
 	r.telegram.Drained()
 	r.awaitWatcher("last_error", is(nil))

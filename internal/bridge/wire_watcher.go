@@ -36,7 +36,9 @@ func (b *Bridge) checkWireWatcher(c call, args watcherArgs, watcher *state.Watch
 		address = ""
 	}
 	w, err := client.Open(b.config.Home, address)
-	if err != nil {
+	if errors.Is(err, client.ErrNoWire) {
+		return errors.New("this machine has joined no wire; run `agentgram join --wire URL` first")
+	} else if err != nil {
 		return err
 	}
 	defer w.Close()

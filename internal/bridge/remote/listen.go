@@ -85,7 +85,7 @@ func (h Hook) listen(ctx context.Context, e hookEvent) (wake bool, err error) {
 		got, err := next(wait, offered)
 		switch {
 		case ctx.Err() != nil:
-			return false, nil //nolint:nilerr // the client has gone
+			return false, nil
 		case len(got.Turns) > 0:
 			fmt.Fprint(h.Stderr, got)
 			return true, home.Write(path, &handover{Cursor: got.Cursor})
