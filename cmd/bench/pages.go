@@ -47,6 +47,7 @@ func (b *bench) pages() {
 
 // coldThreads empties the caches, and then deals out the threads of twenty posts, in random order, among the rounds.
 func (b *bench) coldThreads() (round func() traffic) {
+	b.warm(b.large)
 	b.wire.outdateCaches()
 	var requests [][]byte
 	for _, i := range rand.New(rand.NewPCG(b.Seed, 0)).Perm(len(b.large.Threads)) {

@@ -101,6 +101,7 @@ func (b *bench) sizes() {
 	defer small.stop()
 	var tours []*tour
 	for _, w := range []*instance{b.wire, small} {
+		b.warm(w.dataset)
 		tours = append(tours, &tour{instance: w, conn: w.connect(), text: newWriter(b.Seed, rand.Uint64()), times: map[string][]time.Duration{}})
 		defer tours[len(tours)-1].conn.Close()
 	}
