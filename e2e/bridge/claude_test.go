@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -261,4 +262,20 @@ func TestRepliesArriveInClaudeCodeInATerminal(t *testing.T) {
 		m.telegram.Write(ana, fruit)
 		m.telegram.Await("Heard " + fruit)
 	}
+}
+
+func TestClaudeDoesNotWorkOnAfterItsBridgeIsKilled(t *testing.T) {
+	m := newMachine(t)
+	var asking atomic.Int32
+	m.useClaude(agents.NewModel(t, func(ctx context.Context, _ agents.Request) agents.Reply {
+		asking.Add(1)
+		defer asking.Add(-1)
+		<-ctx.Done()
+		return agents.Reply{}
+	}))
+	m.pair()
+	m.telegram.Write(ana, "Think hard.")
+	stand.Eventually(t, "the model to be asked", func() bool { return asking.Load() == 1 })
+	m.daemon.Kill()
+	stand.Eventually(t, "Claude to hang up", func() bool { return asking.Load() == 0 })
 }
