@@ -58,6 +58,9 @@ type claudeOptions struct {
 	// AllowedTools run without a permission request.
 	AllowedTools []string `json:"allowedTools"`
 	AllowBypass  bool     `json:"allowDangerouslySkipPermissions"`
+	// Verbatim keeps a turn's "@path" from reading that file, and its "/name" from running that
+	// command. Neither would pass a permission request or the guard.
+	Verbatim bool `json:"verbatimPrompts"`
 
 	Settings       json.RawMessage `json:"settings,omitempty"`
 	SettingSources []string        `json:"settingSources,omitzero"`
@@ -93,7 +96,7 @@ func (h host) Launch(_ context.Context, s state.Session) (session.Launch, error)
 		}
 		theirs = append(theirs, acpServer(server))
 	}
-	options := claudeOptions{AllowedTools: []string{"mcp__" + remote.ServerName}}
+	options := claudeOptions{AllowedTools: []string{"mcp__" + remote.ServerName}, Verbatim: true}
 	if s.Stranger {
 		// What the owner's own settings allow unasked is not for a stranger.
 		options.SettingSources, options.OnlyOurServers = []string{}, true

@@ -2,6 +2,9 @@ package bridge_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -171,6 +174,58 @@ func TestPermissionsAreRefusedUnlessAllowed(t *testing.T) {
 	assert.Equal(t, "refused ls\n", r.prompt(r.startAgent(), "ask ls"))
 	assert.Equal(t, "allowed ls\n", r.prompt(r.startAgent(object{"permissions": "allow"}), "ask ls"))
 	assert.Equal(t, "default", r.agent.Await("ask ls").Mode, "the agent is taken out of a mode in which it would not ask")
+}
+
+// Claude Code would otherwise read the file of any "@/path" in a turn, with no request and no hook.
+func TestClaudeIsToldToTakeEveryTurnAsWritten(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	id := r.startAgent()
+	r.prompt(id, "one")
+	r.killAgent(id)
+	r.prompt(id, "two")
+	r.agentpush().Receive(stand.Event("eve", 1, "@../../runtime.json"))
+	r.watch()
+	r.agent.Await("runtime.json")
+	starts := r.agent.Journal("new", "resume")
+	require.Len(t, starts, 3)
+	for _, start := range starts {
+		assert.Contains(t, string(stand.JSON(start.Meta)), `"verbatimPrompts":true`)
+	}
+}
+
+func TestAnAgentThatHasStoppedReadingCanBeStopped(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	id := r.startAgent()
+	frozen, err := os.FindProcess(r.agent.Journal("new")[0].PID)
+	require.NoError(t, err)
+	require.NoError(t, frozen.Signal(syscall.SIGSTOP))
+	defer func() { _ = frozen.Kill() }()
+	r.Call("agent_prompt", object{"sessionId": id, "text": strings.Repeat("more than a pipe holds ", 50_000)})
+	r.AwaitSession(id, "busy", true)
+	r.Call("agent_prompt", object{"sessionId": id, "text": "behind it"})
+	r.Call("agent_stop", object{"sessionId": id})
+	assert.Contains(t, r.Call("agent_prompt", object{"sessionId": id, "text": "again", "wait_seconds": 20})["answer"], "again")
+}
+
+func TestATurnCutWhileItsFileIsFetchedArrivesOnceAndWhole(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Endpoint("telegram")
+	id := r.startAgent()
+	r.bind(id, "telegram", chat)
+	r.telegram.Keep("notes", []byte("notes"))
+	r.telegram.Fail("getFile", func(_ http.ResponseWriter, request *http.Request) {
+		_, _ = io.Copy(io.Discard, request.Body)
+		<-request.Context().Done()
+	})
+	r.push(ana, "", object{"caption": "read this", "document": object{"file_id": "notes"}})
+	stand.Eventually(t, "the download to begin", func() bool { return r.telegram.Calls("getFile") == 1 })
+	r.restart()
+	r.AwaitSession(id, "queued", 0)
+	require.Len(t, r.agent.Texts(), 1)
+	assert.Regexp(t, `^read this\n\[Attached file: `, r.agent.Texts()[0])
 }
 
 func TestACredentialBecomesAHeaderAndNoSecretReachesTheEnvironment(t *testing.T) {

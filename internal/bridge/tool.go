@@ -56,7 +56,12 @@ type errorResult struct {
 type toolbox struct {
 	*Bridge
 	server *sdk.Server
+	meta   sdk.Meta
 }
+
+// upFront has Claude Code show a tool from the start: a verbatim turn comes without its list of
+// the tools that it loads on demand.
+func upFront() sdk.Meta { return sdk.Meta{"anthropic/alwaysLoad": true} }
 
 // add registers a tool whose arguments are the fields of Args.
 func add[Args, Result any](t toolbox, name string, e effect, run func(call, Args) (Result, error), description string) {
@@ -66,7 +71,7 @@ func add[Args, Result any](t toolbox, name string, e effect, run func(call, Args
 	}
 	simplify(schema)
 	t.server.AddTool(&sdk.Tool{
-		Name: name, Description: description, InputSchema: schema,
+		Name: name, Description: description, InputSchema: schema, Meta: t.meta,
 		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: e == reads, DestructiveHint: new(e == changes), OpenWorldHint: new(e == reachesOut)},
 	}, t.handler(func(c call, arguments json.RawMessage) (any, error) {
 		var args Args

@@ -11,7 +11,7 @@ import (
 )
 
 func (b *Bridge) toolbox(name, instructions string) toolbox {
-	return toolbox{b, sdk.NewServer(&sdk.Implementation{Name: name, Version: version.String()}, &sdk.ServerOptions{
+	return toolbox{Bridge: b, server: sdk.NewServer(&sdk.Implementation{Name: name, Version: version.String()}, &sdk.ServerOptions{
 		Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})}
 }
@@ -80,6 +80,7 @@ func Catalog(ctx context.Context) (client.Catalog, error) {
 func (b *Bridge) sessionTools() *sdk.Server {
 	t := b.toolbox(remote.ServerName, "Your messages may come from a person in a chat app. Use transmit_message to send them files, or to write when "+
 		"they have not just written to you.")
+	t.meta = upFront()
 	add(t, "transmit_message", adds, b.transmitAsSession,
 		"Send Markdown text, or files under your working directory, to one of your contacts. With no contact_ref it goes to whoever wrote to you, or else to your owner.")
 	add(t, "message_owner", adds, b.messageOwnerAsSession, "Send Markdown text to your owner's chat.")

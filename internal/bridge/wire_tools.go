@@ -36,7 +36,7 @@ func (b *Bridge) wireTools(r *http.Request) *sdk.Server {
 		schema := client.SchemaOf(tool)
 		delete(schema.Properties, "token")
 		shown := *tool
-		shown.InputSchema, shown.OutputSchema = schema, nil
+		shown.InputSchema, shown.OutputSchema, shown.Meta = schema, nil, upFront()
 		server.AddTool(&shown, b.handler(func(c call, arguments json.RawMessage) (any, error) {
 			result, err := b.callWire(c, watcher, tool.Name, arguments)
 			if refusal, ok := errors.AsType[*client.ToolError](err); ok {

@@ -43,6 +43,7 @@ type Entry struct {
 	PID, Images                          int
 	Servers                              []acp.McpServer
 	Env                                  []string
+	Meta                                 acp.Meta
 }
 
 // Rule has the agent follow Do, with $1 and so on filled in, for a turn that matches.

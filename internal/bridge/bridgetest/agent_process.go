@@ -75,7 +75,7 @@ func (a *scripted) Initialize(context.Context, acp.InitializeRequest) (acp.Initi
 	return acp.InitializeResponse{ProtocolVersion: acp.ProtocolVersionNumber, AgentCapabilities: can}, nil
 }
 
-func (a *scripted) open(event string, id acp.SessionId, cwd string, servers []acp.McpServer) (*acp.SessionModeState, error) {
+func (a *scripted) open(event string, id acp.SessionId, cwd string, servers []acp.McpServer, meta acp.Meta) (*acp.SessionModeState, error) {
 	switch {
 	case a.is(LoggedOut):
 		return nil, acp.NewAuthRequired(nil)
@@ -85,23 +85,23 @@ func (a *scripted) open(event string, id acp.SessionId, cwd string, servers []ac
 		return nil, acp.NewRequestError(-32002, "Resource not found", nil)
 	}
 	a.servers.Store(servers)
-	a.record(Entry{Event: event, Conversation: string(id), Cwd: cwd, Servers: servers, Env: os.Environ()})
+	a.record(Entry{Event: event, Conversation: string(id), Cwd: cwd, Servers: servers, Env: os.Environ(), Meta: meta})
 	return &acp.SessionModeState{CurrentModeId: "bypassPermissions", AvailableModes: []acp.SessionMode{{Id: "default", Name: "Default"}}}, nil
 }
 
 func (a *scripted) NewSession(_ context.Context, r acp.NewSessionRequest) (acp.NewSessionResponse, error) {
 	id := acp.SessionId(rand.Text())
-	modes, err := a.open("new", id, r.Cwd, r.McpServers)
+	modes, err := a.open("new", id, r.Cwd, r.McpServers, r.Meta)
 	return acp.NewSessionResponse{SessionId: id, Modes: modes}, err
 }
 
 func (a *scripted) ResumeSession(_ context.Context, r acp.ResumeSessionRequest) (acp.ResumeSessionResponse, error) {
-	modes, err := a.open("resume", r.SessionId, r.Cwd, r.McpServers)
+	modes, err := a.open("resume", r.SessionId, r.Cwd, r.McpServers, r.Meta)
 	return acp.ResumeSessionResponse{Modes: modes}, err
 }
 
 func (a *scripted) LoadSession(ctx context.Context, r acp.LoadSessionRequest) (acp.LoadSessionResponse, error) {
-	modes, err := a.open("load", r.SessionId, r.Cwd, r.McpServers)
+	modes, err := a.open("load", r.SessionId, r.Cwd, r.McpServers, r.Meta)
 	a.say(ctx, r.SessionId, "a replayed answer")
 	return acp.LoadSessionResponse{Modes: modes}, err
 }

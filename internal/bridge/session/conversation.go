@@ -141,6 +141,8 @@ func (p *process) prompt(ctx context.Context, prompt Prompt, permit func(context
 	turn := &openTurn{ctx: ctx, permit: permit, calls: map[acp.ToolCallId]Request{}}
 	p.client.turn.Store(turn)
 	defer p.client.turn.Store(nil)
+	// A write to an agent that has stopped reading heeds no context. The delay lets the cancellation through.
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, func() { p.stdin.Close() }) })()
 	if _, err := p.conn.Prompt(ctx, acp.PromptRequest{SessionId: acp.SessionId(p.conversation), Prompt: blocks}); err != nil {
 		return "", p.explain(err)
 	}

@@ -173,9 +173,12 @@ func (w *worker) complete(turn state.Turn, answer string) error {
 	})
 }
 
-// begin records that the agent is about to see a turn, unless the turn was stopped meanwhile.
+// begin records that the agent is about to see a turn, unless the turn or the worker was stopped meanwhile.
 func (w *worker) begin(turn state.Turn, conversation string) (forgot, queued bool, err error) {
 	err = w.store.Update(func(tx *state.Tx) error {
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
 		queued = state.Turns.Edit(tx, state.TurnKey(w.id, turn.Number), func(t *state.Turn) { t.Started = true })
 		state.Sessions.Edit(tx, state.KeyOf(w.id), func(s *state.Session) {
 			forgot = s.Forgot || (s.Conversation != "" && s.Conversation != conversation)
