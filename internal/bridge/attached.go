@@ -174,9 +174,9 @@ func inherit(tx *state.Tx, id, cwd string) error {
 func (b *Bridge) waitingTurns(c call, id string, after uint64) nextResult {
 	result := nextResult{Turns: []turnView{}}
 	var turns []state.Turn
-	var owner *state.Person
+	var paired state.Watcher
 	_ = b.store.View(func(tx *state.Tx) {
-		owner = pairedPerson(tx)
+		paired = pairedWatcher(tx)
 		size := 0
 		for _, turn := range state.Turns.Scan(tx, state.KeyOf(id)) {
 			size += len(turn.Text)
@@ -190,7 +190,7 @@ func (b *Bridge) waitingTurns(c call, id string, after uint64) nextResult {
 		from := turn.From
 		result.Turns = append(result.Turns, turnView{
 			from.Provider, from.Alias, from.Source, from.Contact, from.Thread,
-			b.withFiles(c, id, turn).Text, owner != nil && owner.Address == from && !turn.Untrusted,
+			b.withFiles(c, id, turn).Text, fromPaired(paired, turn),
 		})
 		after = turn.Number
 	}

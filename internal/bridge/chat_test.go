@@ -70,6 +70,31 @@ func TestChatCommands(t *testing.T) {
 	r.telegram.Await("before]")
 }
 
+func TestANewConversationIsLikeTheChatsOwnWhateverItQuotes(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	own := r.Session(r.pair())["cwd"]
+	other := r.Call("transmit_message", toAna(r.startAgent(), "from elsewhere", object{"bind": false}))
+	r.telegram.Write(ana, "/new", object{"reply_to_message": object{"message_id": other["message_id"]}})
+	r.telegram.Await("a new conversation.")
+	assert.Equal(t, own, r.Session(r.List("binding_list")[0]["sessionId"].(string))["cwd"])
+}
+
+func TestOnlyTheOwnersChatIsShownTheLastError(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	const guest = 7
+	id := r.pair()
+	r.Call("inbound_watcher_start", object{"provider": "telegram", "mode": "route", "auto_reply": true, "allow": []int{ana, guest}})
+	r.bind(id, "telegram", "7")
+	r.telegram.Write(ana, "crash bug")
+	r.telegram.Await("set aside")
+	r.telegram.Write(guest, "/status")
+	assert.NotContains(t, r.telegram.Await("Messages waiting").Text, "out of cheese")
+	r.telegram.Write(ana, "/status")
+	assert.Contains(t, r.telegram.AwaitNth(2, "Messages waiting").Text, "out of cheese")
+}
+
 func TestOnlyARealTopicIsAConversationOfItsOwn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -280,6 +305,24 @@ func TestPairingCanAttachToTheConversationThatIsOpen(t *testing.T) {
 	assert.Equal(t, chat, r.telegram.Await("another window").Chat)
 	r.telegram.Write(ana, "to that one")
 	r.AwaitSession("older", "queued", 1)
+}
+
+func TestAnotherMemberOfThePairedGroupIsNotTakenForTheOwner(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	const member, groupID = 7, -100
+	dir, group := t.TempDir(), stand.InGroup(groupID)
+	r.Call("inbound_next", object{"sessionId": "open", "cwd": dir})
+	r.telegram.Write(ana, r.Call("telegram_bot_pair", object{"attach": true, "cwd": dir})["code"].(string), group)
+	r.telegram.Write(ana, "mine", group)
+	first := r.Call("inbound_next", object{"sessionId": "open", "wait_seconds": 50})
+	assert.Contains(t, fmt.Sprint(first), "owner:true")
+
+	r.Call("inbound_watcher_start", object{"provider": "telegram", "mode": "route", "allow": []int{ana, member}})
+	r.telegram.Write(member, "not hers", group)
+	second := fmt.Sprint(r.Call("inbound_next", object{"sessionId": "open", "cursor": first["cursor"], "wait_seconds": 50}))
+	assert.Contains(t, second, "not hers")
+	assert.NotContains(t, second, "owner:true")
 }
 
 func TestAPairingWaitsForTheFirstConversationInItsDirectory(t *testing.T) {

@@ -34,6 +34,9 @@ func (b *Bridge) tryCommand(tx *state.Tx, a arrival, binding state.Binding, targ
 	if !a.AutoReply || argument != "" || !slices.Contains([]string{"new", "stop", "status", "start"}, name) {
 		return verdict{}, false
 	}
+	if name == "new" {
+		target = binding.SessionID // a session that is only quoted may be a task's, or trusted with more
+	}
 	session, bound := state.Sessions.Get(tx, state.KeyOf(target))
 	var answer string
 	switch {
@@ -42,7 +45,7 @@ func (b *Bridge) tryCommand(tx *state.Tx, a arrival, binding state.Binding, targ
 	case !bound:
 		answer = "Nothing is running. Write a message to begin."
 	case name == "status" || name == "start":
-		answer = b.describe(tx, session)
+		answer = b.describe(tx, session, a.from)
 	case session.Attached():
 		answer = "This chat talks to a conversation that is open on your computer. Stop or clear it there."
 	case name == "stop":
@@ -60,7 +63,7 @@ func (b *Bridge) tryCommand(tx *state.Tx, a arrival, binding state.Binding, targ
 	return verdict{Action: handled, SessionID: session.ID}, true
 }
 
-func (b *Bridge) describe(tx *state.Tx, session state.Session) string {
+func (b *Bridge) describe(tx *state.Tx, session state.Session, asker provider.Address) string {
 	view := b.viewSession(tx, session)
 	condition := "asleep, and wakes when you write"
 	switch {
@@ -74,7 +77,7 @@ func (b *Bridge) describe(tx *state.Tx, session state.Session) string {
 		condition = "starting"
 	}
 	text := fmt.Sprintf("%s is %s. Messages waiting: %d.", cmp.Or(session.Label, session.Adapter, "Your agent"), condition, view.Queued)
-	if session.LastError != "" && !session.Stranger {
+	if session.LastError != "" && session.Owner != nil && session.Owner.SameChat(asker) {
 		text += "\nLast error: " + session.LastError
 	}
 	return text

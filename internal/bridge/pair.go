@@ -104,12 +104,20 @@ func (b *Bridge) tryPairing(tx *state.Tx, a arrival) (verdict, bool) {
 }
 
 // pairedPerson is whoever paired last and is still let in, or nil.
-func pairedPerson(tx *state.Tx) *state.Person {
-	var latest state.Watcher
+func pairedPerson(tx *state.Tx) *state.Person { return pairedWatcher(tx).Paired }
+
+func pairedWatcher(tx *state.Tx) (latest state.Watcher) {
 	for _, watcher := range state.Watchers.Scan(tx, "") {
 		if watcher.PairedTs > latest.PairedTs && slices.Contains(watcher.Allow, watcher.Paired.ID) {
 			latest = watcher
 		}
 	}
-	return latest.Paired
+	return latest
+}
+
+// fromPaired reports whether only the watcher's paired person can have written a turn. A turn
+// does not say which member of a group wrote it.
+func fromPaired(watcher state.Watcher, turn state.Turn) bool {
+	person := watcher.Paired
+	return person != nil && person.Address == turn.From && !turn.Untrusted && (person.ID == person.Contact || len(watcher.Allow) == 1)
 }
