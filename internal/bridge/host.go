@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/coder/acp-go-sdk"
 
@@ -160,11 +161,18 @@ func acpServer(s state.Server) acp.McpServer {
 func (h host) Compose(ctx context.Context, s state.Session, turn state.Turn) session.Prompt {
 	prompt := h.withFiles(ctx, s.ID, turn)
 	_ = h.store.View(func(tx *state.Tx) {
-		if turn.From.Contact != "" && !turn.Untrusted && tx.Shared(s.ID, turn.From.Contact) {
+		if turn.From.Contact != "" && (readsAsCommand(prompt.Text) || (!turn.Untrusted && tx.Shared(s.ID, turn.From.Contact))) {
 			prompt.Text = fmt.Sprintf("[From %q on %q, alias %q]\n%s", turn.From.Contact, turn.From.Source, turn.From.Alias, prompt.Text)
 		}
 	})
 	return prompt
+}
+
+// readsAsCommand reports whether an adapter might obey a prompt itself, with no permission
+// request, as Claude's does "/plugin install". A line before the text prevents that.
+func readsAsCommand(text string) bool {
+	text = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
+	return strings.HasPrefix(text, "/") || strings.HasPrefix(text, "$")
 }
 
 // Attend shows the typing sign while an answer is on its way.
