@@ -13,8 +13,9 @@ run: build
 demo: build
 	exec bin/agentgram demo $(ARGS)
 
+# The race detector would pause for a second at each exit, and vet is part of lint.
 test:
-	go test -race ./...
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off ./...
 
 # One package at a time: several of them load the machine on purpose.
 e2e: e2e/node_modules

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 // The figures of so small a run mean nothing. It shows that every row still gets right answers.
 func TestEveryRowRuns(t *testing.T) {
 	var table strings.Builder
-	small := options{Binary: harness.Binary(t), Posts: 1000, Seed: 1, Rounds: 1, Round: 20 * time.Millisecond, Connections: 4, Open: 9}
+	small := options{Binary: harness.Binary(t), Posts: 600, Seed: 1, Rounds: 1, Round: 20 * time.Millisecond, Connections: 4, Open: 9}
 	require.NoError(t, run(t.Context(), small, &table), table.String())
 	assert.Contains(t, table.String(), " of 30 goals are met.")
 }

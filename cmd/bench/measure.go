@@ -117,4 +117,4 @@ func timed(work func()) time.Duration {
 }
 
 // share scales a count that suits a round of two seconds to the rounds of this run.
-func (b *bench) share(count int) int { return max(3, int(float64(count)*b.Round.Seconds()/2)) }
+func (b *bench) share(count int) int { return max(1, int(float64(count)*b.Round.Seconds()/2)) }
