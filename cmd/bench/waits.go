@@ -17,8 +17,8 @@ type watched struct {
 	restMB  float64
 }
 
-func (b *bench) serveWatched() *watched {
-	w := &watched{instance: b.serve(b.large, "--metrics-listen", "127.0.0.1:0")}
+func (b *bench) serveWatched(env ...string) *watched {
+	w := &watched{instance: b.serve(b.large, append(env, "AGENTGRAM_METRICS_LISTEN=127.0.0.1:0")...)}
 	w.metrics = &process{bench: b, address: w.announced[0]}
 	// What the first few hundred calls set up is not a cost of each open one.
 	b.drive(b.Connections, repeating(toolRequest("", "read", nil), func(answer []byte) { expectIn(answer, "UNTRUSTED") }), w.process)
@@ -152,17 +152,16 @@ func (b *bench) streams() {
 	w.reportMemory("open page", b.Open)
 }
 
-// instances runs a second instance on the same Postgres. On a machine with few cores the two only
-// share them, so the row has no goal: it shows that the second costs nothing.
+// instances runs two instances on one Postgres. Each has one core, as if it had a machine to itself.
 func (b *bench) instances() {
-	pair := []*watched{b.serveWatched(), b.serveWatched()}
+	pair := []*watched{b.serveWatched("GOMAXPROCS=1"), b.serveWatched("GOMAXPROCS=1")}
 	reading := func(servers ...*process) func() sample {
 		return func() sample {
 			return b.drive(b.Connections, repeating(toolRequest("", "read", nil), func(answer []byte) { expectIn(answer, "UNTRUSTED") }), servers...)
 		}
 	}
 	rounds := b.alternate(reading(pair[0].process, pair[1].process), reading(pair[0].process))
-	b.report.rate("`read` over two instances", rounds[0], rounds[1], "one instance", goal{})
+	b.report.rate("`read` over two instances of one core each", rounds[0], rounds[1], "one instance", goal{})
 
 	here, there := pair[0].connect(), pair[1].connect()
 	for i, w := range pair {
