@@ -168,8 +168,10 @@ func TestWhatsAppSendsWithinItsLimits(t *testing.T) {
 
 	r.Call("transmit_message", to("US.123", strings.Repeat("**b** ", 1500)))
 	assert.Equal(t, 1500, strings.Count(joined(r.whatsapp.Sent()[1:]), "*b*"))
+	text := writeFile(t, filepath.Join(t.TempDir(), "a.svg"), []byte("<svg/>"))
+	r.Call("transmit_message", to("1555", "", object{"attachments": []object{{"type": "photo", "path": picture(t, 2, 2), "caption": "one"}, {"type": "photo", "path": text, "caption": "two"}}}))
 	gif := writeFile(t, filepath.Join(t.TempDir(), "a.gif"), []byte("GIF89a"))
-	r.Call("transmit_message", to("1555", "", object{"attachments": []object{{"type": "photo", "path": picture(t, 2, 2), "caption": "one"}, {"type": "photo", "path": gif, "caption": "two"}}}))
+	assert.Contains(t, r.Refused("transmit_message", to("1555", "", object{"attachments": []object{{"path": gif}}})), "following types")
 	assert.Equal(t, []string{"image", "document"}, []string{r.whatsapp.Await("one").Kind, r.whatsapp.Await("two").Kind})
 	assert.Contains(t, r.Refused("transmit_message", to("15550000", "hi")), `"blocked_reason":"outside_24_hour_window"`)
 

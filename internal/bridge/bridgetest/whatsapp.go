@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -36,6 +37,11 @@ func NewWhatsApp(t testing.TB) *WhatsApp {
 		name, data := upload(r, "file")
 		if p["messaging_product"] != "whatsapp" || data == nil {
 			WhatsAppError(http.StatusBadRequest, 100, "a parameter is missing")(w, r)
+			return
+		}
+		const known = `^(text/plain|image/(jpeg|png|webp)|video/(mp4|3gpp)|audio/(aac|mp4|mpeg|amr|ogg|opus)|application/(pdf|msword|vnd\.(ms-|openxml).*))$`
+		if !regexp.MustCompile(known).MatchString(r.MultipartForm.File["file"][0].Header.Get("Content-Type")) {
+			WhatsAppError(http.StatusBadRequest, 100, "Param file must be a file with one of the following types")(w, r)
 			return
 		}
 		wa.media[id] = Sent{Kind: p["type"], Name: name, Data: data}

@@ -2,6 +2,8 @@ package whatsapp
 
 import (
 	"context"
+	"net/http"
+	"strings"
 
 	"agentgram/internal/bridge/markup"
 	"agentgram/internal/bridge/provider"
@@ -104,6 +106,10 @@ func textMessage(body string, buttons []provider.Button) outgoing {
 
 // sendFile sends as a document whatever WhatsApp would refuse as a picture or a clip.
 func (p *Provider) sendFile(ctx context.Context, to provider.Address, file provider.Attachment) (provider.Receipt, error) {
+	// WhatsApp takes few types, and of all the kinds of text only this one.
+	if strings.HasPrefix(http.DetectContentType(file.Data), "text/") {
+		file.MIME = "text/plain"
+	}
 	var m media
 	fields := map[string]string{"messaging_product": "whatsapp", "type": file.MIME}
 	if err := p.post(ctx, to.Alias, "media", provider.Multipart(fields, map[string]provider.Attachment{"file": file}), &m); err != nil {
