@@ -3,6 +3,7 @@
 package wire_test
 
 import (
+	"database/sql"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,8 +43,10 @@ func TestAFullDiskIsAnErrorAndNoDamage(t *testing.T) {
 	require.NoError(t, os.Remove(ballast))
 
 	// A write-ahead log that cannot grow brings Postgres down, and keeps it from starting.
-	fill()
-	askPostgres(t, w, `SELECT count(pg_switch_wal())`)
+	inPostgres(t, w, func(db *sql.DB) {
+		fill()
+		_, _ = db.Exec(`SELECT pg_switch_wal()`) // Postgres may be down before it answers
+	})
 	w.Await("Postgres has stopped; starting it again")
 	l.awaitRefusal()
 	require.NoError(t, os.Remove(ballast))

@@ -12,15 +12,19 @@ import (
 	"agentgram/internal/localpg"
 )
 
-// askPostgres reads one number from the Postgres that a wire started for itself.
-func askPostgres(t *testing.T, w *harness.Wire, query string) (n int) {
+// inPostgres connects to the Postgres that a wire started for itself.
+func inPostgres(t *testing.T, w *harness.Wire, use func(*sql.DB)) {
 	shared, err := localpg.Start(t.Context(), w.Database[1])
 	require.NoError(t, err)
 	defer shared.Close()
 	db, err := sql.Open("postgres", shared.DSN())
 	require.NoError(t, err)
 	defer db.Close()
-	require.NoError(t, db.QueryRow(query).Scan(&n))
+	use(db)
+}
+
+func askPostgres(t *testing.T, w *harness.Wire, query string) (n int) {
+	inPostgres(t, w, func(db *sql.DB) { require.NoError(t, db.QueryRow(query).Scan(&n)) })
 	return n
 }
 
