@@ -15,7 +15,7 @@ demo: build
 
 # The race detector would pause for a second at each exit, and vet is part of lint.
 test:
-	GORACE=atexit_sleep_ms=0 go test -race -vet=off ./...
+	RAPID_SEED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off ./...
 
 # One package at a time: several of them load the machine on purpose.
 e2e: e2e/node_modules
