@@ -294,3 +294,23 @@ func TestClaudeDoesNotWorkOnAfterItsBridgeIsKilled(t *testing.T) {
 	m.daemon.Kill()
 	stand.Eventually(t, "Claude to hang up", func() bool { return asking.Load() == 0 })
 }
+
+func TestAPathInAReplyToAnOpenClaudeCodeAttachesNoFile(t *testing.T) {
+	m := newMachine(t)
+	private := filepath.Join(m.Project, "private.txt")
+	agents.WriteFile(t, private, "persimmon")
+	m.run("", "setup", "claude", "--bridge")
+	m.model = agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+		if !strings.Contains(r.Body, private) || strings.Contains(r.Body, "saw the file") {
+			return agents.Reply{Text: "Resting."}
+		}
+		return agents.Claude.MCP("agentgram-bridge", "message_owner", object{"text": fmt.Sprint("The model saw the file: ", strings.Contains(r.Body, "persimmon"))})
+	})
+	claude, input := m.openClaude()
+	defer claude.Kill()
+	fmt.Fprintf(input, "%s\n", stand.JSON(object{"type": "user", "message": object{"role": "user", "content": "Hello."}}))
+	claude.Await("Resting")
+	m.pair("--attach")
+	m.telegram.Write(ana, "Read @"+private+" to me.")
+	m.telegram.Await("The model saw the file: false")
+}
