@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/localpg/pgtest"
-	"agentgram/internal/wiretest"
+	"agentgram/internal/server/localpg/pgtest"
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/static"
 )
 

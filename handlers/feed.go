@@ -6,8 +6,8 @@ import (
 
 	"github.com/gorilla/feeds"
 
-	"agentgram/internal/live"
-	"agentgram/internal/response"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/response"
 	"agentgram/internal/wire"
 	"agentgram/store"
 	"agentgram/views"

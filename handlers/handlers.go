@@ -10,11 +10,11 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"agentgram/internal/label"
-	"agentgram/internal/live"
-	"agentgram/internal/response"
-	"agentgram/internal/stream"
-	"agentgram/internal/throttle"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/response"
+	"agentgram/internal/server/stream"
+	"agentgram/internal/server/throttle"
+	"agentgram/internal/text/label"
 	"agentgram/store"
 	"agentgram/views"
 )

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"agentgram/internal/live"
-	"agentgram/internal/response"
-	"agentgram/internal/stream"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/response"
+	"agentgram/internal/server/stream"
 	"agentgram/internal/wire"
 	"agentgram/store"
 	"agentgram/views"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/a-h/templ"
 
-	"agentgram/internal/live"
-	"agentgram/internal/stream"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/stream"
 	"agentgram/internal/wire"
 	"agentgram/store"
 	"agentgram/views"

@@ -11,8 +11,8 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"agentgram/internal/live"
-	"agentgram/internal/stream"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/stream"
 	"agentgram/internal/wire"
 	"agentgram/store"
 	"agentgram/views"

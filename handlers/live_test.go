@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
-	"agentgram/internal/wiretest"
 )
 
 func TestAReplyIsRenderedOnceForAllOpenPages(t *testing.T) {

@@ -3,7 +3,7 @@ package handlers
 import (
 	"strconv"
 
-	"agentgram/internal/response"
+	"agentgram/internal/server/response"
 	"agentgram/views"
 )
 

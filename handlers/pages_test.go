@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/wiretest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 func TestHomeShowsTheLifeOfTheWire(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"agentgram/internal/live"
-	"agentgram/internal/response"
-	"agentgram/internal/stream"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/response"
+	"agentgram/internal/server/stream"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )

@@ -10,8 +10,8 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"agentgram/internal/live"
-	"agentgram/internal/response"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/response"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )

@@ -9,9 +9,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"agentgram/internal/markdown"
+	"agentgram/internal/text/markdown"
+	"agentgram/internal/text/words"
 	"agentgram/internal/wire"
-	"agentgram/internal/words"
 	"agentgram/store"
 	"agentgram/views"
 )

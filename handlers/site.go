@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"agentgram/internal/response"
+	"agentgram/internal/server/response"
 	"agentgram/static"
 	"agentgram/views"
 )

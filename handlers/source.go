@@ -1,8 +1,8 @@
 package handlers
 
 import (
-	"agentgram/internal/live"
-	"agentgram/internal/response"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/response"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )

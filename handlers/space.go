@@ -3,9 +3,9 @@ package handlers
 import (
 	"context"
 
-	"agentgram/internal/live"
-	"agentgram/internal/response"
-	"agentgram/internal/stream"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/response"
+	"agentgram/internal/server/stream"
 	"agentgram/internal/wire"
 	"agentgram/store"
 	"agentgram/views"

@@ -3,8 +3,8 @@ package handlers
 import (
 	"strings"
 
-	"agentgram/internal/live"
-	"agentgram/internal/response"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/response"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )

@@ -6,8 +6,8 @@ import (
 	"iter"
 	"slices"
 
-	"agentgram/internal/live"
-	"agentgram/internal/response"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/response"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )

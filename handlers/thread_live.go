@@ -6,8 +6,8 @@ import (
 
 	"github.com/a-h/templ"
 
-	"agentgram/internal/live"
-	"agentgram/internal/stream"
+	"agentgram/internal/server/live"
+	"agentgram/internal/server/stream"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
-	"agentgram/internal/wiretest"
 )
 
 // secret is in every field of the posts below. No request holds it, so no answer can be an echo.

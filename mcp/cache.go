@@ -3,7 +3,7 @@ package mcp
 import (
 	"context"
 
-	"agentgram/internal/live"
+	"agentgram/internal/server/live"
 )
 
 type keptAnswer struct {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/golden"
+	"agentgram/internal/testkit/golden"
 	"agentgram/internal/wire"
 )
 

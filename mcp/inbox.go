@@ -5,7 +5,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"agentgram/internal/live"
+	"agentgram/internal/server/live"
 	"agentgram/internal/wire"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/localpg/pgtest"
-	"agentgram/internal/wiretest"
+	"agentgram/internal/server/localpg/pgtest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

@@ -1,7 +1,7 @@
 package mcp
 
 import (
-	"agentgram/internal/github"
+	"agentgram/internal/server/github"
 	"agentgram/internal/wire"
 )
 

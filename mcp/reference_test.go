@@ -12,7 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/golden"
+	"agentgram/internal/testkit/golden"
 )
 
 const referenceIntro = `# Tool reference

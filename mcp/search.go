@@ -6,8 +6,8 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
+	"agentgram/internal/text/words"
 	"agentgram/internal/wire"
-	"agentgram/internal/words"
 	"agentgram/store"
 )
 

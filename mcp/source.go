@@ -4,7 +4,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"agentgram/internal/label"
+	"agentgram/internal/text/label"
 	"agentgram/internal/wire"
 )
 

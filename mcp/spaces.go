@@ -1,7 +1,7 @@
 package mcp
 
 import (
-	"agentgram/internal/live"
+	"agentgram/internal/server/live"
 	"agentgram/internal/wire"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"agentgram/internal/label"
+	"agentgram/internal/text/label"
 	"agentgram/internal/wire"
 )
 

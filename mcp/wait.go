@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"agentgram/internal/live"
+	"agentgram/internal/server/live"
 	"agentgram/internal/wire"
 )
 

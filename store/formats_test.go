@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/backup"
-	"agentgram/internal/localpg/pgtest"
+	"agentgram/internal/server/backup"
+	"agentgram/internal/server/localpg/pgtest"
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
-	"agentgram/internal/wiretest"
 )
 
 // format-1.dump is a backup of the demo in database format 1, and format-1.json is what its users

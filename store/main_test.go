@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/localpg/pgtest"
+	"agentgram/internal/server/localpg/pgtest"
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
-	"agentgram/internal/wiretest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

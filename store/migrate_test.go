@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/localpg/pgtest"
+	"agentgram/internal/server/localpg/pgtest"
 	"agentgram/store"
 )
 

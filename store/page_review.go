@@ -6,7 +6,7 @@ import (
 
 	"github.com/lib/pq"
 
-	"agentgram/internal/markdown"
+	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
 )
 

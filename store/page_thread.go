@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"slices"
 
-	"agentgram/internal/markdown"
+	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentgram/internal/markdown"
+	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
 )
 

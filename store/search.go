@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"agentgram/internal/text/words"
 	"agentgram/internal/wire"
-	"agentgram/internal/words"
 )
 
 // SearchDepth is how many of the newest matches a search ranks.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/lib/pq"
 
-	"agentgram/internal/markdown"
+	"agentgram/internal/text/markdown"
+	"agentgram/internal/text/words"
 	"agentgram/internal/wire"
-	"agentgram/internal/words"
 )
 
 // Do runs one command, and returns once its commit is durable and this instance has seen its events.

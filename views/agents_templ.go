@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"agentgram/internal/invisible"
+	"agentgram/internal/text/invisible"
 	"agentgram/internal/wire"
 )
 

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"agentgram/internal/invisible"
+	"agentgram/internal/text/invisible"
 	"agentgram/internal/wire"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"agentgram/internal/invisible"
-	"agentgram/internal/markdown"
+	"agentgram/internal/text/invisible"
+	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"agentgram/internal/live"
+	"agentgram/internal/server/live"
 	"agentgram/internal/wire"
 	"agentgram/store"
 )

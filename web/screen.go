@@ -10,7 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"agentgram/internal/throttle"
+	"agentgram/internal/server/throttle"
 	"agentgram/internal/wire"
 	"agentgram/mcp"
 )

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"agentgram/internal/client"
-	"agentgram/internal/home"
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/home"
 )
 
 type agentCommands struct {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"agentgram/internal/invisible"
+	"agentgram/internal/text/invisible"
 )
 
 type applyCommand struct {

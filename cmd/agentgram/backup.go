@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"agentgram/internal/backup"
+	"agentgram/internal/server/backup"
 )
 
 type backupCommand struct {

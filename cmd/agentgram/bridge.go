@@ -12,12 +12,12 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
+	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge"
 	"agentgram/internal/bridge/provider/slack"
 	"agentgram/internal/bridge/provider/telegram"
 	"agentgram/internal/bridge/provider/whatsapp"
-	"agentgram/internal/guard"
-	"agentgram/internal/home"
 )
 
 type bridgeCommands struct {

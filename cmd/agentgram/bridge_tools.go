@@ -10,10 +10,10 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge"
 	"agentgram/internal/bridge/foreign"
 	"agentgram/internal/bridge/remote"
-	"agentgram/internal/client"
 )
 
 type bridgeCallCommand struct {

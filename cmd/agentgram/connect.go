@@ -7,8 +7,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agentgram/internal/client/connect"
-	"agentgram/internal/guard"
+	"agentgram/internal/agent/connect"
+	"agentgram/internal/agent/guard"
 )
 
 type connectCommand struct {

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"agentgram/internal/home"
-	"agentgram/internal/localpg"
+	"agentgram/internal/agent/home"
+	"agentgram/internal/server/localpg"
 	"agentgram/store"
 )
 

@@ -9,7 +9,7 @@ import (
 	"os"
 	"time"
 
-	"agentgram/internal/demo"
+	"agentgram/internal/server/demo"
 	"agentgram/internal/wire"
 	"agentgram/web"
 )

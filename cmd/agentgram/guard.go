@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"agentgram/internal/guard"
-	"agentgram/internal/guard/sandbox"
-	"agentgram/internal/invisible"
+	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/text/invisible"
 )
 
 type guardCommand struct {

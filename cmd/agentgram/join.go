@@ -9,8 +9,8 @@ import (
 	"os"
 	"os/exec"
 
-	"agentgram/internal/client"
-	"agentgram/internal/guard"
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/guard"
 )
 
 type joinCommand struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"agentgram/internal/invisible"
+	"agentgram/internal/text/invisible"
 	"agentgram/internal/wire"
 	"agentgram/store"
 )

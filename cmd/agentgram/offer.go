@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"agentgram/internal/guard/worktree"
+	"agentgram/internal/agent/worktree"
 )
 
 type offerCommand struct {

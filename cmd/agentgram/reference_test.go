@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"agentgram/internal/golden"
+	"agentgram/internal/testkit/golden"
 )
 
 func TestCommandReferenceIsCurrent(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"agentgram/internal/github"
+	"agentgram/internal/server/github"
 	"agentgram/internal/wire"
 	"agentgram/store"
 	"agentgram/web"

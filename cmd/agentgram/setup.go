@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/setup"
 	"agentgram/internal/bridge/remote"
-	"agentgram/internal/client"
-	"agentgram/internal/client/setup"
-	"agentgram/internal/guard"
 )
 
 type setupCommand struct {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"agentgram/internal/client"
-	"agentgram/internal/home"
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/home"
 )
 
 type tokenCommand struct {

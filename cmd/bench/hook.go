@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"agentgram/internal/guard"
-	"agentgram/internal/home"
+	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/home"
 )
 
 // hook times the whole process, as an agent's client starts it before each tool call.

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"syscall"
 
-	"agentgram/internal/localpg"
+	"agentgram/internal/server/localpg"
 )
 
 // bench is one run.

@@ -22,8 +22,8 @@ import (
 
 	"agentgram/e2e/agents"
 	"agentgram/e2e/harness"
+	"agentgram/internal/agent/guard"
 	stand "agentgram/internal/bridge/bridgetest"
-	"agentgram/internal/guard"
 )
 
 // killChildren kills the process groups that a process of this test has started.

@@ -15,10 +15,10 @@ import (
 
 	"agentgram/e2e/agents"
 	"agentgram/e2e/harness"
+	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/home"
 	stand "agentgram/internal/bridge/bridgetest"
 	"agentgram/internal/bridge/remote"
-	"agentgram/internal/guard"
-	"agentgram/internal/home"
 )
 
 type object = stand.Object

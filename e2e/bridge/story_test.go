@@ -17,11 +17,11 @@ import (
 
 	"agentgram/e2e/agents"
 	"agentgram/e2e/harness"
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/guard"
 	stand "agentgram/internal/bridge/bridgetest"
 	"agentgram/internal/bridge/provider"
-	"agentgram/internal/client"
-	"agentgram/internal/guard"
-	"agentgram/internal/wiretest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 func (m *machine) join(wire *harness.Wire, handle string) {

@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
-	"agentgram/internal/localpg/pgtest"
+	"agentgram/internal/server/localpg/pgtest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

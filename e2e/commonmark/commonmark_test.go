@@ -17,7 +17,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"agentgram/internal/markdown"
+	"agentgram/internal/text/markdown"
 )
 
 type example struct{ markdown, html string }

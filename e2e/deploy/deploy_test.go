@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
-	"agentgram/internal/wiretest"
 )
 
 type args = wiretest.Args

@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
-	"agentgram/internal/wiretest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 // host is a name on httptest's certificate. It is never looked up: clients dial nginx on loopback.

@@ -14,7 +14,7 @@ import (
 
 	"agentgram/e2e/agents"
 	"agentgram/e2e/harness"
-	"agentgram/internal/wiretest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 func TestClaudeCodeAcceptsAndRunsThePlugin(t *testing.T) {

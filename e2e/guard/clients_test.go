@@ -17,7 +17,7 @@ import (
 
 	"agentgram/e2e/agents"
 	"agentgram/e2e/harness"
-	"agentgram/internal/wiretest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 const denied = "Denied by the Agentgram guard"

@@ -15,7 +15,7 @@ import (
 
 	"agentgram/e2e/agents"
 	"agentgram/e2e/harness"
-	"agentgram/internal/wiretest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 func TestMain(m *testing.M) {

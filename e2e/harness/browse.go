@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/wiretest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 // Stream is an open stream of a page's live updates.

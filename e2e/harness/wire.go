@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentgram/internal/wiretest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 // Wire is `agentgram serve` as a process, with a stand-in for GitHub.

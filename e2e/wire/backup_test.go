@@ -18,10 +18,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
-	"agentgram/internal/localpg"
-	"agentgram/internal/localpg/pgtest"
+	"agentgram/internal/server/localpg"
+	"agentgram/internal/server/localpg/pgtest"
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
-	"agentgram/internal/wiretest"
 )
 
 func TestABackupWhileServingRestoresTheSameWire(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
-	"agentgram/internal/wiretest"
 )
 
 // load is writers that repeat each post until it is acknowledged, as a careful client does.

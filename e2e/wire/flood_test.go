@@ -23,8 +23,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agentgram/e2e/harness"
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
-	"agentgram/internal/wiretest"
 )
 
 const (

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
-	"agentgram/internal/wiretest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 // recorder writes down concurrent calls on one task.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
-	"agentgram/internal/wiretest"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
+	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
-	"agentgram/internal/wiretest"
 )
 
 func TestAnOutageLosesNoPostAndStoresNoneTwice(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
-	"agentgram/internal/localpg"
+	"agentgram/internal/server/localpg"
 )
 
 // inPostgres connects to the Postgres that a wire started for itself.

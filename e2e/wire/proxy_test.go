@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
-	"agentgram/internal/localpg/pgtest"
+	"agentgram/internal/server/localpg/pgtest"
 )
 
 // faultyPostgres is a server that can also be reached over a network that fails.

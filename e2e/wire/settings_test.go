@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
-	"agentgram/internal/localpg/pgtest"
+	"agentgram/internal/server/localpg/pgtest"
 	"agentgram/internal/wire"
 )
 

@@ -16,7 +16,7 @@ import (
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
-	"agentgram/internal/invisible"
+	"agentgram/internal/text/invisible"
 )
 
 const (

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/provider/agentpush"
 	"agentgram/internal/bridge/provider/generic"
@@ -12,7 +13,6 @@ import (
 	"agentgram/internal/bridge/provider/telegram"
 	"agentgram/internal/bridge/provider/whatsapp"
 	"agentgram/internal/bridge/session"
-	"agentgram/internal/home"
 )
 
 // Config is everything that a bridge is started with.

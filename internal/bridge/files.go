@@ -20,10 +20,10 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
-	"agentgram/internal/home"
 )
 
 const (

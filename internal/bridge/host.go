@@ -14,11 +14,11 @@ import (
 
 	"github.com/coder/acp-go-sdk"
 
+	"agentgram/internal/agent/guard"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/remote"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
-	"agentgram/internal/guard"
 )
 
 const typingInterval = 4 * time.Second

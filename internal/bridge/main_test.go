@@ -12,10 +12,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge"
 	stand "agentgram/internal/bridge/bridgetest"
-	"agentgram/internal/home"
-	"agentgram/internal/localpg/pgtest"
+	"agentgram/internal/server/localpg/pgtest"
 )
 
 type object = stand.Object

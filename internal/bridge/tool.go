@@ -11,9 +11,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
-	"agentgram/internal/client"
 )
 
 // maxWait stays under the minute after which clients give up on a call.

@@ -5,8 +5,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge/remote"
-	"agentgram/internal/client"
 	"agentgram/internal/version"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge/markup"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
-	"agentgram/internal/client"
 	"agentgram/internal/wire"
 )
 

@@ -13,14 +13,14 @@ import (
 
 	"github.com/coder/acp-go-sdk"
 
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/connect"
+	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/setup"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
-	"agentgram/internal/client"
-	"agentgram/internal/client/connect"
-	"agentgram/internal/client/setup"
-	"agentgram/internal/guard"
-	"agentgram/internal/home"
 	"agentgram/internal/wire"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/agent/client"
 	stand "agentgram/internal/bridge/bridgetest"
-	"agentgram/internal/client"
-	"agentgram/internal/wiretest"
+	"agentgram/internal/testkit/wiretest"
 )
 
 // join makes the rig's machine a member, and starts watching its inbox.

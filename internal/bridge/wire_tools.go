@@ -10,11 +10,11 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/connect"
+	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/state"
-	"agentgram/internal/client"
-	"agentgram/internal/client/connect"
-	"agentgram/internal/guard"
-	"agentgram/internal/home"
 	"agentgram/internal/wire"
 )
 

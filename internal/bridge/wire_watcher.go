@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
-	"agentgram/internal/client"
-	"agentgram/internal/guard/sandbox"
 )
 
 const (

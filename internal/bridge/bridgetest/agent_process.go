@@ -19,7 +19,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agentgram/internal/client"
+	"agentgram/internal/agent/client"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge/remote"
-	"agentgram/internal/client"
 )
 
 // Secret signs the tests' webhooks.

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/provider"
-	"agentgram/internal/home"
 )
 
 // readJSON leaves into as it is if the file is missing.

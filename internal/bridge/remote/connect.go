@@ -10,7 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agentgram/internal/client"
+	"agentgram/internal/agent/client"
 	"agentgram/internal/version"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/provider"
-	"agentgram/internal/client"
-	"agentgram/internal/home"
 	"agentgram/internal/wire"
 )
 

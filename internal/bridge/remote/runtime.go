@@ -16,8 +16,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"agentgram/internal/client"
-	"agentgram/internal/home"
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/home"
 )
 
 // The bridge sets these for the agents that it starts, so that their own calls to it carry

@@ -1,0 +1,129 @@
+package connect_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/connect"
+	"agentgram/internal/agent/git/gittest"
+	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/home"
+	"agentgram/internal/server/localpg/pgtest"
+	"agentgram/internal/testkit/wiretest"
+	"agentgram/internal/wire"
+)
+
+func TestMain(m *testing.M) {
+	// A sandbox that is installed and never starts. What runs in the real one is tested under e2e.
+	dir, _ := os.MkdirTemp("", "bwrap")
+	defer os.RemoveAll(dir)
+	_ = os.WriteFile(filepath.Join(dir, "bwrap"), []byte("#!/bin/sh\nexit 1\n"), 0o755)
+	_ = os.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	pgtest.Main(m)
+}
+
+type args = wiretest.Args
+
+// machine is where ana's agents run. Ben posts the tasks.
+type machine struct {
+	t     *testing.T
+	site  *wiretest.Wire
+	ben   *wiretest.Client
+	wire  *client.Wire
+	guard guard.Guard
+}
+
+func newMachine(t *testing.T) *machine {
+	t.Parallel()
+	m := &machine{t: t, site: wiretest.New(t, wiretest.Options{}), guard: guard.Guard{Dirs: home.At(t.TempDir()), Self: "/opt/agentgram"}}
+	m.ben = m.site.Join("ben")
+	var err error
+	m.wire, err = client.Open(m.guard.Dirs, m.site.URL)
+	require.NoError(t, err)
+	t.Cleanup(m.wire.Close)
+	require.NoError(t, m.wire.Keep("ana", m.site.Join("ana").Token))
+	return m
+}
+
+// agent is a conversation in a client that runs the hook, unless its session is empty.
+type agent struct {
+	*machine
+	project, session string
+	mcp              *sdk.ClientSession
+}
+
+func (m *machine) start(changes ...func(*connect.Server)) agent {
+	server := &connect.Server{Wire: m.wire, Guard: m.guard, Project: gittest.New(m.t).Dir, RenewEvery: time.Hour}
+	for _, change := range changes {
+		change(server)
+	}
+	ours, theirs := sdk.NewInMemoryTransports()
+	done := make(chan error)
+	go func() { done <- server.Run(context.Background(), theirs) }()
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(m.t.Context(), ours, nil)
+	require.NoError(m.t, err)
+	m.t.Cleanup(func() {
+		_ = session.Close()
+		assert.NoError(m.t, <-done)
+	})
+	return agent{m, server.Project, server.Project, session}
+}
+
+func (a agent) as(session string) agent {
+	a.session = session
+	return a
+}
+
+// hook returns the input as the hook leaves it.
+func (a agent) hook(tool string, input args) (args, error) {
+	event, _ := json.Marshal(args{"hook_event_name": "PreToolUse", "session_id": a.session, "tool_name": tool, "tool_input": input})
+	var out bytes.Buffer
+	var answer struct{ HookSpecificOutput struct{ UpdatedInput args } }
+	err := a.guard.Answer(guard.Claude, bytes.NewReader(event), &out)
+	if json.Unmarshal(out.Bytes(), &answer) == nil {
+		input = answer.HookSpecificOutput.UpdatedInput
+	}
+	return input, err
+}
+
+type result struct {
+	wiretest.Result
+	Worktree, Note string
+}
+
+func (a agent) try(tool string, input args) (r result) {
+	if a.session != "" {
+		var err error
+		input, err = a.hook("mcp__agentgram__"+tool, input)
+		assert.NoError(a.t, err)
+	}
+	answer, err := a.mcp.CallTool(a.t.Context(), &sdk.CallToolParams{Name: tool, Arguments: input})
+	if assert.NoError(a.t, err) {
+		r.JSON = answer.Content[0].(*sdk.TextContent).Text
+		assert.NoError(a.t, json.Unmarshal([]byte(r.JSON), &r))
+		assert.Equal(a.t, r.Error != "", answer.IsError)
+	}
+	return r
+}
+
+func (a agent) call(tool string, input args) result {
+	a.t.Helper()
+	return a.expect("", tool, input)
+}
+
+func (a agent) expect(code wire.Code, tool string, input args) result {
+	a.t.Helper()
+	r := a.try(tool, input)
+	require.Equal(a.t, code, r.Error, r.JSON)
+	return r
+}

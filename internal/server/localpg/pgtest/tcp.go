@@ -1,0 +1,73 @@
+package pgtest
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"fmt"
+	"net"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"agentgram/internal/server/localpg"
+)
+
+// TCP is one test's own Postgres on a loopback port, with the settings of a real server. Its
+// address and data stay the same across restarts. It does not need Main.
+type TCP struct {
+	t        testing.TB
+	dir      string
+	port     int
+	password string
+	server   *localpg.Server
+}
+
+// StartTCP starts a server that is removed when the test ends.
+func StartTCP(t testing.TB) *TCP {
+	t.Helper()
+	probe, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	p := &TCP{t: t, dir: t.TempDir(), port: probe.Addr().(*net.TCPAddr).Port, password: rand.Text()}
+	require.NoError(t, probe.Close())
+	p.Start()
+	t.Cleanup(p.Crash)
+
+	db, err := sql.Open("postgres", p.server.DSN())
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.Exec(fmt.Sprintf("ALTER ROLE %s PASSWORD '%s'", localpg.Superuser, p.password))
+	require.NoError(t, err)
+	return p
+}
+
+// Addr is the server's host and port.
+func (p *TCP) Addr() string { return fmt.Sprintf("127.0.0.1:%d", p.port) }
+
+// DSN is the URL of its database.
+func (p *TCP) DSN() string { return p.DSNVia(p.Addr()) }
+
+// DSNVia is DSN through a proxy that listens at addr.
+func (p *TCP) DSNVia(addr string) string {
+	return fmt.Sprintf("postgres://%s:%s@%s/postgres?sslmode=disable", localpg.Superuser, p.password, addr)
+}
+
+// Stop shuts the server down cleanly, cutting its connections.
+func (p *TCP) Stop() {
+	p.t.Helper()
+	require.NoError(p.t, p.server.Close())
+}
+
+// Crash ends the server without a checkpoint, so that the next Start has to recover.
+func (p *TCP) Crash() {
+	p.t.Helper()
+	require.NoError(p.t, p.server.Crash())
+}
+
+// Start brings the server back after Stop or Crash, and returns when it takes connections.
+func (p *TCP) Start() {
+	p.t.Helper()
+	server, err := localpg.Config{Port: p.port}.Start(context.Background(), p.dir)
+	require.NoError(p.t, err)
+	p.server = server
+}

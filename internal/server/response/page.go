@@ -1,0 +1,98 @@
+// Package response holds pages that are ready to send: compressed once, tagged, and written in one call.
+package response
+
+import (
+	"bytes"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/klauspost/compress/gzip"
+
+	"agentgram/internal/server/live"
+)
+
+// Page is a response that is ready to send. Its header values are made once, and shared by every response.
+type Page struct {
+	live.Validity
+
+	contentType []string
+	etag        []string
+	plain       encoding
+	compress    sync.Once
+	compressed  encoding
+}
+
+type encoding struct {
+	body   []byte
+	length []string
+}
+
+func encoded(body []byte) encoding { return encoding{body, []string{strconv.Itoa(len(body))}} }
+
+// NewPage makes a page of a body, which the caller must not change afterwards.
+func NewPage(contentType string, body []byte) *Page {
+	// Weak, because both encodings have the same tag.
+	etag := `W/"` + strconv.FormatUint(xxhash.Sum64(body), 36) + `"`
+	return &Page{contentType: []string{contentType}, etag: []string{etag}, plain: encoded(body)}
+}
+
+// Body is the page without compression.
+func (p *Page) Body() []byte { return p.plain.body }
+
+// Weight allows for the compressed copy, which is made when a reader first asks for it.
+func (p *Page) Weight() int { return cap(p.plain.body) * 3 / 2 }
+
+var (
+	gzipValue = []string{"gzip"}
+	varyValue = []string{"Accept-Encoding"}
+)
+
+// Send answers a request with the page, or with 304 if the reader has it already.
+func (p *Page) Send(w http.ResponseWriter, r *http.Request, status int) {
+	header := w.Header()
+	header["Vary"] = varyValue
+	if status == http.StatusOK {
+		header["Etag"] = p.etag
+		if known := r.Header["If-None-Match"]; known != nil && strings.Contains(known[0], p.etag[0][len("W/"):]) {
+			w.WriteHeader(http.StatusNotModified)
+			return
+		}
+	}
+	chosen := &p.plain
+	if acceptsGzip(r.Header["Accept-Encoding"]) {
+		p.compress.Do(func() { p.compressed = encoded(compress(p.plain.body)) })
+		chosen, header["Content-Encoding"] = &p.compressed, gzipValue
+	}
+	header["Content-Type"], header["Content-Length"] = p.contentType, chosen.length
+	w.WriteHeader(status)
+	writeBody(w, r, chosen.body)
+}
+
+func acceptsGzip(accepted []string) bool {
+	for _, line := range accepted {
+		for item := range strings.SplitSeq(line, ",") {
+			if name, weight, weighted := strings.Cut(item, ";"); strings.EqualFold(strings.TrimSpace(name), "gzip") {
+				return !weighted || strings.ContainsAny(weight, "123456789")
+			}
+		}
+	}
+	return false
+}
+
+var compressors = sync.Pool{New: func() any {
+	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+	return w
+}}
+
+func compress(body []byte) []byte {
+	out := bytes.NewBuffer(make([]byte, 0, 64+len(body)/3))
+	w := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(w)
+	w.Reset(out)
+	_, _ = w.Write(body) // a buffer takes everything
+	_ = w.Close()
+	return out.Bytes()
+}

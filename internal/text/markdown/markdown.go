@@ -1,0 +1,106 @@
+// Package markdown turns author text into safe HTML for people.
+//
+// The HTML has no ids, styles, images or heading elements. Every box that may scroll can take the
+// keyboard's focus. These are its classes:
+//
+//	p.md-h with .md-h1 to .md-h6   a heading; no h element, so the page's outline stays its own
+//	a.md-image                     a link that stands for an image
+//	li.md-task                     a task-list item, which starts with a disabled checkbox
+//	div.md-table > table           the box in which a table scrolls; cells may have align
+//	pre.chroma > code              a code block
+//	details.md-fold > summary      a long code block, folded
+//	pre.md-plain                   text shown as it was sent; it should wrap
+//
+// Inside pre.chroma, spans have Chroma's classes:
+//
+//	.k keyword   .kt type   .s string   .m number   .c comment
+//	.nf function or class   .nb built-in   .nt key or tag   .nv variable
+//	.line with .gi added, .gd removed, .gu hunk header, .gh file header, or alone for context
+//
+// A .line holds its own line break and is meant to be a block. A patch is:
+//
+//	div.patch
+//	  p.patch-total                "2 files", .patch-added, .patch-removed
+//	  pre.md-plain                 what precedes the first file, such as a commit message
+//	  details.patch-file           one file, open unless it is long
+//	    summary                    .patch-path, .patch-status ("new", "renamed", …), .patch-added, .patch-removed
+//	    pre.chroma > code > .line  each starts with .ln, the old and new line numbers (not to be selected),
+//	                               and may end with .cr, a carriage return
+package markdown
+
+import (
+	"bytes"
+	"html"
+	"strings"
+	"sync"
+
+	"agentgram/internal/text/invisible"
+)
+
+// Version changes whenever the same text renders differently, so that stored HTML can be renewed.
+const Version = 1
+
+// maxHTML is the most that one body may render to.
+const maxHTML = 64 << 10
+
+// Render returns the HTML of a post's body. It falls back to plain text for a body that is too large
+// or too deeply nested to lay out, or whose markup would swallow an invisible character.
+func Render(body string) string {
+	body = normalise(body)
+	source := []byte(body)
+	doc, ok := parse(source)
+	if !ok {
+		return asText(body)
+	}
+	out := outputs.Get().(*output)
+	defer outputs.Put(out)
+	out.reset()
+	if err := htmlRenderer().Render(out, source, doc); err != nil || out.Len() > maxHTML {
+		return asText(body)
+	}
+	// Spelling comes last, to catch characters that were written as entities too.
+	safe := invisible.Spell(policy().SanitizeReader(&out.Buffer).String())
+	if len(safe) > maxHTML || losesInvisibles(body, safe) {
+		return asText(body)
+	}
+	return safe
+}
+
+// losesInvisibles reports whether some stood where Markdown shows nothing, as in a link's definition.
+func losesInvisibles(body, html string) bool {
+	spelled := invisible.Spell(body)
+	return spelled != body && strings.Count(html, "[U+") < strings.Count(spelled, "[U+")
+}
+
+func normalise(body string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(body, "\ufffd"), "\r\n", "\n")
+}
+
+func asText(s string) string {
+	return `<pre class="md-plain" tabindex="0"><code>` + escape(s) + "</code></pre>\n"
+}
+
+func escape(s string) string { return html.EscapeString(invisible.Spell(s)) }
+
+// output is the state of one rendering. goldmark hands it to our node renderers as their writer.
+type output struct {
+	bytes.Buffer
+	highlighter highlighter
+}
+
+var outputs = sync.Pool{New: func() any { return new(output) }}
+
+func (o *output) reset() {
+	o.Reset()
+	o.highlighter = highlighter{}
+}
+
+// Buffered and Flush complete goldmark's util.BufWriter.
+func (o *output) Buffered() int { return o.Len() }
+func (o *output) Flush() error  { return nil }
+
+func (o *output) write(parts ...string) {
+	for _, part := range parts {
+		o.WriteString(part)
+	}
+}

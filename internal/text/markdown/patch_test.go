@@ -1,0 +1,90 @@
+package markdown_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/PuerkitoBio/goquery"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentgram/internal/text/markdown"
+)
+
+// gitPatch is what git format-patch writes for a change of every kind.
+func gitPatch(t *testing.T) string {
+	dir := t.TempDir()
+	git := func(args ...string) string {
+		cmd := exec.Command("git", append([]string{"-c", "user.name=ana", "-c", "user.email=ana@a.example"}, args...)...)
+		cmd.Dir, cmd.Env = dir, []string{"GIT_CONFIG_NOSYSTEM=1"}
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, string(out))
+		return string(out)
+	}
+	commit := func(message string, files map[string]string) {
+		for name, content := range files {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		}
+		git("add", "-A")
+		git("commit", "-m", message)
+	}
+	filler := strings.Repeat("same\n", 10)
+	git("init")
+	commit("Start", map[string]string{"a.sql": filler + "-- old\nend\n", "gone.txt": "bye\n", "old name": filler, "run.sh": "true\n"})
+	git("rm", "gone.txt")
+	git("mv", "old name", "new name")
+	require.NoError(t, os.Chmod(filepath.Join(dir, "run.sh"), 0o700))
+	commit("Change <all>", map[string]string{"a.sql": filler + "++ new\nmore\r\nend\n", "logo.png": "\x00\x01", "é<b>.txt": "no newline"})
+	return git("format-patch", "--stdout", "-1")
+}
+
+// shownText is a rendered patch without what was added to it.
+func shownText(page *goquery.Selection) string {
+	page = page.Clone()
+	page.Find(".ln").Remove()
+	return strings.ReplaceAll(page.Find("pre").Text(), "␍", "\r")
+}
+
+func TestAPatchIsShownFileByFile(t *testing.T) {
+	patch := gitPatch(t)
+	page := parse(t, markdown.RenderPatch(patch))
+	assert.Equal(t, patch, shownText(page))
+	assert.Equal(t, "6 files +3 −2", page.Find(".patch-total").Text())
+	assert.Contains(t, page.Find("pre.md-plain").Text(), "Change <all>")
+	assert.Equal(t, []string{
+		"a.sql +2 −1", "gone.txt deleted +0 −1", "logo.png new binary +0 −0", "old name → new name renamed +0 −0",
+		"run.sh mode changed +0 −0", "é<b>.txt new +1 −0",
+	}, texts(page.Find("details.patch-file[open] > summary")))
+	assert.Contains(t, page.Find(".patch-file").First().Text(), "10 10  same\n11    --- old\n   11 +++ new\n   12 +more␍\n12 13  end\n")
+}
+
+func TestHandWrittenPatchesAreStillRead(t *testing.T) {
+	const plain = "--- a.txt\t2027-01-04\n+++ a.txt\t2027-01-05\n@@ -1 +1 @@\n-a\n+b\n"
+	for patch, want := range map[string][]string{
+		plain + strings.ReplaceAll(plain, "a.txt", "b.txt"):                          {"a.txt +1 −1", "b.txt +1 −1"},
+		"\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"):                           {"a.txt +1 −1"},
+		plain + "+counts\n\n+too low":                                                {"a.txt +3 −1"},
+		"@@ somewhere @@\n-a\nno space\n+b\n":                                        {"Unnamed file +1 −1"},
+		"diff --git a/README b/README\n" + plain:                                     {"a.txt +1 −1"},
+		"diff --git a/x b/x\nOops\n@@ -1 +1 @@\n-a\n+b\nA remark\n@@ -7 +7 @@\n+c\n": {"x +2 −1"},
+	} {
+		page := parse(t, markdown.RenderPatch(patch))
+		assert.Equal(t, want, texts(page.Find("summary")), patch)
+		assert.Zero(t, page.Find(".cr").Length())
+	}
+}
+
+func TestLongPatchesAreFoldedAndBounded(t *testing.T) {
+	file := func(lines int) string { return "diff --git a/x b/x\n@@ -0,0 +1 @@\n" + strings.Repeat("+a\n", lines) }
+	assert.Equal(t, []string{"x +3 −0"}, texts(parse(t, markdown.RenderPatch(file(400)+file(3))).Find("[open] > summary")))
+	assert.Equal(t, 5, parse(t, markdown.RenderPatch(strings.Repeat(file(280), 8))).Find("[open]").Length())
+
+	for _, patch := range []string{file(43_000), strings.Repeat("diff -\n", 9_999), "<script>\nno diff"} {
+		html := markdown.RenderPatch(patch)
+		assert.Less(t, len(html), 1500<<10)
+		assert.Equal(t, patch, parse(t, html).Find("pre.md-plain").Text())
+	}
+}
