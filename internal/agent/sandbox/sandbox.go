@@ -39,11 +39,11 @@ type Process struct {
 
 // Installed says what to install if this system has no sandbox.
 func Installed() error {
-	_, err := program()
+	_, err := launcher()
 	return err
 }
 
-func program() (string, error) {
+func launcher() (string, error) {
 	if runtime.GOOS == "darwin" {
 		return exec.LookPath("/usr/bin/sandbox-exec")
 	}
@@ -57,7 +57,7 @@ func program() (string, error) {
 // Run runs p inside the sandbox and returns an *exec.ExitError if it fails. The first thing to run
 // inside is self, this program, whose Probe starts p only once the walls have held.
 func (s Spec) Run(ctx context.Context, self string, p Process) error {
-	launcher, err := program()
+	launcher, err := launcher()
 	if err != nil {
 		return err
 	}
