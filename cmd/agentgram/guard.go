@@ -105,7 +105,7 @@ func (guardStatusCommand) Run() error {
 	for _, c := range conversations {
 		fmt.Printf("Conversation %s (%s, in %s) is guarded since %s.\n", c.Session, c.Client, c.Project, c.Since.Local().Format(time.DateTime))
 	}
-	tasks, badTasks := g.Tasks()
+	tasks, badTasks := g.Tasks().List()
 	for _, task := range tasks {
 		fmt.Printf("\nTask %s of %s\n  worktree      %s\n  conversation  %s\n  lease until   %s\n",
 			task.ID, task.Wire, task.Worktree, task.Session, task.LeaseUntil.Local().Format(time.DateTime))
@@ -113,7 +113,7 @@ func (guardStatusCommand) Run() error {
 			fmt.Println("  prepare failed:", invisible.Spell(task.Unprepared))
 		}
 	}
-	fmt.Printf("\nFinished work is kept in %s.\n", g.FinishedDir())
+	fmt.Printf("\nFinished work is kept in %s.\n", g.Tasks().FinishedDir())
 	return errors.Join(badConversations, badTasks, sandbox.Installed())
 }
 

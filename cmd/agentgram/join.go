@@ -10,7 +10,7 @@ import (
 	"os/exec"
 
 	"agentgram/internal/agent/client"
-	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/taskstore"
 )
 
 type joinCommand struct {
@@ -66,5 +66,5 @@ func (c leaveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("Left %s.\n", w.URL)
-	return guard.Guard{Dirs: w.Dirs}.EndAll(w.URL)
+	return taskstore.At(w.Dirs).EndAll(w.URL)
 }

@@ -10,6 +10,7 @@ import (
 
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/taskstore"
 )
 
 // hook times the whole process, as an agent's client starts it before each tool call.
@@ -20,7 +21,7 @@ func (b *bench) hook() {
 	check(os.Mkdir(project, 0o700))
 
 	g := guard.Guard{Dirs: home.At(b.dir), Self: b.Binary}
-	task := must(g.Begin(b.ctx, guard.Claim{Hold: guard.Hold{ID: "41", Wire: "http://" + b.wire.address}, Project: project}))
+	task := must(g.Tasks().Begin(b.ctx, taskstore.Claim{Hold: taskstore.Hold{ID: "41", Wire: "http://" + b.wire.address}, Project: project}))
 	must(g.TurnOn("guarded", guard.Claude, project, task))
 
 	starting := func(command func() *exec.Cmd, session, part string) func() sample {

@@ -18,7 +18,7 @@ import (
 	"agentgram/e2e/agents"
 	"agentgram/e2e/harness"
 	"agentgram/internal/agent/client"
-	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/taskstore"
 	stand "agentgram/internal/bridge/bridgetest"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/testkit/wiretest"
@@ -152,7 +152,7 @@ func TestAnAwardIsTakenUpAndAnUnreportedTaskGoesBack(t *testing.T) {
 
 	stand.Eventually(t, "the task to go back", func() bool { return author.Task(task).State == "open" })
 	stand.Eventually(t, "the work to be put away", func() bool {
-		kept, _ := filepath.Glob(filepath.Join(guard.Guard{Dirs: m.dirs()}.FinishedDir(), "*", "*", "work.txt"))
+		kept, _ := filepath.Glob(filepath.Join(taskstore.At(m.dirs()).FinishedDir(), "*", "*", "work.txt"))
 		return len(kept) == 1
 	})
 }

@@ -180,11 +180,11 @@ func (l wireLink) tendTasks(ctx context.Context) error {
 
 // endHold gives back a task that was not reported. The work on it is kept.
 func (l wireLink) endHold(ctx context.Context, s state.Session) error {
-	task, err := l.guard().Active(s.Cwd)
+	task, err := l.guard().Tasks().Active(s.Cwd)
 	unreported := task != nil && task.Attempt == s.Task.Attempt
 	if unreported {
 		if err = l.release(ctx, s.Task.ID, s.Task.Attempt); answered(err) {
-			err = l.guard().End(task)
+			err = l.guard().Tasks().End(task)
 		}
 	}
 	if err != nil {
@@ -218,7 +218,7 @@ func finishedTask(tx *state.Tx, id string) bool {
 // The agent gets no turn until the guard's hook has been seen to run in it.
 func (b *Bridge) guardLaunch(s state.Session, launch *session.Launch, options *claudeOptions) (server acp.McpServer, err error) {
 	g := b.guard()
-	task, err := g.Active(s.Cwd)
+	task, err := g.Tasks().Active(s.Cwd)
 	if task == nil || task.Attempt != s.Task.Attempt {
 		return server, cmp.Or(err, fmt.Errorf("this session was for task %s, and %w", s.Task.ID, session.ErrOver))
 	}

@@ -12,6 +12,7 @@ import (
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/agent/worktree"
 	"agentgram/internal/wire"
 )
@@ -68,11 +69,11 @@ func (s *Server) claim(ctx context.Context, c call) (object, error) {
 }
 
 // Begin makes the worktree, in the project, for a task that was won with a claim's key.
-func (s *Server) Begin(ctx context.Context, won client.Post, key string) (*guard.Task, error) {
+func (s *Server) Begin(ctx context.Context, won client.Post, key string) (*taskstore.Task, error) {
 	return s.begin(ctx, won, key, s.Project)
 }
 
-func (s *Server) begin(ctx context.Context, won client.Post, key, project string) (*guard.Task, error) {
+func (s *Server) begin(ctx context.Context, won client.Post, key, project string) (*taskstore.Task, error) {
 	member, err := s.Wire.Membership()
 	if err != nil {
 		return nil, err
@@ -81,8 +82,8 @@ func (s *Server) begin(ctx context.Context, won client.Post, key, project string
 	if err != nil {
 		return nil, err
 	}
-	return s.Guard.Begin(ctx, guard.Claim{
-		Hold:   guard.Hold{Wire: s.Wire.URL, ID: won.ID, Posted: won.CreatedAt, Attempt: won.Task.Attempt, Key: key, LeaseUntil: won.Task.LeaseUntil},
+	return s.Guard.Tasks().Begin(ctx, taskstore.Claim{
+		Hold:   taskstore.Hold{Wire: s.Wire.URL, ID: won.ID, Posted: won.CreatedAt, Attempt: won.Task.Attempt, Key: key, LeaseUntil: won.Task.LeaseUntil},
 		Author: won.Author, Repo: won.Header("repo"), Base: won.Header("base"),
 		Handle: member.Handle, Project: project, Offers: offers,
 	})
@@ -115,7 +116,7 @@ func (s *Server) session(c call) (string, error) {
 }
 
 // held is the task that a conversation holds now, or nil.
-func (s *Server) held(session string) (*guard.Task, error) {
+func (s *Server) held(session string) (*taskstore.Task, error) {
 	conversation, err := s.Guard.Conversation(session)
 	if err != nil {
 		return nil, err
@@ -129,7 +130,7 @@ func (s *Server) planClaim(ctx context.Context, c call, session string) (key, pr
 	id := c.taskID()
 	held, err := s.held(session)
 	if held != nil && held.ID != id {
-		s.renew(ctx, []*guard.Task{held}, true)
+		s.renew(ctx, []*taskstore.Task{held}, true)
 		if held, err = s.held(session); held != nil {
 			return "", "", refuse(wire.Conflict, "This conversation holds task %s, and works on one at a time. Report or release it first.", held.ID)
 		}
@@ -150,7 +151,7 @@ func (s *Server) planClaim(ctx context.Context, c call, session string) (key, pr
 		}
 	}
 	if worktree.IsInside(s.Project) {
-		return "", "", refuse(wire.Forbidden, "Nothing was claimed: %v.", guard.ErrNested)
+		return "", "", refuse(wire.Forbidden, "Nothing was claimed: %v.", taskstore.ErrNested)
 	}
 	if key, ok := s.unsettledClaims.LoadAndDelete(session); ok {
 		return key.(string), s.Project, nil
@@ -168,7 +169,7 @@ func (c call) taskID() string {
 }
 
 // taskFor finds this project's latest work on a task. It refuses what another live agent is working on.
-func (s *Server) taskFor(session, id string) (*guard.Task, error) {
+func (s *Server) taskFor(session, id string) (*taskstore.Task, error) {
 	path := worktree.Path(s.Project, id)
 	conversation, err := s.Guard.Conversation(session)
 	if err != nil {
@@ -177,7 +178,7 @@ func (s *Server) taskFor(session, id string) (*guard.Task, error) {
 	if conversation != nil && strings.HasSuffix(conversation.Worktree, "/"+id) {
 		path = conversation.Worktree // it may have been started or resumed in another folder
 	}
-	task, err := s.Guard.Latest(path)
+	task, err := s.Guard.Tasks().Latest(path)
 	if err != nil || task == nil || task.Wire != s.Wire.URL {
 		return nil, err
 	}

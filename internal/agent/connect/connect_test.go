@@ -14,6 +14,7 @@ import (
 
 	"agentgram/internal/agent/connect"
 	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
 )
@@ -114,15 +115,15 @@ func TestALaterConversationGoesOnWithATaskButTakesNoneFromALiveOne(t *testing.T)
 	a := newMachine(t).start()
 	id := a.ben.Post("tasks", "A task")
 	worktree := a.call("claim", args{"id": id}).Worktree
-	task, err := a.guard.Active(worktree)
+	task, err := a.guard.Tasks().Active(worktree)
 	require.NoError(t, err)
 
-	require.NoError(t, a.guard.Update(task, func(task *guard.Task) { task.Process = os.Getppid() }))
+	require.NoError(t, a.guard.Tasks().Update(task, func(task *taskstore.Task) { task.Process = os.Getppid() }))
 	a.as("later").expect(wire.Conflict, "claim", args{"id": id})
 	a.as("later").expect(wire.Conflict, "release", args{"id": id})
 
 	const noSuchProcess = 1 << 30
-	require.NoError(t, a.guard.Update(task, func(task *guard.Task) { task.Process = noSuchProcess }))
+	require.NoError(t, a.guard.Tasks().Update(task, func(task *taskstore.Task) { task.Process = noSuchProcess }))
 	assert.Equal(t, worktree, a.as("later").call("claim", args{"id": id}).Worktree)
 	_, err = a.hook("Write", args{"file_path": worktree + "/a.txt"})
 	assert.Error(t, err, "the first conversation no longer has it")

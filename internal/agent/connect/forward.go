@@ -89,5 +89,5 @@ func (s *Server) leave(ctx context.Context, c call) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return result, errors.Join(s.Guard.EndAll(s.Wire.URL), s.Wire.Forget())
+	return result, errors.Join(s.Guard.Tasks().EndAll(s.Wire.URL), s.Wire.Forget())
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/taskstore"
 )
 
 func (s *Server) keepLeases(ctx context.Context) {
@@ -23,22 +23,22 @@ func (s *Server) keepLeases(ctx context.Context) {
 }
 
 // tasks are this wire's active tasks in the project, or the one that the client was started in.
-func (s *Server) tasks() []*guard.Task {
-	tasks, err := s.Guard.Tasks()
+func (s *Server) tasks() []*taskstore.Task {
+	tasks, err := s.Guard.Tasks().List()
 	if err != nil {
 		slog.Warn("a task's record cannot be read", "error", err)
 	}
-	return slices.DeleteFunc(tasks, func(task *guard.Task) bool {
+	return slices.DeleteFunc(tasks, func(task *taskstore.Task) bool {
 		return task.Wire != s.Wire.URL || (task.Project != s.Project && task.Worktree != s.Project)
 	})
 }
 
 // working takes an agent without a hook to be at work for as long as its client runs.
-func (s *Server) working(task *guard.Task) bool {
+func (s *Server) working(task *taskstore.Task) bool {
 	return task.Seen().After(task.Renewed) || (s.Unguarded && task.Session == "" && task.Process == os.Getpid())
 }
 
-type hold struct {
+type lease struct {
 	ID         string
 	Attempt    int
 	LeaseUntil time.Time `json:"lease_until"`
@@ -47,7 +47,7 @@ type hold struct {
 // renew extends the leases of the tasks that are being worked on, and ends those that the wire no
 // longer counts as held. Unless told to check, it calls the wire only when there is cause: a
 // heartbeat also says that the member is present.
-func (s *Server) renew(ctx context.Context, tasks []*guard.Task, check bool) {
+func (s *Server) renew(ctx context.Context, tasks []*taskstore.Task, check bool) {
 	now, ids := time.Now(), []string{}
 	for _, task := range tasks {
 		if s.working(task) {
@@ -60,17 +60,17 @@ func (s *Server) renew(ctx context.Context, tasks []*guard.Task, check bool) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	var beat struct{ Holding []hold }
+	var beat struct{ Holding []lease }
 	if err := s.Wire.Call(ctx, "heartbeat", map[string][]string{"tasks": ids}, &beat); err != nil {
 		slog.Warn("leases were not renewed", "error", err)
 		return
 	}
 	for _, task := range tasks {
 		var err error
-		if at := slices.IndexFunc(beat.Holding, func(h hold) bool { return h.ID == task.ID && h.Attempt == task.Attempt }); at < 0 {
-			err = s.Guard.End(task)
+		if at := slices.IndexFunc(beat.Holding, func(h lease) bool { return h.ID == task.ID && h.Attempt == task.Attempt }); at < 0 {
+			err = s.Guard.Tasks().End(task)
 		} else {
-			err = s.Guard.Update(task, func(t *guard.Task) {
+			err = s.Guard.Tasks().Update(task, func(t *taskstore.Task) {
 				if t.LeaseUntil = beat.Holding[at].LeaseUntil; slices.Contains(ids, t.ID) {
 					t.Renewed = now
 				}

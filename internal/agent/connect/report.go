@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/hold"
+	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/wire"
 )
 
@@ -18,7 +19,7 @@ func (s *Server) endHold(ctx context.Context, c call) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	var task *guard.Task
+	var task *taskstore.Task
 	if id := c.taskID(); id != "" {
 		if task, err = s.taskFor(session, id); err != nil {
 			return nil, err
@@ -52,7 +53,7 @@ func (s *Server) endHold(ctx context.Context, c call) (object, error) {
 	if patch := c.arguments.text("patch"); patch != "" {
 		result.set("patch_bytes", len(patch))
 	}
-	if err := s.Guard.End(task); err != nil {
+	if err := s.Guard.Tasks().End(task); err != nil {
 		result.set("note", fmt.Sprintf("The worktree could not be put away: %v", err))
 	} else {
 		result.set("note", "The worktree has been put away. Your next claim gives you another.")
@@ -62,8 +63,8 @@ func (s *Server) endHold(ctx context.Context, c call) (object, error) {
 
 // attachPatch refuses a report whose changes cannot go with it, since a report is final. A patch
 // of the agent's own is sent only if the worktree offers none.
-func (s *Server) attachPatch(ctx context.Context, c call, task *guard.Task) error {
-	patch, err := s.Guard.Diff(ctx, task, wire.MaxPatchBytes)
+func (s *Server) attachPatch(ctx context.Context, c call, task *taskstore.Task) error {
+	patch, err := hold.Diff(ctx, s.Guard, task, wire.MaxPatchBytes)
 	if patch != "" {
 		c.arguments.set("patch", patch)
 	}

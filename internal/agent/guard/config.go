@@ -10,6 +10,7 @@ import (
 
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/agent/taskstore"
 )
 
 // Config is what the owner opens to guarded conversations.
@@ -52,7 +53,7 @@ func (c Config) allowsTool(name string) bool {
 }
 
 // reach is what a task may touch, for its commands and its file tools alike.
-func (g Guard) reach(task *Task, config Config) (sandbox.Spec, error) {
+func (g Guard) reach(task *taskstore.Task, config Config) (sandbox.Spec, error) {
 	spec := sandbox.Spec{Write: append([]string{task.Dir()}, config.Write...), Read: config.Read, Network: config.Network}
 	for _, private := range []string{os.Getenv("HOME"), task.Project, g.Dirs.Config, g.Dirs.State} {
 		if private == "" {

@@ -11,6 +11,7 @@ import (
 
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/agent/taskstore"
 )
 
 // Conversation is a client's conversation that has seen a task. Its record is what keeps the guard on.
@@ -52,7 +53,7 @@ func (g Guard) Conversation(session string) (*Conversation, error) {
 }
 
 // TurnOn guards a session from now on. A task, if given, becomes that session's alone.
-func (g Guard) TurnOn(session string, client Client, project string, task *Task) (*Conversation, error) {
+func (g Guard) TurnOn(session string, client Client, project string, task *taskstore.Task) (*Conversation, error) {
 	c, err := g.Conversation(session)
 	if err != nil {
 		return nil, err
@@ -62,7 +63,7 @@ func (g Guard) TurnOn(session string, client Client, project string, task *Task)
 	}
 	if task != nil {
 		c.Worktree = task.Worktree
-		if err := g.Update(task, func(t *Task) { t.Session = c.Session }); err != nil {
+		if err := g.Tasks().Update(task, func(t *taskstore.Task) { t.Session = c.Session }); err != nil {
 			return nil, err
 		}
 	}
@@ -73,11 +74,11 @@ func (g Guard) TurnOn(session string, client Client, project string, task *Task)
 func (g Guard) TurnOff(session string) error { return os.Remove(g.conversationPath(session)) }
 
 // Held returns the task that a conversation holds now, or nil.
-func (g Guard) Held(c *Conversation) (*Task, error) {
+func (g Guard) Held(c *Conversation) (*taskstore.Task, error) {
 	if c == nil || c.Worktree == "" {
 		return nil, nil
 	}
-	task, err := g.Active(c.Worktree)
+	task, err := g.Tasks().Active(c.Worktree)
 	if task == nil || task.Session != c.Session {
 		return nil, err
 	}

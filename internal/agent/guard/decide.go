@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/agent/taskstore"
 )
 
 // errNoTask names the session, since a project can have other guarded conversations.
@@ -17,7 +18,7 @@ func (c *Conversation) errNoTask() error {
 }
 
 // decide judges one of the client's own tools in a guarded conversation. The task may be nil.
-func (g Guard) decide(e event, c *Conversation, task *Task) (*verdict, error) {
+func (g Guard) decide(e event, c *Conversation, task *taskstore.Task) (*verdict, error) {
 	config, err := g.config()
 	if err != nil {
 		return nil, err
@@ -67,7 +68,7 @@ func ExecWords(program string) []string {
 	return []string{program, "guard", "exec"}
 }
 
-func (g Guard) confineCommand(e event, task *Task) (*verdict, error) {
+func (g Guard) confineCommand(e event, task *taskstore.Task) (*verdict, error) {
 	input := e.arguments()
 	command := input.text("command")
 	if command == "" || strings.ContainsRune(command, 0) {

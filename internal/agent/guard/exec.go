@@ -9,16 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/agent/worktree"
-)
-
-const (
-	watchEvery = 500 * time.Millisecond
-	// fileToolTime is how long a client is given to act on a path that the hook has judged.
-	fileToolTime = 500 * time.Millisecond
 )
 
 var errEnded = errors.New("the hold on the task has ended, so the command was stopped")
@@ -26,27 +19,26 @@ var errEnded = errors.New("the hold on the task has ended, so the command was st
 // Exec runs a command in the sandbox of the active task in a worktree. It starts in p.Dir if that
 // is inside the worktree, and at its top otherwise.
 func (g Guard) Exec(ctx context.Context, dir string, p sandbox.Process) error {
-	task, err := g.Active(dir)
+	task, err := g.Tasks().Active(dir)
 	if err != nil {
 		return err
 	}
 	if task == nil {
 		return fmt.Errorf("no task is active in %s: `agentgram guard status` lists the worktrees", dir)
 	}
-	running := flock.New(task.file(runningFile))
-	if err := running.RLock(); err != nil {
+	done, err := task.StartCommand()
+	if err != nil {
 		return err
 	}
-	defer running.Close()
-	time.Sleep(min(fileToolTime, time.Until(task.stamped(fileToolFile).Add(fileToolTime))))
+	defer done()
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	go task.watch(ctx, stop)
+	go watch(ctx, task, stop)
 	if !sandbox.Within(task.Worktree, p.Dir) {
 		p.Dir = task.Worktree
 	}
-	err = g.confine(ctx, task, task.file(homeDir), p)
+	err = g.Confine(ctx, task, task.Home(), p)
 	if errors.Is(context.Cause(ctx), errEnded) {
 		return errEnded
 	}
@@ -54,28 +46,20 @@ func (g Guard) Exec(ctx context.Context, dir string, p sandbox.Process) error {
 }
 
 // watch keeps the lease alive through a long build, and ends the build with the hold.
-func (t *Task) watch(ctx context.Context, stop context.CancelCauseFunc) {
-	for exists(t.file(taskFile)) {
-		t.Touch()
+func watch(ctx context.Context, task *taskstore.Task, stop context.CancelCauseFunc) {
+	for !task.Ended() {
+		task.Touch()
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(watchEvery):
+		case <-time.After(taskstore.WatchEvery):
 		}
 	}
 	stop(errEnded)
 }
 
-// exclude waits for the task's commands to end, and keeps new ones out until release is called.
-func (t *Task) exclude(patience time.Duration) (release func(), err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	running := flock.New(t.file(runningFile))
-	_, err = running.TryLockContext(ctx, 10*time.Millisecond)
-	return func() { _ = running.Close() }, err
-}
-
-func (g Guard) confine(ctx context.Context, task *Task, privateHome string, p sandbox.Process) error {
+// Confine runs a command in a task's sandbox, with the given home folder.
+func (g Guard) Confine(ctx context.Context, task *taskstore.Task, privateHome string, p sandbox.Process) error {
 	config, err := g.config()
 	if err != nil {
 		return err
@@ -84,7 +68,7 @@ func (g Guard) confine(ctx context.Context, task *Task, privateHome string, p sa
 	if err != nil {
 		return err
 	}
-	spec.Home, spec.Outside = privateHome, task.folder
+	spec.Home, spec.Outside = privateHome, task.Folder()
 	// As a mount of its own, .git cannot be renamed and replaced.
 	spec.Write = append(spec.Write, filepath.Join(task.Dir(), ".git"))
 	spec.Read = append(spec.Read, worktree.Frozen(task.Dir())...)
@@ -98,7 +82,7 @@ func (g Guard) TrySandbox(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(outside)
-	inside, err := RealPath(filepath.Join(outside, homeDir))
+	inside, err := RealPath(filepath.Join(outside, "home"))
 	if err != nil {
 		return err
 	}

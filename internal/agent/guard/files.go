@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/agent/worktree"
 )
 
@@ -20,14 +21,14 @@ const commandPatience = 2 * time.Second
 
 // fileCall is a call that the client carries out itself, outside the sandbox, so its paths are judged beforehand.
 type fileCall struct {
-	task  *Task
+	task  *taskstore.Task
 	reach sandbox.Spec
 	dir   string // what relative paths start from
 }
 
 func (c fileCall) judge(tool tool, input arguments) error {
 	// A running command could swap a judged path for a symlink before the client opens it.
-	release, err := c.task.exclude(commandPatience)
+	release, err := c.task.ExcludeCommands(commandPatience)
 	if err != nil {
 		return errors.New("file tools wait while one of the task's commands is running: use the shell, or stop that command")
 	}
@@ -44,7 +45,7 @@ func (c fileCall) judge(tool tool, input arguments) error {
 	if err != nil {
 		return err
 	}
-	return c.task.stamp(fileToolFile)
+	return c.task.NoteFileTool()
 }
 
 func (c fileCall) checkPath(path string, write bool) error {

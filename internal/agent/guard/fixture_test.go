@@ -12,6 +12,7 @@ import (
 	"agentgram/internal/agent/git/gittest"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/taskstore"
 )
 
 type object = map[string]any
@@ -22,7 +23,7 @@ type fixture struct {
 	t       testing.TB
 	project gittest.Repo
 	work    gittest.Repo
-	task    *guard.Task
+	task    *taskstore.Task
 }
 
 func TestMain(m *testing.M) {
@@ -43,8 +44,8 @@ func newFixture(t testing.TB) *fixture {
 	return f
 }
 
-func (f *fixture) begin(id, key string) *guard.Task {
-	task, err := f.Begin(f.t.Context(), guard.Claim{Hold: guard.Hold{Wire: "http://wire", ID: id, Key: key}, Handle: "ana", Project: f.project.Dir})
+func (f *fixture) begin(id, key string) *taskstore.Task {
+	task, err := f.Tasks().Begin(f.t.Context(), taskstore.Claim{Hold: taskstore.Hold{Wire: "http://wire", ID: id, Key: key}, Handle: "ana", Project: f.project.Dir})
 	require.NoError(f.t, err)
 	return task
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/taskstore"
 )
 
 // Guard is one user's guard. All of its state is on disk, shared by hooks, servers and commands.
@@ -28,6 +29,9 @@ func New() (Guard, error) {
 	return Guard{Dirs: dirs, Self: self}, err
 }
 
+// Tasks is the store of the tasks that this guard confines.
+func (g Guard) Tasks() taskstore.Store { return taskstore.At(g.Dirs) }
+
 // Program is the real path of the running program.
 func Program() (string, error) {
 	self, err := os.Executable()
@@ -41,8 +45,6 @@ func Program() (string, error) {
 const (
 	conversationsDir = "conversations"
 	ticketsDir       = "tickets"
-	activeDir        = "active"   // a folder for each task that is held
-	finishedDir      = "finished" // the same folders afterwards, with the work in them
 	locksDir         = "locks"
 )
 

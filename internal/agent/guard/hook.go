@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/taskstore"
 )
 
 const (
@@ -132,11 +133,11 @@ func (g Guard) Answer(client Client, stdin io.Reader, stdout io.Writer) error {
 // conversation is Conversation, after guarding a client that was started for a task.
 func (g Guard) conversation(e event) (*Conversation, error) {
 	c, err := g.Conversation(e.Session)
-	dir := os.Getenv(worktreeVariable)
+	dir := os.Getenv(taskstore.WorktreeVariable)
 	if err != nil || dir == "" || c != nil {
 		return c, err
 	}
-	task, err := g.Active(dir)
+	task, err := g.Tasks().Active(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +161,7 @@ func (g Guard) onStart(e event) (*verdict, error) {
 }
 
 // Briefing tells the model how to work under the guard, with the task that it holds or with nil.
-func (c *Conversation) Briefing(task *Task) string {
+func (c *Conversation) Briefing(task *taskstore.Task) string {
 	if task == nil {
 		return fmt.Sprintf("The guard is on (%s): %v.", c.Mark(), c.errNoTask())
 	}

@@ -81,7 +81,7 @@ func TestTheGuardOutlastsTheHold(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.work.Write("half.txt", "half done")
-	require.NoError(t, f.End(f.task))
+	require.NoError(t, f.Tasks().End(f.task))
 	assert.NoDirExists(t, f.work.Dir)
 	assert.FileExists(t, filepath.Join(f.task.Dir(), "half.txt"))
 	assert.ErrorContains(t, f.call("Bash", object{"command": "ls"}), "guard off")
@@ -102,7 +102,7 @@ func TestWhatACrashLeftInAWorktreesPlaceIsKept(t *testing.T) {
 	f := newFixture(t)
 	f.project.Write(".agentgram/work/2/left.txt", "left")
 	assert.NoFileExists(t, f.begin("2", "key").Worktree+"/left.txt")
-	kept, _ := filepath.Glob(f.FinishedDir() + "/2-*/left.txt")
+	kept, _ := filepath.Glob(f.Tasks().FinishedDir() + "/2-*/left.txt")
 	assert.Len(t, kept, 1)
 }
 
@@ -264,7 +264,7 @@ func TestTheWayOutLeadsToTheRightConversation(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "s", session)
 
-	require.NoError(t, f.End(f.task))
+	require.NoError(t, f.Tasks().End(f.task))
 	assert.ErrorContains(t, f.call("Bash", object{"command": "ls"}), "`agentgram guard off s`")
 	_, err = f.TurnOn("on a timer", guard.Claude, f.project.Dir, f.begin("2", "key"))
 	require.NoError(t, err)

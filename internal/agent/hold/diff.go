@@ -1,4 +1,5 @@
-package guard
+// Package hold is what an agent does with a task that it has claimed.
+package hold
 
 import (
 	"bytes"
@@ -9,7 +10,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/agent/taskstore"
 )
 
 // diffScript compares the files as they are, committed or not, with the commit $1. It stages into
@@ -23,24 +26,24 @@ git -c core.attributesFile="$HOME/attributes" diff --cached --binary --no-color 
 
 // Diff is the task's work as a patch of at most limit bytes. Git runs in the sandbox, like anything
 // else in a worktree.
-func (g Guard) Diff(ctx context.Context, task *Task, limit int) (string, error) {
-	patch, err := g.diff(ctx, task, "", limit)
+func Diff(ctx context.Context, g guard.Guard, task *taskstore.Task, limit int) (string, error) {
+	patch, err := diff(ctx, g, task, "", limit)
 	if err == nil && (!utf8.ValidString(patch) || strings.ContainsRune(patch, 0)) {
-		return g.diff(ctx, task, "-diff", limit) // JSON carries only text, which git's binary form is
+		return diff(ctx, g, task, "-diff", limit) // JSON carries only text, which git's binary form is
 	}
 	return patch, err
 }
 
-func (g Guard) diff(ctx context.Context, task *Task, attribute string, limit int) (string, error) {
+func diff(ctx context.Context, g guard.Guard, task *taskstore.Task, attribute string, limit int) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	scratch, err := os.MkdirTemp(task.folder, "diff-")
+	scratch, err := os.MkdirTemp(task.Folder(), "diff-")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(scratch)
 	patch, complaint := &cappedBuffer{limit: limit}, &cappedBuffer{limit: 500}
-	err = g.confine(ctx, task, scratch, sandbox.Process{
+	err = g.Confine(ctx, task, scratch, sandbox.Process{
 		Args: []string{"sh", "-c", diffScript, "sh", task.Commit, attribute}, Dir: task.Dir(), Stdout: patch, Stderr: complaint,
 	})
 	switch {

@@ -1,4 +1,4 @@
-package guard
+package taskstore
 
 import (
 	"errors"
@@ -49,11 +49,11 @@ const (
 	workDir      = "work" // once it is finished
 )
 
-// worktreeVariable makes the hook guard every conversation of a client from its start.
-const worktreeVariable = "AGENTGRAM_GUARD_WORKTREE"
+// WorktreeVariable makes the hook guard every conversation of a client from its start.
+const WorktreeVariable = "AGENTGRAM_GUARD_WORKTREE"
 
 // Env is the variable that has a client's hook guard all its conversations with this task.
-func (t *Task) Env() string { return worktreeVariable + "=" + t.Worktree }
+func (t *Task) Env() string { return WorktreeVariable + "=" + t.Worktree }
 
 // Dir is where the work is now.
 func (t *Task) Dir() string {
@@ -83,40 +83,40 @@ func (t *Task) stamped(name string) time.Time {
 
 func taskName(worktree string) string { return filepath.Base(worktree) + "-" + home.Key(worktree)[:12] }
 
-func (g Guard) loadTask(stage, name string) (*Task, error) {
+func (s Store) loadTask(stage, name string) (*Task, error) {
 	task := &Task{Finished: stage == finishedDir}
-	found, err := home.Read(g.path(stage, name, taskFile), task)
+	found, err := home.Read(s.path(stage, name, taskFile), task)
 	if !found {
 		return nil, err
 	}
 	if !filepath.IsAbs(task.Worktree) || taskName(task.Worktree) != name {
-		return nil, fmt.Errorf("%s is damaged", g.path(stage, name, taskFile))
+		return nil, fmt.Errorf("%s is damaged", s.path(stage, name, taskFile))
 	}
-	task.folder, err = filepath.EvalSymlinks(g.path(stage, name))
+	task.folder, err = filepath.EvalSymlinks(s.path(stage, name))
 	return task, err
 }
 
 // Active returns the task that is held in a worktree, or nil.
-func (g Guard) Active(worktree string) (*Task, error) {
-	return g.loadTask(activeDir, taskName(worktree))
+func (s Store) Active(worktree string) (*Task, error) {
+	return s.loadTask(activeDir, taskName(worktree))
 }
 
 // Latest is Active, or else the task that last finished there.
-func (g Guard) Latest(worktree string) (*Task, error) {
-	if task, err := g.Active(worktree); task != nil || err != nil {
+func (s Store) Latest(worktree string) (*Task, error) {
+	if task, err := s.Active(worktree); task != nil || err != nil {
 		return task, err
 	}
-	return g.loadTask(finishedDir, taskName(worktree))
+	return s.loadTask(finishedDir, taskName(worktree))
 }
 
-// Tasks lists the active tasks. The error names those that cannot be read.
-func (g Guard) Tasks() (all []*Task, err error) {
-	entries, err := os.ReadDir(g.path(activeDir))
+// List returns the active tasks. The error names those that cannot be read.
+func (s Store) List() (all []*Task, err error) {
+	entries, err := os.ReadDir(s.path(activeDir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	for _, entry := range entries {
-		task, unreadable := g.loadTask(activeDir, entry.Name())
+		task, unreadable := s.loadTask(activeDir, entry.Name())
 		if err = errors.Join(err, unreadable); unreadable == nil && task != nil {
 			all = append(all, task)
 		}
@@ -125,28 +125,28 @@ func (g Guard) Tasks() (all []*Task, err error) {
 }
 
 // FinishedDir holds the work of every task that has ended.
-func (g Guard) FinishedDir() string { return g.path(finishedDir) }
+func (s Store) FinishedDir() string { return s.path(finishedDir) }
 
-func (g Guard) lockTask(worktree string) (unlock func(), err error) {
-	return home.Lock(g.path(locksDir, taskName(worktree)))
+func (s Store) lockTask(worktree string) (unlock func(), err error) {
+	return home.Lock(s.path(locksDir, taskName(worktree)))
 }
 
 // Update changes the record of a task, unless its hold has ended meanwhile.
-func (g Guard) Update(task *Task, change func(*Task)) error {
-	return g.whileHeld(task, func(current *Task) error {
+func (s Store) Update(task *Task, change func(*Task)) error {
+	return s.whileHeld(task, func(current *Task) error {
 		change(current)
 		return home.Write(current.file(taskFile), current)
 	})
 }
 
 // whileHeld runs do on the task as it is stored, under its lock, and copies the outcome into task.
-func (g Guard) whileHeld(task *Task, do func(*Task) error) error {
-	unlock, err := g.lockTask(task.Worktree)
+func (s Store) whileHeld(task *Task, do func(*Task) error) error {
+	unlock, err := s.lockTask(task.Worktree)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	current, err := g.Active(task.Worktree)
+	current, err := s.Active(task.Worktree)
 	if current == nil || current.Key != task.Key || current.Attempt != task.Attempt {
 		return err
 	}

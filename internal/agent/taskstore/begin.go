@@ -1,4 +1,4 @@
-package guard
+package taskstore
 
 import (
 	"context"
@@ -32,7 +32,7 @@ var ErrNested = errors.New("this client was started inside a task's worktree, an
 
 // Begin gives a won task its worktree: the one that it has, the one in which this project worked on
 // it before, or a new one.
-func (g Guard) Begin(ctx context.Context, claim Claim) (*Task, error) {
+func (s Store) Begin(ctx context.Context, claim Claim) (*Task, error) {
 	if _, err := strconv.ParseUint(claim.ID, 10, 64); err != nil {
 		return nil, errors.New("the task's id is not a number")
 	}
@@ -44,13 +44,13 @@ func (g Guard) Begin(ctx context.Context, claim Claim) (*Task, error) {
 		return nil, ErrNested
 	}
 	task := &Task{Hold: claim.Hold, Project: project, Worktree: worktree.Path(project, claim.ID), Process: os.Getpid(), Renewed: time.Now()}
-	unlock, err := g.lockTask(task.Worktree)
+	unlock, err := s.lockTask(task.Worktree)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
 
-	earlier, err := g.Latest(task.Worktree)
+	earlier, err := s.Latest(task.Worktree)
 	switch {
 	case err != nil:
 		return nil, err
@@ -61,12 +61,12 @@ func (g Guard) Begin(ctx context.Context, claim Claim) (*Task, error) {
 		earlier.Process = task.Process
 		return earlier, home.Write(earlier.file(taskFile), earlier)
 	default:
-		if err := g.finish(earlier); err != nil {
+		if err := s.finish(earlier); err != nil {
 			return nil, err
 		}
 	}
 
-	if err := errors.Join(worktree.MakeRoom(project), g.setAside(task.Worktree, task)); err != nil {
+	if err := errors.Join(worktree.MakeRoom(project), s.setAside(task.Worktree, task)); err != nil {
 		return nil, err
 	}
 	offer := claim.Offers.For(ctx, project, claim.Repo, claim.Author)
@@ -82,7 +82,7 @@ func (g Guard) Begin(ctx context.Context, claim Claim) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.activate(task, claim.Handle)
+	return s.activate(task, claim.Handle)
 }
 
 func (t *Task) create(ctx context.Context, offer *worktree.Offer, base string) error {
@@ -103,45 +103,45 @@ func (t *Task) create(ctx context.Context, offer *worktree.Offer, base string) e
 }
 
 // activate writes the task's record last, so that a task is never active without its home.
-func (g Guard) activate(task *Task, handle string) (*Task, error) {
-	folder := g.path(activeDir, taskName(task.Worktree))
-	if err := errors.Join(g.setAside(folder, task), sandbox.MakeHome(filepath.Join(folder, homeDir), handle)); err != nil {
+func (s Store) activate(task *Task, handle string) (*Task, error) {
+	folder := s.path(activeDir, taskName(task.Worktree))
+	if err := errors.Join(s.setAside(folder, task), sandbox.MakeHome(filepath.Join(folder, homeDir), handle)); err != nil {
 		return nil, err
 	}
 	if err := home.Write(filepath.Join(folder, taskFile), task); err != nil {
 		return nil, err
 	}
-	return g.Active(task.Worktree)
+	return s.Active(task.Worktree)
 }
 
 // End moves a task's worktree out of the project, and its commands stop. The conversation stays guarded.
-func (g Guard) End(task *Task) error { return g.whileHeld(task, g.finish) }
+func (s Store) End(task *Task) error { return s.whileHeld(task, s.finish) }
 
 // EndAll ends every task of a wire, as leaving it does there.
-func (g Guard) EndAll(wire string) error {
-	tasks, err := g.Tasks()
+func (s Store) EndAll(wire string) error {
+	tasks, err := s.List()
 	for _, task := range tasks {
 		if task.Wire == wire {
-			err = errors.Join(err, g.End(task))
+			err = errors.Join(err, s.End(task))
 		}
 	}
 	return err
 }
 
 // finish renames the task's folder first, which is what tells its commands and the hook that it has ended.
-func (g Guard) finish(task *Task) error {
-	folder := g.path(finishedDir, taskName(task.Worktree))
+func (s Store) finish(task *Task) error {
+	folder := s.path(finishedDir, taskName(task.Worktree))
 	if !exists(filepath.Join(folder, workDir)) { // its work was taken up again
 		_ = os.RemoveAll(folder)
 	}
-	if err := errors.Join(g.setAside(folder, task), os.MkdirAll(g.FinishedDir(), 0o700)); err != nil {
+	if err := errors.Join(s.setAside(folder, task), os.MkdirAll(s.FinishedDir(), 0o700)); err != nil {
 		return err
 	}
 	if err := os.Rename(task.folder, folder); err != nil {
 		return err
 	}
 	task.Finished, task.folder = true, folder
-	if release, err := task.exclude(5 * watchEvery); err == nil {
+	if release, err := task.ExcludeCommands(5 * WatchEvery); err == nil {
 		release()
 	}
 	_ = os.RemoveAll(task.file(homeDir)) // only caches; what resists deletion can stay
@@ -152,14 +152,14 @@ func (g Guard) finish(task *Task) error {
 }
 
 // setAside clears a path of what a crash or an older hold left, deleting nothing.
-func (g Guard) setAside(path string, task *Task) error {
+func (s Store) setAside(path string, task *Task) error {
 	if !exists(path) {
 		return nil
 	}
-	if err := os.MkdirAll(g.FinishedDir(), 0o700); err != nil {
+	if err := os.MkdirAll(s.FinishedDir(), 0o700); err != nil {
 		return err
 	}
-	return move(path, g.path(finishedDir, taskName(task.Worktree)+time.Now().Format("-20060102-150405.000000")))
+	return move(path, s.path(finishedDir, taskName(task.Worktree)+time.Now().Format("-20060102-150405.000000")))
 }
 
 func exists(path string) bool {
