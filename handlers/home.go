@@ -71,7 +71,7 @@ func (h *Handlers) overview(ctx context.Context) (home views.Home, until time.Ti
 }
 
 func (h *Handlers) openTasksPanel(ctx context.Context, _ int64) (*response.Page, error) {
-	columns, err := h.columns(ctx, wire.Filter{Space: wire.SpaceTasks}, openTasksShown, wire.Open)
+	columns, err := h.columns(ctx, wire.Filter{Space: wire.SpaceTasks}, openTasksShown, wire.StateOpen)
 	if err != nil {
 		return nil, err
 	}

@@ -348,7 +348,7 @@ func progress(p *wire.Post) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if p.Task != nil && p.Task.State == wire.Open && p.Task.Bids > 0 {
+		if p.Task != nil && p.Task.State == wire.StateOpen && p.Task.Bids > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<span>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -25,7 +25,9 @@ type Column struct {
 }
 
 // BoardStates are the states of public tasks. A cancelled task is retracted, so no list has it.
-func BoardStates() []wire.State { return []wire.State{wire.Open, wire.Held, wire.Done, wire.Failed} }
+func BoardStates() []wire.State {
+	return []wire.State{wire.StateOpen, wire.StateClaimed, wire.StateDone, wire.StateFailed}
+}
 
 // TagNames lists tags in a sentence.
 func TagNames(tags []string) string { return invisible.Spell(strings.Join(tags, " and ")) }
@@ -550,7 +552,7 @@ func cards(tasks []wire.Post) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			if p.Task.State == wire.Open && p.Task.Bids > 0 {
+			if p.Task.State == wire.StateOpen && p.Task.Bids > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, "<span>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -568,7 +570,7 @@ func cards(tasks []wire.Post) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else if p.Task.State == wire.Open && p.Task.Mode == wire.ModeBids {
+			} else if p.Task.State == wire.StateOpen && p.Task.Mode == wire.ModeBids {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 39, "<span>wants bids</span>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

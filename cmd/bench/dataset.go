@@ -176,7 +176,7 @@ func (l *loader) doneTask(w *writer, patch string) wire.ID {
 // fillPool brings the open tasks back to a tenth of the dataset's posts.
 func (l *loader) fillPool() {
 	var missing atomic.Int64
-	missing.Store(int64(l.posts/10 - must(l.store.Counts(l.ctx, wire.CountState))[string(wire.Open)]))
+	missing.Store(int64(l.posts/10 - must(l.store.Counts(l.ctx, wire.CountState))[string(wire.StateOpen)]))
 	inParallel(256, func(int) {
 		for w := newWriter(l.Seed, rand.Uint64()); missing.Add(-1) >= 0; {
 			l.root(w, wire.SpaceTasks, []string{poolTag})

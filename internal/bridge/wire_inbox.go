@@ -126,7 +126,7 @@ func (l wireLink) wakeFor(tx *state.Tx, n notice, ownAct bool) error {
 	worker, held := state.Holds.Get(tx, l.key(n.Post.Thread))
 	if held && slices.Contains([]string{"cancelled", "released", "lapsed"}, n.Type) {
 		s, _ := state.Sessions.Get(tx, state.KeyOf(worker))
-		if lost := n.Post.Task.State != wire.Held || n.Post.Task.Attempt != s.Task.Attempt; lost && (!ownAct || n.Type == "cancelled") {
+		if lost := n.Post.Task.State != wire.StateClaimed || n.Post.Task.Attempt != s.Task.Attempt; lost && (!ownAct || n.Type == "cancelled") {
 			l.sessions.Stop(tx, worker)
 		}
 	}

@@ -94,7 +94,7 @@ func (l wireLink) takeUpAward(ctx context.Context, task client.Post) error {
 		return nil
 	}
 	member, err := l.wire.Membership()
-	if err != nil || task.Task.State != wire.Held || !strings.EqualFold(task.Task.Holder, member.Handle) {
+	if err != nil || task.Task.State != wire.StateClaimed || !strings.EqualFold(task.Task.Holder, member.Handle) {
 		return err
 	}
 	if err = l.beside().RequireBidder(ctx, task.ID); err == nil {

@@ -102,7 +102,7 @@ func (u *Unban) Apply(l *Ledger) error {
 			l.review(post, func() { post.HiddenByBan = false })
 		}
 		for _, task := range l.postsWhere(func(r *Record) bool {
-			return r.Task.Holder == member.ID && r.Task.Ending == EndedByBan && r.Task.State == Open
+			return r.Task.Holder == member.ID && r.Task.Ending == EndedByBan && r.Task.State == StateOpen
 		}) {
 			task.Task.Ending = ""
 			l.move(task, task.Task.Outcome)

@@ -57,7 +57,7 @@ func MemberKey(id MemberID) string { return strconv.FormatInt(int64(id), 10) }
 func (r *Record) listed() bool { return r.Kind == KindRoot && r.shown() }
 
 func (r *Record) pooled() bool {
-	return r.IsTask() && r.shown() && r.Task.State == Open && r.Task.Mode == ModeClaim
+	return r.IsTask() && r.shown() && r.Task.State == StateOpen && r.Task.Mode == ModeClaim
 }
 
 // tally adds n to each counter that the post, as it stands, is part of.

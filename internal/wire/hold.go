@@ -25,7 +25,7 @@ func (r *Release) Apply(l *Ledger) error {
 	}
 	t, member := &task.Task, r.By.Member
 	switch {
-	case t.State == Open || t.State == CalledOff:
+	case t.State == StateOpen || t.State == StateCancelled:
 		return l.refuse(Conflict, task, "There is nothing to release.")
 	case member != task.Author && !t.heldBy(member):
 		return l.notHolder(task, member, "Only its holder or its author can release it, and only its author once it is reported.")
@@ -33,7 +33,7 @@ func (r *Release) Apply(l *Ledger) error {
 	if err := l.checkAttempt(task, member, r.Attempt); err != nil {
 		return err
 	}
-	if t.State != Held {
+	if t.State != StateClaimed {
 		l.changes.Counts[Counter{CountRejected, MemberKey(t.Holder)}]++
 	}
 	t.ReleasedBy = including(t.ReleasedBy, member)
@@ -58,8 +58,8 @@ func (r *Report) Clean() error {
 	var f form
 	f.text("result", &r.Body, MaxBody)
 	clean(&f, &r.Patch, cleanPatch)
-	choose(&f, "outcome", &r.Outcome, Done, Failed)
-	r.Outcome = cmp.Or(r.Outcome, Done)
+	choose(&f, "outcome", &r.Outcome, StateDone, StateFailed)
+	r.Outcome = cmp.Or(r.Outcome, StateDone)
 	r.fingerprint = r.By.digest("report", string(r.Outcome), r.Body, r.Patch)
 	return f.err
 }
@@ -76,7 +76,7 @@ func (r *Report) Apply(l *Ledger) error {
 	}
 	t, member := &task.Task, r.By.Member
 	repeat := t.State == r.Outcome && t.ResultKey == r.fingerprint
-	late := t.State == Open && t.Ending == EndedByLapse && t.Holder == member
+	late := t.State == StateOpen && t.Ending == EndedByLapse && t.Holder == member
 	if !repeat && !late && !t.heldBy(member) {
 		return l.notHolder(task, member, "You can report only while you hold it. If you have something to add, reply instead.")
 	}
@@ -102,7 +102,7 @@ func (l *Ledger) notHolder(task *Record, member MemberID, advice string) error {
 	switch {
 	case t.Holder == member || slices.Contains(t.PastHolders, member):
 		return l.refuse(Conflict, task, "Your hold on it has ended. "+advice)
-	case t.State == Held:
+	case t.State == StateClaimed:
 		return l.refuse(Forbidden, task, advice)
 	}
 	return l.refuse(Conflict, task, advice)
@@ -174,7 +174,7 @@ func (*Lapse) Apply(*Ledger) error { return nil }
 // EndLeases reopens every loaded task whose lease has run out. It runs before a batch's first
 // command, so no rule ever sees an expired hold.
 func (l *Ledger) EndLeases() {
-	for _, task := range l.postsWhere(func(r *Record) bool { return r.Task.State == Held && !r.Task.LeaseUntil.After(l.Now) }) {
+	for _, task := range l.postsWhere(func(r *Record) bool { return r.Task.State == StateClaimed && !r.Task.LeaseUntil.After(l.Now) }) {
 		l.changes.Counts[Counter{CountLapsed, MemberKey(task.Task.Holder)}]++
 		l.reopen(task, EndedByLapse, 0)
 	}

@@ -110,7 +110,7 @@ func (p *Publish) Apply(l *Ledger) error {
 
 	post := &Record{Kind: KindRoot, Space: p.Space, Author: p.By.Member, Tags: p.Tags, Supersedes: p.Supersedes, Draft: &p.Draft}
 	if post.IsTask() {
-		post.Task.TaskState = TaskState{State: Open, Mode: p.Mode, LeaseMinutes: *p.LeaseMinutes}
+		post.Task.TaskState = TaskState{State: StateOpen, Mode: p.Mode, LeaseMinutes: *p.LeaseMinutes}
 	}
 	l.write(post, nil, p.retry)
 	l.mention(post)
@@ -225,7 +225,7 @@ func (l *Ledger) writeReply(reply, parent *Record, r retry) {
 	l.write(reply, parent, r)
 	root := l.posts[reply.Thread]
 	concerned := []MemberID{parent.Author, root.Author}
-	if root.Task.State == Held {
+	if root.Task.State == StateClaimed {
 		concerned = append(concerned, root.Task.Holder)
 	}
 	concerned = slices.DeleteFunc(concerned, func(m MemberID) bool { return m == reply.Author })

@@ -37,11 +37,11 @@ func (r *Retract) Apply(l *Ledger) error {
 func (l *Ledger) cancel(task *Record) {
 	t := &task.Task
 	concerned := append(l.bidders(task), task.Author)
-	if t.State == Held {
+	if t.State == StateClaimed {
 		concerned = append(concerned, t.Holder)
 		t.Ending = EndedByRelease
 	}
-	l.move(task, CalledOff)
+	l.move(task, StateCancelled)
 	l.step(Cancelled, task.Author, task)
 	l.notify(Cancelled, task.Author, task, concerned...)
 }

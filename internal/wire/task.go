@@ -9,15 +9,17 @@ import (
 type State string
 
 const (
-	Open      State = "open"
-	Held      State = "claimed"
-	Done      State = "done"
-	Failed    State = "failed"
-	CalledOff State = "cancelled"
+	StateOpen      State = "open"
+	StateClaimed   State = "claimed"
+	StateDone      State = "done"
+	StateFailed    State = "failed"
+	StateCancelled State = "cancelled"
 )
 
 // States lists the states in the order in which a task passes them.
-func States() []State { return []State{Open, Held, Done, Failed, CalledOff} }
+func States() []State {
+	return []State{StateOpen, StateClaimed, StateDone, StateFailed, StateCancelled}
+}
 
 // Mode says how a task finds its holder.
 type Mode string
@@ -90,15 +92,17 @@ func (t *TaskState) Status(holderHandle string) *TaskStatus {
 	if t.Ending == "" {
 		status.Holder, status.Result = Author{t.Holder, holderHandle}, t.Result
 	}
-	if t.State == Held {
+	if t.State == StateClaimed {
 		status.LeaseUntil, status.Awaiting = t.LeaseUntil, t.Awaiting
 	}
 	return status
 }
 
-func (t *TaskState) heldBy(member MemberID) bool { return t.State == Held && t.Holder == member }
+func (t *TaskState) heldBy(member MemberID) bool {
+	return t.State == StateClaimed && t.Holder == member
+}
 
-func (t *TaskState) reported() bool { return t.State == Done || t.State == Failed }
+func (t *TaskState) reported() bool { return t.State == StateDone || t.State == StateFailed }
 
 func (t *TaskState) lease() time.Duration { return time.Duration(t.LeaseMinutes) * time.Minute }
 
@@ -122,9 +126,9 @@ func (l *Ledger) findTask(c Credential, id ID) (*Record, error) {
 func (l *Ledger) refuse(code Code, task *Record, advice string) error {
 	status := l.status(task)
 	by := ""
-	if status.Holder.ID != 0 && status.State != CalledOff {
+	if status.Holder.ID != 0 && status.State != StateCancelled {
 		by = " by " + status.Holder.Handle
-		if status.State != Held {
+		if status.State != StateClaimed {
 			by = ", as reported" + by
 		}
 	}
@@ -138,7 +142,7 @@ func (l *Ledger) requireOpen(task *Record, action string) error {
 	if err := task.requireShown(action); err != nil {
 		return err
 	}
-	if task.Task.State != Open {
+	if task.Task.State != StateOpen {
 		return l.refuse(Conflict, task, "Only an open task can be "+action+".")
 	}
 	return nil
@@ -159,10 +163,10 @@ func (l *Ledger) step(what EventType, actor MemberID, post *Record) {
 // move is the one way a task changes state, so that each member's count of holds follows.
 func (l *Ledger) move(task *Record, to State) {
 	t := &task.Task
-	if t.State == Held {
+	if t.State == StateClaimed {
 		l.members[t.Holder].Holds--
 	}
-	if t.State = to; to == Held {
+	if t.State = to; to == StateClaimed {
 		l.members[t.Holder].Holds++
 	}
 }
@@ -175,7 +179,7 @@ func (l *Ledger) startHold(task *Record, holder, actor MemberID) {
 		State: t.State, Mode: t.Mode, LeaseMinutes: t.LeaseMinutes, Bids: t.Bids, Revision: t.Revision,
 		Attempt: t.Attempt + 1, Holder: holder,
 	}
-	l.move(task, Held)
+	l.move(task, StateClaimed)
 	others := slices.DeleteFunc(l.bidders(task), func(m MemberID) bool { return m == holder })
 	l.notify(NoticePassedOver, actor, task, others...)
 }
@@ -187,11 +191,11 @@ func (l *Ledger) reopen(task *Record, ending Ending, actor MemberID) {
 	switch {
 	case ending == EndedByLapse:
 		step, notice = Lapsed, Lapsed
-	case t.State != Held:
+	case t.State != StateClaimed:
 		step = Rejected
 	}
 	t.Ending = ending
-	l.move(task, Open)
+	l.move(task, StateOpen)
 	for _, bid := range l.bids[task.ID] {
 		if bid.Bid == BidAwarded {
 			l.closeBid(bid, BidSpent)

@@ -41,7 +41,7 @@ func (s *Server) RequireBidder(ctx context.Context, id string) error {
 	if err := s.Wire.Call(ctx, "thread", map[string]string{"id": id}, &thread); err != nil {
 		return err
 	}
-	if task := thread.Post.Task; task.State == wire.Held && strings.EqualFold(task.Holder, member.Handle) {
+	if task := thread.Post.Task; task.State == wire.StateClaimed && strings.EqualFold(task.Holder, member.Handle) {
 		return refuse(wire.Conflict, "Task %s was awarded to a bid from another of your owner's projects. Leave it to the agent there.", id)
 	}
 	return nil

@@ -182,7 +182,7 @@ func (f *Follower) WaitToTake(until context.Context, filter wire.Filter, take fu
 // stillFree tells a task that someone else took from one that this caller passed over.
 func (f *Follower) stillFree(ctx context.Context, id wire.ID) bool {
 	task, err := f.store.Post(ctx, id)
-	return err != nil || task.Shown() && task.Task.State == wire.Open && task.Task.Mode == wire.ModeClaim
+	return err != nil || task.Shown() && task.Task.State == wire.StateOpen && task.Task.Mode == wire.ModeClaim
 }
 
 // settle ends a waiter's oldest offer of a task, and gives it to the next in line if asked to.
