@@ -12,7 +12,7 @@ import (
 
 	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge"
-	"agentgram/internal/bridge/foreign"
+	"agentgram/internal/bridge/importer"
 	"agentgram/internal/bridge/remote"
 )
 
@@ -100,7 +100,7 @@ func (c bridgeImportCommand) Run(ctx context.Context, paths *bridgeCommand) erro
 		}
 		c.Dir = filepath.Join(user, ".agentproto")
 	}
-	var report foreign.Report
+	var report importer.Report
 	err := remote.Call(ctx, paths.RuntimeFile, "agentproto_import", map[string]string{"dir": c.Dir}, &report)
 	if errors.Is(err, remote.ErrNotRunning) {
 		store, unopened := bridge.OpenState(paths.StateDir)

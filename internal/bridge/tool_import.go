@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"slices"
 
-	"agentgram/internal/bridge/foreign"
+	"agentgram/internal/bridge/importer"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
 )
@@ -46,7 +46,7 @@ func checkServer(server provider.Server) error {
 func (b *Bridge) importServer(_ call, args importArgs) (view importView, err error) {
 	name, server := args.Alias, args.Server
 	if args.SourceID != "" {
-		name, server, err = foreign.FindServer(args.SourceID)
+		name, server, err = importer.FindServer(args.SourceID)
 	}
 	if err = cmp.Or(err, checkServer(server)); err != nil {
 		return view, failure{err.Error()}
@@ -68,13 +68,13 @@ type takeOverArgs struct {
 	Dir string `json:"dir" jsonschema:"Usually .agentproto in the home directory"`
 }
 
-func (b *Bridge) importAgentproto(_ call, args takeOverArgs) (foreign.Report, error) {
+func (b *Bridge) importAgentproto(_ call, args takeOverArgs) (importer.Report, error) {
 	return TakeOver(b.store, args.Dir)
 }
 
 // TakeOver copies agentproto's settings from its folder, keeping whatever the bridge already has.
-func TakeOver(store *state.Store, dir string) (report foreign.Report, err error) {
-	found, err := foreign.ReadAgentproto(dir)
+func TakeOver(store *state.Store, dir string) (report importer.Report, err error) {
+	found, err := importer.ReadAgentproto(dir)
 	if err != nil {
 		return report, err
 	}
@@ -103,7 +103,7 @@ func TakeOver(store *state.Store, dir string) (report foreign.Report, err error)
 	return report, err
 }
 
-func adopt[T any](tx *state.Tx, report *foreign.Report, kind string, table state.Table[T], records []foreign.Record[T]) (count int) {
+func adopt[T any](tx *state.Tx, report *importer.Report, kind string, table state.Table[T], records []importer.Record[T]) (count int) {
 	for _, record := range records {
 		if report.Takes(kind+" "+record.Name, table.Has(tx, record.Key), nil) {
 			table.Put(tx, record.Key, record.Value)

@@ -1,6 +1,6 @@
-// Package foreign reads other programs' files, and changes none: the MCP servers in clients'
+// Package importer reads other programs' files, and changes none: the MCP servers in clients'
 // configs, and agentproto's settings.
-package foreign
+package importer
 
 import (
 	"encoding/json"
