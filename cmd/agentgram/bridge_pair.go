@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"agentgram/internal/bridge"
-	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/remote"
 )
 
@@ -112,7 +112,7 @@ func awaitPairing(ctx context.Context, call toolCaller, offer bridge.PairOffer) 
 		case w.Problem != shown && w.Problem != "":
 			fmt.Println("Telegram cannot be polled at the moment:", w.Problem)
 		}
-		if shown = w.Problem; provider.Sleep(ctx, 250*time.Millisecond) != nil {
+		if shown = w.Problem; (clock.Clock{}).Sleep(ctx, 250*time.Millisecond) != nil {
 			return errors.New("nobody has paired yet; the code stays good for its ten minutes")
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge"
+	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/importer"
 	"agentgram/internal/bridge/remote"
 )
@@ -103,7 +104,7 @@ func (c bridgeImportCommand) Run(ctx context.Context, paths *bridgeCommand) erro
 	var report importer.Report
 	err := remote.Call(ctx, paths.RuntimeFile, "agentproto_import", map[string]string{"dir": c.Dir}, &report)
 	if errors.Is(err, remote.ErrNotRunning) {
-		store, unopened := bridge.OpenState(paths.StateDir)
+		store, unopened := bridge.OpenState(paths.StateDir, clock.Clock{})
 		if unopened != nil {
 			return unopened
 		}

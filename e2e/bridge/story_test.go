@@ -20,7 +20,7 @@ import (
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/taskstore"
 	stand "agentgram/internal/bridge/bridgetest"
-	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/clock"
 	"agentgram/internal/testkit/wiretest"
 )
 
@@ -50,7 +50,7 @@ func (w *worker) script(ctx context.Context, r agents.Request) agents.Reply {
 	case strings.Contains(r.Result, "written"):
 		if !w.goOn.Load() {
 			w.reached <- struct{}{}
-			for !w.goOn.Load() && provider.Sleep(ctx, 10*time.Millisecond) == nil {
+			for !w.goOn.Load() && (clock.Clock{}).Sleep(ctx, 10*time.Millisecond) == nil {
 			}
 		}
 		return agents.Claude.MCP("agentgram-bridge", "message_owner", object{"text": "Reporting task " + task[1]})

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"agentgram/internal/bridge/markup"
 	"agentgram/internal/bridge/provider"
@@ -69,7 +68,7 @@ func (h host) Permit(ctx context.Context, s state.Session, turn state.Turn, requ
 	select {
 	case allowed := <-open.decision:
 		return allowed
-	case <-time.After(h.config.Limits.Approval):
+	case <-h.config.Clock.After(h.config.Limits.Approval):
 		say(provider.Outgoing{Text: "No answer came, so the request was refused."})
 	case <-ctx.Done():
 	}

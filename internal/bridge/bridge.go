@@ -17,6 +17,8 @@ import (
 	"sync"
 	"time"
 
+	"agentgram/internal/bridge/backoff"
+	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/provider/telegram"
 	"agentgram/internal/bridge/remote"
@@ -49,18 +51,18 @@ type Bridge struct {
 }
 
 // OpenState opens the state file in dir, making both if need be.
-func OpenState(dir string) (*state.Store, error) {
+func OpenState(dir string, clock clock.Clock) (*state.Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	return state.Open(statePath(dir))
+	return state.Open(statePath(dir), clock)
 }
 
 func statePath(dir string) string { return filepath.Join(dir, "bridge.db") }
 
 // Start opens the state, takes up whatever was in progress, and serves until Close.
 func Start(config Config) (*Bridge, error) {
-	store, err := OpenState(config.StateDir)
+	store, err := OpenState(config.StateDir, config.Clock)
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +173,6 @@ func iso(ts int64) string {
 	return time.UnixMilli(ts).UTC().Format("2006-01-02T15:04:05.000Z")
 }
 
-// backoff doubles the first pause with each failure, up to a limit.
-func (b *Bridge) backoff(failures int, limit time.Duration) time.Duration {
-	return min(b.config.Limits.Retry<<min(failures-1, 20), limit)
+func (b *Bridge) retries(longest time.Duration) backoff.Policy {
+	return backoff.Policy{Clock: b.config.Clock, First: b.config.Limits.Retry, Longest: longest}
 }

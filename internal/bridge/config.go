@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"agentgram/internal/agent/home"
+	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/provider/agentpush"
 	"agentgram/internal/bridge/provider/generic"
@@ -31,6 +32,7 @@ type Config struct {
 	TelegramAPI, WhatsAppAPI, SlackAPI string
 
 	Limits Limits
+	Clock  clock.Clock
 	Log    *slog.Logger
 }
 

@@ -80,12 +80,11 @@ func (b *Bridge) save(ctx context.Context, from provider.Address, file provider.
 	if file.Size > b.config.Limits.FileBytes {
 		return b.tooLarge()
 	}
-	data, err := b.download(ctx, from, file)
-	for attempt := 1; err != nil && !final(err) && attempt < fetchAttempts; attempt++ {
-		if err = provider.Sleep(ctx, b.backoff(attempt, time.Minute)); err == nil {
-			data, err = b.download(ctx, from, file)
-		}
-	}
+	var data []byte
+	err := b.retries(time.Minute).Do(ctx, fetchAttempts, func(ctx context.Context) (err error) {
+		data, err = b.download(ctx, from, file)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -179,7 +179,7 @@ func readsAsCommand(text string) bool {
 func (h host) Attend(ctx context.Context, _ state.Session, turn state.Turn) {
 	p, ok := h.providers[turn.From.Provider]
 	for ok && turn.AutoReply {
-		ok = p.Typing(ctx, turn.From, turn.Ref) == nil && provider.Sleep(ctx, typingInterval) == nil
+		ok = p.Typing(ctx, turn.From, turn.Ref) == nil && h.config.Clock.Sleep(ctx, typingInterval) == nil
 	}
 }
 

@@ -2,10 +2,11 @@ package bridge
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/google/uuid"
 
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
@@ -21,7 +22,7 @@ type outbox struct {
 
 // post queues a message for a chat, as part of the caller's change.
 func (b *Bridge) post(tx *state.Tx, to provider.Address, session string, message provider.Outgoing) {
-	message.Key = newID()
+	message.Key = uuid.NewString()
 	letter := state.Letter{Number: state.Outbox.Next(tx), To: to, SessionID: session, Message: message, CreatedTs: now()}
 	state.Outbox.Put(tx, letterKey(letter), letter)
 	tx.After(func() { b.wakeOutbox(to) })
@@ -67,7 +68,7 @@ func (b *Bridge) drain(chat state.Key) {
 		if _ = b.store.View(func(tx *state.Tx) { letter, found = state.Outbox.First(tx, chat) }); !found {
 			return
 		}
-		_ = provider.Sleep(b.ctx, b.attempt(letter))
+		_ = b.config.Clock.Sleep(b.ctx, b.attempt(letter))
 	}
 }
 
@@ -89,10 +90,10 @@ func (b *Bridge) attempt(letter state.Letter) time.Duration {
 		return 0
 	}
 	if failure != nil {
-		letter.Failures, letter.Error = letter.Failures+1, b.store.Redact(explain(failure))
+		letter.Failures, letter.Error = letter.Failures+1, b.store.Redact(provider.Explain(failure))
 		b.warn("a message was not sent", failure, "provider", letter.To.Provider, "contact", letter.To.Contact, "attempt", letter.Failures)
 	}
-	again := failure != nil && !final(failure) && letter.Failures < b.config.Limits.SendAttempts
+	again := failure != nil && !provider.IsFinal(failure) && letter.Failures < b.config.Limits.SendAttempts
 	err := b.store.Update(func(tx *state.Tx) error {
 		if again {
 			state.Outbox.Put(tx, key, letter)
@@ -102,17 +103,9 @@ func (b *Bridge) attempt(letter state.Letter) time.Duration {
 		return nil
 	})
 	if again || err != nil {
-		return max(b.backoff(max(1, letter.Failures), longestSendPause), retryAfter(failure))
+		return b.retries(longestSendPause).Pause(letter.Failures, failure)
 	}
 	return 0
-}
-
-// explain adds a refusal's advice to its message.
-func explain(err error) string {
-	if refusal, ok := errors.AsType[*provider.Refusal](err); ok && refusal.Suggestion != "" {
-		return err.Error() + ". " + refusal.Suggestion
-	}
-	return err.Error()
 }
 
 // undeliverable keeps a letter for outbox_list, and marks the session that wrote it.

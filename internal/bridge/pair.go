@@ -11,6 +11,7 @@ import (
 
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/remote"
+	"agentgram/internal/bridge/signature"
 	"agentgram/internal/bridge/state"
 )
 
@@ -77,7 +78,7 @@ func (b *Bridge) tryPairing(tx *state.Tx, a arrival) (verdict, bool) {
 	}
 	watcher, _ := state.Watchers.Get(tx, state.KeyOf(a.watcher))
 	pairing, words := watcher.Pairing, strings.Fields(a.text())
-	if pairing == nil || pairing.ExpiresTs < now() || len(words) == 0 || provider.Match(strings.ToUpper(words[len(words)-1]), pairing.Code) != nil {
+	if pairing == nil || pairing.ExpiresTs < now() || len(words) == 0 || signature.Match(strings.ToUpper(words[len(words)-1]), pairing.Code) != nil {
 		return verdict{}, false
 	}
 	a.unseen(tx)

@@ -3,7 +3,6 @@ package bridge
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -55,9 +54,9 @@ func (b *Bridge) send(ctx context.Context, s shipment) error {
 			return err
 		}
 		receipt, err := steps[done](ctx)
-		if wait := retryAfter(err); wait > 0 && wait <= s.patience {
+		if wait := provider.RetryAfter(err); wait > 0 && wait <= s.patience {
 			s.patience -= wait
-			err = provider.Sleep(ctx, wait)
+			err = b.config.Clock.Sleep(ctx, wait)
 		} else if err == nil {
 			done++
 			err = s.sent(done, receipt)
@@ -67,19 +66,6 @@ func (b *Bridge) send(ctx context.Context, s shipment) error {
 		}
 	}
 	return nil
-}
-
-func retryAfter(err error) time.Duration {
-	if refusal, ok := errors.AsType[*provider.Refusal](err); ok {
-		return refusal.RetryAfter
-	}
-	return 0
-}
-
-// final reports whether trying again is no use.
-func final(err error) bool {
-	refusal, ok := errors.AsType[*provider.Refusal](err)
-	return ok && refusal.RetryAfter == 0
 }
 
 // remember notes which session wrote a message, so that a reply which quotes it finds that

@@ -7,7 +7,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/signature"
 	"agentgram/internal/bridge/state"
 )
 
@@ -53,19 +53,19 @@ func bearer(header http.Header) string {
 }
 
 func (b *Bridge) isOwner(header http.Header) bool {
-	return provider.Match(bearer(header), b.runtime.Token) == nil
+	return signature.Match(bearer(header), b.runtime.Token) == nil
 }
 
 // sessionToken is derived, so it needs no storing and lasts as long as its session.
 func (b *Bridge) sessionToken(id string) string {
-	return id + "." + provider.Sign(b.store.Token(), "session:", []byte(id))
+	return id + "." + signature.Sign(b.store.Token(), "session:", []byte(id))
 }
 
 // sessionOf returns the session whose token a request carries, or nil.
 func (b *Bridge) sessionOf(header http.Header) *state.Session {
 	token := bearer(header)
 	id, _, _ := strings.Cut(token, ".")
-	if provider.Match(token, b.sessionToken(id)) != nil {
+	if signature.Match(token, b.sessionToken(id)) != nil {
 		return nil
 	}
 	if session, ok := state.Sessions.Load(b.store, state.KeyOf(id)); ok {

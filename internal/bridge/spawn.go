@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -11,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
 )
@@ -18,16 +19,9 @@ import (
 // maxSpawnDelay bounds the line of sessions that wait for their watcher's hourly limit.
 const maxSpawnDelay = 24 * time.Hour
 
-func newID() string {
-	var id [16]byte
-	rand.Read(id[:])
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
-}
-
 // newSession gives a session with no directory an empty one of its own.
 func (b *Bridge) newSession(agent state.Agent) state.Session {
-	session := state.Session{Agent: agent, ID: newID(), CreatedTs: now()}
+	session := state.Session{Agent: agent, ID: uuid.NewString(), CreatedTs: now()}
 	session.Cwd = cmp.Or(session.Cwd, b.scratchDir(session.ID))
 	return session
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
 )
 
@@ -14,7 +13,7 @@ import (
 const sweepChunk = 1000
 
 func (b *Bridge) sweepHourly() {
-	for b.sweep(); provider.Sleep(b.ctx, min(time.Hour, b.config.Limits.Memory)) == nil; {
+	for b.sweep(); b.config.Clock.Sleep(b.ctx, min(time.Hour, b.config.Limits.Memory)) == nil; {
 		b.sweep()
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
 )
@@ -83,11 +85,11 @@ func (b *Bridge) watch(ctx context.Context, w *watch, watcher state.Watcher) {
 		if ctx.Err() != nil {
 			return
 		}
-		failures := w.note(b.store.Redact(explain(err)))
+		failures := w.note(b.store.Redact(provider.Explain(err)))
 		if failures == 1 {
 			b.warn("a watcher failed and will keep trying", err, "provider", watcher.Provider, "alias", watcher.Alias)
 		}
-		if provider.Sleep(ctx, max(b.backoff(failures, longestListenPause), retryAfter(err))) != nil {
+		if b.retries(longestListenPause).Wait(ctx, failures, err) != nil {
 			return
 		}
 	}
@@ -101,6 +103,7 @@ func (b *Bridge) listen(ctx context.Context, watcher state.Watcher, healthy func
 	}
 	return b.providers[watcher.Provider].Listen(ctx, provider.Feed{
 		Alias: watcher.Alias, Source: watcher.Source, Interval: time.Duration(watcher.IntervalMs) * time.Millisecond,
+		Clock: b.config.Clock,
 		Cursor: func() (string, time.Duration) {
 			cursor, _ := state.Cursors.Load(b.store, cursorKey(watcher.Channel))
 			if cursor.MovedTs == 0 {
@@ -136,7 +139,7 @@ func advance(tx *state.Tx, watcher state.Watcher, position string, fired bool) {
 
 // saveWatcher starts a watcher, or changes the one that already serves its account and source.
 func (b *Bridge) saveWatcher(channel state.Channel, change func(*state.Watcher) error) (state.Watcher, error) {
-	watcher := state.Watcher{ID: newID(), Channel: channel}
+	watcher := state.Watcher{ID: uuid.NewString(), Channel: channel}
 	err := b.store.Update(func(tx *state.Tx) error {
 		for _, existing := range state.Watchers.Scan(tx, "") {
 			if cursorKey(existing.Channel) == cursorKey(channel) {

@@ -73,7 +73,7 @@ func (l wireLink) claimTasks(ctx context.Context) error {
 		if refusal, ok := errors.AsType[*client.ToolError](err); ok && refusal.Code == wire.RateLimited {
 			pause, err = max(time.Minute, time.Duration(refusal.RetryAfterSeconds)*time.Second), nil
 		}
-		if err = cmp.Or(err, provider.Sleep(ctx, pause)); err != nil {
+		if err = cmp.Or(err, l.config.Clock.Sleep(ctx, pause)); err != nil {
 			return err
 		}
 	}
@@ -172,7 +172,7 @@ func (l wireLink) tendTasks(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := provider.Sleep(ctx, l.config.Limits.Retry); err != nil {
+		if err := l.config.Clock.Sleep(ctx, l.config.Limits.Retry); err != nil {
 			return err
 		}
 	}
@@ -233,7 +233,7 @@ func (b *Bridge) guardLaunch(s state.Session, launch *session.Launch, options *c
 			if record != nil {
 				return nil
 			}
-			if err = cmp.Or(err, provider.Sleep(ctx, 50*time.Millisecond)); err != nil {
+			if err = cmp.Or(err, b.config.Clock.Sleep(ctx, 50*time.Millisecond)); err != nil {
 				return err
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"agentgram/internal/bridge/provider/slack"
 	"agentgram/internal/bridge/provider/telegram"
 	"agentgram/internal/bridge/provider/whatsapp"
+	"agentgram/internal/bridge/signature"
 )
 
 const secret = "bridge-test-secret"
@@ -59,12 +60,12 @@ func TestKnownSignatures(t *testing.T) {
 		name, body := v.dialect.Traits().Name, []byte(v.body)
 		assert.NoError(t, v.dialect.Verify(v.header, body, secret, then), name)
 		assert.Error(t, v.dialect.Verify(v.header, body, secret+"x", then), name)
-		assert.ErrorIs(t, v.dialect.Verify(http.Header{}, body, secret, then), provider.ErrMissingSignature, name)
+		assert.ErrorIs(t, v.dialect.Verify(http.Header{}, body, secret, then), signature.ErrMissing, name)
 		if name != telegram.Name {
 			assert.Error(t, v.dialect.Verify(v.header, append(body, '\n'), secret, then), name)
 		}
 		if timestamped := len(v.header) == 2; timestamped {
-			assert.ErrorIs(t, v.dialect.Verify(v.header, body, secret, then.Add(-301*time.Second)), provider.ErrStaleTimestamp, name)
+			assert.ErrorIs(t, v.dialect.Verify(v.header, body, secret, then.Add(-301*time.Second)), signature.ErrStale, name)
 		}
 	}
 }

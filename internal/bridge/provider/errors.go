@@ -40,3 +40,25 @@ func StatusError(response Response, message string) error {
 	}
 	return &Refusal{Message: message}
 }
+
+// RetryAfter is how long a provider has asked us to wait, or zero.
+func RetryAfter(err error) time.Duration {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return refusal.RetryAfter
+	}
+	return 0
+}
+
+// IsFinal reports whether trying again is no use.
+func IsFinal(err error) bool {
+	refusal, ok := errors.AsType[*Refusal](err)
+	return ok && refusal.RetryAfter == 0
+}
+
+// Explain adds a refusal's advice to its message.
+func Explain(err error) string {
+	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Suggestion != "" {
+		return err.Error() + ". " + refusal.Suggestion
+	}
+	return err.Error()
+}

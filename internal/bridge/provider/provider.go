@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"agentgram/internal/bridge/clock"
 )
 
 // Provider receives from and sends to one kind of chat app.
@@ -61,6 +63,7 @@ type Step func(ctx context.Context) (Receipt, error)
 type Feed struct {
 	Alias, Source string
 	Interval      time.Duration
+	Clock         clock.Clock
 	// Cursor returns the stored position, and how long it has stood still.
 	Cursor func() (position string, age time.Duration)
 	// Deliver stores messages and the position after them, together and durably. Only once it

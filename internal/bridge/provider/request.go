@@ -136,13 +136,3 @@ func WithoutURL(err error) error {
 func (r Response) Excerpt() string {
 	return strings.ToValidUTF8(strings.TrimSpace(string(r.Body[:min(len(r.Body), 300)])), "")
 }
-
-// Sleep waits for a time, or returns the error of a context that ends first.
-func Sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

@@ -14,7 +14,7 @@ import (
 
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/home"
-	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/clock"
 	"agentgram/internal/wire"
 )
 
@@ -73,7 +73,7 @@ func (h Hook) listen(ctx context.Context, e hookEvent) (wake bool, err error) {
 	if alone, err := lock.TryLock(); !alone {
 		// An earlier hook is listening, so this one only acknowledges. At a start, though, that
 		// one may belong to a client that has just closed.
-		if _, _ = next(0, dir); err != nil || !stays || e.Name == "Stop" || provider.Sleep(ctx, 3*parentCheck) != nil {
+		if _, _ = next(0, dir); err != nil || !stays || e.Name == "Stop" || (clock.Clock{}).Sleep(ctx, 3*parentCheck) != nil {
 			return false, err
 		}
 		if alone, err = lock.TryLock(); !alone {
@@ -97,7 +97,7 @@ func (h Hook) listen(ctx context.Context, e hookEvent) (wake bool, err error) {
 			if offered = dir; client.Refused(err, wire.Invalid) {
 				handed.Cursor = "" // the bridge's state is a new one
 			}
-			_ = provider.Sleep(ctx, absentPause)
+			_ = clock.Clock{}.Sleep(ctx, absentPause)
 		}
 	}
 }
@@ -105,7 +105,7 @@ func (h Hook) listen(ctx context.Context, e hookEvent) (wake bool, err error) {
 func whileParentLives(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, stop := context.WithCancel(ctx)
 	go func(parent int) {
-		for provider.Sleep(ctx, parentCheck) == nil {
+		for (clock.Clock{}).Sleep(ctx, parentCheck) == nil {
 			if os.Getppid() != parent {
 				stop()
 			}

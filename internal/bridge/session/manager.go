@@ -5,12 +5,14 @@ import (
 	"log/slog"
 	"sync"
 
+	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/state"
 )
 
 // Manager has one worker for each session that has a process or waiting turns.
 type Manager struct {
 	store  *state.Store
+	clock  clock.Clock
 	host   Host
 	limits Limits
 	log    *slog.Logger
@@ -31,7 +33,7 @@ type Manager struct {
 func NewManager(store *state.Store, host Host, limits Limits, log *slog.Logger) *Manager {
 	ctx, stop := context.WithCancel(context.Background())
 	return &Manager{
-		store: store, host: host, limits: limits, log: log, ctx: ctx, stop: stop,
+		store: store, clock: store.Clock(), host: host, limits: limits, log: log, ctx: ctx, stop: stop,
 		slots: make(chan struct{}, limits.Processes), wanted: make(chan chan struct{}),
 		workers: map[string]*worker{}, waiters: map[state.Key]chan Outcome{},
 	}

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/backoff"
 	"agentgram/internal/bridge/state"
 )
 
@@ -76,7 +76,7 @@ func (w *worker) idle() bool {
 	case handover := <-w.wanted:
 		w.process.Swap(nil).close()
 		close(handover)
-	case <-time.After(w.limits.Idle):
+	case <-w.clock.After(w.limits.Idle):
 	case <-p.conn.Done():
 	case <-w.ctx.Done():
 	}
@@ -102,7 +102,7 @@ func (w *worker) ensure() error {
 	}
 	w.release()
 	session := w.session()
-	if err := provider.Sleep(w.ctx, time.Until(time.UnixMilli(session.NotBeforeTs))); err != nil {
+	if err := w.clock.Sleep(w.ctx, time.UnixMilli(session.NotBeforeTs).Sub(w.clock.Now())); err != nil {
 		return err
 	}
 	if err := w.acquire(w.ctx); err != nil {
@@ -222,6 +222,7 @@ func (w *worker) fail(turn state.Turn, cause error) {
 		return nil
 	})
 	if err != nil || turn.Failures < maxFailures {
-		_ = provider.Sleep(w.ctx, w.limits.Retry*time.Duration(max(1, turn.Failures*turn.Failures)))
+		policy := backoff.Policy{Clock: w.clock, First: w.limits.Retry, Longest: time.Minute}
+		_ = policy.Wait(w.ctx, turn.Failures, cause)
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
+
+	"agentgram/internal/bridge/clock"
 )
 
 // readsWhole checks that a table has records, and that each keeps every field when read and written again.
@@ -30,7 +32,7 @@ func TestAFileOfTheFirstFormatOpensWhole(t *testing.T) {
 	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "bridge.db")
 	require.NoError(t, os.WriteFile(path, content, 0o600))
-	s, err := Open(path)
+	s, err := Open(path, clock.Clock{})
 	require.NoError(t, err)
 	defer s.Close()
 

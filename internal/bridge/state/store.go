@@ -16,6 +16,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"agentgram/internal/bridge/clock"
 )
 
 const (
@@ -34,6 +36,7 @@ var (
 type Store struct {
 	db    *bolt.DB
 	token string
+	clock clock.Clock
 
 	mu      sync.RWMutex
 	closed  bool
@@ -47,7 +50,7 @@ type write struct {
 }
 
 // Open opens the file at path, or makes it. A file that is damaged or too new is left as it is.
-func Open(path string) (*Store, error) {
+func Open(path string, clock clock.Clock) (*Store, error) {
 	_, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = create(path)
@@ -66,7 +69,7 @@ func Open(path string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("state file %s: %w", path, err)
 	}
-	s := &Store{db: db, token: token, writes: make(chan write, maxBatch), drained: make(chan struct{})}
+	s := &Store{db: db, token: token, clock: clock, writes: make(chan write, maxBatch), drained: make(chan struct{})}
 	go s.writer()
 	return s, nil
 }
@@ -147,6 +150,9 @@ func inspect(path string) (token string, err error) {
 // Token is the bearer token of the bridge's owner. It never changes.
 func (s *Store) Token() string { return s.token }
 
+// Clock is the clock that every stored time comes from.
+func (s *Store) Clock() clock.Clock { return s.clock }
+
 // Close finishes the queued writes and releases the file.
 func (s *Store) Close() error {
 	s.mu.Lock()
@@ -162,7 +168,7 @@ func (s *Store) Close() error {
 // View reads a snapshot. It must not be called from inside Update.
 func (s *Store) View(read func(*Tx)) error {
 	return s.db.View(func(raw *bolt.Tx) error {
-		tx := &Tx{raw: raw}
+		tx := &Tx{raw: raw, clock: s.clock}
 		read(tx)
 		return tx.err
 	})
@@ -199,7 +205,7 @@ func (s *Store) commit(first write) {
 	var refusals []error
 	var effects []func()
 	for i := 0; i < len(batch); i++ {
-		tx := &Tx{raw: raw}
+		tx := &Tx{raw: raw, clock: s.clock}
 		refusal := cmp.Or(batch[i].change(tx), tx.err)
 		if refusal != nil {
 			for _, undo := range slices.Backward(tx.undo) {

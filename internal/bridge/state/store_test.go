@@ -14,13 +14,14 @@ import (
 	"pgregory.net/rapid"
 
 	"agentgram/internal/bridge/bridgetest"
+	"agentgram/internal/bridge/clock"
 )
 
 const notes Table[string] = "notes"
 
 func open(t *testing.T) (*Store, string) {
 	path := filepath.Join(t.TempDir(), "bridge.db")
-	s, err := Open(path)
+	s, err := Open(path, clock.Clock{})
 	require.NoError(t, err)
 	t.Cleanup(func() { s.Close() })
 	return s, path
@@ -89,7 +90,7 @@ func TestADamagedOrNewerFileIsRefusedByNameAndLeftAlone(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "bridge.db")
 		require.NoError(t, os.WriteFile(path, content, 0o600))
-		_, err := Open(path)
+		_, err := Open(path, clock.Clock{})
 		require.ErrorContains(t, err, path, name)
 		assert.ErrorContains(t, err, map[bool]string{true: "upgrade", false: "damaged"}[name == "newer"], name)
 		after, _ := os.ReadFile(path)

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	bolt "go.etcd.io/bbolt"
+
+	"agentgram/internal/bridge/clock"
 )
 
 const maxKeyPart = 256
@@ -19,10 +21,14 @@ const maxKeyPart = 256
 // fails the whole, so tables return none.
 type Tx struct {
 	raw   *bolt.Tx
+	clock clock.Clock
 	err   error
 	undo  []func() error
 	after []func()
 }
+
+// Now is the time as it is stored, in Unix milliseconds.
+func (tx *Tx) Now() int64 { return tx.clock.Now().UnixMilli() }
 
 // After runs effect once the change is on disk. It must not block or use the store.
 func (tx *Tx) After(effect func()) { tx.after = append(tx.after, effect) }

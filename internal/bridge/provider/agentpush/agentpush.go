@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/signature"
 )
 
 const (
@@ -53,15 +54,22 @@ func links(all []media) []provider.File {
 	return files
 }
 
+// Verify accepts a header in which any one of the listed signatures is right.
 func (*Provider) Verify(header http.Header, body []byte, secret string, now time.Time) error {
-	err := provider.ErrMissingSignature
 	timestamp := header.Get("X-Agentpush-Timestamp")
-	for signature := range strings.SplitSeq(header.Get("X-Agentpush-Signature"), ",") {
-		if signature = strings.TrimSpace(signature); !strings.HasPrefix(signature, "v2=") {
-			err = provider.MatchBody(signature, secret, body)
-		} else if err = provider.Fresh(timestamp, now); err == nil {
-			err = provider.Match(signature, "v2="+provider.Sign(secret, timestamp+".", body))
+	verify := func(presented string) error {
+		if !strings.HasPrefix(presented, "v2=") {
+			return signature.MatchBody(presented, secret, body)
 		}
+		if err := signature.Fresh(timestamp, now); err != nil {
+			return err
+		}
+		return signature.Match(presented, "v2="+signature.Sign(secret, timestamp+".", body))
+	}
+
+	var err error
+	for presented := range strings.SplitSeq(header.Get("X-Agentpush-Signature"), ",") {
+		err = verify(strings.TrimSpace(presented))
 		if err == nil {
 			break
 		}
@@ -87,7 +95,7 @@ func (p *Provider) Listen(ctx context.Context, feed provider.Feed) error {
 		if err := p.poll(ctx, feed); err != nil {
 			return err
 		}
-		if err := provider.Sleep(ctx, feed.Interval); err != nil {
+		if err := feed.Clock.Sleep(ctx, feed.Interval); err != nil {
 			return err
 		}
 	}

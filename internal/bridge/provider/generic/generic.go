@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/signature"
 )
 
 const signatureHeader = "X-Agentproto-Signature"
@@ -35,7 +36,7 @@ func (*Provider) Traits() provider.Traits {
 }
 
 func (*Provider) Verify(header http.Header, body []byte, secret string, _ time.Time) error {
-	return provider.MatchBody(header.Get(signatureHeader), secret, body)
+	return signature.MatchBody(header.Get(signatureHeader), secret, body)
 }
 
 func (*Provider) Parse(body []byte) (provider.Inbound, error) {
@@ -88,7 +89,7 @@ func (p *Provider) Prepare(to provider.Address, message provider.Outgoing) ([]pr
 		event.Files = append(event.Files, file{a.Name, a.MIME, a.Caption, a.Data})
 	}
 	body := provider.JSON(event)
-	header := http.Header{signatureHeader: {"sha256=" + provider.Sign(secret, "", body.Data)}}
+	header := http.Header{signatureHeader: {"sha256=" + signature.Sign(secret, "", body.Data)}}
 	return []provider.Step{func(ctx context.Context) (provider.Receipt, error) {
 		response, err := provider.Request{URL: url, Header: header, Body: body}.Do(ctx)
 		if err == nil && response.Status >= http.StatusMultipleChoices {

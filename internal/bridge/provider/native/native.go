@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/signature"
 )
 
 // Provider only receives.
@@ -14,7 +15,7 @@ type Provider struct{ provider.Base }
 func (Provider) Traits() provider.Traits { return provider.Traits{Name: "native", Webhooks: true} }
 
 func (Provider) Verify(header http.Header, body []byte, secret string, _ time.Time) error {
-	return provider.MatchBody(header.Get("X-Agentproto-Signature"), secret, body)
+	return signature.MatchBody(header.Get("X-Agentproto-Signature"), secret, body)
 }
 
 func (Provider) Parse(body []byte) (provider.Inbound, error) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/signature"
 )
 
 type payload struct {
@@ -41,11 +42,11 @@ type event struct {
 
 func (*Provider) Verify(header http.Header, body []byte, secret string, now time.Time) error {
 	timestamp := header.Get("X-Slack-Request-Timestamp")
-	want := "v0=" + provider.Sign(secret, "v0:"+timestamp+":", body)
-	if err := provider.Match(header.Get("X-Slack-Signature"), want); err != nil {
+	want := "v0=" + signature.Sign(secret, "v0:"+timestamp+":", body)
+	if err := signature.Match(header.Get("X-Slack-Signature"), want); err != nil {
 		return err
 	}
-	return provider.Fresh(timestamp, now)
+	return signature.Fresh(timestamp, now)
 }
 
 func (*Provider) Parse(body []byte) (provider.Inbound, error) {

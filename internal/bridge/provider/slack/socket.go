@@ -10,6 +10,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/provider"
 )
 
@@ -21,11 +22,11 @@ const (
 // Listen uses Socket Mode, and reconnects whenever Slack asks it to.
 func (p *Provider) Listen(ctx context.Context, feed provider.Feed) error {
 	for {
-		started := time.Now()
+		started := feed.Clock.Now()
 		if err := p.connect(ctx, feed); err != nil {
 			return err
 		}
-		if err := provider.Sleep(ctx, time.Second-time.Since(started)); err != nil {
+		if err := feed.Clock.Sleep(ctx, time.Second-feed.Clock.Since(started)); err != nil {
 			return err
 		}
 	}
@@ -48,7 +49,7 @@ func (p *Provider) connect(ctx context.Context, feed provider.Feed) error {
 	socket.SetReadLimit(maxFrame)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go watchPulse(ctx, socket)
+	go watchPulse(ctx, feed.Clock, socket)
 
 	for {
 		var frame struct {
@@ -75,8 +76,8 @@ func (p *Provider) connect(ctx context.Context, feed provider.Feed) error {
 }
 
 // watchPulse closes a socket that has gone silent, as one does when a laptop wakes elsewhere.
-func watchPulse(ctx context.Context, socket *websocket.Conn) {
-	for provider.Sleep(ctx, pingInterval) == nil {
+func watchPulse(ctx context.Context, clock clock.Clock, socket *websocket.Conn) {
+	for clock.Sleep(ctx, pingInterval) == nil {
 		ping, cancel := context.WithTimeout(ctx, pingInterval)
 		err := socket.Ping(ping)
 		cancel()

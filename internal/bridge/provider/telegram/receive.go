@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/signature"
 )
 
 const (
@@ -63,7 +64,7 @@ type file struct {
 }
 
 func (*Provider) Verify(header http.Header, _ []byte, secret string, _ time.Time) error {
-	return provider.Match(header.Get("X-Telegram-Bot-Api-Secret-Token"), secret)
+	return signature.Match(header.Get("X-Telegram-Bot-Api-Secret-Token"), secret)
 }
 
 func (*Provider) Parse(body []byte) (provider.Inbound, error) {
@@ -135,10 +136,10 @@ func (p *Provider) Listen(ctx context.Context, feed provider.Feed) error {
 
 	// The first request returns at once, so that the watcher shows as healthy without a wait.
 	for wait := 0; ; wait = longPollSeconds {
-		started := time.Now()
+		started := feed.Clock.Now()
 		received, err := p.poll(ctx, feed, wait)
 		if err == nil && received == 0 && wait > 0 {
-			err = provider.Sleep(ctx, time.Second-time.Since(started))
+			err = feed.Clock.Sleep(ctx, time.Second-feed.Clock.Since(started))
 		}
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/signature"
 )
 
 type status struct {
@@ -39,11 +40,11 @@ type media struct {
 }
 
 func (*Provider) Verify(header http.Header, body []byte, secret string, _ time.Time) error {
-	return provider.MatchBody(header.Get("X-Hub-Signature-256"), secret, body)
+	return signature.MatchBody(header.Get("X-Hub-Signature-256"), secret, body)
 }
 
 func (*Provider) Handshake(query url.Values, verifyToken string) (string, error) {
-	if query.Get("hub.mode") != "subscribe" || provider.Match(query.Get("hub.verify_token"), verifyToken) != nil {
+	if query.Get("hub.mode") != "subscribe" || signature.Match(query.Get("hub.verify_token"), verifyToken) != nil {
 		return "", errors.New("bad_verify_token")
 	}
 	return query.Get("hub.challenge"), nil

@@ -1,0 +1,34 @@
+package provider
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"strings"
+)
+
+// Decode reads a JSON object. A field of an unexpected type is left empty, as if it were absent.
+func Decode(body []byte, into any) error {
+	body = bytes.TrimLeft(body, "\uFEFF \t\r\n")
+	var mistyped *json.UnmarshalTypeError
+	if err := json.Unmarshal(body, into); (err != nil && !errors.As(err, &mistyped)) || body[0] != '{' {
+		return ErrInvalidJSON
+	}
+	return nil
+}
+
+// ID is an identifier that arrives as a JSON string or number.
+type ID string
+
+func (id *ID) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, (*string)(id))
+	}
+	if data[0] == '-' || ('0' <= data[0] && data[0] <= '9') {
+		*id = ID(data)
+	}
+	return nil
+}
+
+// Blank reports whether text holds nothing but white space.
+func Blank(text string) bool { return strings.TrimSpace(text) == "" }
