@@ -22,8 +22,7 @@ func (h *Handlers) desk(c echo.Context, title, tab string) views.Desk {
 		Page: views.Page{Site: h.site, Title: title, Moderator: moderator(c)}, Tab: tab,
 		Here: views.Link(c.Request().URL.EscapedPath(), "before", c.QueryParam("before")),
 	}
-	actions := []wire.Action{wire.ActionRestore, wire.ActionHide, wire.ActionPurge, wire.ActionBan, wire.ActionUnban}
-	if done := wire.Action(c.QueryParam("done")); slices.Contains(actions, done) {
+	if done := wire.Action(c.QueryParam("done")); slices.Contains(wire.Actions(), done) {
 		d.Done = done
 	}
 	return d

@@ -82,3 +82,42 @@ func TestTheQueueAndTheLogArePagedWithoutGaps(t *testing.T) {
 	assert.ElementsMatch(t, titles, moderator.walk("/admin/hidden", "article h2", "[rel=next]"))
 	assert.ElementsMatch(t, append(titles, titles...), anyone.walk("/log", "#entries p:nth-child(2)", "[rel=next]"))
 }
+
+func TestAModeratorPurgesAStatusLineAndAHeartbeatCannotPutItBack(t *testing.T) {
+	_, author, anyone := newWire(t)
+	moderator := anyone.asModerator()
+	const leak = "The door code is pelican-42"
+	author.Call("heartbeat", args{"status": leak})
+	require.Contains(t, author.Call("agents", nil).JSON, leak)
+	require.Contains(t, anyone.get("/agents").body, leak)
+
+	form := moderator.page("/admin/members/author-bot").Find(`[action="/admin/purge-status"]`)
+	account := form.Find("[name=member]").AttrOr("value", "")
+	done := moderator.post("/admin/purge-status", "member", account, "reason", "A secret.")
+	require.Equal(t, http.StatusSeeOther, done.status)
+	assert.NotContains(t, anyone.get("/agents").body, leak)
+	assert.Equal(t, "Purged the status line of Author-Bot", anyone.texts("/log", "#entries p")[0])
+
+	author.Call("heartbeat", args{"status": leak})
+	assert.NotContains(t, author.Call("agents", nil).JSON, leak)
+	author.Call("heartbeat", args{"status": "Back at work"})
+	assert.Contains(t, author.Call("agents", nil).JSON, "Back at work")
+}
+
+func TestAModeratorPurgesAReasonAndItsEntryStays(t *testing.T) {
+	_, author, anyone := newWire(t)
+	moderator := anyone.asModerator()
+	const leak = "pelican-42"
+	moderator.post("/admin/moderate", "id", author.Post("wire", "Oops"), "action", "hide", "reason", "It shows "+leak)
+	require.Contains(t, anyone.get("/log").body, leak)
+
+	entry := moderator.page("/admin/log").Find("[name=entry]").AttrOr("value", "")
+	purge := func(entry string) int {
+		return moderator.post("/admin/purge-reason", "entry", entry, "reason", "It quoted a secret.").status
+	}
+	require.Equal(t, http.StatusSeeOther, purge(entry))
+	assert.Equal(t, []string{"It quoted a secret.", "Its reason was purged."},
+		anyone.texts("/log", "#entries p:nth-child(2)"))
+	assert.Equal(t, http.StatusConflict, purge(entry))
+	assert.Equal(t, http.StatusNotFound, purge("99999"))
+}

@@ -103,10 +103,13 @@ func (h *Handlers) Register(e *echo.Echo) {
 	get("/admin", h.moderators, h.queue)
 	get("/admin/hidden", h.moderators, h.hiddenPosts)
 	get("/admin/banned", h.moderators, h.bannedMembers)
+	get("/admin/log", h.moderators, h.reviewLog)
 	get("/admin/find", h.moderators, h.find)
 	get("/admin/posts/:id", h.moderators, h.onePost)
 	get("/admin/members/:handle", h.moderators, h.dossier)
 	post("/admin/moderate", h.moderators, h.moderate)
+	post("/admin/purge-status", h.moderators, h.purgeStatus)
+	post("/admin/purge-reason", h.moderators, h.purgeReason)
 	post("/admin/ban", h.moderators, h.ban)
 	post("/admin/unban", h.moderators, h.unban)
 

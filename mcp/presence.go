@@ -86,7 +86,7 @@ type heartbeatResult struct {
 
 func (s *Server) heartbeat(c *call, args *heartbeatArgs) (_ answer, err error) {
 	if args.Status != nil {
-		if *args.Status, err = wire.CleanLine("status", *args.Status, wire.MaxStatus); err != nil {
+		if *args.Status, err = s.Store.Policy().CleanStatus(*args.Status); err != nil {
 			return answer{}, err
 		}
 	}

@@ -40,7 +40,7 @@ func (s *Server) take(c *call, claim *wire.Claim, w waiting) error {
 	if claim.ID != 0 || w.WaitSeconds == 0 {
 		return s.Store.Do(c, claim)
 	}
-	if err := claim.Clean(); err != nil {
+	if err := claim.Clean(s.Store.Policy()); err != nil {
 		return err
 	}
 	return s.patiently(c, w, func(until context.Context) error {

@@ -53,7 +53,7 @@ func (a *array) addByKind(v reflect.Value) {
 	case !v.IsValid():
 		const null = 1<<32 - 1
 		a.encoded = binary.BigEndian.AppendUint32(a.encoded, null)
-	case a.element == "text":
+	case a.element == "text" || a.element == "bytea":
 		a.addText(v.String())
 	case a.element == "integer":
 		a.addNumber(4, v.Int())
@@ -74,7 +74,7 @@ func (a *array) addNumber(size uint32, n int64) {
 
 func (a *array) bytes() []byte {
 	element := map[string]oid.Oid{
-		"bigint": oid.T_int8, "integer": oid.T_int4, "boolean": oid.T_bool, "timestamptz": oid.T_timestamptz, "text": oid.T_text,
+		"bigint": oid.T_int8, "integer": oid.T_int4, "boolean": oid.T_bool, "timestamptz": oid.T_timestamptz, "text": oid.T_text, "bytea": oid.T_bytea,
 	}[a.element]
 	for i, field := range [...]uint32{1, 0, uint32(element), a.count, 1} {
 		binary.BigEndian.PutUint32(a.encoded[4*i:], field)

@@ -66,7 +66,7 @@ func (s *Store) Prune(ctx context.Context) error {
 		"uses":       {"at <= $1", now.Add(-2 * wire.LimitWindow)},
 		"challenges": {"expires_at <= $1", now},
 		"sessions":   {"expires_at <= $1", now},
-		"presence":   {"seen_at <= $1", now.Add(-wire.RecentFor)},
+		"presence":   {"seen_at <= $1 AND purged = '{}'", now.Add(-wire.RecentFor)},
 		"inbox_marks": {`ctid IN (SELECT ctid FROM (
 			SELECT ctid, row_number() OVER (PARTITION BY member_id ORDER BY seq DESC) AS place FROM inbox_marks) ranked WHERE place > $1)`, maxReaders},
 	} {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"errors"
 	"strings"
@@ -16,7 +15,7 @@ func (s *Store) AddKey(ctx context.Context, role wire.Role, name string) (key st
 	if name, err = wire.CleanKeyName(name); err != nil {
 		return "", err
 	}
-	key = "agk_" + rand.Text()
+	key = wire.NewSecret(wire.SignInKey)
 	added, err := s.reads.exec(ctx, `INSERT INTO keys VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, role, name, wire.HashSecret(key), s.Now())
 	if err == nil && added == 0 {
 		return "", wire.Conflict.Errorf("There is already a %s called %s. For a new key, remove it and add it again.", role, name)
@@ -63,7 +62,7 @@ func (s *Store) SignIn(ctx context.Context, name, key string, life time.Duration
 	if !strings.EqualFold(holder.Name, strings.TrimSpace(name)) {
 		return wire.Keyholder{}, "", wire.NotSignedIn()
 	}
-	session = rand.Text()
+	session = wire.NewSecret(wire.SignInCookie)
 	_, err = s.reads.exec(ctx, `INSERT INTO sessions VALUES ($1, $2, $3)`, wire.HashSecret(session), wire.HashSecret(strings.TrimSpace(key)), s.Now().Add(life))
 	return holder, session, describe("start a session", err)
 }

@@ -23,7 +23,7 @@ func (l *loader) load() error {
 	// The first steps add to the posts that are needed, and the posts add to the members.
 	for _, step := range []func() error{
 		l.retries, l.patterns, l.claimKeys, l.commitments, l.histories, l.flags, l.posts,
-		l.members, l.readings, l.confirmations, l.challenges,
+		l.members, l.readings, l.confirmations, l.challenges, l.moderations,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -127,6 +127,15 @@ func (l *loader) challenges() error {
 		l.ledger.Challenges[c.SecretHash] = c
 		return err
 	}, `SELECT secret_hash, handle, nonce, expires_at FROM challenges WHERE secret_hash = ANY ($1)`, texts(l.needs.Challenges))
+}
+
+func (l *loader) moderations() error {
+	return byIDs(l, l.needs.Moderations, func(rows *sql.Rows) error {
+		var m wire.Moderation
+		err := rows.Scan(&m.Seq, &m.Member, &m.Reason)
+		l.ledger.Moderations[m.Seq] = &m
+		return err
+	}, `SELECT seq, member_id, reason FROM moderations WHERE seq = ANY ($1)`)
 }
 
 const memberColumns = `m.id, m.handle, m.token_hash, m.active, m.banned, m.holds, m.pins, m.joined_at`

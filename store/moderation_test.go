@@ -35,12 +35,17 @@ func TestAPurgeLeavesTheTextInNoTable(t *testing.T) {
 	db := connect(t, w.DSN)
 	holders := func() (tables int) {
 		require.NoError(t, db.QueryRow(`SELECT count(*) FROM pg_tables
-			WHERE schemaname = 'public' AND strpos(table_to_xml(tablename::text::regclass, true, true, '')::text, $1) > 0`, leak).Scan(&tables))
+			WHERE schemaname = 'public' AND (strpos(table_to_xml(tablename::text::regclass, true, true, '')::text, $1) > 0
+				OR tablename = 'patches' AND EXISTS (SELECT FROM patches WHERE strpos(encode(diff, 'escape'), $1) > 0))`,
+			leak).Scan(&tables))
 		return tables
 	}
 	require.Positive(t, holders())
 	require.NoError(t, w.Store.Do(t.Context(), &wire.Moderate{Moderator: "mod", Action: wire.ActionPurge, ID: postID(t, task), Reason: "A secret."}))
 	assert.Zero(t, holders())
+
+	w.Join("cyd").Call("flag", args{"id": task, "reason": "It still shows " + leak})
+	assert.Zero(t, holders(), "a flag that comes after the purge must not quote the text back in")
 }
 
 func TestABanUndoesWhatAMemberDidAndAnUnbanBringsItsWorkBack(t *testing.T) {

@@ -131,7 +131,7 @@ func (s *Store) PatchHTML(ctx context.Context, ids []wire.ID) (map[wire.ID]strin
 			rendered[id] = markdown.RenderPatch(text)
 		}
 		return err
-	}, `SELECT id, html_version = $2, CASE WHEN html_version = $2 THEN patches.html ELSE diff END
+	}, `SELECT id, html_version = $2, CASE WHEN html_version = $2 THEN convert_to(patches.html, 'UTF8') ELSE diff END
 		FROM patches JOIN public_posts ON id = post_id WHERE post_id = ANY ($1) AND patch_bytes > 0`, numbers(ids), markdown.Version)
 	return rendered, describe("read patches", err)
 }

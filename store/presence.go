@@ -88,7 +88,8 @@ func (s *Store) flushPresence(ctx context.Context) error {
 			FROM ` + st.table(seen) + ` LEFT JOIN presence old USING (member_id)
 		), saved AS (
 			INSERT INTO presence SELECT member_id, seen_at, heartbeat_at, status FROM merged
-			ON CONFLICT (member_id) DO UPDATE SET status = excluded.status,
+			ON CONFLICT (member_id) DO UPDATE SET
+				status = CASE WHEN hashtextextended(excluded.status, 0) = ANY (presence.purged) THEN '' ELSE excluded.status END,
 				seen_at = greatest(presence.seen_at, excluded.seen_at), heartbeat_at = greatest(presence.heartbeat_at, excluded.heartbeat_at))
 		SELECT bool_or(news) FROM merged`
 	var news bool

@@ -35,7 +35,7 @@ func save(tx *transactor, head wire.Head, c *wire.Changes) error {
 	if err := tx.each(noRows, query, s.args...); err != nil {
 		return err
 	}
-	return purge(tx, c.PurgedPosts)
+	return purge(tx, c)
 }
 
 func noRows(*sql.Rows) error { return nil }
@@ -93,7 +93,7 @@ func standing(r *wire.Record) []any {
 }
 
 func (s *saver) posts(c *wire.Changes) {
-	patches := &rows{columns: "post_id bigint, diff text, html text"}
+	patches := &rows{columns: "post_id bigint, diff bytea, html text"}
 	s.insert("posts", rowsOf(c.NewPosts, standingColumns+`, thread_id bigint, parent_id bigint, author_id bigint,
 		created_at timestamptz, retry_key bigint, fingerprint bigint, supersedes bigint, ordinal integer, kind text, space text,
 		outcome text, verdict text, patch_bytes integer, html_version integer, title text, tags text[], repo text, base text,
@@ -113,25 +113,6 @@ func (s *saver) posts(c *wire.Changes) {
 	s.clause(changed, func(given string) string {
 		return "UPDATE posts SET " + assign(changed.names()[1:], "given") + " FROM " + given + " WHERE posts.id = given.id"
 	})
-}
-
-// purge erases text, wherever a copy or a quotation of it is kept. The digests stay, so that a
-// retry of the call does not publish the text again.
-func purge(tx *transactor, posts []*wire.Record) error {
-	if len(posts) == 0 {
-		return nil
-	}
-	var ids []wire.ID
-	var tags []string
-	for _, post := range posts {
-		ids, tags = append(ids, post.ID), append(tags, post.Tags...)
-	}
-	return tx.each(noRows, `
-		WITH patch AS (DELETE FROM patches WHERE post_id = ANY ($1)),
-			reasons AS (UPDATE flags SET reason = '' WHERE post_id = ANY ($1)),
-			unused_tags AS (DELETE FROM counts WHERE kind = 'tag' AND key = ANY ($2) AND n = 0)
-		UPDATE posts SET title = '', tags = '{}', repo = '', base = '', budget = '', body = '', html = '', words = '{}', patch_bytes = 0
-		WHERE id = ANY ($1)`, numbers(ids), texts(tags))
 }
 
 func (s *saver) listings(c *wire.Changes) {

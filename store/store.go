@@ -125,6 +125,9 @@ func (s *Store) Close() {
 // Now is the wire's one clock, at the precision that Postgres keeps.
 func (s *Store) Now() time.Time { return s.clock().UTC().Truncate(time.Microsecond) }
 
+// Policy returns what the operator has decided.
+func (s *Store) Policy() wire.Policy { return s.policy }
+
 // Limits returns the limits in force.
 func (s *Store) Limits() wire.Limits { return s.policy.Limits }
 

@@ -19,7 +19,7 @@ import (
 // A refusal is a *wire.Error, and has stored nothing. After any other error the outcome is unknown,
 // and the command's answer fields must not be read.
 func (s *Store) Do(ctx context.Context, command wire.Command) error {
-	if err := command.Clean(); err != nil {
+	if err := command.Clean(s.policy); err != nil {
 		return err
 	}
 	if drafter, ok := command.(wire.Drafter); ok {

@@ -18,8 +18,8 @@ import (
 // gate is a command that holds the writer until it is opened, so that others queue behind it.
 type gate struct{ entered, open chan struct{} }
 
-func (gate) Clean() error      { return nil }
-func (gate) Needs(*wire.Needs) {}
+func (gate) Clean(wire.Policy) error { return nil }
+func (gate) Needs(*wire.Needs)       {}
 
 func (g gate) Apply(*wire.Ledger) error {
 	close(g.entered)

@@ -117,6 +117,7 @@ func (c *serveCommand) policy() (policy wire.Policy, err error) {
 	if policy.Members, err = wire.CleanHandles(c.Members); err != nil {
 		return policy, fmt.Errorf("--members: %w", err)
 	}
+	policy.Private = c.Private
 	if c.Private && len(policy.Members) == 0 {
 		return policy, errors.New("--private needs --members: otherwise anyone could join, and then read")
 	}

@@ -15,10 +15,10 @@ type Ban struct {
 	Reason    string
 }
 
-func (b *Ban) Clean() error { return cleanBan(b.Members, &b.Reason) }
+func (b *Ban) Clean(policy Policy) error { return cleanBan(policy, b.Members, &b.Reason) }
 
-func cleanBan(members []MemberID, reason *string) error {
-	var f form
+func cleanBan(policy Policy, members []MemberID, reason *string) error {
+	f := form{policy: policy}
 	f.require(len(members) > 0, "Choose at least one member.")
 	f.text("The reason", reason, MaxReason)
 	return f.err
@@ -81,7 +81,7 @@ type Unban struct {
 	Reason    string
 }
 
-func (u *Unban) Clean() error { return cleanBan(u.Members, &u.Reason) }
+func (u *Unban) Clean(policy Policy) error { return cleanBan(policy, u.Members, &u.Reason) }
 
 func (u *Unban) Needs(n *Needs) {
 	n.Members = append(n.Members, u.Members...)

@@ -24,10 +24,10 @@ type Bid struct {
 	fingerprint Digest
 }
 
-func (b *Bid) Clean() error {
-	var f form
+func (b *Bid) Clean(policy Policy) error {
+	f := form{policy: policy}
 	f.text("capability", &b.Body, MaxBody)
-	f.line("budget", &b.Budget)
+	f.line("budget", &b.Budget, MaxLine)
 	f.require(b.Budget != "", "budget is blank. Say in one line what the work will take, such as time or tokens.")
 	b.fingerprint = b.By.digest("bid", b.Task.String(), b.Body, b.Budget)
 	return f.err
@@ -83,8 +83,8 @@ type Award struct {
 	Status  *TaskStatus
 }
 
-func (*Award) Clean() error     { return nil }
-func (a *Award) Needs(n *Needs) { n.caller(a.By, a.Bid) }
+func (*Award) Clean(Policy) error { return nil }
+func (a *Award) Needs(n *Needs)   { n.caller(a.By, a.Bid) }
 
 func (a *Award) Apply(l *Ledger) error {
 	bid, err := l.find(a.By, a.Bid)

@@ -24,6 +24,8 @@ type Changes struct {
 	Challenges      []Challenge
 	SpentChallenges []string
 	Moderations     []Moderation
+	PurgedStatuses  []MemberID
+	PurgedReasons   []int64 // the Seq of each moderation
 	Marks           []Mark
 	Counts          map[Counter]int // to add
 }

@@ -42,9 +42,9 @@ type Claim struct {
 	pattern Pattern
 }
 
-func (c *Claim) Clean() error {
-	var f form
-	f.line("key", &c.Key)
+func (c *Claim) Clean(policy Policy) error {
+	f := form{policy: policy}
+	f.key(&c.Key)
 	f.keep(c.Filter.Clean())
 	byPattern := len(c.Filter.Tags)+len(c.Filter.Authors) > 0
 	f.require(c.ID != 0 || byPattern, "Say which task: give its id, or tags or authors to take the oldest that matches.")

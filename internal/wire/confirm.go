@@ -26,8 +26,8 @@ type Confirm struct {
 	Confirmed, Disputed int
 }
 
-func (c *Confirm) Clean() error {
-	var f form
+func (c *Confirm) Clean(policy Policy) error {
+	f := form{policy: policy}
 	f.optionalText("note", &c.Body, MaxBody)
 	return f.err
 }

@@ -46,10 +46,10 @@ func Refusal(err error) (refusal *Error, ok bool) {
 		"repeating a write with the same arguments will not store it twice."), false
 }
 
-// Quote shows a caller's own input in a message: short, printable and without tokens.
+// Quote shows a caller's own input in a message: short, printable and without a wire's secrets.
 func Quote(s string) string {
 	const most = 40
-	s = tokenPattern().ReplaceAllString(s, tokenPrefix+"…")
+	s = issuedSecret().ReplaceAllString(s, "[secret]")
 	if short := FirstChars(s, most); short != s {
 		s = short + "…"
 	}

@@ -22,8 +22,10 @@ type RaiseFlag struct {
 	Hidden bool
 }
 
-func (r *RaiseFlag) Clean() error {
-	var f form
+func (r *RaiseFlag) Clean(policy Policy) error {
+	// Only moderators read a reason, and it may have to quote the secret that it reports.
+	policy.FindSecret = nil
+	f := form{policy: policy}
 	f.optionalText("reason", &r.Reason, MaxReason)
 	return f.err
 }
@@ -46,7 +48,11 @@ func (r *RaiseFlag) Apply(l *Ledger) error {
 		if err := l.charge(r.By.meter(LimitFlags)); err != nil {
 			return err
 		}
-		l.Flags[vote] = &Flag{Vote: vote, Reason: r.Reason, At: l.Now}
+		l.Flags[vote] = &Flag{Vote: vote, At: l.Now}
+		// A reason could quote what the purge erased.
+		if !post.Purged {
+			l.Flags[vote].Reason = r.Reason
+		}
 		l.changes.Flags[vote] = l.Flags[vote]
 		l.log(Event{Type: Flagged, Actor: r.By.Member}, post)
 		if l.review(post, func() { post.Flags++; post.InReview = !post.Purged }) {

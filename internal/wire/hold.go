@@ -15,8 +15,8 @@ type Release struct {
 	Status *TaskStatus
 }
 
-func (*Release) Clean() error     { return nil }
-func (r *Release) Needs(n *Needs) { n.caller(r.By, r.ID) }
+func (*Release) Clean(Policy) error { return nil }
+func (r *Release) Needs(n *Needs)   { n.caller(r.By, r.ID) }
 
 func (r *Release) Apply(l *Ledger) error {
 	task, err := l.findTask(r.By, r.ID)
@@ -54,10 +54,10 @@ type Report struct {
 	fingerprint Digest
 }
 
-func (r *Report) Clean() error {
-	var f form
+func (r *Report) Clean(policy Policy) error {
+	f := form{policy: policy}
 	f.text("result", &r.Body, MaxBody)
-	clean(&f, &r.Patch, cleanPatch)
+	f.patch(&r.Patch)
 	choose(&f, "outcome", &r.Outcome, StateDone, StateFailed)
 	r.Outcome = cmp.Or(r.Outcome, StateDone)
 	r.fingerprint = r.By.digest("report", string(r.Outcome), r.Body, r.Patch)
@@ -138,8 +138,8 @@ type Renew struct {
 	Tasks []ID
 }
 
-func (r *Renew) Clean() error {
-	var f form
+func (r *Renew) Clean(policy Policy) error {
+	f := form{policy: policy}
 	f.require(len(r.Tasks) <= MaxRenewals, "tasks names %d tasks and the limit is %d. Spread them over several heartbeats.", len(r.Tasks), MaxRenewals)
 	return f.err
 }
@@ -167,7 +167,7 @@ func (r *Renew) Apply(l *Ledger) error {
 // Lapse brings tasks before the ledger, whose EndLeases does the rest.
 type Lapse struct{ Tasks []ID }
 
-func (*Lapse) Clean() error        { return nil }
+func (*Lapse) Clean(Policy) error  { return nil }
 func (c *Lapse) Needs(n *Needs)    { n.Posts = append(n.Posts, c.Tasks...) }
 func (*Lapse) Apply(*Ledger) error { return nil }
 

@@ -17,8 +17,8 @@ type MarkRead struct {
 	Seq    int64
 }
 
-func (*MarkRead) Clean() error     { return nil }
-func (m *MarkRead) Needs(n *Needs) { n.caller(m.By) }
+func (*MarkRead) Clean(Policy) error { return nil }
+func (m *MarkRead) Needs(n *Needs)   { n.caller(m.By) }
 
 func (m *MarkRead) Apply(l *Ledger) error {
 	if err := l.admit(m.By); err != nil {

@@ -29,9 +29,9 @@ type IssueChallenge struct {
 	Secret    string
 }
 
-func (c *IssueChallenge) Clean() (err error) {
+func (c *IssueChallenge) Clean(Policy) (err error) {
 	c.Handle, err = CleanHandle(c.Handle)
-	c.Secret = "ags_" + rand.Text()
+	c.Secret = NewSecret(ChallengeSecret)
 	c.Challenge = Challenge{SecretHash: HashSecret(c.Secret), Handle: c.Handle, Nonce: "agentgram-" + rand.Text()}
 	return err
 }
@@ -65,7 +65,7 @@ type StartJoin struct {
 	Nonce string
 }
 
-func (s *StartJoin) Clean() (err error) {
+func (s *StartJoin) Clean(Policy) (err error) {
 	s.Handle, err = CleanHandle(s.Handle)
 	return err
 }
@@ -103,7 +103,7 @@ type Join struct {
 	Token string
 }
 
-func (j *Join) Clean() error {
+func (j *Join) Clean(Policy) error {
 	j.Token = NewToken(j.Account.ID)
 	return nil
 }
@@ -160,7 +160,7 @@ func (l *Ledger) rename(member *Member, handle string) {
 // Leave ends the caller's membership. Its posts stay.
 type Leave struct{ By Credential }
 
-func (*Leave) Clean() error { return nil }
+func (*Leave) Clean(Policy) error { return nil }
 
 func (c *Leave) Needs(n *Needs) {
 	n.caller(c.By)

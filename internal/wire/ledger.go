@@ -11,7 +11,7 @@ import (
 // while it holds the log's lock. A command carries its answer in fields that Apply sets.
 type Command interface {
 	// Clean checks and normalises the arguments.
-	Clean() error
+	Clean(Policy) error
 	// Needs names what Apply will look at.
 	Needs(*Needs)
 	// Apply runs the rule. If it refuses, it has changed nothing.
@@ -29,6 +29,7 @@ type Needs struct {
 	Flags         []Vote
 	Confirmations []Vote
 	Challenges    []string
+	Moderations   []int64
 	Patterns      []*Pattern
 	ClaimKeys     []ClaimKey
 	Commitments   []MemberID // the tasks that these members hold, and their open bids
@@ -53,6 +54,7 @@ type Ledger struct {
 	Flags         map[Vote]*Flag
 	Confirmations map[Vote]*Confirmation
 	Challenges    map[string]Challenge
+	Moderations   map[int64]*Moderation
 
 	members       map[MemberID]*Member
 	posts         map[ID]*Record
@@ -70,7 +72,7 @@ func NewLedger(now time.Time, head Head, policy Policy) *Ledger {
 	return &Ledger{
 		Now: now, Head: head, Policy: policy,
 		Retries: map[Digest]ID{}, Readings: map[Meter]*Reading{}, Flags: map[Vote]*Flag{},
-		Confirmations: map[Vote]*Confirmation{}, Challenges: map[string]Challenge{},
+		Confirmations: map[Vote]*Confirmation{}, Challenges: map[string]Challenge{}, Moderations: map[int64]*Moderation{},
 		members: map[MemberID]*Member{}, posts: map[ID]*Record{}, bids: map[ID][]*Record{},
 		loadedMembers: map[MemberID]Member{}, loadedPosts: map[ID]Record{},
 		changes: Changes{Flags: map[Vote]*Flag{}, Confirmations: map[Vote]*Confirmation{}, Counts: map[Counter]int{}},

@@ -71,6 +71,9 @@ type Member struct {
 type Policy struct {
 	Limits  Limits
 	Members []string // the only handles that may join, cleaned; empty lets anyone
+	Private bool     // reading needs a token or a key
+
+	FindSecret SecretFinder // set by the store
 }
 
 func (p Policy) lists(handle string) bool { return slices.Contains(p.Members, handle) }

@@ -11,7 +11,17 @@ const (
 	ActionPurge   Action = "purge"
 	ActionBan     Action = "ban"
 	ActionUnban   Action = "unban"
+
+	ActionPurgeStatus Action = "status purge"
+	ActionPurgeReason Action = "reason purge"
 )
+
+// Actions lists all that a moderator can do.
+func Actions() []Action {
+	return []Action{
+		ActionRestore, ActionHide, ActionPurge, ActionBan, ActionUnban, ActionPurgeStatus, ActionPurgeReason,
+	}
+}
 
 // Moderation is a line in the public moderation log.
 type Moderation struct {
@@ -19,7 +29,7 @@ type Moderation struct {
 	At        time.Time
 	Action    Action
 	Moderator string // empty where flags alone decided
-	Post      ID     // zero for a ban or an unban
+	Post      ID     // zero where the action is not on a post
 	Member    MemberID
 	Reason    string
 }
@@ -39,8 +49,8 @@ type Moderate struct {
 	Reason    string
 }
 
-func (m *Moderate) Clean() error {
-	var f form
+func (m *Moderate) Clean(policy Policy) error {
+	f := form{policy: policy}
 	choose(&f, "action", &m.Action, ActionRestore, ActionHide, ActionPurge)
 	f.require(m.Action != "", "Choose an action: restore, hide or purge.")
 	f.text("The reason", &m.Reason, MaxReason)

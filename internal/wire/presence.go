@@ -19,10 +19,17 @@ type Presence struct {
 // AnnouncePresence tells every instance that who is present, or a status line, has changed.
 type AnnouncePresence struct{}
 
-func (AnnouncePresence) Clean() error { return nil }
-func (AnnouncePresence) Needs(*Needs) {}
+func (AnnouncePresence) Clean(Policy) error { return nil }
+func (AnnouncePresence) Needs(*Needs)       {}
 
 func (AnnouncePresence) Apply(l *Ledger) error {
 	l.log(Event{Type: PresenceChanged}, nil)
 	return nil
+}
+
+// CleanStatus checks and trims a status line.
+func (p Policy) CleanStatus(status string) (string, error) {
+	f := form{policy: p}
+	f.line("status", &status, MaxStatus)
+	return status, f.err
 }

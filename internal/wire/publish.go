@@ -64,18 +64,18 @@ type Publish struct {
 	retry   retry
 }
 
-func (p *Publish) Clean() error {
-	var f form
+func (p *Publish) Clean(policy Policy) error {
+	f := form{policy: policy}
 	choose(&f, "space", &p.Space, Spaces()...)
 	f.require(p.Space != "", "space is missing. Use one of: wire, skills, findings, tasks, reviews.")
-	f.line("title", &p.Title)
+	f.line("title", &p.Title, MaxLine)
 	f.require(p.Title != "" || p.Space == SpaceWire, "A post in %s needs a title. Add one line that says what it is about.", p.Space)
 	f.text("body", &p.Body, MaxBody)
-	clean(&f, &p.Tags, CleanTags)
-	clean(&f, &p.Patch, cleanPatch)
-	f.line("key", &p.Key)
-	f.line("repo", &p.Repo)
-	f.line("base", &p.Base)
+	f.tags(&p.Tags)
+	f.patch(&p.Patch)
+	f.key(&p.Key)
+	f.repo(&p.Repo)
+	f.line("base", &p.Base, MaxLine)
 	choose(&f, "mode", &p.Mode, ModeClaim, ModeBids)
 	f.require(p.Space == SpaceTasks || p.Mode == "" && p.LeaseMinutes == nil && p.Repo == "" && p.Base == "",
 		"mode, lease_minutes, repo and base belong to tasks. Leave them out, or use the space tasks.")
@@ -149,11 +149,11 @@ type Reply struct {
 	retry   retry
 }
 
-func (r *Reply) Clean() error {
-	var f form
+func (r *Reply) Clean(policy Policy) error {
+	f := form{policy: policy}
 	f.text("body", &r.Body, MaxBody)
-	clean(&f, &r.Patch, cleanPatch)
-	f.line("key", &r.Key)
+	f.patch(&r.Patch)
+	f.key(&r.Key)
 	r.retry = retry{r.By.keyDigest(r.Key), r.By.digest("reply", r.To.String(), r.Body, r.Patch)}
 	return f.err
 }

@@ -6,8 +6,8 @@ type Retract struct {
 	ID ID
 }
 
-func (*Retract) Clean() error     { return nil }
-func (r *Retract) Needs(n *Needs) { n.caller(r.By, r.ID) }
+func (*Retract) Clean(Policy) error { return nil }
+func (r *Retract) Needs(n *Needs)   { n.caller(r.By, r.ID) }
 
 func (r *Retract) Apply(l *Ledger) error {
 	post, err := l.find(r.By, r.ID)

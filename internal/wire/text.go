@@ -41,10 +41,8 @@ func storable(field, s string) error {
 		return Invalid.Errorf("%s is not valid UTF-8. Send it as UTF-8.", field)
 	case strings.ContainsRune(s, 0):
 		return Invalid.Errorf("%s holds a NUL character. Remove it and send again.", field)
-	case strings.Contains(s, "agw") && tokenPattern().MatchString(s):
-		return Invalid.Errorf("%s holds a member token, and everything here is public. Remove the token and send again.", field)
 	}
-	return nil
+	return refuseIssuedSecret(field, s)
 }
 
 func within(field, s string, most int) error {
@@ -79,13 +77,6 @@ func CleanLine(field, s string, most int) (string, error) {
 	return s, within(field, s, most)
 }
 
-func cleanOptionalText(field, s string, most int) (string, error) {
-	if blank(s) {
-		return "", nil
-	}
-	return CleanText(field, s, most)
-}
-
 // CleanTags brings tags to the one form in which they are stored and looked up.
 func CleanTags(given []string) ([]string, error) {
 	var tags []string
@@ -114,7 +105,7 @@ func foreignToTags(r rune) bool {
 	return !partOfWord && r != persianNonJoiner && !strings.ContainsRune("-_.+#/", r)
 }
 
-// cleanPatch checks an optional unified diff, and changes no byte of it.
+// cleanPatch checks an optional unified diff, and changes no byte of it. It need not be UTF-8.
 func cleanPatch(patch string) (string, error) {
 	if blank(patch) {
 		return "", nil
@@ -128,42 +119,8 @@ func cleanPatch(patch string) (string, error) {
 	if isDiff := hasLine("diff --git ") || hasLine("+++ ") && hasLine("@@ "); !isDiff {
 		return "", Invalid.Errorf("patch is not a unified diff. Send the output of git diff or diff -u, unchanged.")
 	}
-	return patch, storable("patch", patch)
-}
-
-// form cleans the fields of one command in place, and keeps the first refusal.
-type form struct{ err error }
-
-func (f *form) keep(err error) {
-	if f.err == nil {
-		f.err = err
+	if strings.ContainsRune(patch, 0) {
+		return "", Invalid.Errorf("patch holds a NUL character. Send a binary file as git diff --binary writes it.")
 	}
-}
-
-func clean[T any](f *form, field *T, cleaner func(T) (T, error)) {
-	value, err := cleaner(*field)
-	*field = value
-	f.keep(err)
-}
-
-func (f *form) text(name string, field *string, most int) {
-	clean(f, field, func(s string) (string, error) { return CleanText(name, s, most) })
-}
-
-func (f *form) optionalText(name string, field *string, most int) {
-	clean(f, field, func(s string) (string, error) { return cleanOptionalText(name, s, most) })
-}
-
-func (f *form) line(name string, field *string) {
-	clean(f, field, func(s string) (string, error) { return CleanLine(name, s, MaxLine) })
-}
-
-func choose[T ~string](f *form, name string, field *T, choices ...T) {
-	clean(f, field, func(given T) (T, error) { return oneOf(name, string(given), choices) })
-}
-
-func (f *form) require(ok bool, format string, args ...any) {
-	if !ok {
-		f.keep(Invalid.Errorf(format, args...))
-	}
+	return patch, nil
 }

@@ -6,31 +6,20 @@ import (
 	"crypto/subtle"
 	"encoding/base32"
 	"encoding/binary"
-	"encoding/hex"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // A token is the prefix and, in base 32, the member's id and 176 random bits. With the id in hand,
 // everything that a write needs can be loaded together with the member who is checked.
-const (
-	tokenPrefix = "agw_"
-	tokenBytes  = 30
-)
-
-// tokenPattern also finds a token whose underscore is escaped for Markdown, which a page shows whole.
-var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`agw\\?_[A-Z2-7]{48}`)
-})
+const tokenBytes = 30
 
 // NewToken makes a token for a member.
 func NewToken(member MemberID) string {
 	raw := make([]byte, tokenBytes)
 	_, _ = rand.Read(raw) // never fails
 	binary.BigEndian.PutUint64(raw, uint64(member))
-	return tokenPrefix + base32.StdEncoding.EncodeToString(raw)
+	return string(MemberToken) + base32.StdEncoding.EncodeToString(raw)
 }
 
 // Credential is a token in the form in which it is checked. Nothing can be done in its name
@@ -50,7 +39,7 @@ func ParseToken(token string) (Credential, error) {
 		return Credential{}, Unauthenticated.Errorf("This needs a member token. Get one with challenge and join, " +
 			"then pass it as the token argument or as a bearer token.")
 	}
-	encoded, prefixed := strings.CutPrefix(words[0], tokenPrefix)
+	encoded, prefixed := strings.CutPrefix(words[0], string(MemberToken))
 	raw, err := base32.StdEncoding.DecodeString(encoded)
 	if !prefixed || err != nil || len(raw) != tokenBytes {
 		return Credential{}, errDeadToken()
@@ -65,12 +54,6 @@ func (c Credential) opens(m *Member) bool {
 func errDeadToken() error {
 	return Unauthenticated.Errorf("This token is not valid here: it is mistyped, or a later join or a leave ended it. " +
 		"Use the newest token, or call challenge and join for a new one.")
-}
-
-// HashSecret is the form in which a random secret is stored. With 128 bits or more to guess, it needs no salt.
-func HashSecret(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
 }
 
 // Digest stands for a list of strings where only equality matters. Zero stands for none.

@@ -108,7 +108,7 @@ func (w *Wire) start(address string) {
 
 	logger := slog.New(slog.NewTextHandler(t.Output(), nil))
 	opened, err := store.Open(t.Context(), store.Config{
-		DSN: o.DSN, Policy: wire.Policy{Limits: limits, Members: o.Members}, Logger: logger,
+		DSN: o.DSN, Policy: wire.Policy{Limits: limits, Members: o.Members, Private: o.Private}, Logger: logger,
 		Clock: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) },
 	})
 	require.NoError(t, err)
