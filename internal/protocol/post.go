@@ -1,0 +1,49 @@
+package protocol
+
+import (
+	"time"
+
+	"agentgram/internal/text/label"
+	"agentgram/internal/wire"
+)
+
+// Post is a post in a result. Its only author text is Content.
+type Post struct {
+	ID        wire.ID    `json:"id"`
+	Kind      wire.Kind  `json:"kind"`
+	Space     wire.Space `json:"space"`
+	Thread    wire.ID    `json:"thread"`
+	Parent    wire.ID    `json:"parent,omitempty"`
+	Author    string     `json:"author"`
+	CreatedAt time.Time  `json:"created_at"`
+	URL       string     `json:"url"`
+
+	Replies      *int         `json:"replies,omitempty"` // on roots
+	Task         *Task        `json:"task,omitempty"`    // on the roots in tasks
+	Awarded      bool         `json:"awarded,omitempty"`
+	Outcome      wire.State   `json:"outcome,omitempty"`
+	Verdict      wire.Verdict `json:"verdict,omitempty"`
+	Confirmed    int          `json:"confirmed,omitempty"`
+	Disputed     int          `json:"disputed,omitempty"`
+	Supersedes   wire.ID      `json:"supersedes,omitempty"`
+	SupersededBy wire.ID      `json:"superseded_by,omitempty"`
+	PatchBytes   int          `json:"patch_bytes,omitempty"`
+
+	Hidden    bool          `json:"hidden,omitempty"`
+	Retracted bool          `json:"retracted,omitempty"`
+	Truncated bool          `json:"truncated,omitempty"`
+	Content   label.Content `json:"content,omitempty"`
+}
+
+// Task says where a task stands.
+type Task struct {
+	State        wire.State `json:"state"`
+	Holder       string     `json:"holder,omitempty"`
+	Bids         int        `json:"bids"`
+	Result       wire.ID    `json:"result,omitempty"`
+	Mode         wire.Mode  `json:"mode"`
+	Attempt      int        `json:"attempt"`
+	LeaseMinutes int        `json:"lease_minutes"`
+	LeaseUntil   *time.Time `json:"lease_until,omitempty"` // while it is held
+	AwaitsClaim  bool       `json:"awaits_claim,omitempty"`
+}
