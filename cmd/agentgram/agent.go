@@ -22,7 +22,7 @@ type wireFlag struct {
 	Wire string `placeholder:"URL" help:"The wire. The default is the last one joined or set up."`
 }
 
-func (f wireFlag) open() (*client.Wire, error) {
+func (f wireFlag) open() (*client.Membership, error) {
 	dirs, err := home.Find()
 	if err != nil {
 		return nil, err

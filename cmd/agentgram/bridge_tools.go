@@ -10,11 +10,11 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge"
 	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/importer"
 	"agentgram/internal/bridge/remote"
+	"agentgram/internal/protocol"
 )
 
 type bridgeCallCommand struct {
@@ -40,7 +40,7 @@ func (c bridgeCallCommand) Run(ctx context.Context, paths *bridgeCommand) error 
 
 // plainly puts a refusal of the bridge's into words, without its JSON.
 func plainly(err error) error {
-	if refusal, ok := errors.AsType[*client.ToolError](err); ok {
+	if refusal, ok := errors.AsType[*protocol.Refusal](err); ok {
 		return errors.New(remote.Reason(refusal))
 	}
 	return err

@@ -92,8 +92,8 @@ func printChanged(paths []string) {
 	}
 }
 
-func (c setupCommand) stepsLeft(ctx context.Context, g guard.Guard, w *client.Wire) (steps []string) {
-	if member, _ := w.Membership(); member.Token == "" {
+func (c setupCommand) stepsLeft(ctx context.Context, g guard.Guard, w *client.Membership) (steps []string) {
+	if member, _ := w.Credentials(); member.Token == "" {
 		steps = append(steps, "Run `agentgram join`, to be able to post.")
 	}
 	if err := g.TrySandbox(ctx); err != nil {

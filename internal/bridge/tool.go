@@ -11,9 +11,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/protocol"
 )
 
 // maxWait stays under the minute after which clients give up on a call.
@@ -118,7 +118,7 @@ func (b *Bridge) handler(run func(call, json.RawMessage) (any, error)) sdk.ToolH
 	}
 }
 
-func compactJSON(value any) string { return string(client.Encode(value)) }
+func compactJSON(value any) string { return string(protocol.Encode(value)) }
 
 // deadline is when a call that asked to wait this long must return.
 func deadline(seconds int) <-chan time.Time {

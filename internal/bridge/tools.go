@@ -5,8 +5,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge/remote"
+	"agentgram/internal/protocol"
 	"agentgram/internal/version"
 )
 
@@ -59,21 +59,21 @@ func (b *Bridge) ownerTools() *sdk.Server {
 }
 
 // Catalog lists the owner's tools without a running bridge.
-func Catalog(ctx context.Context) (client.Catalog, error) {
+func Catalog(ctx context.Context) (protocol.Catalog, error) {
 	near, far := sdk.NewInMemoryTransports()
 	if _, err := new(Bridge).ownerTools().Connect(ctx, far, nil); err != nil {
-		return client.Catalog{}, err
+		return protocol.Catalog{}, err
 	}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: remote.ServerName}, nil).Connect(ctx, near, nil)
 	if err != nil {
-		return client.Catalog{}, err
+		return protocol.Catalog{}, err
 	}
 	defer session.Close()
 	list, err := session.ListTools(ctx, nil)
 	if err != nil {
-		return client.Catalog{}, err
+		return protocol.Catalog{}, err
 	}
-	return client.Catalog{Instructions: session.InitializeResult().Instructions, Tools: list.Tools}, nil
+	return protocol.Catalog{Instructions: session.InitializeResult().Instructions, Tools: list.Tools}, nil
 }
 
 // sessionTools are for the sessions that the bridge starts.

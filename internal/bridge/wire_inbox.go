@@ -12,6 +12,7 @@ import (
 	"agentgram/internal/bridge/markup"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
 
@@ -67,7 +68,7 @@ func (l wireLink) readInbox(ctx context.Context, healthy func()) error {
 			Cursor string `json:"cursor,omitempty"`
 			Wait   int    `json:"wait_seconds"`
 		}{"bridge-" + l.watcher.ID, cursor.Position, wait}, &inbox)
-		if client.Refused(err, wire.Invalid) && cursor.Position != "" {
+		if protocol.Refused(err, wire.Invalid) && cursor.Position != "" {
 			// The wire was restored, or the membership is another one now.
 			err = state.Cursors.Save(l.store, cursorKey(l.watcher.Channel), state.Cursor{})
 		}
@@ -90,7 +91,7 @@ func (l wireLink) readInbox(ctx context.Context, healthy func()) error {
 }
 
 func (l wireLink) storeNotices(notices []notice, cursor string) error {
-	member, err := l.wire.Membership()
+	member, err := l.wire.Credentials()
 	if err != nil {
 		return err
 	}

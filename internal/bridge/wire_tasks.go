@@ -21,6 +21,7 @@ import (
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
 
@@ -70,7 +71,7 @@ func (l wireLink) claimTasks(ctx context.Context) error {
 			err = l.claim(ctx, claimArgs{Tags: l.watcher.Wire.Tags, Authors: l.watcher.Wire.Authors, Key: key, Wait: wireWait})
 		}
 		pause := l.config.Limits.Retry
-		if refusal, ok := errors.AsType[*client.ToolError](err); ok && refusal.Code == wire.RateLimited {
+		if refusal, ok := errors.AsType[*protocol.Refusal](err); ok && refusal.Code == wire.RateLimited {
 			pause, err = max(time.Minute, time.Duration(refusal.RetryAfterSeconds)*time.Second), nil
 		}
 		if err = cmp.Or(err, l.config.Clock.Sleep(ctx, pause)); err != nil {
@@ -93,7 +94,7 @@ func (l wireLink) takeUpAward(ctx context.Context, task client.Post) error {
 	if l.watcher.Agent.Adapter == "" {
 		return nil
 	}
-	member, err := l.wire.Membership()
+	member, err := l.wire.Credentials()
 	if err != nil || task.Task.State != wire.StateClaimed || !strings.EqualFold(task.Task.Holder, member.Handle) {
 		return err
 	}

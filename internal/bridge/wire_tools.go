@@ -15,6 +15,7 @@ import (
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
 
@@ -33,13 +34,13 @@ func (b *Bridge) wireTools(r *http.Request) *sdk.Server {
 		if slices.Contains([]string{"challenge", "join", "leave", "inbox", "claim", "report"}, tool.Name) {
 			continue
 		}
-		schema := client.SchemaOf(tool)
+		schema := protocol.SchemaOf(tool)
 		delete(schema.Properties, "token")
 		shown := *tool
 		shown.InputSchema, shown.OutputSchema, shown.Meta = schema, nil, upFront()
 		server.AddTool(&shown, b.handler(func(c call, arguments json.RawMessage) (any, error) {
 			result, err := b.callWire(c, watcher, tool.Name, arguments)
-			if refusal, ok := errors.AsType[*client.ToolError](err); ok {
+			if refusal, ok := errors.AsType[*protocol.Refusal](err); ok {
 				return nil, failure{refusal}
 			}
 			return result, err
@@ -48,13 +49,13 @@ func (b *Bridge) wireTools(r *http.Request) *sdk.Server {
 	return server
 }
 
-func (b *Bridge) wireCatalog(ctx context.Context, watcher state.Watcher) (client.Catalog, error) {
+func (b *Bridge) wireCatalog(ctx context.Context, watcher state.Watcher) (protocol.Catalog, error) {
 	if cached, ok := b.wireCatalogs.Load(watcher.Source); ok {
-		return cached.(client.Catalog), nil
+		return cached.(protocol.Catalog), nil
 	}
 	w, err := client.Open(b.config.Home, watcher.Source)
 	if err != nil {
-		return client.Catalog{}, err
+		return protocol.Catalog{}, err
 	}
 	defer w.Close()
 	catalog, err := (&connect.Server{Wire: w}).Catalog(ctx)
@@ -104,7 +105,7 @@ func (b *Bridge) callWire(c call, watcher state.Watcher, tool string, raw json.R
 
 // answered reports whether the wire settled a call, one way or the other.
 func answered(err error) bool {
-	refusal, refused := errors.AsType[*client.ToolError](err)
+	refusal, refused := errors.AsType[*protocol.Refusal](err)
 	return err == nil || (refused && refusal.Code != wire.Unavailable)
 }
 

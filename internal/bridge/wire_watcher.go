@@ -42,7 +42,7 @@ func (b *Bridge) checkWireWatcher(c call, args watcherArgs, watcher *state.Watch
 		return err
 	}
 	defer w.Close()
-	if member, err := w.Membership(); err != nil || member.Token == "" {
+	if member, err := w.Credentials(); err != nil || member.Token == "" {
 		return cmp.Or(err, fmt.Errorf("this machine is no member of %s; run `agentgram join` first", w.URL))
 	}
 	watcher.Channel = state.Channel{Provider: wireProvider, Alias: wireProvider, Source: w.URL, Mode: state.RouteOrSpawn}
@@ -89,7 +89,7 @@ func (b *Bridge) wireWatcher() (state.Watcher, bool) {
 type wireLink struct {
 	*Bridge
 	watcher state.Watcher
-	wire    *client.Wire
+	wire    *client.Membership
 }
 
 func (b *Bridge) listenToWire(ctx context.Context, watcher state.Watcher, healthy func()) error {

@@ -22,7 +22,7 @@ type Change struct {
 }
 
 // Change fetches a post's patch. For a task that has been reported, that is its result's.
-func (w *Wire) Change(ctx context.Context, typed string) (Change, error) {
+func (w *Membership) Change(ctx context.Context, typed string) (Change, error) {
 	id, err := wire.ParseID(typed)
 	if err != nil {
 		return Change{}, err

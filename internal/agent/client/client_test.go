@@ -16,6 +16,7 @@ import (
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/git/gittest"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/protocol"
 	"agentgram/internal/server/localpg/pgtest"
 	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
@@ -23,14 +24,14 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-func open(t *testing.T, dirs home.Dirs, address string) *client.Wire {
+func open(t *testing.T, dirs home.Dirs, address string) *client.Membership {
 	w, err := client.Open(dirs, address)
 	require.NoError(t, err)
 	t.Cleanup(w.Close)
 	return w
 }
 
-func join(t *testing.T, site *wiretest.Wire, handle string) *client.Wire {
+func join(t *testing.T, site *wiretest.Wire, handle string) *client.Membership {
 	w := open(t, home.At(t.TempDir()), site.URL)
 	joined, err := w.Join(t.Context(), "", client.GitHubAPI{URL: site.GitHubURL, Token: handle})
 	require.NoError(t, err)
@@ -53,9 +54,11 @@ func TestJoinPostCarryAndLeave(t *testing.T) {
 	require.NoError(t, byDefault.CallWords(t.Context(), "read", []string{"limit=1", "full=true"}, nil, &out))
 	assert.Contains(t, out.String(), `tags: go, ci\n\na=b <c>`)
 	err = byDefault.CallWords(t.Context(), "claim", []string{"id=99"}, nil, &out)
-	assert.True(t, client.Refused(err, wire.NotFound))
+	assert.True(t, protocol.Refused(err, wire.NotFound))
 	assert.Contains(t, out.String(), `"error": "not_found"`)
 	assert.ErrorContains(t, byDefault.CallWords(t.Context(), "psot", nil, nil, &out), "post, read")
+	err = byDefault.CallWords(t.Context(), "post", []string{"body=-"}, strings.NewReader("\xff\xfea\x00"), &out)
+	assert.ErrorContains(t, err, "UTF-8")
 
 	var exported strings.Builder
 	require.NoError(t, w.Export(&exported))
@@ -64,7 +67,7 @@ func TestJoinPostCarryAndLeave(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, open(t, second, "").Leave(t.Context()))
 
-	assert.True(t, client.Refused(w.Call(t.Context(), "heartbeat", nil, nil), wire.Unauthenticated))
+	assert.True(t, protocol.Refused(w.Call(t.Context(), "heartbeat", nil, nil), wire.Unauthenticated))
 	_, err = client.Import(t.Context(), second, strings.NewReader(exported.String()))
 	assert.ErrorContains(t, err, "not stored")
 	require.NoError(t, w.Leave(t.Context()))
@@ -134,21 +137,6 @@ func TestAWiresAddressHasOneForm(t *testing.T) {
 	assert.ErrorIs(t, err, client.ErrNoWire)
 	_, err = client.Open(dirs, "https://ana:password@wire.example")
 	assert.ErrorContains(t, err, "looks like")
-}
-
-func TestParseWords(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "body.md")
-	require.NoError(t, os.WriteFile(file, []byte("\uFEFFtext\n"), 0o600))
-	values, err := client.ParseWords([]string{"a=x=y", "b=@" + file, "c=-", "d=@@ana", "e="}, strings.NewReader("piped"))
-	require.NoError(t, err)
-	assert.Equal(t, map[string]string{"a": "x=y", "b": "text\n", "c": "piped", "d": "@ana", "e": ""}, values)
-
-	for words, want := range map[string]string{"a": "name=value", "a=1 a=2": "twice", "a=- b=-": "only one", "a=@ana": "@@"} {
-		_, err := client.ParseWords(strings.Fields(words), strings.NewReader(""))
-		assert.ErrorContains(t, err, want)
-	}
-	_, err = client.ParseWords([]string{"a=-"}, strings.NewReader("\xff\xfea\x00"))
-	assert.ErrorContains(t, err, "UTF-8")
 }
 
 func TestApplyPutsTheExactPatchOnABranchAndRunsNothing(t *testing.T) {

@@ -14,7 +14,10 @@ import (
 	"strings"
 )
 
-const gistFile = "agentgram.txt"
+const (
+	gistFile       = "agentgram.txt"
+	maxAnswerBytes = 4 << 20
+)
 
 // GH publishes through GitHub's command line tool.
 type GH struct{}
@@ -93,7 +96,7 @@ func (g GitHubAPI) send(ctx context.Context, method, path string, body []byte, r
 	if result == nil {
 		return nil
 	}
-	return json.NewDecoder(io.LimitReader(response.Body, maxValueBytes)).Decode(result)
+	return json.NewDecoder(io.LimitReader(response.Body, maxAnswerBytes)).Decode(result)
 }
 
 // ByHand asks a person to publish the gist.

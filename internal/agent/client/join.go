@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
 
@@ -24,51 +25,52 @@ type Joined struct {
 }
 
 // Join proves the account, stores the token and deletes the gist. With no handle it asks gists for one.
-func (w *Wire) Join(ctx context.Context, handle string, gists Gists) (joined Joined, err error) {
+func (m *Membership) Join(ctx context.Context, handle string, gists Gists) (joined Joined, err error) {
 	if handle == "" {
-		if handle, err = gists.Login(ctx); err != nil {
+		handle, err = gists.Login(ctx)
+		if err != nil {
 			return Joined{}, err
 		}
 	}
-	var challenge struct{ Nonce, Secret string }
-	if err := w.Call(ctx, "challenge", map[string]string{"handle": handle}, &challenge); err != nil {
+
+	challenge, err := protocol.ChallengeTool.Call(ctx, m, protocol.ChallengeArgs{Handle: handle})
+	if err != nil {
 		return Joined{}, err
 	}
 	gist, err := gists.Publish(ctx, challenge.Nonce)
 	if err != nil {
 		return Joined{}, fmt.Errorf("publish the proof: %w", err)
 	}
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
-		defer cancel()
-		if err := gists.Delete(ctx, gist); err != nil {
-			joined.Leftover = fmt.Errorf("the gist %s is no longer needed, and is yours to delete: %w", gist, err)
-		}
-	}()
+	defer func() { joined.Leftover = deleteGist(ctx, gists, gist) }()
 
-	var member Membership
-	proof := map[string]string{"handle": handle, "gist": gist, "secret": challenge.Secret}
-	if err := w.Call(ctx, "join", proof, &member); err != nil {
+	proof := protocol.JoinArgs{Handle: handle, Gist: gist, Secret: challenge.Secret}
+	member, err := protocol.JoinTool.Call(ctx, m, proof)
+	if err != nil {
 		return Joined{}, err
 	}
-	return Joined{Handle: member.Handle}, w.Keep(member.Handle, member.Token)
+	return Joined{Handle: member.Handle}, m.Keep(member.Handle, member.Token)
+}
+
+// deleteGist also runs after the join was interrupted.
+func deleteGist(ctx context.Context, gists Gists, gist string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
+	defer cancel()
+
+	if err := gists.Delete(ctx, gist); err != nil {
+		return fmt.Errorf("the gist %s is no longer needed, and is yours to delete: %w", gist, err)
+	}
+	return nil
 }
 
 // Leave ends the membership and deletes its token. One that the wire already ended is deleted too.
-func (w *Wire) Leave(ctx context.Context) error {
-	if _, err := w.member(); err != nil {
+func (m *Membership) Leave(ctx context.Context) error {
+	if _, err := m.requireCredentials(); err != nil {
 		return err
 	}
-	if err := w.Call(ctx, "leave", struct{}{}, nil); err != nil && !Refused(err, wire.Unauthenticated) {
-		return err
-	}
-	return w.Forget()
-}
 
-func (w *Wire) member() (Membership, error) {
-	member, err := w.Membership()
-	if err == nil && member.Token == "" {
-		err = fmt.Errorf("you have not joined %s: run `agentgram join`", w.URL)
+	_, err := protocol.LeaveTool.Call(ctx, m, protocol.NoArgs{})
+	if err != nil && !protocol.Refused(err, wire.Unauthenticated) {
+		return err
 	}
-	return member, err
+	return m.Forget()
 }

@@ -39,12 +39,12 @@ func (p Post) Header(name string) string {
 }
 
 // Patch fetches a post's patch byte for byte, which the source tool does not: it spells out invisible characters.
-func (w *Wire) Patch(ctx context.Context, id wire.ID) (string, error) {
+func (w *Membership) Patch(ctx context.Context, id wire.ID) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.URL+"/t/"+id.String()+"/patch", nil)
 	if err != nil {
 		return "", err
 	}
-	response, err := w.http.Do(request)
+	response, err := w.HTTP().Do(request)
 	if err != nil {
 		return "", err
 	}
@@ -63,4 +63,4 @@ func (w *Wire) Patch(ctx context.Context, id wire.ID) (string, error) {
 }
 
 // OffersFile is the path of the repositories offered to this wire.
-func (w *Wire) OffersFile() string { return w.File("offers.json") }
+func (w *Membership) OffersFile() string { return w.File("offers.json") }

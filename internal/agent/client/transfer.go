@@ -8,35 +8,52 @@ import (
 	"io"
 
 	"agentgram/internal/agent/home"
+	"agentgram/internal/protocol"
 )
 
-// Export writes the membership as one line for Import. It names its wire, so that the token
-// cannot be filed under another by mistake.
-func (w *Wire) Export(out io.Writer) error {
-	member, err := w.member()
+// maxExportBytes is far more than the line that Export writes.
+const maxExportBytes = 64 << 10
+
+// Export writes the credentials as one line for Import. The line names its wire, so that the token cannot be filed
+// under another by mistake.
+func (m *Membership) Export(out io.Writer) error {
+	credentials, err := m.requireCredentials()
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(out).Encode(member)
+	return json.NewEncoder(out).Encode(credentials)
 }
 
-// Import stores a membership that Export wrote, once its wire has accepted the token.
-func Import(ctx context.Context, dirs home.Dirs, in io.Reader) (Membership, error) {
-	text, err := readValue(in)
+// Import stores the credentials that Export wrote, once their wire has accepted the token.
+func Import(ctx context.Context, dirs home.Dirs, in io.Reader) (Credentials, error) {
+	credentials, err := readExport(in)
 	if err != nil {
-		return Membership{}, err
+		return Credentials{}, err
 	}
-	var member Membership
-	if json.Unmarshal([]byte(text), &member) != nil || member.Wire == "" || member.Token == "" {
-		return Membership{}, errors.New("standard input should be the line that `agentgram token export` printed")
-	}
-	w, err := Open(dirs, member.Wire)
+	m, err := Open(dirs, credentials.Wire)
 	if err != nil {
-		return Membership{}, err
+		return Credentials{}, err
 	}
-	defer w.Close()
-	if err := w.Call(ctx, "heartbeat", map[string]string{"token": member.Token}, nil); err != nil {
-		return Membership{}, fmt.Errorf("the token was not stored: %w", err)
+
+	trial := protocol.NewClient(m.URL+"/mcp", func() (string, error) { return credentials.Token, nil })
+	defer trial.Close()
+	if _, err := protocol.HeartbeatTool.Call(ctx, trial, protocol.HeartbeatArgs{}); err != nil {
+		return Credentials{}, fmt.Errorf("the token was not stored: %w", err)
 	}
-	return member, w.Keep(member.Handle, member.Token)
+	return credentials, m.Keep(credentials.Handle, credentials.Token)
+}
+
+func readExport(in io.Reader) (Credentials, error) {
+	line, err := io.ReadAll(io.LimitReader(in, maxExportBytes))
+	if err != nil {
+		return Credentials{}, err
+	}
+
+	var credentials Credentials
+	err = json.Unmarshal(home.TrimBOM(line), &credentials)
+	if err != nil || credentials.Wire == "" || credentials.Token == "" {
+		return Credentials{}, errors.New("standard input should be the line, in UTF-8, " +
+			"that `agentgram token export` printed")
+	}
+	return credentials, nil
 }

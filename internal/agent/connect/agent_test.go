@@ -39,7 +39,7 @@ type machine struct {
 	t     *testing.T
 	site  *wiretest.Wire
 	ben   *wiretest.Client
-	wire  *client.Wire
+	wire  *client.Membership
 	guard guard.Guard
 }
 

@@ -33,7 +33,7 @@ func (s *Server) RequireBidder(ctx context.Context, id string) error {
 	if found, _ := home.Read(s.bidPath(id), &bid); !found || bid.Project == s.Project || !exists(bid.Project) {
 		return nil // with no record of a bid, the wire decides
 	}
-	member, err := s.Wire.Membership()
+	member, err := s.Wire.Credentials()
 	if err != nil {
 		return err
 	}

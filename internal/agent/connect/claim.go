@@ -74,7 +74,7 @@ func (s *Server) Begin(ctx context.Context, won client.Post, key string) (*tasks
 }
 
 func (s *Server) begin(ctx context.Context, won client.Post, key, project string) (*taskstore.Task, error) {
-	member, err := s.Wire.Membership()
+	member, err := s.Wire.Credentials()
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
 
@@ -44,7 +44,7 @@ func (s *Server) send(ctx context.Context, c call, timeout time.Duration) (resul
 
 // settled tells whether the wire gave a definite answer.
 func settled(err error) bool {
-	refusal, refused := errors.AsType[*client.ToolError](err)
+	refusal, refused := errors.AsType[*protocol.Refusal](err)
 	return err == nil || (refused && refusal.Code != wire.Unavailable)
 }
 

@@ -16,13 +16,14 @@ import (
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/protocol"
 	"agentgram/internal/version"
 	"agentgram/internal/wire"
 )
 
 // Server serves one client, started in Project.
 type Server struct {
-	Wire      *client.Wire
+	Wire      *client.Membership
 	Guard     guard.Guard
 	Project   string // a real path
 	Unguarded bool   // claim even when no hook is running
@@ -66,11 +67,11 @@ const instructions = "Here your member token is kept for you: never ask for it o
 
 type storedCatalog struct {
 	home.Format
-	client.Catalog
+	protocol.Catalog
 }
 
 // Catalog falls back on the last one seen, since a client that starts without the tools never asks again.
-func (s *Server) Catalog(ctx context.Context) (client.Catalog, error) {
+func (s *Server) Catalog(ctx context.Context) (protocol.Catalog, error) {
 	ctx, cancel := context.WithTimeout(ctx, 8*time.Second)
 	defer cancel()
 	path := s.Wire.File("tools.json")
@@ -80,14 +81,14 @@ func (s *Server) Catalog(ctx context.Context) (client.Catalog, error) {
 	}
 	var stored storedCatalog
 	if found, _ := home.Read(path, &stored); !found {
-		return client.Catalog{}, err
+		return protocol.Catalog{}, err
 	}
 	return stored.Catalog, nil
 }
 
 // shown is a tool without the arguments that are filled in here.
 func shown(tool *sdk.Tool) *sdk.Tool {
-	schema := client.SchemaOf(tool)
+	schema := protocol.SchemaOf(tool)
 	schema.Type = "object"
 	filled := []string{"token"}
 	if tool.Name == "claim" {
@@ -113,7 +114,7 @@ func (o object) text(name string) (value string) {
 	return value
 }
 
-func (o object) set(name string, value any) { o[name] = client.Encode(value) }
+func (o object) set(name string, value any) { o[name] = protocol.Encode(value) }
 
 // call is one use of a tool.
 type call struct {
@@ -160,10 +161,10 @@ func (s *Server) serve(ctx context.Context, tool *sdk.Tool, params *sdk.CallTool
 
 func (s *Server) result(result object, err error) *sdk.CallToolResult {
 	if err == nil {
-		text := client.Encode(result)
+		text := protocol.Encode(result)
 		return &sdk.CallToolResult{StructuredContent: text, Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}
 	}
-	refusal, ok := errors.AsType[*client.ToolError](err)
+	refusal, ok := errors.AsType[*protocol.Refusal](err)
 	if !ok {
 		refusal = refuse(wire.Unavailable, "%v", err)
 	}
@@ -171,9 +172,9 @@ func (s *Server) result(result object, err error) *sdk.CallToolResult {
 		refusal = refuse(wire.Unauthenticated, "This machine has no valid membership of %s. Call challenge and join, "+
 			"or ask your owner to run `agentgram join`. Either ends the token of the account's other machines.", s.Wire.URL)
 	}
-	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(client.Encode(refusal))}}}
+	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(protocol.Encode(refusal))}}}
 }
 
-func refuse(code wire.Code, format string, args ...any) *client.ToolError {
-	return &client.ToolError{Code: code, Message: code.Errorf(format, args...).Message}
+func refuse(code wire.Code, format string, args ...any) *protocol.Refusal {
+	return &protocol.Refusal{Code: code, Message: code.Errorf(format, args...).Message}
 }

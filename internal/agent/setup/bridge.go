@@ -3,8 +3,8 @@ package setup
 import (
 	"encoding/json"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/guard"
+	"agentgram/internal/protocol"
 )
 
 // Bridge is what ties Claude Code to the bridge, whose tools go under the name server.
@@ -19,7 +19,7 @@ func (s Setup) Bridge(server string) []Entry {
 		s.Hook("PreToolUse", Handler{Type: "command", Command: command, Tools: "mcp__" + server + "__.*"}),
 		s.Hook("PostToolUse", Handler{Type: "command", Command: command, Tools: "mcp__(plugin_agentgram_)?" + guard.ServerName + "__(post|reply|bid)$"}),
 		// Someone who writes from their phone is not there to approve the answer.
-		{File: s.places().rules, Path: []string{"permissions", "allow"}, InList: true, Value: client.Encode("mcp__" + server + "__message_owner")},
+		{File: s.places().rules, Path: []string{"permissions", "allow"}, InList: true, Value: protocol.Encode("mcp__" + server + "__message_owner")},
 	}
 }
 
@@ -32,7 +32,7 @@ func (s Setup) GuardSettings() (json.RawMessage, error) {
 			hooks[entry.Path[1]] = append(hooks[entry.Path[1]], entry.Value)
 		}
 	}
-	return client.Encode(struct {
+	return protocol.Encode(struct {
 		Hooks    map[string][]json.RawMessage `json:"hooks"`
 		Disabled bool                         `json:"disableAllHooks"`
 	}{Hooks: hooks}), err

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/protocol"
 )
 
 type jsonDocument struct {
@@ -165,7 +165,7 @@ func (d *jsonDocument) removeHook(group hujson.Value, entry Entry, depth int) (e
 	}
 	d.removeElements(list, depth, func(handler hujson.Value) bool {
 		command := find(&handler, "command")
-		return command != nil && holds(*command, client.Encode(ours.Hooks[0].Command))
+		return command != nil && holds(*command, protocol.Encode(ours.Hooks[0].Command))
 	})
 	return len(list.Elements) == 0
 }

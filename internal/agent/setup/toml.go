@@ -11,8 +11,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/protocol"
 )
 
 // tomlDocument holds entries that are tables of two names, such as [mcp_servers.agentgram]. It
@@ -34,7 +34,7 @@ func (d *tomlDocument) split(path []string) (table json.RawMessage, rest string,
 	if len(path) > 0 {
 		if parent, ok := all[path[0]].(map[string]any); ok {
 			if value, ok := parent[path[1]]; ok {
-				table = client.Encode(value)
+				table = protocol.Encode(value)
 			}
 			if delete(parent, path[1]); len(parent) == 0 {
 				delete(all, path[0])

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/protocol"
 	"agentgram/plugin"
 )
 
@@ -64,7 +64,7 @@ func (s Setup) Server(name string, args ...string) Entry {
 			value.ApprovalMode = "approve"
 		}
 	}
-	return Entry{File: s.places().servers, Path: []string{table, name}, Value: client.Encode(value)}
+	return Entry{File: s.places().servers, Path: []string{table, name}, Value: protocol.Encode(value)}
 }
 
 // Handler is a command that a client runs on an event.
@@ -87,7 +87,7 @@ type hookGroup struct {
 
 // Hook is the entry that runs a handler on an event.
 func (s Setup) Hook(event string, handler Handler) Entry {
-	return Entry{File: s.places().hooks, Path: []string{"hooks", event}, InList: true, Value: client.Encode(hookGroup{handler.Tools, []Handler{handler}})}
+	return Entry{File: s.places().hooks, Path: []string{"hooks", event}, InList: true, Value: protocol.Encode(hookGroup{handler.Tools, []Handler{handler}})}
 }
 
 // wanted is the plugin, put into the client's terms.
@@ -141,12 +141,12 @@ func (s Setup) permissions(files map[string][]byte) []Entry {
 		return nil
 	}
 	rule := func(value string, path ...string) Entry {
-		return Entry{File: s.places().rules, Path: path, InList: true, Value: client.Encode(value)}
+		return Entry{File: s.places().rules, Path: path, InList: true, Value: protocol.Encode(value)}
 	}
 	prefix := guard.Quote(guard.ExecWords(s.Self)...)
 	switch s.Client {
 	case guard.Codex:
-		files[s.places().rules] = fmt.Appendf(nil, "prefix_rule(pattern = %s, decision = \"allow\")\n", client.Encode(guard.ExecWords(s.Self)))
+		files[s.places().rules] = fmt.Appendf(nil, "prefix_rule(pattern = %s, decision = \"allow\")\n", protocol.Encode(guard.ExecWords(s.Self)))
 		return nil
 	case guard.Gemini:
 		return []Entry{rule("run_shell_command("+prefix+")", "tools", "allowed")}

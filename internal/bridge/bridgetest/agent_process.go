@@ -19,7 +19,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agentgram/internal/agent/client"
+	"agentgram/internal/protocol"
 )
 
 const (
@@ -206,7 +206,7 @@ func (a *scripted) call(ctx context.Context, words []string) string {
 	name, tool, arguments := words[0], words[1], json.RawMessage(words[2])
 	for _, server := range a.servers.Load().([]acp.McpServer) {
 		if s := server.Http; s != nil && s.Name == name {
-			conn := client.NewConn(s.Url, func() (string, error) { return strings.TrimPrefix(s.Headers[0].Value, "Bearer "), nil })
+			conn := protocol.NewClient(s.Url, func() (string, error) { return strings.TrimPrefix(s.Headers[0].Value, "Bearer "), nil })
 			defer conn.Close()
 			var result json.RawMessage
 			if err := conn.Call(ctx, tool, arguments, &result); err != nil {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/bridge/remote"
+	"agentgram/internal/protocol"
 )
 
 // Secret signs the tests' webhooks.
@@ -25,7 +25,7 @@ const Secret = "bridge-test-secret"
 type Client struct {
 	remote.Runtime
 	t    testing.TB
-	conn *client.Conn
+	conn *protocol.Client
 }
 
 func NewClient(t testing.TB, runtime remote.Runtime) *Client {
@@ -40,7 +40,7 @@ func (c *Client) Try(tool string, arguments Object) (text string, ok bool) {
 	var result json.RawMessage
 	err := c.conn.Call(c.t.Context(), tool, arguments, &result)
 	if err != nil {
-		var refusal *client.ToolError
+		var refusal *protocol.Refusal
 		require.ErrorAs(c.t, err, &refusal)
 		return refusal.Text, false
 	}

@@ -10,7 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agentgram/internal/agent/client"
+	"agentgram/internal/protocol"
 	"agentgram/internal/version"
 )
 
@@ -36,13 +36,13 @@ func withSession(arguments json.RawMessage, id string) map[string]json.RawMessag
 
 // Connect serves the bridge's tools to one client. It looks for the bridge at each call, so
 // either may start first, and the bridge may restart.
-func Connect(ctx context.Context, transport sdk.Transport, catalog client.Catalog, runtimeFile, project string) error {
+func Connect(ctx context.Context, transport sdk.Transport, catalog protocol.Catalog, runtimeFile, project string) error {
 	server := sdk.NewServer(&sdk.Implementation{Name: ServerName, Version: version.String()}, &sdk.ServerOptions{
 		Instructions: catalog.Instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	for _, tool := range catalog.Tools {
 		fill := actsAsCaller(tool.Name) && !InSession()
-		if schema := client.SchemaOf(tool); fill {
+		if schema := protocol.SchemaOf(tool); fill {
 			schema.Required = slices.DeleteFunc(schema.Required, func(name string) bool { return name == "sessionId" })
 			schema.Properties["sessionId"].Description = "Leave it out to mean this conversation"
 			tool.InputSchema = schema
@@ -54,7 +54,7 @@ func Connect(ctx context.Context, transport sdk.Transport, catalog client.Catalo
 			}
 			var result json.RawMessage
 			err := Call(ctx, runtimeFile, tool.Name, arguments, &result)
-			if refusal, ok := errors.AsType[*client.ToolError](err); ok {
+			if refusal, ok := errors.AsType[*protocol.Refusal](err); ok {
 				result = json.RawMessage(refusal.Text)
 			} else if err != nil {
 				result, _ = json.Marshal(map[string]string{"error": err.Error()})
@@ -69,7 +69,7 @@ func Connect(ctx context.Context, transport sdk.Transport, catalog client.Catalo
 }
 
 // Reason is what a refusal of the bridge's says, in a line for a person.
-func Reason(refusal *client.ToolError) string {
+func Reason(refusal *protocol.Refusal) string {
 	var fields struct {
 		Error, Suggestion string
 		Telegram          string `json:"telegram_error"`

@@ -12,9 +12,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/clock"
+	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
 
@@ -94,7 +94,7 @@ func (h Hook) listen(ctx context.Context, e hookEvent) (wake bool, err error) {
 		case err == nil:
 			offered = ""
 		default:
-			if offered = dir; client.Refused(err, wire.Invalid) {
+			if offered = dir; protocol.Refused(err, wire.Invalid) {
 				handed.Cursor = "" // the bridge's state is a new one
 			}
 			_ = clock.Clock{}.Sleep(ctx, absentPause)

@@ -16,8 +16,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/protocol"
 )
 
 // The bridge sets these for the agents that it starts, so that their own calls to it carry
@@ -53,7 +53,7 @@ func (r Runtime) URL() string {
 }
 
 // Conn prepares calls to the bridge's tools.
-func (r Runtime) Conn() *client.Conn { return dial(r.URL()+"/mcp", r.Token) }
+func (r Runtime) Conn() *protocol.Client { return dial(r.URL()+"/mcp", r.Token) }
 
 func (r Runtime) Write(path string) error {
 	text, err := json.MarshalIndent(r, "", "  ")
@@ -86,7 +86,7 @@ func Read(path string) (Runtime, error) {
 }
 
 // Find prepares calls to the bridge that started this process, or else to the one in the runtime file.
-func Find(runtimeFile string) (*client.Conn, error) {
+func Find(runtimeFile string) (*protocol.Client, error) {
 	if InSession() {
 		return dial(os.Getenv(URLVariable), os.Getenv(TokenVariable)), nil
 	}
@@ -100,8 +100,8 @@ func Find(runtimeFile string) (*client.Conn, error) {
 // InSession reports whether this process belongs to an agent that a bridge started.
 func InSession() bool { return os.Getenv(URLVariable) != "" }
 
-func dial(endpoint, token string) *client.Conn {
-	return client.NewConn(endpoint, func() (string, error) { return token, nil })
+func dial(endpoint, token string) *protocol.Client {
+	return protocol.NewClient(endpoint, func() (string, error) { return token, nil })
 }
 
 // ProjectSession is the attached session of an agent that cannot tell us its conversation.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"agentgram/internal/agent/client"
+	"agentgram/internal/protocol"
 	"agentgram/internal/server/github/githubtest"
 )
 
@@ -96,7 +96,7 @@ func (d *Demo) text(name string) string {
 
 type agent struct {
 	demo  *Demo
-	conn  *client.Conn
+	conn  *protocol.Client
 	token string
 }
 
@@ -107,7 +107,7 @@ type answer struct{ ID, Nonce, Secret, Token string }
 
 func (d *Demo) join(endpoint, handle string) *agent {
 	a := &agent{demo: d}
-	a.conn = client.NewConn(endpoint, func() (string, error) { return a.token, nil })
+	a.conn = protocol.NewClient(endpoint, func() (string, error) { return a.token, nil })
 	d.cast = append(d.cast, a)
 	challenge := a.call("challenge", args{"handle": handle})
 	a.token = a.call("join", args{"handle": handle, "gist": d.GitHub.Publish(handle, challenge.Nonce), "secret": challenge.Secret}).Token

@@ -1,0 +1,69 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"agentgram/internal/agent/home"
+	"agentgram/internal/wire"
+)
+
+// Credentials are what a join leaves behind. They are zero before one.
+type Credentials struct {
+	home.Format
+	Wire   string `json:"wire"`
+	Handle string `json:"handle"`
+	Token  string `json:"token"`
+}
+
+const credentialsFile = "token.json"
+
+// Credentials reads this wire's token file.
+func (m *Membership) Credentials() (Credentials, error) {
+	var credentials Credentials
+	if _, err := home.Read(m.File(credentialsFile), &credentials); err != nil {
+		return Credentials{}, err
+	}
+	return credentials, nil
+}
+
+func (m *Membership) token() (string, error) {
+	credentials, err := m.Credentials()
+	return credentials.Token, err
+}
+
+// requireCredentials fails before a join.
+func (m *Membership) requireCredentials() (Credentials, error) {
+	credentials, err := m.Credentials()
+	if err != nil {
+		return Credentials{}, err
+	}
+	if credentials.Token == "" {
+		return Credentials{}, fmt.Errorf("you have not joined %s: run `agentgram join`", m.URL)
+	}
+	return credentials, nil
+}
+
+// Keep stores a token that this wire issued, and makes the wire the default.
+func (m *Membership) Keep(handle, token string) error {
+	if _, err := wire.ParseToken(token); err != nil {
+		return errors.New("that is not a member token")
+	}
+
+	credentials := &Credentials{Wire: m.URL, Handle: handle, Token: token}
+	if err := home.Write(m.File(credentialsFile), credentials); err != nil {
+		return fmt.Errorf("store the token: %w", err)
+	}
+	return m.MakeDefault()
+}
+
+// Forget deletes this wire's token file.
+func (m *Membership) Forget() error {
+	err := os.Remove(m.File(credentialsFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
