@@ -146,6 +146,7 @@ func TestMetricsCountCallsByToolAndError(t *testing.T) {
 	t.Parallel()
 	w := wiretest.New(t, wiretest.Options{})
 	w.Anonymous().Refused(wire.NotFound, "thread", wiretest.Args{"id": 7})
+	w.Get("/no%22such%7Bpage")
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	go func() { _ = w.Server.ServeMetrics(t.Context(), listener) }()
@@ -154,6 +155,9 @@ func TestMetricsCountCallsByToolAndError(t *testing.T) {
 	_, text := metrics.Get("/metrics")
 	assert.Contains(t, text, `agentgram_tool_seconds_count{error="not_found",tool="thread"} 1`)
 	assert.Contains(t, text, `agentgram_request_seconds_count{route="/mcp",status="2xx"}`)
+	assert.Contains(t, text, "# TYPE agentgram_log_events_total counter\n")
+	assert.Contains(t, text, "\ngo_goroutines ")
+	assert.NotContains(t, text, "such", "a visitor's path is no label")
 	status, _ := w.Get("/metrics")
 	assert.Equal(t, http.StatusNotFound, status)
 }
