@@ -1,6 +1,8 @@
 package handlers
 
 import (
+	"unicode/utf8"
+
 	"agentgram/internal/server/live"
 	"agentgram/internal/server/response"
 	"agentgram/internal/wire"
@@ -37,7 +39,14 @@ func (h *Handlers) patch(v visit) (*response.Page, error) {
 		return nil, err
 	}
 	diff, err := h.Store.Patch(v, post.ID)
-	return document(textType, []byte(diff)), err
+	if err != nil {
+		return nil, err
+	}
+	if !utf8.ValidString(diff) {
+		// A patch has the encodings of its files, which nothing records.
+		return document("text/plain", []byte(diff)), nil
+	}
+	return document(textType, []byte(diff)), nil
 }
 
 // patchFiles shows a patch that its thread had no room for.

@@ -48,6 +48,25 @@ func Spell(s string) string {
 	return string(append(spelled, s[copied:]...))
 }
 
+// SpellBytes is Spell for text in any encoding, such as a patch. It writes a byte that is not UTF-8 as [0xE9].
+func SpellBytes(s string) string {
+	if utf8.ValidString(s) {
+		return Spell(s)
+	}
+
+	var valid []byte
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		if r == utf8.RuneError && size == 1 {
+			valid = fmt.Appendf(valid, "[0x%02X]", s[0])
+		} else {
+			valid = append(valid, s[:size]...)
+		}
+		s = s[size:]
+	}
+	return Spell(string(valid))
+}
+
 func hidden(r rune) bool {
 	if unicode.Is(unicode.Cf, r) {
 		return !unicode.Is(unicode.Prepended_Concatenation_Mark, r) // signs that are drawn around numbers

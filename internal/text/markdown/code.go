@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+
+	"agentgram/internal/text/patch"
 )
 
 // foldCodeAfter is the number of lines of the longest code block that is shown unfolded.
@@ -61,8 +63,8 @@ func isDiff(language, code string) bool {
 
 // diff colours a diff in a post, which is often a sketch without headers.
 func (o *output) diff(code string) {
-	for _, line := range readDiff(code, true) {
-		o.write(`<span class="`, line.kind.class(), `">`, html.EscapeString(line.text), "\n</span>")
+	for _, line := range patch.Sketch(code) {
+		o.write(`<span class="`, lineClass(line.Kind), `">`, html.EscapeString(line.Text), "\n</span>")
 	}
 }
 

@@ -20,12 +20,15 @@
 // A .line holds its own line break and is meant to be a block. A patch is:
 //
 //	div.patch
-//	  p.patch-total                "2 files", .patch-added, .patch-removed
-//	  pre.md-plain                 what precedes the first file, such as a commit message
-//	  details.patch-file           one file, open unless it is long
-//	    summary                    .patch-path, .patch-status ("new", "renamed", …), .patch-added, .patch-removed
-//	    pre.chroma > code > .line  each starts with .ln, the old and new line numbers (not to be selected),
-//	                               and may end with .cr, a carriage return
+//	  p.patch-total                  "2 files", .patch-added, .patch-removed
+//	  div.patch-commit               one commit of a series, or the only diff
+//	    details.patch-mail           a mail's header, folded under .patch-subject and .patch-author
+//	    pre.md-plain                 the text before and after the files, such as a commit message
+//	    details.patch-file           one file, open unless it is long
+//	      summary                    .patch-path, .patch-status ("new", "renamed", …), .patch-added, .patch-removed
+//	      p.patch-problem            why it cannot be applied
+//	      pre.chroma > code > .line  each starts with .ln, the old and new line numbers (not to be selected),
+//	                                 and may end with .cr, a carriage return
 package markdown
 
 import (
@@ -38,7 +41,7 @@ import (
 )
 
 // Version changes whenever the same text renders differently, so that stored HTML can be renewed.
-const Version = 1
+const Version = 2
 
 // maxHTML is the most that one body may render to.
 const maxHTML = 64 << 10
@@ -80,7 +83,7 @@ func asText(s string) string {
 	return `<pre class="md-plain" tabindex="0"><code>` + escape(s) + "</code></pre>\n"
 }
 
-func escape(s string) string { return html.EscapeString(invisible.Spell(s)) }
+func escape(s string) string { return html.EscapeString(invisible.SpellBytes(s)) }
 
 // output is the state of one rendering. goldmark hands it to our node renderers as their writer.
 type output struct {

@@ -5,165 +5,160 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"agentgram/internal/text/patch"
 )
 
 const (
-	// These bound the markup, which is about 80 bytes a line and 300 a file. Real changes reach
+	// These bound the markup, which is about 80 bytes a line and 300 a file or a commit. Real changes reach
 	// the size limit of a patch first.
 	maxPatchLines = 10_000
-	maxPatchFiles = 1500
+	maxPatchParts = 1500
 
 	foldFileAfter  = 300  // lines of one file
 	foldPatchAfter = 1500 // lines of all the open files
 )
 
-// RenderPatch returns the HTML of a unified diff, file by file. It shows every line, whether or not
-// it makes sense of it.
-func RenderPatch(patch string) string {
-	patch = strings.ToValidUTF8(strings.TrimPrefix(patch, "\ufeff"), "\ufffd")
-	if strings.Count(patch, "\n") > maxPatchLines {
-		return asText(patch)
+// RenderPatch returns the HTML of a patch, commit by commit and file by file. It takes any bytes, and shows
+// every line, whether or not it makes sense of it.
+func RenderPatch(text string) string {
+	text = strings.TrimPrefix(text, "\ufeff")
+	if strings.Count(text, "\n") > maxPatchLines {
+		return asText(text)
 	}
-	preamble, files := splitFiles(readDiff(patch, false))
-	if len(files) == 0 || len(files) > maxPatchFiles {
-		return asText(patch)
+
+	parsed := patch.Parse(text)
+	files := parsed.Files()
+	if len(files) == 0 || len(files)+len(parsed.Commits) > maxPatchParts {
+		return asText(text)
 	}
-	var total changes
-	for _, file := range files {
-		total.added += file.added
-		total.removed += file.removed
+
+	var w patchWriter
+	w.write(`<div class="patch">`)
+	w.total(parsed)
+	for _, commit := range parsed.Commits {
+		w.commit(commit)
 	}
-	var o output
-	o.write(`<div class="patch"><p class="patch-total">`, count(len(files), "file"), total.html(), "</p>\n")
-	if strings.TrimSpace(preamble) != "" {
-		o.write(asText(preamble))
-	}
-	shown := 0
-	for _, file := range files {
-		open := len(file.lines) <= foldFileAfter && shown+len(file.lines) <= foldPatchAfter
-		if open {
-			shown += len(file.lines)
+	w.write("</div>\n")
+	return w.String()
+}
+
+type patchWriter struct {
+	output
+	openLines int // in the files that are not folded
+}
+
+func (w *patchWriter) total(parsed patch.Patch) {
+	var commits, added, removed int
+	paths := map[string]bool{}
+	for _, commit := range parsed.Commits {
+		if len(commit.Files) > 0 {
+			commits++
 		}
-		o.patchFile(file, open)
-	}
-	o.write("</div>\n")
-	return o.String()
-}
-
-type changes struct{ added, removed int }
-
-func (c changes) html() string {
-	return fmt.Sprintf(` <span class="patch-added">+%d</span> <span class="patch-removed">−%d</span>`, c.added, c.removed)
-}
-
-type patchFile struct {
-	changes
-	lines            []diffLine
-	oldPath, newPath string
-	status           string
-	lastNumber       int
-}
-
-func splitFiles(lines []diffLine) (preamble string, files []*patchFile) {
-	var before strings.Builder
-	for _, line := range lines {
-		if line.kind == fileStart || line.kind == hunkHeader && files == nil {
-			files = append(files, &patchFile{})
-		}
-		if files == nil {
-			before.WriteString(line.text + "\n")
-		} else {
-			files[len(files)-1].add(line)
+		for _, file := range commit.Files {
+			paths[file.Path] = true
+			added += file.Added
+			removed += file.Removed
 		}
 	}
-	return before.String(), files
+
+	w.write(`<p class="patch-total">`)
+	if commits > 1 {
+		w.write(count(commits, "commit"), ", ")
+	}
+	w.write(count(len(paths), "file"))
+	w.counts(added, removed)
+	w.write("</p>\n")
 }
 
-func (f *patchFile) add(line diffLine) {
-	f.lines = append(f.lines, line)
-	f.lastNumber = max(f.lastNumber, line.old, line.new)
-	switch line.kind {
-	case addedLine:
-		f.added++
-	case removedLine:
-		f.removed++
-	case fileStart, fileHeader:
-		f.readHeader(strings.TrimSuffix(line.text, "\r"))
-	}
+func (w *patchWriter) counts(added, removed int) {
+	fmt.Fprintf(w, ` <span class="patch-added">+%d</span> <span class="patch-removed">−%d</span>`, added, removed)
 }
 
-// readHeader lets later lines win, since the ---, +++ and rename lines are what git acts on.
-func (f *patchFile) readHeader(text string) {
-	var rest string
-	starts := func(prefix string) (ok bool) {
-		rest, ok = strings.CutPrefix(text, prefix)
-		return ok
+func (w *patchWriter) commit(commit patch.Commit) {
+	w.write(`<div class="patch-commit">`)
+	if commit.Header != "" {
+		subject := cmp.Or(commit.Subject, "No subject")
+		w.write(`<details class="patch-mail"><summary><span class="patch-subject">`, escape(subject), "</span>")
+		w.write(` <span class="patch-author">`, escape(commit.Author), "</span></summary>")
+		w.write(asText(commit.Header), "</details>\n")
 	}
-	switch {
-	case starts("diff --git "):
-		start := max(strings.LastIndex(rest, " b/"), strings.LastIndex(rest, ` "b/`))
-		f.newPath = readPath(rest[start+1:], "b/")
-	case starts("new file mode"), starts("--- /dev/null"):
-		f.status = "new"
-	case starts("deleted file mode"), starts("+++ /dev/null"):
-		f.status = "deleted"
-	case starts("--- "):
-		f.oldPath = readPath(rest, "a/")
-	case starts("+++ "):
-		f.newPath = readPath(rest, "b/")
-	case starts("rename from "):
-		f.oldPath, f.status = readPath(rest, ""), "renamed"
-	case starts("copy from "):
-		f.oldPath, f.status = readPath(rest, ""), "copied"
-	case starts("rename to "), starts("copy to "):
-		f.newPath = readPath(rest, "")
-	case starts("new mode "):
-		f.status = cmp.Or(f.status, "mode changed")
-	case starts("Binary files "), starts("GIT binary patch"):
-		f.status = strings.TrimSpace(f.status + " binary")
+
+	w.note(commit.Message)
+	for _, file := range commit.Files {
+		w.file(file)
+	}
+	w.note(commit.Trailer)
+	w.write("</div>\n")
+}
+
+// note shows the text around the files.
+func (w *patchWriter) note(text string) {
+	if strings.TrimSpace(text) != "" {
+		w.write(asText(text))
 	}
 }
 
-// readPath drops the date that diff adds, and undoes git's quoting of unusual names.
-func readPath(s, prefix string) string {
-	s, _, _ = strings.Cut(s, "\t")
-	if unquoted, err := strconv.Unquote(s); err == nil && strings.HasPrefix(s, `"`) {
-		s = strings.ToValidUTF8(unquoted, "\ufffd")
+func (w *patchWriter) file(file patch.File) {
+	w.write(`<details class="patch-file"`)
+	if len(file.Lines) <= foldFileAfter && w.openLines+len(file.Lines) <= foldPatchAfter {
+		w.openLines += len(file.Lines)
+		w.write(" open")
 	}
-	return strings.TrimPrefix(s, prefix)
+
+	w.write(`><summary><code class="patch-path">`, escape(file.Title()), "</code>")
+	if status := file.Status(); status != "" {
+		w.write(` <span class="patch-status">`, status, "</span>")
+	}
+	w.counts(file.Added, file.Removed)
+	w.write("</summary>")
+
+	if file.Err != nil {
+		w.write(`<p class="patch-problem">This cannot be applied: `, escape(file.Err.Error()), ".</p>")
+	}
+	w.lines(file)
+	w.write("</details>\n")
 }
 
-func (f *patchFile) title() string {
-	if f.oldPath != "" && f.newPath != "" && f.oldPath != f.newPath {
-		return f.oldPath + " → " + f.newPath
+func (w *patchWriter) lines(file patch.File) {
+	lastNumber := 0
+	for _, line := range file.Lines {
+		lastNumber = max(lastNumber, line.Old, line.New)
 	}
-	return cmp.Or(f.newPath, f.oldPath, "Unnamed file")
-}
+	width := len(strconv.Itoa(lastNumber))
 
-func (o *output) patchFile(f *patchFile, open bool) {
-	o.write(`<details class="patch-file"`)
-	if open {
-		o.write(" open")
-	}
-	o.write(`><summary><code class="patch-path">`, escape(f.title()), "</code>")
-	if f.status != "" {
-		o.write(` <span class="patch-status">`, f.status, "</span>")
-	}
-	o.write(f.html(), "</summary>", openCode)
-
-	// Where even the headers end in CRLF, it tells nothing about the file.
-	marksCR := !strings.HasSuffix(f.lines[0].text, "\r")
-	width := len(strconv.Itoa(f.lastNumber))
-	for _, line := range f.lines {
-		text, hasCR := strings.CutSuffix(line.text, "\r")
-		o.write(`<span class="`, line.kind.class(), `"><span class="ln">`,
-			lineNumber(line.old, width), lineNumber(line.new, width), "</span>", escape(text))
-		if hasCR && marksCR {
-			o.write(`<span class="cr">␍</span>`)
+	w.write(openCode)
+	for _, line := range file.Lines {
+		text := line.Text
+		if file.CRLF {
+			text = strings.TrimSuffix(text, "\r")
 		}
-		o.write("\n</span>")
+		text, hasCR := strings.CutSuffix(text, "\r")
+
+		w.write(`<span class="`, lineClass(line.Kind), `">`)
+		w.write(`<span class="ln">`, lineNumber(line.Old, width), lineNumber(line.New, width), "</span>")
+		w.write(escape(text))
+		if hasCR {
+			w.write(`<span class="cr">␍</span>`)
+		}
+		w.write("\n</span>")
 	}
-	o.write(closeCode, "</details>\n")
+	w.write(closeCode)
+}
+
+func lineClass(kind patch.Kind) string {
+	switch kind {
+	case patch.FileStart, patch.FileHeader, patch.BinaryData:
+		return "line gh"
+	case patch.HunkHeader:
+		return "line gu"
+	case patch.Added:
+		return "line gi"
+	case patch.Removed:
+		return "line gd"
+	default:
+		return "line"
+	}
 }
 
 func lineNumber(n, width int) string {

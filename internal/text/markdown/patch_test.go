@@ -88,3 +88,32 @@ func TestLongPatchesAreFoldedAndBounded(t *testing.T) {
 		assert.Equal(t, patch, parse(t, html).Find("pre.md-plain").Text())
 	}
 }
+
+func TestASeriesIsShownCommitByCommit(t *testing.T) {
+	mail := func(subject, message, name string) string {
+		return "From " + strings.Repeat("0", 40) + " Mon Sep 17 00:00:00 2001\nSubject: " + subject + "\n\n" +
+			message + "---\n 1 file changed\n\n" +
+			"diff --git " + name + " " + name + "\nnew file mode 100644\n-- \n2.39.5\n\n"
+	}
+	series := mail("[PATCH 1/2] First", "", "src/a") +
+		mail("[PATCH 2/2] =?UTF-8?q?Caf=C3=A9_<b>?=", "rename to evil\n@@ -1 +1 @@\n", "src/b")
+
+	page := parse(t, markdown.RenderPatch(series))
+	assert.Equal(t, series, shownText(page))
+	assert.Equal(t, "2 commits, 2 files +0 −0", page.Find(".patch-total").Text())
+	assert.Equal(t, []string{"First", "Café <b>", "src/a", "src/b"},
+		append(texts(page.Find(".patch-subject")), texts(page.Find(".patch-path"))...))
+	assert.NotContains(t, page.Find(".patch-file").Text(), "evil")
+}
+
+func TestBytesThatAreNotUTF8AreSpelledOut(t *testing.T) {
+	page := parse(t, markdown.RenderPatch("--- a/\xe9\n+++ b/\xe9\n@@ -1 +1 @@\n-caf\xe8\n+caf\xe9\x00\n"))
+	assert.Equal(t, "--- a/[0xE9]\n+++ b/[0xE9]\n@@ -1 +1 @@\n-caf[0xE8]\n+caf[0xE9][U+0000]\n", shownText(page))
+	assert.Equal(t, "[0xE9]", page.Find(".patch-path").Text())
+	assert.Zero(t, page.Find(".patch-problem").Length())
+}
+
+func TestAFileThatCannotBeAppliedSaysWhy(t *testing.T) {
+	page := parse(t, markdown.RenderPatch("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n+past the count\n"))
+	assert.Contains(t, page.Find(".patch-problem").Text(), "the diff at line 1 is cut short or edited")
+}
