@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -76,16 +74,10 @@ func (c bridgePairCommand) storeToken(ctx context.Context, call toolCaller) erro
 		return nil
 	}
 	if c.Token == "" || c.Token == "-" {
-		fmt.Print("In Telegram, send /newbot to @BotFather. Paste the token that it gives you: ")
-		typed := make(chan string, 1)
-		go func() {
-			line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-			typed <- line
-		}()
-		select {
-		case c.Token = <-typed:
-		case <-ctx.Done():
-			return errors.New("no token was given")
+		var err error
+		c.Token, err = readSecret(ctx, "Paste the token that @BotFather gave you for /newbot (it stays hidden): ")
+		if err != nil {
+			return err
 		}
 	}
 	return call("telegram_bot_token_set", map[string]string{"alias": c.Alias, "token": c.Token}, nil)

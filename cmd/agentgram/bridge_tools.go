@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/term"
 
 	"agentgram/internal/bridge"
 	"agentgram/internal/bridge/clock"
@@ -28,14 +30,22 @@ func (c bridgeCallCommand) Run(ctx context.Context, paths *bridgeCommand) error 
 		return err
 	}
 	defer conn.Close()
+	var stdin io.Reader = os.Stdin
 	for i, word := range c.Arguments {
+		if asksForSecret(word) && term.IsTerminal(int(os.Stdin.Fd())) {
+			secret, err := readSecret(ctx, strings.TrimSuffix(word, "=-")+" (it stays hidden): ")
+			if err != nil {
+				return err
+			}
+			stdin = strings.NewReader(secret)
+		}
 		// The bridge runs somewhere else, and cwd=. means here.
 		if dir, ok := strings.CutPrefix(word, "cwd="); ok && dir != "" {
 			dir, _ = filepath.Abs(dir)
 			c.Arguments[i] = "cwd=" + dir
 		}
 	}
-	return plainly(conn.CallWords(ctx, c.Tool, c.Arguments, os.Stdin, os.Stdout))
+	return plainly(conn.CallWords(ctx, c.Tool, c.Arguments, stdin, os.Stdout))
 }
 
 // plainly puts a refusal of the bridge's into words, without its JSON.

@@ -95,7 +95,7 @@ func describeRequest(request session.Request) string {
 // tryApproval takes an answer to a permission request, past the queue that the request holds up.
 // No button press ever becomes a turn.
 func (b *Bridge) tryApproval(tx *state.Tx, a arrival) (verdict, bool) {
-	name, code := parseCommand(a.text())
+	name, code := parseCommand(a.ownWords())
 	if (name != "allow" && name != "refuse") || len(code) != codeLength {
 		return verdict{Action: ignored, Reason: "unknown_button"}, a.Press != ""
 	}

@@ -101,15 +101,15 @@ func TestOnlyARealTopicIsAConversationOfItsOwn(t *testing.T) {
 	r.Endpoint("telegram", object{"auto_reply": true})
 	id, group := r.startAgent(), stand.InGroup(-100)
 	r.bind(id, "telegram", "-100")
-	assert.Equal(t, id, r.push(ana, "done", group, object{"message_thread_id": 55}).SessionID)
+	assert.Equal(t, id, r.push(ana, "done", group, stand.ToBot(), object{"message_thread_id": 55}).SessionID)
 	assert.Empty(t, r.telegram.Await("echo: done").Thread)
 
 	topic := object{"message_thread_id": 9, "is_topic_message": true, "reply_to_message": object{"message_id": 9}}
-	own := r.push(ana, "in a topic", group, topic).SessionID
+	own := r.push(ana, "in a topic @stand_in_bot", group, topic).SessionID
 	assert.NotEqual(t, id, own)
-	assert.Equal(t, own, r.push(ana, "history", group, topic).SessionID)
-	answer := r.telegram.Await("[in a topic]")
-	assert.Equal(t, []string{"[in a topic]", "9"}, []string{answer.Text, answer.Thread})
+	assert.Equal(t, own, r.push(ana, "history\n@stand_in_bot", group, topic).SessionID)
+	answer := r.telegram.Await("[in a topic @stand_in_bot]")
+	assert.Equal(t, []string{"[in a topic @stand_in_bot]", "9"}, []string{answer.Text, answer.Thread})
 }
 
 func TestAnApprovalCountsOnceAndOnlyFromThePairedPerson(t *testing.T) {
@@ -121,8 +121,8 @@ func TestAnApprovalCountsOnceAndOnlyFromThePairedPerson(t *testing.T) {
 	r.telegram.Await("Paired.")
 	r.Call("inbound_watcher_start", object{"provider": "telegram", "mode": "route", "auto_reply": true, "allow": []int{ana, groupID}})
 
-	r.telegram.Write(member, "ask rm ``` -rf \u202Ex\nask second", group)
-	r.telegram.Write(ana, "behind it", group)
+	r.telegram.Write(member, "ask rm ``` -rf \u202Ex\nask second", group, stand.ToBot())
+	r.telegram.Write(ana, "behind it", group, stand.ToBot())
 	request := r.telegram.Await("asks for permission")
 	assert.Contains(t, request.Styles, "pre:Run\ncommand: rm ``` -rf [U+202E]x")
 	r.telegram.Press(member, request, "Allow")
@@ -314,12 +314,12 @@ func TestAnotherMemberOfThePairedGroupIsNotTakenForTheOwner(t *testing.T) {
 	dir, group := t.TempDir(), stand.InGroup(groupID)
 	r.Call("inbound_next", object{"sessionId": "open", "cwd": dir})
 	r.telegram.Write(ana, r.Call("telegram_bot_pair", object{"attach": true, "cwd": dir})["code"].(string), group)
-	r.telegram.Write(ana, "mine", group)
+	r.telegram.Write(ana, "mine", group, stand.ToBot())
 	first := r.Call("inbound_next", object{"sessionId": "open", "wait_seconds": 50})
 	assert.Contains(t, fmt.Sprint(first), "owner:true")
 
 	r.Call("inbound_watcher_start", object{"provider": "telegram", "mode": "route", "allow": []int{ana, member}})
-	r.telegram.Write(member, "not hers", group)
+	r.telegram.Write(member, "not hers", group, stand.ToBot())
 	second := fmt.Sprint(r.Call("inbound_next", object{"sessionId": "open", "cursor": first["cursor"], "wait_seconds": 50}))
 	assert.Contains(t, second, "not hers")
 	assert.NotContains(t, second, "owner:true")

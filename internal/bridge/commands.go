@@ -18,7 +18,7 @@ func parseCommand(text string) (name, argument string) {
 		return "", ""
 	}
 	words := strings.Fields(text)
-	if len(words) > 0 && strings.HasPrefix(words[0], "<@") {
+	if len(words) > 0 && (strings.HasPrefix(words[0], "<@") || strings.HasPrefix(words[0], "@")) {
 		words = words[1:]
 	}
 	if len(words) == 0 || len(words) > 2 || (words[0][0] != '/' && words[0][0] != '!') {
@@ -30,7 +30,7 @@ func parseCommand(text string) (name, argument string) {
 
 // tryCommand obeys /new, /stop and /status, in chats where the bridge does the answering.
 func (b *Bridge) tryCommand(tx *state.Tx, a arrival, binding state.Binding, target string) (verdict, bool) {
-	name, argument := parseCommand(a.text())
+	name, argument := parseCommand(a.ownWords())
 	if !a.AutoReply || argument != "" || !slices.Contains([]string{"new", "stop", "status", "start"}, name) {
 		return verdict{}, false
 	}

@@ -117,7 +117,12 @@ func (b *Bridge) serveWebhook(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	inbound, err := dialect.Parse(body)
+	inbound, err := dialect.Parse(r.Context(), endpoint.Alias, body)
+	if errors.Is(err, provider.ErrUnavailable) {
+		b.warn("a webhook was not read", err)
+		refuse(w, http.StatusServiceUnavailable, provider.ErrUnavailable.Error())
+		return
+	}
 	if err == nil && inbound.Challenge != "" {
 		answer(w, http.StatusOK, map[string]string{"challenge": inbound.Challenge})
 		return
@@ -172,6 +177,8 @@ func (b *Bridge) accept(w http.ResponseWriter, in inlet, inbound provider.Inboun
 	case err != nil:
 		b.warn("a message was not stored", err)
 		refuse(w, http.StatusServiceUnavailable, "storage_failed")
+	case len(verdicts) == 0 && inbound.Ignored == provider.OtherAccount:
+		answer(w, http.StatusOK, verdict{Action: skipped, Reason: inbound.Ignored})
 	case len(verdicts) == 0:
 		answer(w, http.StatusOK, verdict{Action: ignored, Reason: inbound.Ignored})
 	case len(verdicts) == 1:

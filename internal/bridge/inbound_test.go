@@ -24,7 +24,7 @@ func TestEachDialectRoutesOnceAndRefusesWhatIsWrong(t *testing.T) {
 		{"agentpush", "sms", "+1", object{"channel": "sms", "from": "+1", "text": "hi", "messageId": "m1"}, object{"channel": "sms", "from": "+1", "text": ""}},
 		{"telegram", "telegram", chat, object{"update_id": 1, "message": stand.Message(ana, "hi")}, object{"update_id": 2, "message": stand.Message(ana, "hi", object{"from": object{"id": 1, "is_bot": true}})}},
 		{"whatsapp", "1555", "1555", stand.WhatsAppBody("messages", stand.WhatsAppText("w1", "1555", "hi")), stand.WhatsAppBody("statuses", object{"id": "w0", "status": "read"})},
-		{"slack", "C1", "U1", stand.SlackEvent("C1", "U1", "1.1", "hi"), stand.SlackEvent("C1", "U1", "1.2", "hi", object{"bot_id": "B1"})},
+		{"slack", "D1", "U1", stand.SlackEvent("D1", "U1", "1.1", "hi"), stand.SlackEvent("D1", "U1", "1.2", "hi", object{"bot_id": "B1"})},
 		{"generic", "ci", "ana", object{"source": "ci", "sender": "ana", "text": 5, "body": "hi", "message_id": "g1"}, object{"source": "ci", "from": "ana"}},
 		{"native", "app", "ana", object{"source": "app", "contact_ref": "ana", "text": "hi", "id": "n1"}, object{"source": "app", "contact_ref": "ana", "text": " "}},
 	} {
@@ -62,7 +62,7 @@ func TestEndpointsAreGatedAndBounded(t *testing.T) {
 	assert.Equal(t, "unknown_inbound_endpoint", r.Webhook("generic", body).Error)
 	r.Endpoint("generic", object{"enabled": false})
 	assert.Equal(t, 404, r.Webhook("generic", body).Status)
-	r.Endpoint("generic")
+	r.Endpoint("generic", object{"enabled": true})
 	assert.Equal(t, "missing_source", r.Webhook("generic", body).Error)
 	assert.Equal(t, "missing_contact_ref", r.Webhook("generic", object{"source": "ci", "text": "hi"}).Error)
 
@@ -145,9 +145,9 @@ func TestSlackTakesHumanMessagesAndOnlyFreshOnes(t *testing.T) {
 		assert.Equal(t, "stale_timestamp", r.Post("/inbound/slack", stand.Signed("slack", body, time.Now().Add(offset)), body).Reason)
 	}
 	r.Webhook("slack", stand.SlackEvent("C1", "U1", "1.1", "edited", object{"subtype": "message_changed"}))
-	r.Webhook("slack", stand.SlackEvent("C1", "U1", "1.1", "a &lt;b&gt; &amp;lt;", object{"type": "app_mention"}))
+	r.Webhook("slack", stand.SlackEvent("C1", "U1", "1.1", "<@UBOT> a &lt;b&gt; &amp;lt;", object{"type": "app_mention"}))
 	r.Webhook("slack", stand.SlackEvent("C1", "U1", "1.2", "also here", object{"subtype": "thread_broadcast", "thread_ts": "1.1"}))
-	assert.Equal(t, []string{"a <b> &lt;", "also here"}, r.Waiting("s"))
+	assert.Equal(t, []string{"<@UBOT> a <b> &lt;", "also here"}, r.Waiting("s"))
 	assert.Equal(t, "1.1", r.Call("inbound_next", object{"sessionId": "s"})["turns"].([]any)[1].(object)["thread"])
 }
 
@@ -157,13 +157,13 @@ func TestSlackIsAnsweredWhileTheTurnRunsAndAMentionCountsOnce(t *testing.T) {
 	r.Endpoint("slack")
 	id := r.startAgent()
 	r.bind(id, "C1", "U1")
-	mention := stand.SlackEvent("C1", "U1", "1.1", "wait gate", object{"type": "app_mention"})
+	mention := stand.SlackEvent("C1", "U1", "1.1", "wait gate\n<@UBOT>", object{"type": "app_mention"})
 	assert.Equal(t, "routed", r.Webhook("slack", mention).Action)
 	r.agent.Await("wait gate")
 	retry := stand.Signed("slack", mention, time.Now())
 	retry.Set("X-Slack-Retry-Num", "1")
 	assert.Equal(t, "duplicate", r.Post("/inbound/slack", retry, mention).Action)
-	assert.Equal(t, "duplicate", r.Webhook("slack", stand.SlackEvent("C1", "U1", "1.1", "wait gate")).Action)
+	assert.Equal(t, "duplicate", r.Webhook("slack", stand.SlackEvent("C1", "U1", "1.1", "wait gate\n<@UBOT>")).Action)
 	r.agent.Release("gate")
 	r.AwaitSession(id, "queued", 0)
 	assert.Len(t, r.agent.Texts(), 1)

@@ -81,7 +81,9 @@ func (b *Bridge) attempt(letter state.Letter) time.Duration {
 			letter.StepsDone = stepsDone
 			return b.store.Update(func(tx *state.Tx) error {
 				remember(tx, letter.To, letter.SessionID, receipt)
-				state.Outbox.Put(tx, key, letter)
+				if !state.Outbox.Edit(tx, key, func(l *state.Letter) { *l = letter }) {
+					return provider.Refuse(revokedReason)
+				}
 				return nil
 			})
 		},
@@ -95,6 +97,9 @@ func (b *Bridge) attempt(letter state.Letter) time.Duration {
 	}
 	again := failure != nil && !provider.IsFinal(failure) && letter.Failures < b.config.Limits.SendAttempts
 	err := b.store.Update(func(tx *state.Tx) error {
+		if !state.Outbox.Has(tx, key) {
+			return nil
+		}
 		if again {
 			state.Outbox.Put(tx, key, letter)
 		} else if state.Outbox.Delete(tx, key); failure != nil {

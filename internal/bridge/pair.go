@@ -77,15 +77,18 @@ func (b *Bridge) tryPairing(tx *state.Tx, a arrival) (verdict, bool) {
 		return verdict{}, false
 	}
 	watcher, _ := state.Watchers.Get(tx, state.KeyOf(a.watcher))
-	pairing, words := watcher.Pairing, strings.Fields(a.text())
+	pairing, words := watcher.Pairing, strings.Fields(a.ownWords())
 	if pairing == nil || pairing.ExpiresTs < now() || len(words) == 0 || signature.Match(strings.ToUpper(words[len(words)-1]), pairing.Code) != nil {
 		return verdict{}, false
 	}
 	a.unseen(tx)
 	person := &state.Person{Address: a.from, ID: a.Sender}
+	before := watcher.Channel
 	watcher.Pairing, watcher.Paired, watcher.PairedTs, watcher.AutoReply = nil, person, now(), true
 	// Anyone let in earlier would otherwise get sessions as trusted as this one.
 	watcher.Allow = []string{a.Sender}
+	b.changeAllow(tx, before, watcher.Channel)
+	tx.Restore(a.from)
 
 	var sessionID, greeting string
 	if cwd := pairing.Agent.Cwd; pairing.Attach {

@@ -100,6 +100,13 @@ func (b *Bridge) routeOne(tx *state.Tx, a arrival) (verdict, error) {
 	if !b.admits(a) {
 		return verdict{Action: skipped}, nil
 	}
+	// This comes before the ids are noted: Slack sends a mention twice, and only one copy may say that it is one.
+	if !a.forTheBot(tx) {
+		return verdict{Action: ignored, Reason: "not_for_the_bot"}, nil
+	}
+	if len(a.Allow) > 0 {
+		tx.Restore(a.from)
+	}
 	if a.batch = a.unseen(tx); len(a.batch) == 0 {
 		return verdict{Action: duplicate}, nil
 	}
@@ -128,6 +135,38 @@ func (b *Bridge) admits(a arrival) bool {
 	return slices.Contains(a.Allow, a.from.Contact) || slices.Contains(a.Allow, a.Sender)
 }
 
+// forTheBot reports whether a message speaks to the bot. In a channel or group that takes a
+// mention, the bot's own thread, or one of the bridge's commands where the bot is at work.
+func (a arrival) forTheBot(tx *state.Tx) bool {
+	// Only one item of an album has the caption that names the bot, and the items can come apart.
+	album := state.KeyOf(a.name, a.from.Source, a.from.Contact, "album", a.Batch)
+	switch {
+	case a.Audience == provider.Private:
+		return true
+	case slices.ContainsFunc(a.batch, func(m provider.Message) bool { return m.Audience == provider.ToBot }):
+		if a.Batch != "" {
+			state.Seen.Put(tx, album, tx.Now())
+		}
+		return true
+	case a.Audience == provider.ToOthers:
+		return false
+	}
+	inOwnThread := state.Sent.Edit(tx, sentKey(a.from, a.RepliesTo), func(o *state.Origin) { o.Ts = tx.Now() })
+	name, _ := parseCommand(a.ownWords())
+	_, _, bound := a.resolve(tx)
+	isCommand := bound && a.AutoReply && slices.Contains([]string{"new", "stop", "status", "allow", "refuse"}, name)
+	return inOwnThread || isCommand || state.Seen.Has(tx, album)
+}
+
+// ownWords are the sender's, and the only ones that can be a command or a pairing code.
+func (a arrival) ownWords() string {
+	var texts []string
+	for _, m := range a.batch {
+		texts = append(texts, m.Text)
+	}
+	return strings.Join(texts, "\n")
+}
+
 // unseen records the ids of the batch, and returns the messages that were new.
 func (a arrival) unseen(tx *state.Tx) []provider.Message {
 	return slices.DeleteFunc(slices.Clone(a.batch), func(m provider.Message) bool {
@@ -148,8 +187,8 @@ func (a arrival) unseen(tx *state.Tx) []provider.Message {
 func (a arrival) resolve(tx *state.Tx) (binding state.Binding, session string, bound bool) {
 	binding, bound = state.Bindings.Get(tx, state.AddressKey(a.from))
 	// Every message in a thread quotes the thread's first, which singles out no session.
-	if a.Quotes != "" && (!bound || a.Quotes != a.Thread) {
-		if origin, ok := state.Sent.Get(tx, sentKey(a.from, a.Quotes)); ok && !finishedTask(tx, origin.SessionID) {
+	if a.RepliesTo != "" && (!bound || a.RepliesTo != a.Thread) {
+		if origin, ok := state.Sent.Get(tx, sentKey(a.from, a.RepliesTo)); ok && !finishedTask(tx, origin.SessionID) {
 			if !bound {
 				binding, bound = tx.AnyBinding(a.from, "")
 			}
@@ -180,7 +219,7 @@ func (b *Bridge) deliver(tx *state.Tx, a arrival, binding state.Binding, target 
 	action := routed
 	switch {
 	case session.Attached():
-	case a.AutoReply && a.Mode != state.Route && a.Thread != binding.Thread && !state.Sent.Has(tx, sentKey(a.from, a.Quotes)):
+	case a.AutoReply && a.Mode != state.Route && a.Thread != binding.Thread && !state.Sent.Has(tx, sentKey(a.from, a.RepliesTo)):
 		var err error
 		if session, err = b.startOver(tx, a, session, binding); err != nil {
 			return verdict{}, err
@@ -195,8 +234,8 @@ func (b *Bridge) deliver(tx *state.Tx, a arrival, binding state.Binding, target 
 func (a arrival) text() string {
 	var texts []string
 	for _, m := range a.batch {
-		if m.Text != "" {
-			texts = append(texts, m.Text)
+		if text := markedText(m); text != "" {
+			texts = append(texts, text)
 		}
 	}
 	return strings.Join(texts, "\n")
@@ -215,9 +254,10 @@ func (b *Bridge) enqueueArrival(tx *state.Tx, session state.Session, a arrival, 
 	turn := state.Turn{Text: text, From: a.replyTo(), Ref: a.Ref, AutoReply: a.AutoReply}
 	for _, m := range a.batch {
 		turn.Files = append(turn.Files, m.Files...)
+		turn.Untrusted = turn.Untrusted || len(m.Quotations) > 0
 	}
-	if turn.From != a.from {
-		state.Sent.Put(tx, sentKey(a.from, turn.From.Thread), state.Origin{SessionID: session.ID, Ts: now()})
+	if a.Opens != "" {
+		state.Sent.Put(tx, sentKey(a.from, a.Opens), state.Origin{SessionID: session.ID, Ts: now()})
 	}
 	_, err := b.enqueue(tx, session, turn)
 	return err

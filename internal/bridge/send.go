@@ -53,6 +53,13 @@ func (b *Bridge) send(ctx context.Context, s shipment) error {
 		if err := l.pace.Wait(ctx); err != nil {
 			return err
 		}
+		var revoked bool
+		if err := b.store.View(func(tx *state.Tx) { revoked = tx.Revoked(s.to) }); err != nil {
+			return err
+		}
+		if revoked {
+			return &provider.Refusal{Message: revokedReason, Suggestion: "The owner can let them in again, with allow or binding_set."}
+		}
 		receipt, err := steps[done](ctx)
 		if wait := provider.RetryAfter(err); wait > 0 && wait <= s.patience {
 			s.patience -= wait

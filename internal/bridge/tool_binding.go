@@ -53,6 +53,7 @@ func (b *Bridge) setBinding(_ call, args setBindingArgs) (view bindingView, err 
 		return view, err
 	}
 	err = b.store.Update(func(tx *state.Tx) error {
+		tx.Restore(address)
 		bind(tx, state.Binding{Address: address, SessionID: args.SessionID, Mode: mode, Person: args.Person})
 		view.Binding, _ = state.Bindings.Get(tx, state.AddressKey(address))
 		return nil

@@ -12,27 +12,39 @@ import (
 )
 
 type channelOptions struct {
-	Source    string   `json:"source,omitempty"`
+	Source    *string  `json:"source,omitempty"`
 	Mode      string   `json:"mode,omitempty" jsonschema:"spawn, route or route-or-spawn"`
 	Allow     []string `json:"allow,omitempty" jsonschema:"The ids of the only contacts or people to let in"`
-	AutoReply bool     `json:"auto_reply,omitempty" jsonschema:"Send each turn's answer to the chat"`
+	AutoReply *bool    `json:"auto_reply,omitempty" jsonschema:"Send each turn's answer to the chat"`
 }
 
-func (o channelOptions) channel(p provider.Provider, alias string, defaultMode state.Mode) (state.Channel, error) {
+// set replaces a setting only if its argument was given.
+func set[T any](setting, argument *T) {
+	if argument != nil {
+		*setting = *argument
+	}
+}
+
+// apply changes what was given and keeps the rest, so that a change to one setting opens no other door.
+func (o channelOptions) apply(channel *state.Channel, p provider.Provider, alias string, defaultMode state.Mode) (err error) {
 	traits := p.Traits()
-	channel := state.Channel{Provider: traits.Name, Alias: cmp.Or(alias, traits.DefaultAlias), Source: o.Source, AutoReply: o.AutoReply}
+	channel.Provider, channel.Alias = traits.Name, cmp.Or(alias, traits.DefaultAlias)
+	set(&channel.Source, o.Source)
+	set(&channel.AutoReply, o.AutoReply)
+	if o.Allow != nil {
+		channel.Allow = nil
+	}
 	for _, id := range o.Allow {
 		channel.Allow = append(channel.Allow, p.Canonical(provider.Address{Contact: id}).Contact)
 	}
 	if channel.Alias == "" {
-		return channel, errors.New("alias is required")
+		return errors.New("alias is required")
 	}
-	if o.AutoReply && !traits.Sends {
-		return channel, errors.New("auto_reply needs a provider that can send")
+	if channel.AutoReply && !traits.Sends {
+		return errors.New("auto_reply needs a provider that can send")
 	}
-	var err error
-	channel.Mode, err = parseMode(o.Mode, defaultMode)
-	return channel, err
+	channel.Mode, err = parseMode(o.Mode, cmp.Or(channel.Mode, defaultMode))
+	return err
 }
 
 type endpointArgs struct {
@@ -85,8 +97,7 @@ func (b *Bridge) createEndpoint(_ call, args endpointArgs) (view endpointView, e
 	if err != nil {
 		return view, err
 	}
-	channel, err := args.channel(p, args.Alias, state.RouteOrSpawn)
-	if err = cmp.Or(err, checkName("slug", args.Slug)); err != nil {
+	if err := checkName("slug", args.Slug); err != nil {
 		return view, err
 	}
 	if args.ReplyURL != "" && !isWebURL(args.ReplyURL) {
@@ -94,11 +105,15 @@ func (b *Bridge) createEndpoint(_ call, args endpointArgs) (view endpointView, e
 	}
 	err = b.store.Update(func(tx *state.Tx) error {
 		e, existed := state.Endpoints.Get(tx, state.KeyOf(args.Slug))
-		// Leaving out the allow list keeps it, so that a change to something else opens no door.
-		if args.Allow == nil {
-			channel.Allow = e.Allow
+		before := e.Channel
+		if err := args.apply(&e.Channel, p, args.Alias, state.RouteOrSpawn); err != nil {
+			return err
 		}
-		e.Slug, e.Channel, e.Enabled, e.CreatedTs = args.Slug, channel, args.Enabled == nil || *args.Enabled, cmp.Or(e.CreatedTs, now())
+		b.changeAllow(tx, before, e.Channel)
+		if !existed {
+			e.Slug, e.Enabled, e.CreatedTs = args.Slug, true, now()
+		}
+		set(&e.Enabled, args.Enabled)
 		e.VerifyToken, e.ReplyURL = cmp.Or(args.VerifyToken, e.VerifyToken), cmp.Or(args.ReplyURL, e.ReplyURL)
 		var generated string
 		if args.Secret != nil {

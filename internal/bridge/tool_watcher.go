@@ -17,9 +17,9 @@ type watcherArgs struct {
 	Provider string `json:"provider,omitempty" jsonschema:"agentpush (the default), telegram, slack or wire"`
 	Alias    string `json:"alias,omitempty"`
 	channelOptions
-	Adapter  string `json:"adapter,omitempty" jsonschema:"The agent to start; not needed in mode route"`
-	Template string `json:"promptTemplate,omitempty" jsonschema:"A new session's first turn, with {{text}}, {{source}}, {{contact_ref}}, {{messages_json}} and {{count}}"`
-	Interval int    `json:"pollIntervalMs,omitempty" jsonschema:"1000 to 60000"`
+	Adapter  *string `json:"adapter,omitempty" jsonschema:"The agent to start; not needed in mode route"`
+	Template *string `json:"promptTemplate,omitempty" jsonschema:"A new session's first turn, with {{text}}, {{source}}, {{contact_ref}}, {{messages_json}} and {{count}}"`
+	Interval int     `json:"pollIntervalMs,omitempty" jsonschema:"1000 to 60000"`
 	agentOptions
 	Servers []serverArgs `json:"mcpServersForChild,omitempty"`
 	wireOptions
@@ -65,14 +65,36 @@ func (b *Bridge) viewWatcher(w state.Watcher) watcherView {
 }
 
 func (b *Bridge) startWatcher(c call, args watcherArgs) (view watcherView, err error) {
-	wanted := state.Watcher{IntervalMs: cmp.Or(args.Interval, defaultPollMs), Template: args.Template}
+	var account state.Channel
+	if strings.EqualFold(args.Provider, wireProvider) {
+		account, err = b.wireAccount(args)
+	} else {
+		account, err = b.chatAccount(args)
+	}
+	if err != nil {
+		return view, err
+	}
+	wanted := state.Watcher{Channel: account}
+	for _, existing := range state.Watchers.List(b.store, "") {
+		if cursorKey(existing.Channel) == cursorKey(account) {
+			wanted = existing
+		}
+	}
+	wanted.IntervalMs = cmp.Or(args.Interval, wanted.IntervalMs, defaultPollMs)
+	set(&wanted.Template, args.Template)
 	if wanted.IntervalMs < minPollMs || wanted.IntervalMs > maxPollMs {
 		return view, fmt.Errorf("pollIntervalMs must be from %d to %d", minPollMs, maxPollMs)
 	}
-	if wanted.Agent, err = b.agent(args.Adapter, args.agentOptions, args.Servers); err != nil {
+	kept := wanted.Agent
+	set(&kept.Adapter, args.Adapter)
+	options := agentOptions{Cwd: cmp.Or(args.Cwd, kept.Cwd), Label: cmp.Or(args.Label, kept.Label), Permissions: cmp.Or(args.Permissions, string(kept.Permissions))}
+	if wanted.Agent, err = b.agent(kept.Adapter, options, args.Servers); err != nil {
 		return view, err
 	}
-	if strings.EqualFold(args.Provider, wireProvider) {
+	if args.Servers == nil {
+		wanted.Agent.Servers = kept.Servers
+	}
+	if account.Provider == wireProvider {
 		err = b.checkWireWatcher(c, args, &wanted)
 	} else {
 		err = b.checkChatWatcher(args, &wanted)
@@ -81,21 +103,7 @@ func (b *Bridge) startWatcher(c call, args watcherArgs) (view watcherView, err e
 		return view, err
 	}
 	watcher, err := b.saveWatcher(wanted.Channel, func(w *state.Watcher) error {
-		// Leaving out the allow list keeps it, so that a change to something else opens no door.
-		if args.Allow == nil {
-			wanted.Allow = w.Allow
-		}
-		if w.Wire != nil {
-			wanted.Wire.SinceTs = w.Wire.SinceTs
-		}
 		w.Channel, w.IntervalMs, w.Template, w.Agent, w.Wire = wanted.Channel, wanted.IntervalMs, wanted.Template, wanted.Agent, wanted.Wire
-		switch {
-		case w.Wire != nil || len(w.Allow) > 0:
-		case b.providers[w.Provider].Traits().Public:
-			return errors.New("anyone can write to this account, so allow must list the ids of those who may")
-		case w.Agent.Permissions != state.Deny:
-			return errors.New("a session for a stranger gets no permissions; list whom you trust in allow")
-		}
 		return nil
 	})
 	if err == nil && watcher.Wire != nil {
@@ -104,24 +112,37 @@ func (b *Bridge) startWatcher(c call, args watcherArgs) (view watcherView, err e
 	return b.viewWatcher(watcher), err
 }
 
-func (b *Bridge) checkChatWatcher(args watcherArgs, w *state.Watcher) error {
+func (b *Bridge) chatAccount(args watcherArgs) (account state.Channel, err error) {
 	p, err := b.provider(cmp.Or(args.Provider, defaultProvider), func(t provider.Traits) bool { return t.Listens })
 	if err != nil {
+		return account, err
+	}
+	account = state.Channel{Provider: p.Traits().Name, Alias: cmp.Or(args.Alias, p.Traits().DefaultAlias)}
+	set(&account.Source, args.Source)
+	if account.Source = p.Canonical(provider.Address{Source: account.Source}).Source; p.Traits().Rooms {
+		account.Source = ""
+	} else if account.Source == "" {
+		return account, errors.New("source is required")
+	}
+	return account, nil
+}
+
+func (b *Bridge) checkChatWatcher(args watcherArgs, w *state.Watcher) error {
+	p := b.providers[w.Provider]
+	args.Source = nil
+	if err := args.apply(&w.Channel, p, w.Alias, state.Spawn); err != nil {
 		return err
 	}
-	if w.Channel, err = args.channel(p, args.Alias, state.Spawn); err != nil {
-		return err
-	}
-	if w.Source = p.Canonical(provider.Address{Source: w.Source}).Source; p.Traits().Rooms {
-		w.Source = ""
-	} else if w.Source == "" {
-		return errors.New("source is required")
-	}
-	if w.Mode != state.Route && args.Adapter == "" {
+	switch {
+	case w.Mode != state.Route && w.Agent.Adapter == "":
 		return errors.New("adapter is required, unless mode is route")
-	}
-	if args.Tags != nil || args.Authors != nil || args.Forward {
+	case args.Tags != nil || args.Authors != nil || args.Forward != nil && *args.Forward:
 		return errors.New("tags, authors and forward are for the provider wire")
+	case len(w.Allow) > 0:
+	case p.Traits().Public:
+		return errors.New("anyone can write to this account, so allow must list the ids of those who may")
+	case w.Agent.Permissions != state.Deny:
+		return errors.New("a session for a stranger gets no permissions; list whom you trust in allow")
 	}
 	return nil
 }

@@ -41,10 +41,10 @@ func (b *Bridge) ownerTools() *sdk.Server {
 	add(t, "binding_delete", changes, b.deleteBinding, "Stop routing a contact's messages.")
 
 	add(t, "inbound_watcher_start", changes, b.startWatcher,
-		"Fetch messages with no public URL, and route them or start sessions for them. Calling it again for the same account changes that watcher.")
+		"Fetch messages with no public URL, and route them or start sessions for them. Calling it again for the same account changes that watcher, and keeps what it leaves out.")
 	add(t, "inbound_watcher_stop", changes, b.stopWatcher, "Stop a watcher. It keeps its cursor.")
 	add(t, "inbound_watcher_list", reads, b.listWatchers, "List the watchers, with their last errors.")
-	add(t, "inbound_endpoint_create", changes, b.createEndpoint, "Create or change the webhook at /inbound/{slug}.")
+	add(t, "inbound_endpoint_create", changes, b.createEndpoint, "Create or change the webhook at /inbound/{slug}. A change keeps what it leaves out.")
 	add(t, "inbound_endpoint_list", reads, b.listEndpoints, "List the webhooks, without their secrets.")
 	add(t, "inbound_endpoint_delete", changes, b.deleteEndpoint, "Remove a webhook.")
 

@@ -39,7 +39,7 @@ func TestAnEndpointsSecretIsShownOnceAndKept(t *testing.T) {
 	arguments := object{"slug": "tg", "provider": "telegram", "alias": "default"}
 	created := r.Call("inbound_endpoint_create", stand.With(arguments, object{"mode": "route", "source": "x"}))
 	assert.Regexp(t, "^[0-9a-f]{64}$", created["secret"])
-	want := object{"slug": "tg", "provider": "telegram", "alias": "default", "mode": "route-or-spawn", "enabled": true, "has_secret": true, "createdTs": created["createdTs"]}
+	want := object{"slug": "tg", "provider": "telegram", "alias": "default", "source": "x", "mode": "route", "enabled": true, "has_secret": true, "createdTs": created["createdTs"]}
 	assert.Equal(t, want, r.Call("inbound_endpoint_create", arguments))
 	assert.Equal(t, []object{want}, r.List("inbound_endpoint_list"))
 

@@ -147,7 +147,9 @@ func (b *Bridge) saveWatcher(channel state.Channel, change func(*state.Watcher) 
 			}
 		}
 		watcher.Running = true
+		before := watcher.Channel
 		err := change(&watcher)
+		b.changeAllow(tx, before, watcher.Channel)
 		state.Watchers.Put(tx, state.KeyOf(watcher.ID), watcher)
 		return err
 	})

@@ -131,12 +131,12 @@ func TestSlackOverASocketGivesEachThreadItsOwnConversation(t *testing.T) {
 	r.Call("inbound_watcher_start", object{
 		"provider": "slack", "alias": "default", "mode": "route-or-spawn", "adapter": "scripted", "allow": "U1", "auto_reply": true, "permissions": "ask",
 	})
-	r.slack.Push(stand.SlackEvent("C1", "U2", "0.1", "a stranger"))
-	r.slack.Push(stand.SlackEvent("C1", "U1", "1.1", "first"))
+	r.slack.Push(stand.SlackEvent("C1", "U2", "0.1", "<@UBOT> a stranger"))
+	r.slack.Push(stand.SlackEvent("C1", "U1", "1.1", "<@UBOT> first"))
 	r.slack.Disconnect()
-	r.slack.Push(stand.SlackEvent("C1", "U1", "2.1", "ask deploy"))
+	r.slack.Push(stand.SlackEvent("C1", "U1", "2.1", "ask deploy\n<@UBOT>"))
 	r.slack.Push(stand.SlackEvent("C1", "U1", "1.2", "history", object{"thread_ts": "1.1"}))
-	assert.Equal(t, "1.1", r.slack.Await("[first]").Thread)
+	assert.Equal(t, "1.1", r.slack.Await("[&lt;@UBOT&gt; first]").Thread)
 
 	request := r.slack.Await("asks for permission")
 	assert.Equal(t, "2.1", request.Thread)

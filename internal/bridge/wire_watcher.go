@@ -27,48 +27,66 @@ const (
 type wireOptions struct {
 	Tags    []string `json:"tags,omitempty" jsonschema:"wire: claim tasks that have all of these tags"`
 	Authors []string `json:"authors,omitempty" jsonschema:"wire: claim tasks by any of these members"`
-	Forward bool     `json:"forward,omitempty" jsonschema:"wire: also send each notice to the paired chat"`
+	Forward *bool    `json:"forward,omitempty" jsonschema:"wire: also send each notice to the paired chat"`
 }
 
-func (b *Bridge) checkWireWatcher(c call, args watcherArgs, watcher *state.Watcher) error {
-	address := args.Source
-	if !isWebURL(address) {
+func (b *Bridge) wireAccount(args watcherArgs) (account state.Channel, err error) {
+	var address string
+	if set(&address, args.Source); !isWebURL(address) {
 		address = ""
 	}
 	w, err := client.Open(b.config.Home, address)
 	if errors.Is(err, client.ErrNoWire) {
-		return errors.New("this machine has joined no wire; run `agentgram join --wire URL` first")
+		return account, errors.New("this machine has joined no wire; run `agentgram join --wire URL` first")
 	} else if err != nil {
-		return err
+		return account, err
 	}
 	defer w.Close()
 	if member, err := w.Credentials(); err != nil || member.Token == "" {
-		return cmp.Or(err, fmt.Errorf("this machine is no member of %s; run `agentgram join` first", w.URL))
+		return account, cmp.Or(err, fmt.Errorf("this machine is no member of %s; run `agentgram join` first", w.URL))
 	}
-	watcher.Channel = state.Channel{Provider: wireProvider, Alias: wireProvider, Source: w.URL, Mode: state.RouteOrSpawn}
-	watcher.Wire = &state.Wire{SinceTs: now(), Tags: args.Tags, Authors: args.Authors, Forward: args.Forward}
+	return state.Channel{Provider: wireProvider, Alias: wireProvider, Source: w.URL, Mode: state.RouteOrSpawn}, nil
+}
+
+func (b *Bridge) checkWireWatcher(c call, args watcherArgs, watcher *state.Watcher) error {
+	w, err := client.Open(b.config.Home, watcher.Source)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	if watcher.Wire == nil {
+		watcher.Wire = &state.Wire{SinceTs: now()}
+	}
+	watcher.Wire.PausedUntilTs = 0
+	set(&watcher.Wire.Forward, args.Forward)
+	if args.Tags != nil {
+		watcher.Wire.Tags = args.Tags
+	}
+	if args.Authors != nil {
+		watcher.Wire.Authors = args.Authors
+	}
 
 	var paired bool
 	_ = b.store.View(func(tx *state.Tx) { paired = pairedPerson(tx) != nil })
-	claims := len(args.Tags)+len(args.Authors) > 0
+	claims := len(watcher.Wire.Tags)+len(watcher.Wire.Authors) > 0
 	switch {
 	case args.Allow != nil:
 		return errors.New("allow is for chats; on the wire, authors says whose tasks to take")
-	case (args.Forward || watcher.Agent.Permissions == state.Ask) && !paired:
+	case (watcher.Wire.Forward || watcher.Agent.Permissions == state.Ask) && !paired:
 		return errors.New("forwarding and asking need a paired chat; run `agentgram bridge pair telegram` first")
-	case args.Adapter == "" && claims:
+	case watcher.Agent.Adapter == "" && claims:
 		return errors.New("adapter is required to work on tasks")
-	case args.Adapter == "":
+	case watcher.Agent.Adapter == "":
 		return nil
-	case args.Adapter != claudeCode:
-		return fmt.Errorf("%s cannot be put under the guard when the bridge starts it, so it may not work on tasks; use %s", args.Adapter, claudeCode)
+	case watcher.Agent.Adapter != claudeCode:
+		return fmt.Errorf("%s cannot be put under the guard when the bridge starts it, so it may not work on tasks; use %s", watcher.Agent.Adapter, claudeCode)
 	case watcher.Agent.Permissions == state.Allow:
 		return errors.New(`a stranger's task never gets permissions "allow"; leave that out, and it may do whatever the guard confines`)
-	case args.Cwd == "":
+	case watcher.Agent.Cwd == "":
 		return errors.New("cwd is required: it is the project that holds the tasks' worktrees")
 	case claims:
 		// The wire judges the filter now, rather than at every claim.
-		if err := w.Call(c, "read", claimArgs{Tags: args.Tags, Authors: args.Authors}, nil); err != nil {
+		if err := w.Call(c, "read", claimArgs{Tags: watcher.Wire.Tags, Authors: watcher.Wire.Authors}, nil); err != nil {
 			return err
 		}
 	}

@@ -136,10 +136,13 @@ func (s *Slack) post(p map[string]string) (result Object, problem string) {
 	return Object{"channel": sent.Chat, "ts": sent.ID}, ""
 }
 
-// SlackEvent is the payload for a message, with any fields of the event added or replaced.
+// SlackEvent is the payload for a message, with any fields of the event added or replaced. The bot is UBOT.
 func SlackEvent(channel, user, ts, text string, more ...Object) Object {
 	event := Object{"type": "message", "channel": channel, "user": user, "ts": ts, "text": text}
-	return Object{"type": "event_callback", "event_id": rand.Text(), "event": With(event, more...)}
+	return Object{
+		"type": "event_callback", "event_id": rand.Text(), "event": With(event, more...),
+		"authorizations": []Object{{"user_id": "UBOT", "is_bot": true}},
+	}
 }
 
 // SlackPress is the payload for a press of a button under a message.

@@ -62,6 +62,11 @@ func Message(from int64, text string, more ...Object) Object {
 // InGroup puts a message in a group.
 func InGroup(id int64) Object { return Object{"chat": Object{"id": id, "type": "supergroup"}} }
 
+// ToBot makes a message a reply to one that the bot wrote long ago.
+func ToBot() Object {
+	return Object{"reply_to_message": Object{"message_id": 1 << 30, "from": Object{"id": 111, "is_bot": true}}}
+}
+
 // Update numbers an update, for a webhook.
 func (tg *Telegram) Update(kind string, content Object) (update Object) {
 	tg.locked(func() {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"strings"
 )
 
 // Decode reads a JSON object. A field of an unexpected type is left empty, as if it were absent.
@@ -29,6 +28,3 @@ func (id *ID) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
-
-// Blank reports whether text holds nothing but white space.
-func Blank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -27,6 +27,11 @@ type vector struct {
 	header  http.Header
 }
 
+// noAccounts holds no credential, so that no provider makes a request.
+type noAccounts struct{ provider.Accounts }
+
+func (noAccounts) Credential(string) (provider.Credential, bool) { return provider.Credential{}, false }
+
 // vectors were computed with Python's hmac.
 func vectors() []vector {
 	const push, plain = `{"channel":"telegram","from":"alice","text":"hi","messageId":"m1"}`, `{"source":"ci","from":"alice","text":"hi","id":"g1"}`
@@ -40,7 +45,7 @@ func vectors() []vector {
 		{generic.New(nil), plain, plainHeader},
 		{native.Provider{}, plain, plainHeader},
 		{
-			whatsapp.New("", nil), `{"entry":[{"changes":[{"value":{"messages":[{"from":"15550001111","id":"wamid.1","type":"text","text":{"body":"hi"}}]}}]}]}`,
+			whatsapp.New("", noAccounts{}), `{"entry":[{"changes":[{"value":{"messages":[{"from":"15550001111","id":"wamid.1","type":"text","text":{"body":"hi"}}]}}]}]}`,
 			http.Header{"X-Hub-Signature-256": {"sha256=fbfac8214ae90848406916546fed50d8c0e7bf00302d60d1d051dc3c397660c9"}},
 		},
 		{slack.New("", nil), `{"type":"url_verification","challenge":"abc"}`, http.Header{
@@ -48,7 +53,7 @@ func vectors() []vector {
 			"X-Slack-Signature":         {"v0=84253b8aa0fdb9a1761a3b5770e267cc85ccba5f9429fc177a5e73d13caddb2e"},
 		}},
 		{
-			telegram.New("", nil), `{"update_id":7,"message":{"message_id":3,"from":{"id":42},"chat":{"id":-1001234},"text":"hi","photo":[{"file_id":"f"}]}}`,
+			telegram.New("", noAccounts{}), `{"update_id":7,"message":{"message_id":3,"from":{"id":42},"chat":{"id":-1001234},"text":"hi","photo":[{"file_id":"f"}]}}`,
 			http.Header{"X-Telegram-Bot-Api-Secret-Token": {secret}},
 		},
 	}
@@ -79,9 +84,11 @@ func FuzzDialects(f *testing.F) {
 	f.Add([]byte(`{"type":"event_callback","event":{"type":"message","channel":"C","user":"U","ts":"1.1","text":"hi","files":[{}]}}`))
 	f.Add([]byte(`payload={"type":"block_actions","actions":[{"value":"/allow X"}]}`))
 	f.Add([]byte(`{"update_id":1,"callback_query":{"id":"1","message":{"chat":{"id":1}},"data":"x"}}`))
+	f.Add([]byte(`{"message":{"chat":{"id":-1,"type":"group"},"text":"a 🙂 @b",` +
+		`"entities":[{"type":"blockquote","offset":2,"length":2}]}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, v := range all {
-			inbound, err := v.dialect.Parse(body)
+			inbound, err := v.dialect.Parse(t.Context(), "default", body)
 			if err != nil {
 				require.Regexp(t, `^[a-z_]+$`, err.Error(), "an error is a code, and repeats nothing of the body")
 				continue
@@ -89,6 +96,11 @@ func FuzzDialects(f *testing.F) {
 			require.True(t, len(inbound.Messages) > 0 || inbound.Ignored != "" || inbound.Challenge != "", "every body gets an answer")
 			for _, message := range inbound.Messages {
 				require.False(t, message.Empty())
+				written := 0
+				for _, quotation := range message.Quotations {
+					require.True(t, written <= quotation.At && quotation.At <= len(message.Text))
+					written = quotation.At
+				}
 				_, err := json.Marshal(message.Files)
 				require.NoError(t, err)
 			}

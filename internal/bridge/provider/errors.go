@@ -11,6 +11,8 @@ import (
 var (
 	ErrUnsupported = errors.New("unsupported_provider")
 	ErrInvalidJSON = errors.New("invalid_json")
+	// ErrUnavailable means that a webhook could not be read without the provider's help, and should come again.
+	ErrUnavailable = errors.New("provider_unavailable")
 )
 
 // Refusal is a provider's "no". Any other error from a request leaves its outcome unknown.

@@ -22,8 +22,9 @@ type Provider interface {
 	Verify(header http.Header, body []byte, secret string, now time.Time) error
 	// Handshake answers a GET on the webhook's URL, for providers that make one.
 	Handshake(query url.Values, verifyToken string) (string, error)
-	// Parse reads a webhook's body. The error is a short code, answered with status 400.
-	Parse(body []byte) (Inbound, error)
+	// Parse reads the body of a webhook for an alias. The error is a short code, answered with
+	// status 400, unless it wraps ErrUnavailable.
+	Parse(ctx context.Context, alias string, body []byte) (Inbound, error)
 
 	// Listen fetches messages into the feed, with no public URL, until it fails or ctx ends.
 	Listen(ctx context.Context, feed Feed) error
@@ -74,15 +75,15 @@ type Feed struct {
 // Base refuses everything. Providers embed it and override what they support.
 type Base struct{}
 
-func (Base) Canonical(address Address) Address                   { return address }
-func (Base) Verify(http.Header, []byte, string, time.Time) error { return ErrUnsupported }
-func (Base) Handshake(url.Values, string) (string, error)        { return "", ErrUnsupported }
-func (Base) Parse([]byte) (Inbound, error)                       { return Inbound{}, ErrUnsupported }
-func (Base) Listen(context.Context, Feed) error                  { return ErrUnsupported }
-func (Base) Prepare(Address, Outgoing) ([]Step, error)           { return nil, ErrUnsupported }
-func (Base) Pace(Address) (time.Duration, int)                   { return 0, 1 }
-func (Base) Typing(context.Context, Address, string) error       { return ErrUnsupported }
-func (Base) Close()                                              {}
+func (Base) Canonical(address Address) Address                      { return address }
+func (Base) Verify(http.Header, []byte, string, time.Time) error    { return ErrUnsupported }
+func (Base) Handshake(url.Values, string) (string, error)           { return "", ErrUnsupported }
+func (Base) Parse(context.Context, string, []byte) (Inbound, error) { return Inbound{}, ErrUnsupported }
+func (Base) Listen(context.Context, Feed) error                     { return ErrUnsupported }
+func (Base) Prepare(Address, Outgoing) ([]Step, error)              { return nil, ErrUnsupported }
+func (Base) Pace(Address) (time.Duration, int)                      { return 0, 1 }
+func (Base) Typing(context.Context, Address, string) error          { return ErrUnsupported }
+func (Base) Close()                                                 {}
 
 func (Base) Acknowledge(context.Context, string, string) error { return ErrUnsupported }
 

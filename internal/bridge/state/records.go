@@ -14,6 +14,7 @@ const (
 
 	Bindings Table[Binding] = "bindings" // AddressKey
 	bound    Table[string]  = "bound"    // session, AddressKey; the contact
+	revoked  Table[int64]   = "revoked"  // provider, alias, contact; when they were cut off
 
 	Sessions Table[Session] = "sessions" // id
 	queues   Table[queue]   = "queues"   // session
@@ -57,6 +58,11 @@ type Channel struct {
 	Mode      Mode     `json:"mode"`
 	Allow     []string `json:"allow,omitempty"`
 	AutoReply bool     `json:"autoReply,omitempty"`
+}
+
+// Address names a contact of the channel's account.
+func (c Channel) Address(contact string) provider.Address {
+	return provider.Address{Provider: c.Provider, Alias: c.Alias, Source: c.Source, Contact: contact}
 }
 
 // Endpoint is a URL for a provider's webhooks.

@@ -79,7 +79,7 @@ type Turn struct {
 	From      provider.Address `json:"from,omitzero"`
 	Ref       string           `json:"ref,omitempty"`
 	AutoReply bool             `json:"autoReply,omitempty"`
-	// Untrusted turns hold another agent's words, so they are never allowed tools unasked.
+	// Untrusted turns hold someone else's words, so they are never allowed tools unasked.
 	Untrusted bool `json:"untrusted,omitempty"`
 
 	// Started is set before the agent sees the turn, so that a second attempt is known for one.

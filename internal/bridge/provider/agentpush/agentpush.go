@@ -77,7 +77,7 @@ func (*Provider) Verify(header http.Header, body []byte, secret string, now time
 	return err
 }
 
-func (*Provider) Parse(body []byte) (provider.Inbound, error) {
+func (*Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbound, error) {
 	var event struct {
 		Challenge, Channel, From, MessageID, Text string
 		Media                                     []media

@@ -39,7 +39,7 @@ func (*Provider) Verify(header http.Header, body []byte, secret string, _ time.T
 	return signature.MatchBody(header.Get(signatureHeader), secret, body)
 }
 
-func (*Provider) Parse(body []byte) (provider.Inbound, error) {
+func (*Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbound, error) {
 	var event struct {
 		Channel, Source, From, Sender, Text, Body, Message, Thread, ID string
 
@@ -47,6 +47,7 @@ func (*Provider) Parse(body []byte) (provider.Inbound, error) {
 		ProviderID string `json:"provider_message_id"`
 		MessageID  string `json:"message_id"`
 		ReplyTo    string `json:"reply_to"`
+		Forwarded  bool
 		Files      []file
 	}
 	if err := provider.Decode(body, &event); err != nil {
@@ -56,8 +57,12 @@ func (*Provider) Parse(body []byte) (provider.Inbound, error) {
 		ID:      cmp.Or(event.ProviderID, event.MessageID, event.ID),
 		Source:  cmp.Or(event.Channel, event.Source),
 		Contact: cmp.Or(event.From, event.Sender, event.Contact),
-		Text:    cmp.Or(event.Text, event.Body, event.Message),
-		Thread:  event.Thread, Quotes: event.ReplyTo, Raw: body,
+		Thread:  event.Thread, RepliesTo: event.ReplyTo, Raw: body,
+	}
+	if text := cmp.Or(event.Text, event.Body, event.Message); event.Forwarded {
+		message.Quote(provider.Quotation{Forwarded: true, Text: text})
+	} else {
+		message.Write(text)
 	}
 	for _, f := range event.Files {
 		if len(f.Data) > 0 {

@@ -2,6 +2,7 @@
 package native
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -18,7 +19,7 @@ func (Provider) Verify(header http.Header, body []byte, secret string, _ time.Ti
 	return signature.MatchBody(header.Get("X-Agentproto-Signature"), secret, body)
 }
 
-func (Provider) Parse(body []byte) (provider.Inbound, error) {
+func (Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbound, error) {
 	var event struct {
 		Source  string `json:"source"`
 		Contact string `json:"contact_ref"`

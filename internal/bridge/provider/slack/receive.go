@@ -3,6 +3,7 @@ package slack
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -17,6 +18,11 @@ import (
 type payload struct {
 	Type, Challenge string
 	Event           *event
+	// Authorizations name the installation that the event was sent to, and so the bot's own user.
+	Authorizations []struct {
+		User  string `json:"user_id"`
+		IsBot bool   `json:"is_bot"`
+	}
 
 	// A button press has these.
 	User, Channel struct{ ID string }
@@ -30,14 +36,27 @@ type payload struct {
 type event struct {
 	Type, Subtype, Channel, User, Text, TS string
 
-	ChannelType string `json:"channel_type"`
-	Thread      string `json:"thread_ts"`
-	Bot         string `json:"bot_id"`
-	Files       []struct {
-		Name, Mimetype string
-		Size           int64
-		URL            string `json:"url_private"`
-	}
+	ChannelType  string `json:"channel_type"`
+	Thread       string `json:"thread_ts"`
+	ThreadAuthor string `json:"parent_user_id"`
+	Bot          string `json:"bot_id"`
+	Files        []file
+	Attachments  []attachment
+}
+
+type file struct {
+	Name, Mimetype string
+	Size           int64
+	URL            string `json:"url_private"`
+}
+
+// attachment is how Slack delivers a message that was forwarded, or linked to.
+type attachment struct {
+	Shared bool   `json:"is_share"`
+	Linked bool   `json:"is_msg_unfurl"`
+	Author string `json:"author_name"`
+	Text   string
+	Files  []file
 }
 
 func (*Provider) Verify(header http.Header, body []byte, secret string, now time.Time) error {
@@ -49,16 +68,18 @@ func (*Provider) Verify(header http.Header, body []byte, secret string, now time
 	return signature.Fresh(timestamp, now)
 }
 
-func (*Provider) Parse(body []byte) (provider.Inbound, error) {
+func (*Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbound, error) {
 	// Button presses come as a web form.
 	if bytes.HasPrefix(body, []byte("payload=")) {
 		form, _ := url.ParseQuery(string(body))
 		body = []byte(form.Get("payload"))
 	}
+
 	var in payload
 	if err := provider.Decode(body, &in); err != nil {
 		return provider.Inbound{}, err
 	}
+
 	switch in.Type {
 	case "url_verification":
 		if in.Challenge == "" {
@@ -69,47 +90,112 @@ func (*Provider) Parse(body []byte) (provider.Inbound, error) {
 		if in.Event == nil {
 			return provider.Inbound{}, errors.New("missing_event")
 		}
-		return in.Event.inbound(body), nil
+		return in.Event.inbound(in.botUser(), body), nil
 	case "block_actions":
 		return in.press(), nil
 	case "":
 		return provider.Inbound{}, errors.New("not_event_callback")
 	}
-	return provider.Inbound{Ignored: "not_a_message"}, nil
+	return provider.Inbound{Ignored: provider.NotAMessage}, nil
+}
+
+func (in payload) botUser() string {
+	for _, authorization := range in.Authorizations {
+		if authorization.IsBot {
+			return authorization.User
+		}
+	}
+	return ""
 }
 
 func (in payload) press() provider.Inbound {
 	if len(in.Actions) == 0 {
 		return provider.Inbound{Ignored: provider.NoText}
 	}
+
 	action := in.Actions[0]
 	return provider.Single(provider.Message{
-		ID: action.TS, Source: in.Channel.ID, Contact: in.User.ID, Thread: in.Message.Thread,
-		Text: action.Value, Press: cmp.Or(action.TS, "press"),
+		ID:      action.TS,
+		Source:  in.Channel.ID,
+		Contact: in.User.ID,
+		Thread:  in.Message.Thread,
+		Text:    action.Value,
+		Press:   cmp.Or(action.TS, "press"),
 	})
 }
 
-func (e event) inbound(raw []byte) provider.Inbound {
-	switch {
-	case e.Bot != "" || e.Subtype == "bot_message":
+func (e event) inbound(botUser string, raw []byte) provider.Inbound {
+	if e.Bot != "" || e.Subtype == "bot_message" {
 		return provider.Inbound{Ignored: provider.OwnMessage}
-	case e.Type != "message" && e.Type != "app_mention",
-		!slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, e.Subtype):
-		return provider.Inbound{Ignored: "not_a_message"}
 	}
+
+	isMessage := e.Type == "message" || e.Type == "app_mention"
+	byPerson := slices.Contains([]string{"", "file_share", "thread_broadcast", "me_message"}, e.Subtype)
+	if !isMessage || !byPerson {
+		return provider.Inbound{Ignored: provider.NotAMessage}
+	}
+
 	message := provider.Message{
-		Source: e.Channel, Contact: e.User, Ref: e.TS, Thread: e.Thread, Quotes: e.Thread, Raw: raw,
-		Text: strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(e.Text),
+		Source:    e.Channel,
+		Contact:   e.User,
+		Ref:       e.TS,
+		Thread:    e.Thread,
+		RepliesTo: e.Thread,
+		Files:     files(e.Files),
+		Raw:       raw,
 	}
 	// A mention arrives twice, under two event ids, so its place in the channel identifies it.
 	if e.TS != "" {
 		message.ID = e.Channel + "/" + e.TS
 	}
-	if direct := e.ChannelType == "im" || strings.HasPrefix(e.Channel, "D"); !direct && e.Thread == "" {
+
+	message.WriteWithQuotes(unescape(e.Text))
+	for _, a := range e.Attachments {
+		if a.Shared || a.Linked {
+			message.Quote(provider.Quotation{Forwarded: true, Author: a.Author, Text: unescape(a.Text)})
+			message.Files = append(message.Files, files(a.Files)...)
+		}
+	}
+
+	direct := e.ChannelType == "im" || strings.HasPrefix(e.Channel, "D")
+	if !direct {
+		message.Audience = e.audience(message.Text, botUser)
+	}
+	if !direct && e.Thread == "" {
 		message.Opens = e.TS
 	}
-	for _, file := range e.Files {
-		message.Files = append(message.Files, provider.File{Name: file.Name, MIME: file.Mimetype, Size: file.Size, Ref: file.URL})
-	}
 	return provider.Single(message)
+}
+
+// audience says whom a message in a channel is for. Only the sender's own words can name the bot.
+func (e event) audience(ownWords, botUser string) provider.Audience {
+	if botUser == "" {
+		if e.Type == "app_mention" {
+			return provider.ToBot
+		}
+		return provider.ToGroup
+	}
+
+	opening := strings.TrimSpace(ownWords)
+	switch {
+	case strings.Contains(ownWords, "<@"+botUser+">"), strings.Contains(ownWords, "<@"+botUser+"|"):
+		return provider.ToBot
+	case strings.HasPrefix(opening, "<@"), strings.HasPrefix(opening, "<!"):
+		return provider.ToOthers
+	case e.ThreadAuthor == botUser:
+		return provider.ToBot
+	}
+	return provider.ToGroup
+}
+
+func unescape(text string) string {
+	return strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(text)
+}
+
+func files(shared []file) []provider.File {
+	var all []provider.File
+	for _, f := range shared {
+		all = append(all, provider.File{Name: f.Name, MIME: f.Mimetype, Size: f.Size, Ref: f.URL})
+	}
+	return all
 }

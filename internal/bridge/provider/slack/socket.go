@@ -63,7 +63,7 @@ func (p *Provider) connect(ctx context.Context, feed provider.Feed) error {
 		if frame.Type == "disconnect" {
 			return nil
 		}
-		inbound, _ := p.Parse(frame.Payload)
+		inbound, _ := p.Parse(ctx, feed.Alias, frame.Payload)
 		if err := feed.Deliver(inbound.Messages, ""); err != nil {
 			return err
 		}

@@ -10,11 +10,33 @@ import (
 // Telegram keeps the last list that it was given, so every request names the updates we want.
 func wantedUpdates() []string { return []string{"message", "callback_query"} }
 
+// identity is who a bot is to the members of a group.
+type identity struct {
+	ID       provider.ID `json:"id"`
+	Username string      `json:"username"`
+}
+
+// identity asks Telegram once for each token.
+func (p *Provider) identity(ctx context.Context, alias string) (identity, error) {
+	token, err := p.token(alias)
+	if err != nil {
+		return identity{}, err
+	}
+	if known, ok := p.identities.Load(token); ok {
+		return known.(identity), nil
+	}
+
+	var me identity
+	if err := p.call(ctx, alias, "getMe", provider.Body{}, &me); err != nil {
+		return identity{}, err
+	}
+	p.identities.Store(token, me)
+	return me, nil
+}
+
 // Username checks a bot's token and returns its name.
 func (p *Provider) Username(ctx context.Context, alias string) (string, error) {
-	var me struct {
-		Username string `json:"username"`
-	}
+	var me identity
 	err := p.call(ctx, alias, "getMe", provider.Body{}, &me)
 	return me.Username, err
 }

@@ -26,7 +26,8 @@ type Provider struct {
 	provider.Base
 	api      string
 	accounts provider.Accounts
-	polling  sync.Map
+	// polling holds the tokens that are being polled, and identities what getMe said for each token.
+	polling, identities sync.Map
 }
 
 func New(api string, accounts provider.Accounts) *Provider {

@@ -2,6 +2,7 @@ package whatsapp
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -13,6 +14,21 @@ import (
 	"agentgram/internal/bridge/signature"
 )
 
+type webhook struct {
+	Entry []struct {
+		Changes []struct{ Value change }
+	}
+}
+
+// change is what happened on one phone number.
+type change struct {
+	Metadata struct {
+		PhoneNumberID provider.ID `json:"phone_number_id"`
+	}
+	Messages []json.RawMessage
+	Statuses []status
+}
+
 type status struct {
 	ID, Status string
 	Number     string `json:"recipient_id"`
@@ -21,9 +37,15 @@ type status struct {
 }
 
 type incoming struct {
-	ID, From                      string
-	User                          string `json:"from_user_id"`
-	Context                       struct{ ID string }
+	ID, From string
+	User     string `json:"from_user_id"`
+	Group    string `json:"group_id"`
+	Context  struct {
+		ID             string
+		Forwarded      bool
+		OftenForwarded bool `json:"frequently_forwarded"`
+	}
+
 	Text                          struct{ Body string }
 	Button                        struct{ Text string }
 	Image, Video, Audio, Document media
@@ -44,71 +66,101 @@ func (*Provider) Verify(header http.Header, body []byte, secret string, _ time.T
 }
 
 func (*Provider) Handshake(query url.Values, verifyToken string) (string, error) {
-	if query.Get("hub.mode") != "subscribe" || signature.Match(query.Get("hub.verify_token"), verifyToken) != nil {
+	err := signature.Match(query.Get("hub.verify_token"), verifyToken)
+	if err != nil || query.Get("hub.mode") != "subscribe" {
 		return "", errors.New("bad_verify_token")
 	}
 	return query.Get("hub.challenge"), nil
 }
 
-func (*Provider) Parse(body []byte) (provider.Inbound, error) {
-	var batch struct {
-		Entry []struct {
-			Changes []struct {
-				Value struct {
-					Messages []json.RawMessage
-					Statuses []status
-				}
-			}
-		}
-	}
+// Parse takes only what happened on the alias's own phone number. Meta sends the events of all
+// an app's numbers to one URL, signed with one secret.
+func (p *Provider) Parse(_ context.Context, alias string, body []byte) (provider.Inbound, error) {
+	var batch webhook
 	if err := provider.Decode(body, &batch); err != nil {
 		return provider.Inbound{}, err
 	}
+
+	credential, _ := p.accounts.Credential(alias)
+	ours := credential.PhoneNumberID
+
 	inbound := provider.Inbound{Ignored: provider.NoText}
 	for _, entry := range batch.Entry {
 		for _, change := range entry.Changes {
-			for _, raw := range change.Value.Messages {
-				if message := parseMessage(raw); !message.Empty() && message.Contact != "" {
-					inbound.Messages = append(inbound.Messages, message)
-				}
+			number := string(change.Value.Metadata.PhoneNumberID)
+			if ours != "" && number != "" && number != ours {
+				inbound.Ignored = provider.OtherAccount
+				continue
 			}
-			for _, s := range change.Value.Statuses {
-				inbound.Ignored = "receipt"
-				if s.Status == "failed" {
-					inbound.Bounces = append(inbound.Bounces, s.bounce())
-				}
-			}
+			change.Value.addTo(&inbound)
 		}
 	}
 	return inbound, nil
 }
 
+func (c change) addTo(inbound *provider.Inbound) {
+	for _, raw := range c.Messages {
+		message := parseMessage(raw)
+		if !message.Empty() && message.Contact != "" {
+			inbound.Messages = append(inbound.Messages, message)
+		}
+	}
+
+	for _, s := range c.Statuses {
+		inbound.Ignored = "receipt"
+		if s.Status == "failed" {
+			inbound.Bounces = append(inbound.Bounces, s.bounce())
+		}
+	}
+}
+
 func parseMessage(raw json.RawMessage) provider.Message {
 	var in incoming
-	if provider.Decode(raw, &in) != nil {
+	if err := provider.Decode(raw, &in); err != nil {
 		return provider.Message{}
 	}
+
 	contact := cmp.Or(in.From, in.User)
 	message := provider.Message{
-		ID: in.ID, Ref: in.ID, Source: contact, Contact: contact, Quotes: in.Context.ID,
-		Text: cmp.Or(in.Text.Body, in.Button.Text), Raw: raw,
+		ID:        in.ID,
+		Ref:       in.ID,
+		Source:    contact,
+		Contact:   contact,
+		RepliesTo: in.Context.ID,
+		Raw:       raw,
+	}
+	if in.Group != "" {
+		message.Audience = provider.ToGroup
 	}
 	if command := in.Interactive.Reply.ID; command != "" {
-		message.Text, message.Press = command, in.ID
+		message.Text = command
+		message.Press = in.ID
+		return message
 	}
-	if m := cmp.Or(in.Image, in.Video, in.Audio, in.Document); m.ID != "" {
-		mime, _, _ := strings.Cut(m.MIME, ";")
-		message.Text = m.Caption
-		message.Files = []provider.File{{Ref: m.ID, MIME: mime, Name: cmp.Or(m.Name, strings.Replace(mime, "/", ".", 1))}}
+
+	attached := cmp.Or(in.Image, in.Video, in.Audio, in.Document)
+	if attached.ID != "" {
+		mime, _, _ := strings.Cut(attached.MIME, ";")
+		name := cmp.Or(attached.Name, strings.Replace(mime, "/", ".", 1))
+		message.Files = []provider.File{{Ref: attached.ID, MIME: mime, Name: name}}
+	}
+
+	text := cmp.Or(attached.Caption, in.Text.Body, in.Button.Text)
+	if in.Context.Forwarded || in.Context.OftenForwarded {
+		message.Quote(provider.Quotation{Forwarded: true, Text: text})
+	} else {
+		message.WriteWithQuotes(text)
 	}
 	return message
 }
 
 func (s status) bounce() provider.Bounce {
-	contact, reason := cmp.Or(s.Number, s.User), "WhatsApp could not deliver it"
+	reason := "WhatsApp could not deliver it"
 	if len(s.Errors) > 0 {
 		refusal := s.Errors[0].refusal()
 		reason = strings.TrimSpace(refusal.Message + " " + refusal.Suggestion)
 	}
+
+	contact := cmp.Or(s.Number, s.User)
 	return provider.Bounce{Source: contact, Contact: contact, Ref: s.ID, Reason: reason}
 }
