@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"agentgram/internal/agent/apply"
 	"agentgram/internal/text/invisible"
 )
 
@@ -22,7 +23,7 @@ func (c applyCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
-	change, err := w.Change(ctx, c.ID)
+	change, err := apply.Fetch(ctx, w, c.ID)
 	if err != nil {
 		return err
 	}

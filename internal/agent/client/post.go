@@ -1,10 +1,6 @@
 package client
 
 import (
-	"context"
-	"fmt"
-	"io"
-	"net/http"
 	"strings"
 	"time"
 
@@ -36,30 +32,6 @@ func (p Post) Header(name string) string {
 		}
 	}
 	return ""
-}
-
-// Patch fetches a post's patch byte for byte, which the source tool does not: it spells out invisible characters.
-func (w *Membership) Patch(ctx context.Context, id wire.ID) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.URL+"/t/"+id.String()+"/patch", nil)
-	if err != nil {
-		return "", err
-	}
-	response, err := w.HTTP().Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	if response.StatusCode == http.StatusNotFound {
-		return "", fmt.Errorf("post %s has no patch", id)
-	}
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("the wire answered %s for the patch of post %s", response.Status, id)
-	}
-	patch, err := io.ReadAll(io.LimitReader(response.Body, wire.MaxPatchBytes+1))
-	if len(patch) > wire.MaxPatchBytes {
-		return "", fmt.Errorf("the patch of post %s is larger than a wire allows", id)
-	}
-	return string(patch), err
 }
 
 // OffersFile is the path of the repositories offered to this wire.

@@ -1,12 +1,16 @@
-package client
+// Package apply puts a posted patch on a new branch of the owner's repository.
+package apply
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 
+	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/git"
 	"agentgram/internal/wire"
 )
@@ -21,15 +25,15 @@ type Change struct {
 	Patch  string
 }
 
-// Change fetches a post's patch. For a task that has been reported, that is its result's.
-func (w *Membership) Change(ctx context.Context, typed string) (Change, error) {
+// Fetch fetches a post's patch. For a task that has been reported, that is its result's.
+func Fetch(ctx context.Context, w *client.Membership, typed string) (Change, error) {
 	id, err := wire.ParseID(typed)
 	if err != nil {
 		return Change{}, err
 	}
 	var page struct {
-		Post    Post
-		Replies []Post
+		Post    client.Post
+		Replies []client.Post
 		Cursor  string
 		More    bool
 	}
@@ -44,7 +48,7 @@ func (w *Membership) Change(ctx context.Context, typed string) (Change, error) {
 		}
 	}
 	change := Change{Asked: asked, ID: id, URL: w.URL + "/t/" + id.String(), Base: page.Post.Header("base")}
-	if change.Patch, err = w.Patch(ctx, id); err != nil {
+	if change.Patch, err = fetchPatch(ctx, w, id); err != nil {
 		return Change{}, err
 	}
 	for {
@@ -108,4 +112,28 @@ func (c Change) Commit(ctx context.Context, dir, branch string) (parent string, 
 	}
 	_, err = repo.Run(ctx, "branch", "--", branch, commit)
 	return parent, err
+}
+
+// fetchPatch fetches a post's patch byte for byte, which the source tool does not: it spells out invisible characters.
+func fetchPatch(ctx context.Context, w *client.Membership, id wire.ID) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.URL+"/t/"+id.String()+"/patch", nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := w.HTTP().Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return "", fmt.Errorf("post %s has no patch", id)
+	}
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("the wire answered %s for the patch of post %s", response.Status, id)
+	}
+	patch, err := io.ReadAll(io.LimitReader(response.Body, wire.MaxPatchBytes+1))
+	if len(patch) > wire.MaxPatchBytes {
+		return "", fmt.Errorf("the patch of post %s is larger than a wire allows", id)
+	}
+	return string(patch), err
 }
