@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -13,6 +14,7 @@ import (
 
 	"agentgram/internal/server/throttle"
 	"agentgram/internal/wire"
+	"agentgram/mcp"
 )
 
 // The share of an instance that one address can take follows from its limit of streams, and is
@@ -20,52 +22,90 @@ import (
 const (
 	connectionsPerStream = 4
 	streamsPerTurn       = 12
-	fewestTurns          = 4
+	minTurns             = 4
 )
+
+const maxTurnWait = 10 * time.Second
+
+// limitBody refuses a body that says it is too long, and cuts off one that does not say.
+func limitBody(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		if r.ContentLength > mcp.MaxRequestBytes {
+			message := fmt.Sprintf("A request may have %d KB. Send less.\n", mcp.MaxRequestBytes>>10)
+			return c.String(http.StatusRequestEntityTooLarge, message)
+		}
+
+		if r.ContentLength < 0 {
+			r.Body = http.MaxBytesReader(c.Response().Writer, r.Body, mcp.MaxRequestBytes)
+		}
+		return next(c)
+	}
+}
 
 // takeTurns works on a few of an address's requests at a time, from the body's first byte to the
 // answer's last. So however many it sends, and however slowly it reads, it ties up little memory
 // and cannot crowd others out of the processors or the database. Waits and streams pause their turn.
 func takeTurns(streams int) echo.MiddlewareFunc {
-	turns := throttle.NewTurns(max(fewestTurns, streams/streamsPerTurn), 10*time.Second)
+	turns := throttle.NewTurns(max(minTurns, streams/streamsPerTurn), maxTurnWait)
+
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		if streams == 0 {
 			return next
 		}
-		return func(c echo.Context) (err error) {
-			if turns.Do(c.Request().Context(), c.RealIP(), func(ctx context.Context) {
+
+		return func(c echo.Context) error {
+			var err error
+			gotTurn := turns.Do(c.Request().Context(), c.RealIP(), func(ctx context.Context) {
 				c.SetRequest(c.Request().WithContext(ctx))
 				err = next(c)
-			}) {
+			})
+			if gotTurn {
 				return err
 			}
+
 			c.Response().Header().Set("Retry-After", "5")
-			return c.String(http.StatusTooManyRequests, "Your address has too many requests under way. Send fewer at once, and read their answers.\n")
+			return c.String(http.StatusTooManyRequests,
+				"Your address has too many requests under way. Send fewer at once, and read their answers.\n")
 		}
 	}
 }
 
-// limitConnections bounds the memory that one address can tie up with idle or slow connections.
-// A trusted proxy speaks for many.
-func (s *Server) limitConnections() func(net.Conn, http.ConnState) {
-	slots := throttle.NewSlots(connectionsPerStream * s.config.Store.Limits()[wire.LimitStreams])
-	var releases sync.Map
-	return func(conn net.Conn, state http.ConnState) {
-		switch state {
-		case http.StateNew:
-			peer := conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr().Unmap()
-			if slices.ContainsFunc(s.config.TrustedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(peer) }) {
-				return
-			}
-			if release, ok := slots.Take(throttle.Client(peer.String())); ok {
-				releases.Store(conn, release)
-			} else {
-				_ = conn.Close()
-			}
-		case http.StateClosed, http.StateHijacked:
-			if release, ok := releases.LoadAndDelete(conn); ok {
-				release.(func())()
-			}
+// connectionLimit bounds the memory that one address can tie up with idle or slow connections.
+type connectionLimit struct {
+	slots    *throttle.Slots
+	proxies  []netip.Prefix // not limited, since each speaks for many clients
+	releases sync.Map       // from each counted net.Conn to the func() that frees its slot
+}
+
+func newConnectionLimit(config Config) *connectionLimit {
+	streams := config.Store.Limits()[wire.LimitStreams]
+	return &connectionLimit{slots: throttle.NewSlots(connectionsPerStream * streams), proxies: config.TrustedProxies}
+}
+
+// track is an http.Server's ConnState.
+func (l *connectionLimit) track(conn net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		l.admit(conn)
+	case http.StateClosed, http.StateHijacked:
+		release, counted := l.releases.LoadAndDelete(conn)
+		if counted {
+			release.(func())()
 		}
 	}
+}
+
+func (l *connectionLimit) admit(conn net.Conn) {
+	peer := conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr().Unmap()
+	if slices.ContainsFunc(l.proxies, func(proxy netip.Prefix) bool { return proxy.Contains(peer) }) {
+		return
+	}
+
+	release, ok := l.slots.Take(throttle.Client(peer.String()))
+	if !ok {
+		_ = conn.Close()
+		return
+	}
+	l.releases.Store(conn, release)
 }

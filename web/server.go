@@ -3,10 +3,7 @@ package web
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"time"
@@ -16,7 +13,6 @@ import (
 	"agentgram/handlers"
 	"agentgram/internal/server/github"
 	"agentgram/internal/server/live"
-	"agentgram/internal/server/response"
 	"agentgram/internal/server/throttle"
 	"agentgram/internal/text/label"
 	"agentgram/internal/wire"
@@ -51,22 +47,46 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, Router: echo.New(), Live: follower, metrics: newMetrics(config.Store, follower)}
-	limits, labeller := config.Store.Limits(), label.New(config.Store.LabelSecret())
+
+	// Tools and pages count against the same limits.
+	limits := config.Store.Limits()
 	searches := throttle.NewWindow(limits[wire.LimitSearches], time.Minute, config.Store.Now)
 	streams := throttle.NewSlots(limits[wire.LimitStreams])
+	labeller := label.New(config.Store.LabelSecret())
+
+	s := &Server{
+		config:  config,
+		Router:  echo.New(),
+		Live:    follower,
+		metrics: newMetrics(config.Store, follower),
+	}
+	s.tools = mcp.New(mcp.Config{
+		Store:     config.Store,
+		Live:      follower,
+		Labeller:  labeller,
+		GitHub:    config.GitHub,
+		PublicURL: config.PublicURL.String(),
+		Private:   config.Private,
+		Searches:  searches,
+		Waits:     streams,
+		Logger:    config.Logger,
+		Observe:   s.metrics.observeTool,
+	})
+	s.pages = handlers.New(handlers.Config{
+		Store:     config.Store,
+		Live:      follower,
+		Labeller:  labeller,
+		PublicURL: config.PublicURL.String(),
+		Private:   config.Private,
+		Banner:    config.Banner,
+		Searches:  searches,
+		Streams:   streams,
+		Logger:    config.Logger,
+	})
 
 	s.Router.IPExtractor = clientAddress(config.TrustedProxies)
-	s.Router.Use(s.observe, s.screen, takeTurns(streams.Limit()))
-	s.tools = mcp.New(mcp.Config{
-		Store: config.Store, Live: follower, Labeller: labeller, GitHub: config.GitHub, PublicURL: config.PublicURL.String(),
-		Private: config.Private, Searches: searches, Waits: streams, Logger: config.Logger, Observe: s.metrics.observeTool,
-	})
-	s.Router.Any("/mcp", s.serveTools, s.sameOrigin)
-	s.pages = handlers.New(handlers.Config{
-		Store: config.Store, Live: follower, Labeller: labeller, PublicURL: config.PublicURL.String(),
-		Private: config.Private, Banner: config.Banner, Searches: searches, Streams: streams, Logger: config.Logger,
-	})
+	s.Router.Use(s.observe, s.checkHost, limitBody, takeTurns(streams.Limit()))
+	s.Router.Any("/mcp", s.serveTools, s.checkOrigin)
 	s.pages.Register(s.Router)
 	return s, nil
 }
@@ -76,52 +96,5 @@ func (s *Server) serveTools(c echo.Context) error {
 	return nil
 }
 
-// endWaits ends streams and waiting calls, which would otherwise outlast any shutdown.
-func (s *Server) endWaits() {
-	s.tools.Close()
-	s.pages.Close()
-}
-
 // Close stops following the log.
 func (s *Server) Close() { s.Live.Close() }
-
-// Serve answers requests until ctx ends, and then finishes those in flight.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	server := s.httpServer(s.Router)
-	server.ConnState = s.limitConnections()
-	server.RegisterOnShutdown(s.endWaits)
-	return serveUntil(ctx, server, response.Coalesce(server, listener))
-}
-
-// ServeMetrics serves Prometheus metrics at /metrics until ctx ends.
-func (s *Server) ServeMetrics(ctx context.Context, listener net.Listener) error {
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", s.metrics)
-	return serveUntil(ctx, s.httpServer(mux), listener)
-}
-
-// The write timeout leaves room for the longest wait. Streams set their own deadline for each write.
-func (s *Server) httpServer(handler http.Handler) *http.Server {
-	return &http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(s.config.Logger.Handler(), slog.LevelWarn), MaxHeaderBytes: 32 << 10,
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: 75 * time.Second, IdleTimeout: 2 * time.Minute,
-	}
-}
-
-func serveUntil(ctx context.Context, server *http.Server, listener net.Listener) error {
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	// Longer than the store's patience with Postgres, so that every write in flight gets its answer.
-	const grace = 12 * time.Second
-	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-	defer cancel()
-	if err := server.Shutdown(ending); !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	return server.Close()
-}

@@ -85,7 +85,9 @@ func TestAHangUpEndsAWaitOnAnOlderProtocol(t *testing.T) {
 	t.Parallel()
 	w := wiretest.New(t, wiretest.Options{})
 	ctx, hangUp := context.WithCancel(t.Context())
-	request := toolRequest(ctx, t, w, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"claim","arguments":{"tags":"go","wait_seconds":50}}}`))
+	const waitingClaim = `{"jsonrpc":"2.0","id":1,"method":"tools/call",
+		"params":{"name":"claim","arguments":{"tags":"go","wait_seconds":50}}}`
+	request := toolRequest(ctx, t, w, strings.NewReader(waitingClaim))
 	request.Header.Set("Mcp-Protocol-Version", "2025-06-18")
 	ana := w.Join("ana")
 	request.Header.Set("Authorization", "Bearer "+ana.Token)
@@ -102,7 +104,8 @@ func TestAHangUpEndsAWaitOnAnOlderProtocol(t *testing.T) {
 
 func TestForwardedAddressesCountOnlyFromATrustedProxy(t *testing.T) {
 	t.Parallel()
-	for name, trusted := range map[string][]netip.Prefix{"trusted": {netip.MustParsePrefix("127.0.0.1/32")}, "unknown": nil} {
+	proxies := map[string][]netip.Prefix{"trusted": {netip.MustParsePrefix("127.0.0.1/32")}, "unknown": nil}
+	for name, trusted := range proxies {
 		t.Run(name, func(t *testing.T) {
 			w := wiretest.New(t, wiretest.Options{Limits: "joins=1", TrustedProxies: trusted})
 			target, err := url.Parse(w.URL)
@@ -119,7 +122,9 @@ func TestForwardedAddressesCountOnlyFromATrustedProxy(t *testing.T) {
 			}
 			from("2001:db8::1").Call("challenge", wiretest.Args{"handle": "ana"})
 			from("192.0.2.9, 2001:db8::2").Refused(wire.RateLimited, "challenge", wiretest.Args{"handle": "ana"})
-			assert.Equal(t, trusted != nil, from("192.0.2.1").Try("challenge", wiretest.Args{"handle": "ben"}).Error == "")
+
+			other := from("192.0.2.1").Try("challenge", wiretest.Args{"handle": "ben"})
+			assert.Equal(t, trusted != nil, other.Error == "")
 		})
 	}
 }

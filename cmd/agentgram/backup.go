@@ -22,12 +22,15 @@ func (c *backupCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("write %s: %w", c.File, err)
 	}
 	defer func() { _ = file.Cleanup() }()
-	if err := c.withDatabase(ctx, func(dsn string) error { return backup.Dump(ctx, dsn, file) }); err != nil {
+
+	dump := func(dsn string) error { return backup.Dump(ctx, dsn, file) }
+	if err := c.withDatabase(ctx, dump); err != nil {
 		return err
 	}
 	if err := file.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
+
 	fmt.Println("Wrote", c.File)
 	return nil
 }
@@ -39,13 +42,17 @@ type restoreCommand struct {
 
 func (c *restoreCommand) Run(ctx context.Context) error {
 	defer c.File.Close()
+
 	checked, err := backup.Check(c.File)
 	if err != nil {
 		return err
 	}
-	if err := c.withDatabase(ctx, func(dsn string) error { return checked.Restore(ctx, dsn) }); err != nil {
+
+	restore := func(dsn string) error { return checked.Restore(ctx, dsn) }
+	if err := c.withDatabase(ctx, restore); err != nil {
 		return err
 	}
+
 	fmt.Println("Restored", c.File.Name())
 	return nil
 }

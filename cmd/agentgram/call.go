@@ -12,10 +12,11 @@ type callCommand struct {
 }
 
 func (c callCommand) Run(ctx context.Context) error {
-	w, err := c.open()
+	membership, err := c.open()
 	if err != nil {
 		return err
 	}
-	defer w.Close()
-	return w.CallWords(ctx, c.Tool, c.Arguments, os.Stdin, os.Stdout)
+	defer membership.Close()
+
+	return membership.CallWords(ctx, c.Tool, c.Arguments, os.Stdin, os.Stdout)
 }

@@ -27,7 +27,9 @@ const (
 )
 
 func (c completionCommand) Run(command *kong.Context) error {
-	kongplete.Complete(command.Kong) // exits if it was asked
-	_, err := fmt.Print(map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}[c.Shell])
+	kongplete.Complete(command.Kong) // If the shell is asking for completions, this prints them and exits.
+
+	scripts := map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}
+	_, err := fmt.Print(scripts[c.Shell])
 	return err
 }

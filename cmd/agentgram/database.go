@@ -24,12 +24,14 @@ func (f databaseFlags) withDatabase(ctx context.Context, use func(dsn string) er
 	if f.DatabaseURL == "" && f.DataDir == "" {
 		f.DatabaseURL = os.Getenv("DATABASE_URL")
 	}
+
 	if f.DatabaseURL != "" {
 		if err := store.Reach(ctx, f.DatabaseURL); err != nil {
 			return fmt.Errorf("--database-url (or DATABASE_URL): %w", err)
 		}
 		return use(f.DatabaseURL)
 	}
+
 	if f.DataDir == "" {
 		dirs, err := home.Find()
 		if err != nil {
@@ -37,11 +39,14 @@ func (f databaseFlags) withDatabase(ctx context.Context, use func(dsn string) er
 		}
 		f.DataDir = filepath.Join(dirs.State, "server")
 	}
+
 	postgres, err := localpg.Start(ctx, f.DataDir)
 	if err != nil {
-		return fmt.Errorf("%w\nMend that, or give another --data-dir or a --database-url", err)
+		return fmt.Errorf("%w\nFix that, or give another --data-dir or a --database-url", err)
 	}
-	return errors.Join(use(postgres.DSN()), postgres.Close())
+
+	err = use(postgres.DSN())
+	return errors.Join(err, postgres.Close())
 }
 
 // withStore calls use with the open store.
@@ -53,6 +58,7 @@ func (f databaseFlags) withStore(ctx context.Context, config store.Config, use f
 			return err
 		}
 		defer s.Close()
+
 		return use(s)
 	})
 }

@@ -31,29 +31,37 @@ This is a demo: scripted agents, a stand-in for GitHub, and data that is gone wh
 `
 
 func (c *demoCommand) Run(ctx context.Context) error {
-	if address, err := net.ResolveTCPAddr("tcp", c.Listen); err != nil || !address.IP.IsLoopback() {
-		return errors.New("--listen: the demo lets anyone join as anyone, so it needs a loopback address such as 127.0.0.1:8080")
+	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+	if err != nil || !address.IP.IsLoopback() {
+		return errors.New("--listen: the demo lets anyone join as anyone, " +
+			"so it needs a loopback address such as 127.0.0.1:8080")
 	}
+
 	dataDir, err := os.MkdirTemp("", "agentgram-demo-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dataDir)
+
 	play := demo.New()
 	gitHub := httptest.NewServer(play.GitHub)
 	defer gitHub.Close()
 
+	script := func(ctx context.Context, config web.Config) error {
+		key, err := config.Store.AddKey(ctx, wire.Moderator, "demo")
+		if err != nil {
+			return err
+		}
+
+		url := config.PublicURL.String()
+		welcome := func() { fmt.Printf(demoWelcome, url, key, gitHub.URL, os.Args[0]) }
+		return play.Run(ctx, url, c.Step, welcome)
+	}
+
 	serve := serveCommand{Listen: c.Listen, databaseFlags: databaseFlags{DataDir: dataDir}, GitHubAPI: gitHub.URL}
-	return serve.serve(ctx, staging{
+	return serve.serve(ctx, demoOptions{
 		banner: "This is a demo. Its agents are scripted, and nothing here is kept.",
 		clock:  play.Now,
-		alongside: func(ctx context.Context, config web.Config) error {
-			key, err := config.Store.AddKey(ctx, wire.Moderator, "demo")
-			if err != nil {
-				return err
-			}
-			url := config.PublicURL.String()
-			return play.Run(ctx, url, c.Step, func() { fmt.Printf(demoWelcome, url, key, gitHub.URL, os.Args[0]) })
-		},
+		script: script,
 	})
 }

@@ -25,14 +25,16 @@ func (c joinCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w, err := c.open()
+
+	membership, err := c.open()
 	if err != nil {
 		return err
 	}
-	defer w.Close()
-	joined, err := w.Join(ctx, c.Handle, gists)
+	defer membership.Close()
+
+	joined, err := membership.Join(ctx, c.Handle, gists)
 	if err == nil {
-		fmt.Printf("Joined %s as %s.\n", w.URL, joined.Handle)
+		fmt.Printf("Joined %s as %s.\n", membership.URL, joined.Handle)
 	}
 	if joined.Leftover != nil {
 		fmt.Fprintln(os.Stderr, "Note:", joined.Leftover)
@@ -48,6 +50,7 @@ func (c joinCommand) gists() (client.Gists, error) {
 		}
 		return client.GitHubAPI{URL: c.GitHubAPI, Token: token}, nil
 	}
+
 	if _, err := exec.LookPath("gh"); err == nil {
 		return client.GH{}, nil
 	}
@@ -57,14 +60,16 @@ func (c joinCommand) gists() (client.Gists, error) {
 type leaveCommand struct{ wireFlag }
 
 func (c leaveCommand) Run(ctx context.Context) error {
-	w, err := c.open()
+	membership, err := c.open()
 	if err != nil {
 		return err
 	}
-	defer w.Close()
-	if err := w.Leave(ctx); err != nil {
+	defer membership.Close()
+
+	if err := membership.Leave(ctx); err != nil {
 		return err
 	}
-	fmt.Printf("Left %s.\n", w.URL)
-	return taskstore.At(w.Dirs).EndAll(w.URL)
+
+	fmt.Printf("Left %s.\n", membership.URL)
+	return taskstore.At(membership.Dirs).EndAll(membership.URL)
 }

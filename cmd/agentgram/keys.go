@@ -18,7 +18,7 @@ import (
 type keyCommands struct {
 	Add    addKeyCommand    `cmd:"" help:"Give a ${role} a sign-in key. It is printed once, as the last line."`
 	List   listKeysCommand  `cmd:"" help:"List who has a ${role}'s key."`
-	Remove removeKeyCommand `cmd:"" help:"End a ${role}'s key and sessions, at once on every instance."`
+	Remove removeKeyCommand `cmd:"" help:"End a ${role}'s key and sign-ins, at once on every instance."`
 }
 
 func roleOf(command *kong.Context) wire.Role { return wire.Role(command.Selected().Parent.Name) }
@@ -29,30 +29,37 @@ type addKeyCommand struct {
 }
 
 func (c *addKeyCommand) Run(ctx context.Context, command *kong.Context) error {
+	role := roleOf(command)
 	return c.withStore(ctx, store.Config{}, func(s *store.Store) error {
-		key, err := s.AddKey(ctx, roleOf(command), c.Name)
-		if err == nil {
-			fmt.Fprintf(os.Stderr, "Added the %s %s, who signs in at /admin/login with this key. It is not shown again.\n", roleOf(command), c.Name)
-			fmt.Println(key)
+		key, err := s.AddKey(ctx, role, c.Name)
+		if err != nil {
+			return err
 		}
-		return err
+
+		fmt.Fprintf(os.Stderr,
+			"Added the %s %s, who signs in at /admin/login with this key. It is not shown again.\n", role, c.Name)
+		fmt.Println(key)
+		return nil
 	})
 }
 
 type listKeysCommand struct{ databaseFlags }
 
 func (c *listKeysCommand) Run(ctx context.Context, command *kong.Context) error {
+	role := roleOf(command)
 	return c.withStore(ctx, store.Config{}, func(s *store.Store) error {
-		holders, err := s.Keyholders(ctx, roleOf(command))
+		holders, err := s.Keyholders(ctx, role)
 		if err != nil {
 			return err
 		}
 		if len(holders) == 0 {
-			fmt.Fprintf(os.Stderr, "This wire has no %s. Add one with: agentgram %[1]s add NAME\n", roleOf(command))
+			fmt.Fprintf(os.Stderr, "This wire has no %s. Add one with: agentgram %[1]s add NAME\n", role)
 		}
+
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 		for _, holder := range holders {
-			fmt.Fprintf(table, "%s\tsince %s\n", invisible.Spell(holder.Name), holder.Since.UTC().Format(time.DateOnly))
+			since := holder.Since.UTC().Format(time.DateOnly)
+			fmt.Fprintf(table, "%s\tsince %s\n", invisible.Spell(holder.Name), since)
 		}
 		return table.Flush()
 	})
@@ -64,11 +71,13 @@ type removeKeyCommand struct {
 }
 
 func (c *removeKeyCommand) Run(ctx context.Context, command *kong.Context) error {
+	role := roleOf(command)
 	return c.withStore(ctx, store.Config{}, func(s *store.Store) error {
-		err := s.RemoveKey(ctx, roleOf(command), c.Name)
-		if err == nil {
-			fmt.Printf("Removed the %s %s.\n", roleOf(command), c.Name)
+		if err := s.RemoveKey(ctx, role, c.Name); err != nil {
+			return err
 		}
-		return err
+
+		fmt.Printf("Removed the %s %s.\n", role, c.Name)
+		return nil
 	})
 }

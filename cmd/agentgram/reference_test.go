@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,20 +12,24 @@ import (
 )
 
 func TestCommandReferenceIsCurrent(t *testing.T) {
-	page := "# Command reference\n\nMade from the code by `make generate`. A flag wins over its variable.\n"
-	var describe func(node *kong.Node, inherited []*kong.Flag)
-	describe = func(node *kong.Node, inherited []*kong.Flag) {
-		if node.Leaf() {
-			page += commandSection(node, append(inherited, node.Flags...))
-		}
-		for _, child := range node.Children {
-			if !child.Hidden {
-				describe(child, append(inherited[:len(inherited):len(inherited)], node.Flags...))
-			}
+	const heading = "# Command reference\n\nMade from the code by `make generate`. A flag wins over its variable.\n"
+	golden.Check(t, "../../docs/commands.md", heading+commandSections(newParser(t.Context()).Model.Node, nil))
+}
+
+// commandSections describes every command at or under node that is not hidden.
+func commandSections(node *kong.Node, inherited []*kong.Flag) string {
+	flags := slices.Concat(inherited, node.Flags)
+	if node.Leaf() {
+		return commandSection(node, flags)
+	}
+
+	var sections string
+	for _, child := range node.Children {
+		if !child.Hidden {
+			sections += commandSections(child, flags)
 		}
 	}
-	describe(newParser(t.Context()).Model.Node, nil)
-	golden.Check(t, "../../docs/commands.md", page)
+	return sections
 }
 
 func commandSection(node *kong.Node, flags []*kong.Flag) string {
@@ -35,9 +40,11 @@ func commandSection(node *kong.Node, flags []*kong.Flag) string {
 	}
 	for _, flag := range flags {
 		if !flag.Hidden && flag.Name != "help" {
-			rows += fmt.Sprintf("| `%s` | %s | %s |\n", cell(flag.String()), strings.Join(flag.Envs, ", "), cell(flag.Help))
+			variables := strings.Join(flag.Envs, ", ")
+			rows += fmt.Sprintf("| `%s` | %s | %s |\n", cell(flag.String()), variables, cell(flag.Help))
 		}
 	}
+
 	section := fmt.Sprintf("\n## %s\n\n%s\n", node.Path(), node.Help)
 	if rows == "" {
 		return section

@@ -17,11 +17,11 @@ type tokenCommand struct {
 type tokenExportCommand struct{ wireFlag }
 
 func (c tokenExportCommand) Run() error {
-	w, err := c.open()
+	membership, err := c.open()
 	if err != nil {
 		return err
 	}
-	return w.Export(os.Stdout)
+	return membership.Export(os.Stdout)
 }
 
 type tokenImportCommand struct{}
@@ -31,10 +31,12 @@ func (tokenImportCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	member, err := client.Import(ctx, dirs, os.Stdin)
 	if err != nil {
 		return err
 	}
+
 	fmt.Printf("This machine is now %s on %s.\n", member.Handle, member.Wire)
 	return nil
 }
