@@ -20,16 +20,19 @@ func seal(sum hash.Hash) []byte { return fmt.Appendf(nil, "\nagentgram sha256 %x
 
 // Dump writes one consistent snapshot of the wire, without holding up its writers.
 func Dump(ctx context.Context, dsn string, out io.Writer) error {
-	if empty, err := store.Empty(ctx, dsn); err != nil {
+	empty, err := store.Empty(ctx, dsn)
+	if err != nil {
 		return err
-	} else if empty {
+	}
+	if empty {
 		return errors.New("there is no wire in this database: give the --data-dir or --database-url that serve uses")
 	}
+
 	sum := sha256.New()
 	if err := run(ctx, dsn, nil, io.MultiWriter(out, sum), "pg_dump", "--format=custom"); err != nil {
 		return err
 	}
-	_, err := out.Write(seal(sum))
+	_, err = out.Write(seal(sum))
 	return err
 }
 
@@ -45,25 +48,34 @@ func Check(file *os.File) (Checked, error) {
 	if !info.Mode().IsRegular() {
 		return Checked{}, fmt.Errorf("%s is not a plain file: give the path of a file that backup wrote", file.Name())
 	}
+
 	sum := sha256.New()
 	size := info.Size() - int64(len(seal(sum)))
-	_, sumErr := io.CopyN(sum, file, size)
-	rest, restErr := io.ReadAll(file)
-	if err := errors.Join(sumErr, restErr); err != nil {
+	if _, err := io.CopyN(sum, file, size); err != nil {
 		return Checked{}, err
 	}
+	rest, err := io.ReadAll(file)
+	if err != nil {
+		return Checked{}, err
+	}
+
 	if !bytes.Equal(rest, seal(sum)) {
-		return Checked{}, fmt.Errorf("%s is damaged or cut short, or agentgram backup did not write it; nothing was changed: use another copy", file.Name())
+		return Checked{}, fmt.Errorf("%s is damaged or cut short, or agentgram backup did not write it; "+
+			"nothing was changed: use another copy", file.Name())
 	}
 	return Checked{io.NewSectionReader(file, 0, size)}, nil
 }
 
 // Restore loads the backup into an empty database, wholly or not at all.
 func (c Checked) Restore(ctx context.Context, dsn string) error {
-	if empty, err := store.Empty(ctx, dsn); err != nil {
+	empty, err := store.Empty(ctx, dsn)
+	if err != nil {
 		return err
-	} else if !empty {
-		return errors.New("this database already has tables, and nothing was changed: restore into a new --data-dir or an empty database")
 	}
+	if !empty {
+		return errors.New("this database already has tables, and nothing was changed: " +
+			"restore into a new --data-dir or an empty database")
+	}
+
 	return run(ctx, dsn, c.dump, nil, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges")
 }

@@ -17,12 +17,15 @@ var idPattern = sync.OnceValue(func() *regexp.Regexp {
 // GistID finds the id in a gist's id or in any of its URLs. Nothing else of the text is used, so
 // the host does not matter.
 func GistID(text string) (string, error) {
-	for _, candidate := range idCandidates(strings.ToLower(strings.Trim(text, " \t\r\n\ufeff<>\"'`"))) {
+	bare := strings.ToLower(strings.Trim(text, " \t\r\n\ufeff<>\"'`"))
+	for _, candidate := range idCandidates(bare) {
 		if match := idPattern().FindStringSubmatch(candidate); match != nil {
 			return match[1], nil
 		}
 	}
-	return "", wire.Invalid.Errorf("%s is not a gist. Give the URL that gh gist create printed, or the id at its end.", wire.Quote(text))
+
+	return "", wire.Invalid.Errorf("%s is not a gist. "+
+		"Give the URL that gh gist create printed, or the id at its end.", wire.Quote(text))
 }
 
 // idCandidates puts the second part of the path first: in /LOGIN/ID the login can look like an id.
@@ -30,6 +33,7 @@ func idCandidates(text string) []string {
 	if !strings.ContainsAny(text, "/:") {
 		return []string{text}
 	}
+
 	if !strings.Contains(text, "://") {
 		text = "https://" + strings.Replace(text, ":", "/", 1) // git@gist.github.com:ID.git
 	}
@@ -37,7 +41,9 @@ func idCandidates(text string) []string {
 	if err != nil {
 		return nil
 	}
-	first, rest, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(u.Path, "/api/v3"), "/"), "/")
+
+	path := strings.TrimPrefix(u.Path, "/api/v3") // as on GitHub Enterprise
+	first, rest, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	second, _, _ := strings.Cut(rest, "/")
 	return []string{second, first}
 }

@@ -32,7 +32,8 @@ func clientOf(t *testing.T, api http.Handler) *github.Client {
 	return github.New(serve(t, api).URL+"/", token+"\n")
 }
 
-func refused(t *testing.T, client *github.Client, gist string, code wire.Code, message string) (retryAfter time.Duration) {
+// refused checks that the gist is refused so, and returns when to try again.
+func refused(t *testing.T, client *github.Client, gist string, code wire.Code, message string) time.Duration {
 	t.Helper()
 	account, err := client.Verify(t.Context(), gist, "ana", nonce)
 	refusal, ok := wire.Refusal(err)
@@ -61,7 +62,10 @@ func TestGistIDIsFoundInEveryFormOfAddress(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"", "../user", id + "0", "https://gist.github.com/ana", "https://github.com/ana/repo/issues/7", "%zz/", "127.0.0.1"} {
+	for _, text := range []string{
+		"", "../user", id + "0", "https://gist.github.com/ana", "https://github.com/ana/repo/issues/7",
+		"%zz/", "127.0.0.1",
+	} {
 		_, err := github.GistID(text)
 		assert.ErrorContains(t, err, "is not a gist", text)
 	}
@@ -114,9 +118,12 @@ func TestAGistThatProvesNothingIsRefusedWithTheReason(t *testing.T) {
 
 func TestTheSameProofWorksOnceGitHubIsBack(t *testing.T) {
 	hub := githubtest.New()
-	client, gist := clientOf(t, hub), hub.Publish("ana", nonce)
+	client := clientOf(t, hub)
+	gist := hub.Publish("ana", nonce)
+
 	hub.SetDown(true)
 	refused(t, client, gist, wire.Unavailable, "not answering")
+
 	hub.SetDown(false)
 	hub.SetQuota(1)
 	_, err := client.Verify(t.Context(), gist, "ana", nonce)
@@ -134,8 +141,12 @@ func TestOddAnswersAreUnavailable(t *testing.T) {
 		}))
 	}
 	refused(t, answering(http.StatusUnauthorized, "bad "+token), id, wire.Unavailable, "--github-token")
-	assert.Equal(t, 90*time.Second, refused(t, answering(http.StatusTooManyRequests, ""), id, wire.Unavailable, "1m30s"))
-	refused(t, answering(http.StatusForbidden, `{"message":"API rate limit exceeded"}`), id, wire.Unavailable, "out of quota")
+
+	retryAfter := refused(t, answering(http.StatusTooManyRequests, ""), id, wire.Unavailable, "1m30s")
+	assert.Equal(t, 90*time.Second, retryAfter)
+
+	const overQuota = `{"message":"API rate limit exceeded"}`
+	refused(t, answering(http.StatusForbidden, overQuota), id, wire.Unavailable, "out of quota")
 	refused(t, answering(http.StatusForbidden, `{"block":{"reason":"tos"}}`), id, wire.Forbidden, "has blocked")
 	for _, body := range []string{"<html>", "{}", "null", `{"public":tr`} {
 		refused(t, answering(http.StatusOK, body), id, wire.Unavailable, "not answering")

@@ -29,16 +29,20 @@ func (c *Client) Verify(ctx context.Context, gistID, handle, nonce string) (Acco
 	if err != nil {
 		return Account{}, err
 	}
-	if handle, err = wire.CleanHandle(handle); err != nil {
+	handle, err = wire.CleanHandle(handle)
+	if err != nil {
 		return Account{}, err
 	}
+
 	g, err := c.fetchGist(ctx, id)
 	if err != nil {
 		return Account{}, err
 	}
+
 	if flaw := g.flaw(handle, nonce); flaw != "" {
 		return Account{}, wire.Forbidden.Errorf("Gist %s %s. Signed in to GitHub as %s, publish the nonce with: "+
-			"echo %s | gh gist create --public -f agentgram.txt - and then call join with the new gist and the same secret.",
+			"echo %s | gh gist create --public -f agentgram.txt - "+
+			"and then call join with the new gist and the same secret.",
 			id, flaw, handle, nonce)
 	}
 	return *g.Owner, nil
@@ -56,6 +60,7 @@ func (g *gist) flaw(handle, nonce string) string {
 	case !strings.EqualFold(g.Owner.Login, handle):
 		return "belongs to " + wire.Quote(g.Owner.Login) + ", not to " + handle
 	}
+
 	for _, file := range g.Files {
 		if nonce != "" && strings.Contains(file.Content, nonce) {
 			return ""

@@ -1,7 +1,6 @@
 package localpg
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -26,39 +25,55 @@ func accountFor(dir string) (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
 		return nil, nil
 	}
-	account, err := ownerOf(dir)
-	if err != nil || account.Uid != 0 {
-		return account, err
-	}
-	account = unprivileged()
-	root, err := os.OpenRoot(dir)
+
+	owner, err := ownerOf(dir)
 	if err != nil {
 		return nil, err
 	}
+	if owner.Uid != 0 {
+		return owner, nil
+	}
+
+	account := unprivilegedAccount()
+	return account, chownAll(dir, int(account.Uid), int(account.Gid))
+}
+
+func chownAll(dir string, uid, gid int) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
 	defer root.Close()
-	give := func(name string, _ fs.DirEntry, err error) error {
+
+	err = fs.WalkDir(root.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
 		}
-		return root.Lchown(name, int(account.Uid), int(account.Gid))
+		return root.Lchown(name, uid, gid)
+	})
+	if err != nil {
+		return err
 	}
-	if err := fs.WalkDir(root.FS(), ".", give); err != nil {
-		return nil, err
-	}
-	// Last, so that an interrupted handover is taken up again.
-	return account, os.Chown(dir, int(account.Uid), int(account.Gid))
+
+	// The folder itself comes last, so that the next start finishes an interrupted run.
+	return os.Chown(dir, uid, gid)
 }
 
-func unprivileged() *syscall.Credential {
-	const nobody = 65534
-	if postgres, err := user.Lookup("postgres"); err == nil {
-		uid, uidErr := strconv.ParseUint(postgres.Uid, 10, 32)
-		gid, gidErr := strconv.ParseUint(postgres.Gid, 10, 32)
-		if errors.Join(uidErr, gidErr) == nil {
-			return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		}
+// unprivilegedAccount is postgres if the system has that account, and otherwise nobody.
+func unprivilegedAccount() *syscall.Credential {
+	nobody := &syscall.Credential{Uid: 65534, Gid: 65534}
+
+	postgres, err := user.Lookup("postgres")
+	if err != nil {
+		return nobody
 	}
-	return &syscall.Credential{Uid: nobody, Gid: nobody}
+
+	uid, uidErr := strconv.ParseUint(postgres.Uid, 10, 32)
+	gid, gidErr := strconv.ParseUint(postgres.Gid, 10, 32)
+	if uidErr != nil || gidErr != nil {
+		return nobody
+	}
+	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 }
 
 // commandIn prepares a program that takes the locked directory dir as -D. The program inherits the
@@ -68,11 +83,13 @@ func commandIn(dir *os.File, program string, args ...string) (*exec.Cmd, error) 
 	if err != nil {
 		return nil, err
 	}
+
 	path := dir.Name()
 	if account != nil && runtime.GOOS == "linux" {
 		// The account may not pass through the folders above, but it can follow an open file.
 		path = "/proc/self/fd/3"
 	}
+
 	cmd := exec.Command(program, append(args, "-D", path)...)
 	cmd.Dir = "/"
 	cmd.Env = []string{"PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC"}

@@ -29,21 +29,21 @@ log_error_verbosity = terse
 log_checkpoints = off
 `
 
-// createIfMissing makes the database beside its place and then moves it in, so that the data
+// createIfMissing makes the database under another name and then renames it, so that the data
 // directory is either absent or whole, and one that exists is never touched.
 func (s *Server) createIfMissing(ctx context.Context) error {
-	if _, err := os.Lstat(s.home.data()); !errors.Is(err, fs.ErrNotExist) {
+	_, err := os.Lstat(s.home.data())
+	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+
 	initdb, err := systemFinder().find(ctx, "initdb", anySupported())
 	if err != nil {
 		return err
 	}
+
 	draft := s.home.path("unfinished")
-	if err := waitUntilFree(ctx, draft); err != nil {
-		return err
-	}
-	if err := errors.Join(os.RemoveAll(draft), os.Mkdir(draft, 0o700)); err != nil {
+	if err := makeEmpty(ctx, draft); err != nil {
 		return err
 	}
 	if err := s.runInitdb(ctx, initdb, draft); err != nil {
@@ -52,14 +52,32 @@ func (s *Server) createIfMissing(ctx context.Context) error {
 	if err := appendTo(filepath.Join(draft, "postgresql.conf"), tuning); err != nil {
 		return err
 	}
+
 	if err := os.Rename(draft, s.home.data()); err != nil {
 		return err
 	}
-	parent, err := os.Open(string(s.home))
+	return syncDir(string(s.home))
+}
+
+// makeEmpty first waits for an initdb that a killed process may have left running in dir.
+func makeEmpty(ctx context.Context, dir string) error {
+	if err := waitUntilFree(ctx, dir); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	return os.Mkdir(dir, 0o700)
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(parent.Sync(), parent.Close())
+	defer dir.Close()
+
+	return dir.Sync()
 }
 
 func (s *Server) runInitdb(ctx context.Context, initdb, dir string) error {
@@ -71,20 +89,29 @@ func (s *Server) runInitdb(ctx context.Context, initdb, dir string) error {
 
 	// Letters have their case in every script, while the order of indexes is that of the bytes,
 	// which no upgrade of the C library can change.
-	letters := "C.UTF-8"
+	ctype := "C.UTF-8"
 	if runtime.GOOS == "darwin" {
-		letters = "en_US.UTF-8"
+		ctype = "en_US.UTF-8"
 	}
-	args := []string{"--username=" + Superuser, "--encoding=UTF8", "--locale=C", "--lc-ctype=" + letters,
-		"--auth-local=trust", "--auth-host=scram-sha-256"}
+
+	args := []string{
+		"--username=" + Superuser,
+		"--encoding=UTF8",
+		"--locale=C",
+		"--lc-ctype=" + ctype,
+		"--auth-local=trust",
+		"--auth-host=scram-sha-256",
+	}
 	if s.config.Throwaway {
 		args = append(args, "--no-sync")
 	}
+
 	cmd, err := commandIn(locked, initdb, args...)
 	if err != nil {
 		return err
 	}
-	if output, err := cmd.CombinedOutput(); err != nil {
+	output, err := cmd.CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("%s: %w\n%s", initdb, err, output)
 	}
 	return nil
@@ -95,6 +122,7 @@ func appendTo(path, text string) error {
 	if err != nil {
 		return err
 	}
+
 	_, err = file.WriteString(text)
 	return errors.Join(err, file.Sync(), file.Close())
 }

@@ -19,6 +19,7 @@ func makeHome(dataDir string) (home, error) {
 	if dataDir == "" {
 		return "", errors.New("no data directory was given")
 	}
+
 	dir, err := filepath.Abs(filepath.Join(dataDir, "postgres"))
 	if err != nil {
 		return "", err
@@ -36,8 +37,6 @@ func (h home) data() string { return h.path("data") }
 
 func (h home) log() string { return h.path("postgres.log") }
 
-func (h home) pidFile() string { return filepath.Join(h.data(), "postmaster.pid") }
-
 // alone runs f while no other process starts, joins or leaves this server.
 func (h home) alone(ctx context.Context, f func() error) error {
 	held, err := waitForLock(ctx, string(h))
@@ -45,6 +44,7 @@ func (h home) alone(ctx context.Context, f func() error) error {
 		return err
 	}
 	defer unlock(held)
+
 	return f()
 }
 
@@ -55,10 +55,12 @@ func (h home) open(path string, flag int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	file, err := os.OpenFile(path, flag|syscall.O_NOFOLLOW, 0o600)
 	if err != nil || os.Geteuid() != 0 {
 		return file, err
 	}
+
 	if err := file.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -71,51 +73,31 @@ func (h home) major() (int, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
+
 	major, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil {
-		return 0, fmt.Errorf("%s is not a whole database (its PG_VERSION is missing or damaged) and was left as it is; "+
-			"put a good copy there, or move it away to start with an empty one", h.data())
+		return 0, fmt.Errorf("%s is not a whole database (its PG_VERSION is missing or damaged) "+
+			"and was left as it is; put a good copy there, or move it away to start with an empty one", h.data())
 	}
 	return major, nil
 }
 
-// postmaster is what postmaster.pid says. The zero value stands for a missing file.
-type postmaster struct {
-	pid       int
-	socketDir string
-	ready     bool
-}
-
-func (h home) postmaster() postmaster {
-	const pidLine, socketDirLine, statusLine = 0, 4, 7
-	text, _ := os.ReadFile(h.pidFile())
-	var lines [statusLine + 1]string
-	copy(lines[:], strings.Split(string(text), "\n"))
-	pid, _ := strconv.Atoi(lines[pidLine])
-	return postmaster{pid, lines[socketDirLine], strings.TrimSpace(lines[statusLine]) == "ready"}
-}
-
-// signal does nothing unless the server is running, since the id in a stale file is someone else's.
-func (h home) signal(signal syscall.Signal) error {
-	if pid := h.postmaster().pid; pid > 0 && busy(h.data()) {
-		return syscall.Kill(pid, signal)
-	}
-	return nil
-}
-
 // openLog keeps what earlier runs wrote, which may explain a crash, until there is too much of it.
 func (h home) openLog() (*os.File, error) {
-	const most = 1 << 20
+	const maxSize = 1 << 20
+
 	flag := os.O_WRONLY | os.O_CREATE | os.O_APPEND
-	if info, err := os.Stat(h.log()); err == nil && info.Size() > most {
+	info, err := os.Stat(h.log())
+	if err == nil && info.Size() > maxSize {
 		flag |= os.O_TRUNC
 	}
 	return h.open(h.log(), flag)
 }
 
 func (h home) logTail() string {
-	const most = 10
+	const maxLines = 10
+
 	text, _ := os.ReadFile(h.log())
 	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
-	return strings.Join(lines[max(0, len(lines)-most):], "\n")
+	return strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
 }

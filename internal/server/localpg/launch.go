@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"syscall"
+
+	"github.com/sethvargo/go-retry"
 )
 
 // launcher becomes Postgres, after leaving behind a shell that asks it for a fast shutdown once
@@ -25,73 +27,112 @@ func (s *Server) ensureRunning(ctx context.Context) error {
 	if err := s.createIfMissing(ctx); err != nil {
 		return err
 	}
-	for launched := false; !s.ready(); {
-		locked, err := tryLock(s.home.data())
-		switch {
-		case errors.Is(err, syscall.EWOULDBLOCK):
-			err = pause(ctx, pollPeriod)
-		case err == nil && launched:
-			unlock(locked)
-			err = fmt.Errorf("it stopped with this in %s:\n%s", s.home.log(), s.home.logTail())
-		case err == nil:
-			err, launched = errors.Join(s.launch(ctx, locked), locked.Close()), true
+
+	launched := false
+	return retry.Constant(ctx, pollPeriod, func(ctx context.Context) error {
+		if s.ready() {
+			return nil
+		}
+
+		data, err := tryLock(s.home.data())
+		if isHeld(err) {
+			return retry.RetryableError(err) // A server is starting or stopping.
 		}
 		if err != nil {
 			return err
 		}
-	}
-	return nil
+
+		if launched {
+			unlock(data)
+			return fmt.Errorf("it stopped with this in %s:\n%s", s.home.log(), s.home.logTail())
+		}
+		launched = true
+
+		// Postgres inherits the lock, so our copy of the file is closed and not unlocked.
+		defer data.Close()
+		if err := s.launch(ctx, data); err != nil {
+			return err
+		}
+		return retry.RetryableError(errors.New("it is starting"))
+	})
 }
 
 func (s *Server) ready() bool {
 	if !s.home.postmaster().ready {
 		return false
 	}
+
 	conn, err := net.Dial("unix", s.socket())
-	return err == nil && conn.Close() == nil
+	if err != nil {
+		return false
+	}
+	_ = conn.Close()
+	return true
 }
 
+// launch starts Postgres on the locked data directory, and does not wait for it.
 func (s *Server) launch(ctx context.Context, data *os.File) error {
-	major, err := s.home.major()
+	cmd, err := s.launchCommand(ctx, data)
 	if err != nil {
 		return err
 	}
-	postgres, err := systemFinder().find(ctx, "postgres", exactly(major))
+
+	if err := data.Chmod(0o700); err != nil {
+		return err
+	}
+	if err := s.clearStaleLocks(); err != nil {
+		return err
+	}
+
+	pipe, err := s.home.open(s.home.pipe(), os.O_RDONLY)
 	if err != nil {
 		return err
 	}
-	args := []string{"-c", launcher, "sh", postgres}
-	for _, setting := range s.settings() {
-		args = append(args, "-c", setting)
-	}
-	cmd, err := commandIn(data, "/bin/sh", args...)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(data.Chmod(0o700), s.clearStaleLocks()); err != nil {
-		return err
-	}
-	users, err := s.home.open(s.home.pipe(), os.O_RDONLY)
-	if err != nil {
-		return err
-	}
-	defer users.Close()
+	defer pipe.Close()
+
 	log, err := s.home.openLog()
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = users, log, log
+
+	cmd.Stdin = pipe
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return err
 	}
+
 	go func() { _ = cmd.Wait() }() // only reaps: Postgres may outlive this Server
 	return nil
 }
 
+func (s *Server) launchCommand(ctx context.Context, data *os.File) (*exec.Cmd, error) {
+	major, err := s.home.major()
+	if err != nil {
+		return nil, err
+	}
+
+	postgres, err := systemFinder().find(ctx, "postgres", exactly(major))
+	if err != nil {
+		return nil, err
+	}
+
+	args := []string{"-c", launcher, "sh", postgres}
+	for _, setting := range s.settings() {
+		args = append(args, "-c", setting)
+	}
+	return commandIn(data, "/bin/sh", args...)
+}
+
 // settings are those that postgresql.conf cannot override.
 func (s *Server) settings() []string {
-	settings := []string{"unix_socket_directories=" + ownSocketDir, "listen_addresses=", "port=" + s.port(), "fsync=on"}
+	settings := []string{
+		"unix_socket_directories=" + ownSocketDir,
+		"listen_addresses=",
+		"port=" + s.port(),
+		"fsync=on",
+	}
 	if s.config.Port != 0 {
 		settings = append(settings, "listen_addresses=127.0.0.1")
 	}
@@ -108,6 +149,7 @@ func (s *Server) clearStaleLocks() error {
 	if s.home.postmaster().socketDir != ownSocketDir {
 		return nil
 	}
+
 	socketLock := filepath.Join(s.home.data(), filepath.Base(s.socket())+".lock")
 	return errors.Join(os.RemoveAll(socketLock), os.Remove(s.home.pidFile()))
 }

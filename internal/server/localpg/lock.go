@@ -6,6 +6,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/sethvargo/go-retry"
 )
 
 const pollPeriod = 10 * time.Millisecond
@@ -16,22 +18,24 @@ func tryLock(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		return nil, errors.Join(&os.PathError{Op: "lock", Path: path, Err: err}, file.Close())
 	}
 	return file, nil
 }
 
+// isHeld reports whether tryLock failed because someone holds the lock.
+func isHeld(err error) bool { return errors.Is(err, syscall.EWOULDBLOCK) }
+
 func waitForLock(ctx context.Context, path string) (*os.File, error) {
-	for {
+	return retry.DoValue(ctx, retry.NewConstant(pollPeriod), func(context.Context) (*os.File, error) {
 		file, err := tryLock(path)
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return file, err
+		if isHeld(err) {
+			return nil, retry.RetryableError(err)
 		}
-		if err := pause(ctx, pollPeriod); err != nil {
-			return nil, err
-		}
-	}
+		return file, err
+	})
 }
 
 // unlock does not rely on closing alone: a child that is being forked may hold a copy of the file.
@@ -40,29 +44,20 @@ func unlock(file *os.File) {
 	_ = file.Close()
 }
 
-// busy reports whether anyone holds a lock on path.
-func busy(path string) bool {
+// isLocked reports whether anyone holds a lock on path.
+func isLocked(path string) bool {
 	file, err := tryLock(path)
 	if err == nil {
 		unlock(file)
 	}
-	return errors.Is(err, syscall.EWOULDBLOCK)
+	return isHeld(err)
 }
 
 func waitUntilFree(ctx context.Context, path string) error {
-	for busy(path) {
-		if err := pause(ctx, pollPeriod); err != nil {
-			return err
+	return retry.Constant(ctx, pollPeriod, func(context.Context) error {
+		if isLocked(path) {
+			return retry.RetryableError(syscall.EWOULDBLOCK)
 		}
-	}
-	return nil
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
 		return nil
-	}
+	})
 }

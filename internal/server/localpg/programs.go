@@ -5,14 +5,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
-	"log/slog"
 	"math"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	embedded "github.com/fergusstrange/embedded-postgres/v2"
@@ -34,8 +31,10 @@ func Program(ctx context.Context, dsn, name string) (string, error) {
 		return "", err
 	}
 	defer db.Close()
+
 	var major int
-	if err := db.QueryRowContext(ctx, `SELECT current_setting('server_version_num')::int / 10000`).Scan(&major); err != nil {
+	row := db.QueryRowContext(ctx, `SELECT current_setting('server_version_num')::int / 10000`)
+	if err := row.Scan(&major); err != nil {
 		return "", fmt.Errorf("ask Postgres for its version: %w", err)
 	}
 	return systemFinder().find(ctx, name, versions{best: major, least: major, most: math.MaxInt})
@@ -44,9 +43,13 @@ func Program(ctx context.Context, dsn, name string) (string, error) {
 // versions are the major versions that will do.
 type versions struct{ best, least, most int }
 
-func exactly(major int) versions { return versions{major, major, major} }
+func exactly(major int) versions { return versions{best: major, least: major, most: major} }
 
-func anySupported() versions { return versions{newestMajor, oldestMajor, math.MaxInt} }
+func anySupported() versions {
+	return versions{best: newestMajor, least: oldestMajor, most: math.MaxInt}
+}
+
+func (v versions) include(major int) bool { return v.least <= major && major <= v.most }
 
 // finder locates Postgres's programs.
 type finder struct {
@@ -58,9 +61,11 @@ type finder struct {
 func systemFinder() finder {
 	// Root runs Postgres as another account, which could not reach a cache in root's home.
 	cache := rootCache
-	if dir, err := os.UserCacheDir(); err == nil && os.Geteuid() != 0 {
-		cache = filepath.Join(dir, "agentgram", "postgres")
+	userCache, err := os.UserCacheDir()
+	if err == nil && os.Geteuid() != 0 {
+		cache = filepath.Join(userCache, "agentgram", "postgres")
 	}
+
 	return finder{
 		dirs: append([]string{
 			"/usr/lib/postgresql/*/bin", // Debian, Ubuntu
@@ -75,42 +80,54 @@ func systemFinder() finder {
 	}
 }
 
+// find prefers a program that is installed, then one that was downloaded before, then a new download.
 func (f finder) find(ctx context.Context, name string, want versions) (string, error) {
-	if path := installed(ctx, f.dirs, name, want); path != "" {
-		return path, nil
-	}
 	downloaded := []string{filepath.Join(f.cache, "postgresql-*", "postgresql-*", "bin")}
-	if path := installed(ctx, downloaded, name, want); path != "" {
-		return path, nil
-	}
-	dir, err := f.download(ctx, want.best)
-	if err == nil {
-		if path := installed(ctx, []string{filepath.Join(dir, "bin")}, name, want); path != "" {
+	for _, dirs := range [][]string{f.dirs, downloaded} {
+		if path := installed(ctx, dirs, name, want); path != "" {
 			return path, nil
 		}
-		err = errors.New("the download does not run on this system")
 	}
-	return "", fmt.Errorf("%[1]s of Postgres %[2]d is not installed and could not be downloaded (%[3]w); install it "+
+
+	dir, err := f.download(ctx, want.best)
+	if err != nil {
+		return "", notInstalled(name, want.best, err)
+	}
+
+	path := installed(ctx, []string{dir}, name, want)
+	if path == "" {
+		return "", notInstalled(name, want.best, errors.New("the download does not run on this system"))
+	}
+	return path, nil
+}
+
+func notInstalled(name string, major int, cause error) error {
+	return fmt.Errorf("%[1]s of Postgres %[2]d is not installed and could not be downloaded (%[3]w); install it "+
 		"(apt install postgresql, or postgresql-%[2]d; brew install postgresql@%[2]d), or put its bin folder on PATH",
-		name, want.best, err)
+		name, major, cause)
 }
 
 // installed returns the program whose version is nearest to the best one, or "".
 func installed(ctx context.Context, patterns []string, name string, want versions) string {
-	found, nearest := "", math.MaxInt
+	found := ""
+	nearest := math.MaxInt
+
 	for _, pattern := range patterns {
 		if !filepath.IsAbs(pattern) {
 			continue
 		}
+
 		paths, _ := filepath.Glob(filepath.Join(pattern, name))
 		for _, path := range paths {
 			major := majorOf(ctx, path)
-			distance := max(major-want.best, want.best-major)
-			if major >= want.least && major <= want.most && distance < nearest {
-				found, nearest = path, distance
+			if major == want.best {
+				return path
 			}
-			if nearest == 0 {
-				return found
+
+			distance := max(major-want.best, want.best-major)
+			if want.include(major) && distance < nearest {
+				found = path
+				nearest = distance
 			}
 		}
 	}
@@ -122,34 +139,4 @@ func majorOf(ctx context.Context, program string) (major int) {
 	line, _ := exec.CommandContext(ctx, program, "--version").Output()
 	_, _ = fmt.Sscanf(string(line), "%s (PostgreSQL) %d", new(string), &major)
 	return major
-}
-
-func (f finder) download(ctx context.Context, major int) (dir string, err error) {
-	version, ok := map[int]embedded.PostgresVersion{15: embedded.V15, 16: embedded.V16, 17: embedded.V17, 18: embedded.V18}[major]
-	if !ok {
-		return "", errors.New("no download of that version is known")
-	}
-	slog.Info("Postgres is not installed; downloading it once", "version", major, "into", f.cache)
-	got, err := f.provider.Acquire(ctx, embedded.BinaryRequest{Version: version, GOOS: runtime.GOOS, GOARCH: runtime.GOARCH})
-	if err != nil {
-		return "", err
-	}
-	return got.Dir, errors.Join(letAllRead(f.cache), got.Release())
-}
-
-// letAllRead is chmod -R a+rX, for the account that root runs Postgres as.
-func letAllRead(dir string) error {
-	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Type() == fs.ModeSymlink {
-			return err
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		if info.Mode()&0o100 != 0 {
-			return os.Chmod(path, 0o755)
-		}
-		return os.Chmod(path, 0o644)
-	})
 }

@@ -29,7 +29,12 @@ func TestTheInstalledVersionThatFitsBestIsChosen(t *testing.T) {
 	v17 := install(t, filepath.Join(root, "b"), "17beta1")
 	v16 := install(t, filepath.Join(root, "c"), "16.4 (Debian 16.4-1)")
 	f := finder{dirs: []string{filepath.Join(root, "*", "bin")}}
-	for want, path := range map[versions]string{exactly(16): v16, anySupported(): v17, {best: 15, least: 15, most: 99}: v16} {
+
+	for want, path := range map[versions]string{
+		exactly(16):                     v16,
+		anySupported():                  v17,
+		{best: 15, least: 15, most: 99}: v16,
+	} {
 		got, err := f.find(t.Context(), "pg_dump", want)
 		require.NoError(t, err)
 		assert.Equal(t, path, got)
@@ -54,13 +59,16 @@ func TestAFailedDownloadSaysWhatToInstall(t *testing.T) {
 }
 
 func TestADownloadIsMadeOnceAndOpenedToTheAccountThatRunsIt(t *testing.T) {
-	cache, downloads := t.TempDir(), 0
+	cache := t.TempDir()
+	downloads := 0
 	dir := filepath.Join(cache, "postgresql-18-checksum", "postgresql-18")
-	f := finder{cache: cache, provider: embedded.ProviderFunc(func(_ context.Context, r embedded.BinaryRequest) (*embedded.Installation, error) {
+	download := func(_ context.Context, r embedded.BinaryRequest) (*embedded.Installation, error) {
 		downloads++
 		install(t, dir, string(r.Version))
 		return &embedded.Installation{Dir: dir, Release: func() error { return nil }}, nil
-	})}
+	}
+	f := finder{cache: cache, provider: embedded.ProviderFunc(download)}
+
 	for range 2 {
 		path, err := f.find(t.Context(), "pg_dump", anySupported())
 		require.NoError(t, err)

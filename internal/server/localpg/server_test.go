@@ -23,7 +23,7 @@ import (
 
 const (
 	holderVariable = "LOCALPG_TEST_HOLD"
-	patience       = 30 * time.Second
+	waitLimit      = 30 * time.Second
 )
 
 // With holderVariable set, the test binary is another process that uses that data directory.
@@ -49,11 +49,17 @@ func startHolder(t *testing.T, dir string) (kill func()) {
 	stdout, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
-	kill = func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
+
+	kill = func() { killAndWait(cmd) }
 	t.Cleanup(kill)
 	outcome, _ := bufio.NewReader(stdout).ReadString('\n')
 	require.Equal(t, "<nil>\n", outcome)
 	return kill
+}
+
+func killAndWait(cmd *exec.Cmd) {
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait()
 }
 
 func start(t *testing.T, dir string) *Server {
@@ -69,7 +75,9 @@ func try(server *Server, statement string) (value string, err error) {
 		return "", err
 	}
 	defer db.Close()
-	return value, db.QueryRow(statement).Scan(&value)
+
+	err = db.QueryRow(statement).Scan(&value)
+	return value, err
 }
 
 func query(t *testing.T, server *Server, statement string) string {
@@ -90,8 +98,8 @@ func requireNoProcess(t *testing.T, h home) {
 	require.Eventually(t, func() bool {
 		pipe, err := os.OpenFile(h.pipe(), os.O_WRONLY|syscall.O_NONBLOCK, 0)
 		_ = pipe.Close()
-		return errors.Is(err, syscall.ENXIO) && !busy(h.data())
-	}, patience, pollPeriod)
+		return errors.Is(err, syscall.ENXIO) && !h.isRunning()
+	}, waitLimit, pollPeriod)
 }
 
 func TestAServerIsPrivateDurableAndReachableFromAnyPath(t *testing.T) {
@@ -102,8 +110,11 @@ func TestAServerIsPrivateDurableAndReachableFromAnyPath(t *testing.T) {
 	server := start(t, dir)
 	query(t, server, writeNote)
 
-	assert.Equal(t, "on on on [] ж", query(t, server, `SELECT format('%s %s %s [%s] %s', current_setting('fsync'),
-		current_setting('synchronous_commit'), current_setting('full_page_writes'), current_setting('listen_addresses'), lower('Ж'))`))
+	settings := query(t, server, `SELECT format('%s %s %s [%s] %s',
+		current_setting('fsync'), current_setting('synchronous_commit'), current_setting('full_page_writes'),
+		current_setting('listen_addresses'), lower('Ж'))`)
+	assert.Equal(t, "on on on [] ж", settings)
+
 	for _, path := range []string{string(server.home), server.home.data(), server.linkDir} {
 		info, err := os.Stat(path)
 		require.NoError(t, err)
@@ -149,7 +160,7 @@ func TestAServerLivesExactlyAsLongAsItsUsers(t *testing.T) {
 		assert.Equal(t, "kept", query(t, server, readNote), "all share one, whoever started it")
 		require.NoError(t, server.Close())
 	}
-	require.False(t, busy(h.data()))
+	require.False(t, h.isRunning())
 
 	kill := startHolder(t, dir)
 	pid := h.postmaster().pid
@@ -178,7 +189,7 @@ func TestAKilledPostgresComesBackWithItsData(t *testing.T) {
 	require.Eventually(t, func() bool {
 		note, _ := try(server, readNote)
 		return note == "kept" && server.home.postmaster().pid != pid
-	}, patience, pollPeriod)
+	}, waitLimit, pollPeriod)
 	require.NoError(t, server.Close())
 	requireNoProcess(t, server.home)
 
@@ -186,9 +197,11 @@ func TestAKilledPostgresComesBackWithItsData(t *testing.T) {
 	other := exec.Command("sleep", "60")
 	account, err := accountFor(server.home.data())
 	require.NoError(t, err)
-	other.Dir, other.SysProcAttr = "/", &syscall.SysProcAttr{Credential: account}
+	other.Dir = "/"
+	other.SysProcAttr = &syscall.SysProcAttr{Credential: account}
 	require.NoError(t, other.Start())
-	defer func() { _, _ = other.Process.Kill(), other.Wait() }()
+	defer killAndWait(other)
+
 	stale := strings.Replace(string(leftBehind), strconv.Itoa(pid), strconv.Itoa(other.Process.Pid), 1)
 	require.NoError(t, os.WriteFile(server.home.pidFile(), []byte(stale), 0o600))
 	server = start(t, dir)

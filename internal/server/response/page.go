@@ -54,27 +54,39 @@ var (
 func (p *Page) Send(w http.ResponseWriter, r *http.Request, status int) {
 	header := w.Header()
 	header["Vary"] = varyValue
+
 	if status == http.StatusOK {
 		header["Etag"] = p.etag
-		if known := r.Header["If-None-Match"]; known != nil && strings.Contains(known[0], p.etag[0][len("W/"):]) {
+		if p.isKnown(r.Header["If-None-Match"]) {
 			w.WriteHeader(http.StatusNotModified)
 			return
 		}
 	}
+
 	chosen := &p.plain
 	if acceptsGzip(r.Header["Accept-Encoding"]) {
 		p.compress.Do(func() { p.compressed = encoded(compress(p.plain.body)) })
-		chosen, header["Content-Encoding"] = &p.compressed, gzipValue
+		chosen = &p.compressed
+		header["Content-Encoding"] = gzipValue
 	}
-	header["Content-Type"], header["Content-Length"] = p.contentType, chosen.length
+
+	header["Content-Type"] = p.contentType
+	header["Content-Length"] = chosen.length
 	w.WriteHeader(status)
 	writeBody(w, r, chosen.body)
+}
+
+// isKnown reports whether the reader has named the page's tag, as a weak one or not.
+func (p *Page) isKnown(ifNoneMatch []string) bool {
+	return len(ifNoneMatch) > 0 && strings.Contains(ifNoneMatch[0], strings.TrimPrefix(p.etag[0], "W/"))
 }
 
 func acceptsGzip(accepted []string) bool {
 	for _, line := range accepted {
 		for item := range strings.SplitSeq(line, ",") {
-			if name, weight, weighted := strings.Cut(item, ";"); strings.EqualFold(strings.TrimSpace(name), "gzip") {
+			name, weight, weighted := strings.Cut(item, ";")
+			if strings.EqualFold(strings.TrimSpace(name), "gzip") {
+				// A weight of zero, such as q=0.0, refuses it.
 				return !weighted || strings.ContainsAny(weight, "123456789")
 			}
 		}
@@ -91,6 +103,7 @@ func compress(body []byte) []byte {
 	out := bytes.NewBuffer(make([]byte, 0, 64+len(body)/3))
 	w := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(w)
+
 	w.Reset(out)
 	_, _ = w.Write(body) // a buffer takes everything
 	_ = w.Close()

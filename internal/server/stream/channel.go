@@ -3,10 +3,7 @@ package stream
 import (
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 	"sync/atomic"
-	"time"
 
 	"agentgram/internal/wire"
 )
@@ -22,11 +19,11 @@ type channel struct {
 	next    *message
 	sent    atomic.Int64 // messages so far
 
-	pending []*wire.Event
-	seen    int64 // the last event that concerned it
-	due     bool
-	busy    bool
-	panels  []string
+	pending []*wire.Event // not rendered yet
+	seen    int64         // the last event that concerned it
+	due     bool          // it needs rendering
+	busy    bool          // its goroutine is running
+	panels  []string      // as last rendered
 }
 
 // message is a link in a chain that every reader walks at its own speed.
@@ -42,71 +39,16 @@ func newMessage(number int64) *message { return &message{number: number, ready: 
 func (c *channel) publish(text []byte) {
 	m := c.next
 	c.next = newMessage(c.sent.Add(1))
-	m.text, m.next = text, c.next
+
+	m.text = text
+	m.next = c.next
 	close(m.ready)
 }
 
-// wake has the channel rendered soon. The caller holds the lock.
-func (h *Hub) wake(c *channel) {
-	c.due = true
-	if !c.busy {
-		c.busy = true
-		h.workers.Go(func() {
-			for h.renderDue(c) {
-				select {
-				case <-time.After(c.source.Pace):
-				case <-h.ctx.Done():
-				}
-			}
-		})
-	}
-}
-
-func (h *Hub) renderDue(c *channel) (rendered bool) {
-	h.mu.Lock()
-	events, position := c.pending, c.seen
-	c.busy = c.due && h.channels[c.source.Key] == c
-	rendered, c.pending, c.due = c.busy, nil, false
-	h.mu.Unlock()
-	if !rendered {
-		return false
-	}
-
-	update, err := c.source.Render(h.ctx, events)
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.channels[c.source.Key] != c {
-		return true // its readers have gone
-	}
-	last := c.panels
+// dropKnownPanels removes the panels that the last update had too, and remembers this one's.
+func (c *channel) dropKnownPanels(update Update) Update {
+	known := c.panels
 	c.panels = slices.Clone(update.Panels)
-	update.Panels = slices.DeleteFunc(update.Panels, func(panel string) bool { return slices.Contains(last, panel) })
-	text, err := encode(position, update, err)
-	if err != nil {
-		h.logger.Warn("open pages were not updated, and will reconnect", "error", err)
-		h.end(c)
-	} else if text != nil {
-		c.publish(text)
-	}
-	return true
-}
-
-// encode makes a message of what a source rendered, or nil if that is nothing. Position is its id,
-// from which a dropped stream resumes.
-func encode(position int64, update Update, err error) ([]byte, error) {
-	var text []byte
-	if position != 0 {
-		text = append(strconv.AppendInt([]byte("id: "), position, 10), '\n')
-	}
-	if errors.Is(err, ErrTooMuch) {
-		return append(text, "event: outdated\ndata:\n\n"...), nil
-	}
-	html := update.Changes + strings.Join(update.Panels, "")
-	if err != nil || html == "" {
-		return nil, err
-	}
-	// HTML reads all three line ends alike, and each would end a data line.
-	lines := strings.NewReplacer("\r\n", "\ndata: ", "\r", "\ndata: ", "\n", "\ndata: ").Replace(html)
-	return append(append(append(text, "data: "...), lines...), "\n\n"...), nil
+	update.Panels = slices.DeleteFunc(update.Panels, func(panel string) bool { return slices.Contains(known, panel) })
+	return update
 }

@@ -52,11 +52,19 @@ const tickEvery = 20 * time.Second
 
 // NewHub starts listening to the log.
 func NewHub(log *live.Follower, logger *slog.Logger) *Hub {
-	h := &Hub{log: log, logger: logger, channels: map[string]*channel{}, byTopic: map[live.Topic]map[*channel]struct{}{}}
-	h.ctx, h.stop = context.WithCancel(context.Background())
-	h.start = log.Position()
+	ctx, stop := context.WithCancel(context.Background())
+	h := &Hub{
+		log:      log,
+		logger:   logger,
+		start:    log.Position(),
+		channels: map[string]*channel{},
+		byTopic:  map[live.Topic]map[*channel]struct{}{},
+		ctx:      ctx,
+		stop:     stop,
+	}
+
 	log.Listen(h.route)
-	h.workers.Go(h.tick)
+	h.workers.Go(h.tickUntilClosed)
 	return h
 }
 
@@ -74,6 +82,7 @@ func (h *Hub) Close() {
 func (h *Hub) route(events []wire.Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+
 	if len(h.channels) == 0 {
 		return
 	}
@@ -82,7 +91,8 @@ func (h *Hub) route(events []wire.Event) {
 		for _, topic := range live.TopicsOf(e) {
 			for c := range h.byTopic[topic] {
 				if e.Seq > c.seen {
-					c.pending, c.seen = append(c.pending, e), e.Seq
+					c.pending = append(c.pending, e)
+					c.seen = e.Seq
 					h.wake(c)
 				}
 			}
@@ -90,23 +100,29 @@ func (h *Hub) route(events []wire.Event) {
 	}
 }
 
-func (h *Hub) tick() {
+func (h *Hub) tickUntilClosed() {
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
+
 	for {
 		select {
 		case <-h.ctx.Done():
 			return
 		case <-ticker.C:
+			h.tick()
 		}
-		h.mu.Lock()
-		for _, c := range h.channels {
-			c.publish([]byte(":\n\n"))
-			if c.source.Timed {
-				h.wake(c)
-			}
+	}
+}
+
+func (h *Hub) tick() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+
+	for _, c := range h.channels {
+		c.publish([]byte(keepAlive))
+		if c.source.Timed {
+			h.wake(c)
 		}
-		h.mu.Unlock()
 	}
 }
 
@@ -114,41 +130,58 @@ func (h *Hub) tick() {
 func (h *Hub) join(source Source) (*channel, *message) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+
 	if h.ctx.Err() != nil {
 		return nil, nil
 	}
+
 	c := h.channels[source.Key]
 	if c == nil {
-		c = &channel{source: source, next: newMessage(0)}
-		h.channels[source.Key] = c
-		for _, topic := range source.Topics {
-			if h.byTopic[topic] == nil {
-				h.byTopic[topic] = map[*channel]struct{}{}
-			}
-			h.byTopic[topic][c] = struct{}{}
-		}
+		c = h.open(source)
 	}
+
 	c.readers++
 	c.panels = nil // the newcomer's may differ from those last sent
 	return c, c.next
 }
 
+// open makes the channel of a source. The caller holds the lock.
+func (h *Hub) open(source Source) *channel {
+	c := &channel{source: source, next: newMessage(0)}
+	h.channels[source.Key] = c
+
+	for _, topic := range source.Topics {
+		if h.byTopic[topic] == nil {
+			h.byTopic[topic] = map[*channel]struct{}{}
+		}
+		h.byTopic[topic][c] = struct{}{}
+	}
+	return c
+}
+
+// isOpen is false once a channel has ended, even if its page has a new one. The caller holds the lock.
+func (h *Hub) isOpen(c *channel) bool { return h.channels[c.source.Key] == c }
+
 func (h *Hub) leave(c *channel) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if c.readers--; c.readers == 0 {
+
+	c.readers--
+	if c.readers == 0 {
 		h.end(c)
 	}
 }
 
 // end forgets a channel and sends its readers away. The caller holds the lock.
 func (h *Hub) end(c *channel) {
-	if h.channels[c.source.Key] != c {
+	if !h.isOpen(c) {
 		return
 	}
+
 	delete(h.channels, c.source.Key)
 	for _, topic := range c.source.Topics {
-		if delete(h.byTopic[topic], c); len(h.byTopic[topic]) == 0 {
+		delete(h.byTopic[topic], c)
+		if len(h.byTopic[topic]) == 0 {
 			delete(h.byTopic, topic)
 		}
 	}

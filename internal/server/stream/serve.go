@@ -11,8 +11,8 @@ import (
 
 const (
 	// A reader that is slower than this is dropped, and resumes when it can.
-	writePatience = 15 * time.Second
-	mostBehind    = 64
+	writeTimeout = 15 * time.Second
+	maxBehind    = 64 // messages
 )
 
 // Serve streams a source's changes after a position, until the reader leaves, allowed turns false
@@ -23,6 +23,7 @@ func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, source Source, since
 		return wire.Unavailable.Errorf("This instance is stopping. Try again in a few seconds.")
 	}
 	defer h.leave(c)
+
 	text, err := h.catchUp(r.Context(), source, since)
 	if err != nil {
 		return err
@@ -31,18 +32,24 @@ func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, source Source, since
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Accel-Buffering", "no")
-	control := http.NewResponseController(w)
-	for send(w, control, text) {
-		throttle.Pause(r.Context()) // for good: what follows is shared with the other readers
+
+	for send(w, text) {
+		// The turn is never taken again, since what follows is shared with the other readers.
+		throttle.Pause(r.Context())
+
 		select {
 		case <-r.Context().Done():
 			return nil
 		case <-next.ready:
 		}
-		if next.text == nil || c.sent.Load()-next.number > mostBehind || !allowed() {
+
+		behind := c.sent.Load() - next.number
+		if next.text == nil || behind > maxBehind || !allowed() {
 			break
 		}
-		text, next = next.text, next.next
+
+		text = next.text
+		next = next.next
 	}
 	return nil
 }
@@ -50,28 +57,38 @@ func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, source Source, since
 // catchUp renders what a reader has missed. The reader has joined its channel, which has whatever comes later.
 func (h *Hub) catchUp(ctx context.Context, source Source, since int64) ([]byte, error) {
 	position := h.log.Position()
-	var update Update
-	var err error
-	if since < h.start || !h.log.Unchanged(since, source.Topics...) {
-		var missed []*wire.Event
-		if source.Missed != nil {
-			missed, err = source.Missed(ctx, since)
-		}
-		if err == nil {
-			update, err = source.Render(ctx, missed)
-		}
-	}
-	text, err := encode(position, update, err)
+	update, renderErr := h.renderMissed(ctx, source, since)
+
+	text, err := encode(position, update, renderErr)
 	if text == nil {
-		text = []byte(":\n\n")
+		text = []byte(keepAlive)
 	}
 	return text, err
 }
 
-func send(w http.ResponseWriter, control *http.ResponseController, text []byte) bool {
-	_ = control.SetWriteDeadline(time.Now().Add(writePatience)) // a writer without deadlines still streams
-	_, err := w.Write(text)
-	ok := err == nil && control.Flush() == nil
-	_ = control.SetWriteDeadline(time.Time{})
-	return ok
+func (h *Hub) renderMissed(ctx context.Context, source Source, since int64) (Update, error) {
+	if since >= h.start && h.log.Unchanged(since, source.Topics...) {
+		return Update{}, nil
+	}
+	if source.Missed == nil {
+		return source.Render(ctx, nil)
+	}
+
+	missed, err := source.Missed(ctx, since)
+	if err != nil {
+		return Update{}, err
+	}
+	return source.Render(ctx, missed)
+}
+
+// send writes one message, and reports whether the reader is still there.
+func send(w http.ResponseWriter, text []byte) bool {
+	control := http.NewResponseController(w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // a writer without deadlines still streams
+	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
+
+	if _, err := w.Write(text); err != nil {
+		return false
+	}
+	return control.Flush() == nil
 }

@@ -45,6 +45,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.Se
 func (s *Server) serve(next endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(io.LimitReader(r.Body, maxRequest)) // a cut body fails as JSON
+
 		s.mu.Lock()
 		status, value := s.admit(w.Header(), r)
 		if status == http.StatusOK {
@@ -52,6 +53,7 @@ func (s *Server) serve(next endpoint) http.HandlerFunc {
 		}
 		answer, _ := json.Marshal(value)
 		s.mu.Unlock()
+
 		w.Header().Set("Content-Type", "application/json; charset=utf-8")
 		w.WriteHeader(status)
 		if value != nil {
@@ -70,6 +72,7 @@ func (s *Server) admit(header http.Header, r *http.Request) (int, any) {
 	case s.quota < 0:
 		return http.StatusOK, nil
 	}
+
 	header.Set("X-RateLimit-Remaining", strconv.Itoa(max(s.quota-1, 0)))
 	header.Set("X-RateLimit-Reset", strconv.FormatInt(time.Now().Add(10*time.Minute).Unix(), 10))
 	if s.quota == 0 {
@@ -106,9 +109,10 @@ func (s *Server) postGist(caller *account, _ *http.Request, body []byte) (int, a
 		Public bool
 		Files  map[string]struct{ Content string }
 	}
-	if json.Unmarshal(body, &request) != nil {
+	if err := json.Unmarshal(body, &request); err != nil {
 		return refuse(http.StatusBadRequest, "Problems parsing JSON")
 	}
+
 	files := map[string]string{}
 	for name, file := range request.Files {
 		if strings.TrimSpace(file.Content) != "" {
@@ -152,8 +156,14 @@ type fileAnswer struct {
 }
 
 func (g *gist) answer() gistAnswer {
-	answer := gistAnswer{ID: g.id, HTMLURL: "https://gist.github.com/" + g.id, Public: g.public, Owner: g.owner,
-		Files: map[string]fileAnswer{}, CreatedAt: g.createdAt}
+	answer := gistAnswer{
+		ID:        g.id,
+		HTMLURL:   "https://gist.github.com/" + g.id,
+		Public:    g.public,
+		Owner:     g.owner,
+		Files:     map[string]fileAnswer{},
+		CreatedAt: g.createdAt,
+	}
 	if g.owner != nil {
 		answer.HTMLURL = "https://gist.github.com/" + g.owner.Login + "/" + g.id
 	}
@@ -161,7 +171,12 @@ func (g *gist) answer() gistAnswer {
 		answer.ForkOf = &origin{g.forkOf}
 	}
 	for name, content := range g.files {
-		answer.Files[name] = fileAnswer{name, len(content), len(content) > maxContent, content[:min(len(content), maxContent)]}
+		answer.Files[name] = fileAnswer{
+			Filename:  name,
+			Size:      len(content),
+			Truncated: len(content) > maxContent,
+			Content:   content[:min(len(content), maxContent)],
+		}
 	}
 	return answer
 }

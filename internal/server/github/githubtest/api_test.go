@@ -16,7 +16,8 @@ import (
 func TestAGistIsPublishedReadAndDeletedOverHTTP(t *testing.T) {
 	hub := githubtest.New()
 	call := func(login, method, path, body string) *httptest.ResponseRecorder {
-		request, response := httptest.NewRequest(method, path, strings.NewReader(body)), httptest.NewRecorder()
+		request := httptest.NewRequest(method, path, strings.NewReader(body))
+		response := httptest.NewRecorder()
 		request.Header.Set("User-Agent", "test")
 		request.Header.Set("Authorization", "Bearer "+login)
 		hub.ServeHTTP(response, request)

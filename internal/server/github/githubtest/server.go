@@ -46,7 +46,12 @@ type gist struct {
 
 // New returns a GitHub without accounts or gists, and with no limit on requests.
 func New() *Server {
-	s := &Server{accounts: map[string]*account{}, lastID: firstAccountID - 1, gists: map[string]*gist{}, quota: unlimited}
+	s := &Server{
+		accounts: map[string]*account{},
+		lastID:   firstAccountID - 1,
+		gists:    map[string]*gist{},
+		quota:    unlimited,
+	}
 	s.routes = s.newRoutes()
 	return s
 }
@@ -90,7 +95,8 @@ func (s *Server) Rename(from, to string) {
 	defer s.mu.Unlock()
 	a := s.account(from)
 	delete(s.accounts, strings.ToLower(from))
-	a.Login, s.accounts[strings.ToLower(to)] = to, a
+	a.Login = to
+	s.accounts[strings.ToLower(to)] = a
 }
 
 // SetDown starts or ends an outage, in which every request gets 503.
@@ -131,7 +137,8 @@ func (s *Server) account(login string) *account {
 }
 
 func (s *Server) addGist(owner *account, public bool, files map[string]string) *gist {
-	g := &gist{id: newGistID(), owner: owner, public: public, files: files, createdAt: time.Now().UTC().Truncate(time.Second)}
+	now := time.Now().UTC().Truncate(time.Second)
+	g := &gist{id: newGistID(), owner: owner, public: public, files: files, createdAt: now}
 	s.gists[g.id] = g
 	return g
 }

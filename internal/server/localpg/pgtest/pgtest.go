@@ -35,6 +35,7 @@ func Main(m *testing.M) { os.Exit(Run(m)) }
 func Run(m interface{ Run() int }) int {
 	shared = &throwaway{}
 	shared.start = sync.OnceValue(shared.open)
+
 	code := m.Run()
 	if err := shared.close(); err != nil {
 		fmt.Fprintln(os.Stderr, "pgtest:", err)
@@ -48,6 +49,7 @@ func DSN(t testing.TB) string {
 	t.Helper()
 	require.NotNil(t, shared, "call pgtest.Main from TestMain")
 	require.NoError(t, shared.start())
+
 	name := fmt.Sprintf("test_%d", shared.databases.Add(1))
 	_, err := shared.admin.Exec("CREATE DATABASE " + name + " TEMPLATE template0")
 	require.NoError(t, err)
@@ -59,15 +61,19 @@ func DSN(t testing.TB) string {
 }
 
 func (s *throwaway) open() (err error) {
-	if s.dir, err = os.MkdirTemp("", "pgtest-"); err != nil {
+	s.dir, err = os.MkdirTemp("", "pgtest-")
+	if err != nil {
 		return err
 	}
+
 	config := localpg.Config{Throwaway: true, Settings: []string{
 		"max_connections=600", "shared_buffers=128MB", "wal_level=minimal", "max_wal_senders=0", "autovacuum=off",
 	}}
-	if s.server, err = config.Start(context.Background(), s.dir); err != nil {
+	s.server, err = config.Start(context.Background(), s.dir)
+	if err != nil {
 		return err
 	}
+
 	s.admin, err = sql.Open("postgres", s.server.DSN())
 	return err
 }
