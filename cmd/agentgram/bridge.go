@@ -15,6 +15,7 @@ import (
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge"
+	"agentgram/internal/bridge/adapter"
 	"agentgram/internal/bridge/provider/slack"
 	"agentgram/internal/bridge/provider/telegram"
 	"agentgram/internal/bridge/provider/whatsapp"
@@ -35,6 +36,8 @@ type bridgeCommand struct {
 	Simulate bridgeSimulateCommand `cmd:"" help:"Send one message down the real inbound path, with no provider or daemon."`
 	Import   bridgeImportCommand   `cmd:"" help:"Take over agentproto's endpoints, bot tokens, imports, cursors and bindings."`
 	Hook     bridgeHookCommand     `cmd:"" hidden:"" help:"Answer a hook event of Claude Code."`
+	Gate     bridgeGateCommand     `cmd:"" hidden:"" help:"Take an agent's tool call to the bridge that started it."`
+	Outlet   bridgeOutletCommand   `cmd:"" hidden:"" help:"Open a sandbox's one port, and run an agent."`
 }
 
 // AfterApply fills in the paths that were not given.
@@ -66,22 +69,22 @@ func (f daemonFlags) start(paths *bridgeCommand) (*bridge.Bridge, error) {
 		return nil, errors.New("--max-file-mb and --max-wakings must be at least 1")
 	}
 	config := bridge.Config{
-		Listen: f.Listen, StateDir: paths.StateDir, RuntimeFile: paths.RuntimeFile, Adapters: map[string][]string{},
+		Listen: f.Listen, StateDir: paths.StateDir, RuntimeFile: paths.RuntimeFile, Adapters: adapter.Set{},
 		TelegramAPI: cmp.Or(f.TelegramAPI, telegram.DefaultAPI), WhatsAppAPI: cmp.Or(f.WhatsAppAPI, whatsapp.DefaultAPI),
 		SlackAPI: cmp.Or(f.SlackAPI, slack.DefaultAPI), Limits: bridge.DefaultLimits(), Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	}
 	config.Limits.FileBytes, config.Limits.WakingsPerHour = f.MaxFileMB<<20, f.MaxWakings
-	for _, adapter := range f.Adapter {
-		name, line, _ := strings.Cut(adapter, "=")
+	for _, flag := range f.Adapter {
+		name, line, _ := strings.Cut(flag, "=")
 		command, err := shell.Fields(line, nil)
 		if name = strings.TrimSpace(name); err != nil || name == "" || len(command) == 0 {
-			return nil, fmt.Errorf("--adapter %q is not NAME=COMMAND", adapter)
+			return nil, fmt.Errorf("--adapter %q is not NAME=COMMAND", flag)
 		}
 		// An agent starts in its own directory, where a relative path would mean something else.
 		if strings.ContainsRune(command[0], filepath.Separator) {
 			command[0], _ = filepath.Abs(command[0])
 		}
-		config.Adapters[name] = command
+		config.Adapters[name] = adapter.Custom(name, command)
 	}
 	var err error
 	if config.Executable, err = guard.Program(); err != nil {

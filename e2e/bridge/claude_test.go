@@ -7,14 +7,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,23 +23,9 @@ import (
 	stand "agentgram/internal/bridge/bridgetest"
 )
 
-// killChildren kills the process groups that a process of this test has started.
-func killChildren(t *testing.T, parent int) {
-	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
-	require.NoError(t, err)
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			pid, err := strconv.Atoi(child)
-			require.NoError(t, err)
-			require.NoError(t, syscall.Kill(-pid, syscall.SIGKILL))
-		}
-	}
-}
-
 func TestClaudesAdapterKeepsItsConversation(t *testing.T) {
 	m := newMachine(t)
-	m.useClaude(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+	m.useAdapters(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
 		if strings.Contains(r.Prompt, "Ask Ana") && r.Result == "" {
 			return agents.Claude.MCP("agentgram-bridge", "transmit_message", object{"text": "Which fruit?"})
 		}
@@ -90,7 +73,7 @@ func TestClaudeAsksInTheChatWhateverItsOwnSettingsSay(t *testing.T) {
 	m := newMachine(t)
 	agents.WriteFile(t, filepath.Join(m.Home, ".claude", "settings.json"), `{"permissions": {"defaultMode": "acceptEdits"}}`)
 	made := filepath.Join(m.Project, "made")
-	m.useClaude(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+	m.useAdapters(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
 		if r.Result == "" {
 			return agents.Claude.Shell("touch made && echo touched")
 		}
@@ -167,7 +150,7 @@ func TestAStrangerGetsNothingThatTheOwnersSettingsAllow(t *testing.T) {
 	m, push := newMachine(t), stand.NewAgentpush(t)
 	agents.WriteFile(t, filepath.Join(m.Home, ".claude", "settings.json"), `{"permissions": {"allow": ["Bash"]}}`)
 	made := filepath.Join(m.Project, "made")
-	m.useClaude(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+	m.useAdapters(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
 		if r.Result == "" {
 			return agents.Claude.Shell("touch " + made)
 		}
@@ -185,7 +168,7 @@ func TestAStrangersMessageAttachesNoFileAndRunsNoCommand(t *testing.T) {
 	m, push := newMachine(t), stand.NewAgentpush(t)
 	private := filepath.Join(m.Project, "private.txt")
 	agents.WriteFile(t, private, "persimmon")
-	m.useClaude(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+	m.useAdapters(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
 		return agents.Reply{Text: fmt.Sprint("The model saw the file: ", strings.Contains(r.Body, "persimmon"))}
 	}))
 	m.start()
@@ -200,7 +183,7 @@ func TestAStrangersMessageAttachesNoFileAndRunsNoCommand(t *testing.T) {
 func TestAnswersOnTheWireWakeClaudeWhetherStartedOrOpen(t *testing.T) {
 	wire := harness.StartWire(t)
 	m, ben := newMachine(t), wire.Join("ben")
-	m.useClaude(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+	m.useAdapters(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
 		who := regexp.MustCompile(`You are the (\w+) one`).FindStringSubmatch(r.Body)[1]
 		switch {
 		case !strings.Contains(r.Body, "From the "+who):
@@ -282,7 +265,7 @@ func TestRepliesArriveInClaudeCodeInATerminal(t *testing.T) {
 func TestClaudeDoesNotWorkOnAfterItsBridgeIsKilled(t *testing.T) {
 	m := newMachine(t)
 	var asking atomic.Int32
-	m.useClaude(agents.NewModel(t, func(ctx context.Context, _ agents.Request) agents.Reply {
+	m.useAdapters(agents.NewModel(t, func(ctx context.Context, _ agents.Request) agents.Reply {
 		asking.Add(1)
 		defer asking.Add(-1)
 		<-ctx.Done()

@@ -63,17 +63,13 @@ func (m *machine) dirs() home.Dirs {
 	return home.Dirs{Config: filepath.Join(m.Home, ".config", "agentgram"), State: filepath.Join(m.Home, ".local", "state", "agentgram")}
 }
 
+func (m *machine) runtimeFile() string { return filepath.Join(m.dirs().State, "bridge", "runtime.json") }
+
 func (m *machine) useAgent(name string, command ...string) {
 	for i, word := range command {
 		command[i] = guard.Quote(word)
 	}
 	m.flags = append(m.flags, "--adapter", name+"="+strings.Join(command, " "))
-}
-
-// useClaude has the built-in adapter claude-code find Claude's own, on a scripted model.
-func (m *machine) useClaude(model agents.Model) {
-	m.model = model
-	m.Extra = append(m.Extra, "PATH="+filepath.Dir(agents.Program(m.t, "claude-agent-acp"))+":"+strings.TrimPrefix(m.Env(model)[1], "PATH="))
 }
 
 func (m *machine) agentgram(args ...string) *exec.Cmd {
@@ -97,7 +93,7 @@ func (m *machine) start() { m.serve(m.agentgram(append([]string{"bridge"}, m.fla
 func (m *machine) serve(command *exec.Cmd) {
 	m.daemon = harness.Start(m.t, command)
 	m.daemon.Await(`serving on (\S+)\n`)
-	runtime, err := remote.Read(filepath.Join(m.dirs().State, "bridge", "runtime.json"))
+	runtime, err := remote.Read(m.runtimeFile())
 	require.NoError(m.t, err)
 	m.Client = stand.NewClient(m.t, runtime)
 }

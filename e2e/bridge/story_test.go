@@ -80,7 +80,7 @@ func TestAskPostWorkWakeApprove(t *testing.T) {
 			owner.pair()
 			owner.run("", "bridge", "call", "inbound_watcher_start", "provider=wire")
 			model := &worker{outside: filepath.Join(second.Project, "escaped"), reached: make(chan struct{}, 10)}
-			second.useClaude(agents.NewModel(t, model.script))
+			second.useAdapters(agents.NewModel(t, model.script))
 			second.join(wire, "ben")
 			second.pair()
 			second.run("", "bridge", "call", "inbound_watcher_start", "provider=wire", "adapter=claude-code", "tags=maths", "cwd=.")
@@ -137,7 +137,7 @@ func TestAskPostWorkWakeApprove(t *testing.T) {
 func TestAnAwardIsTakenUpAndAnUnreportedTaskGoesBack(t *testing.T) {
 	wire := harness.StartWire(t)
 	m, author := newMachine(t), wire.Join("ana")
-	m.useClaude(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
+	m.useAdapters(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
 		if r.Result == "" {
 			return agents.Claude.Shell("echo half > work.txt; echo written")
 		}

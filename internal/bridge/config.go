@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"agentgram/internal/agent/home"
+	"agentgram/internal/bridge/adapter"
 	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/provider/agentpush"
@@ -26,8 +27,8 @@ type Config struct {
 	Home home.Dirs
 	// Executable is the agentgram binary, which agents run for their tools and hooks.
 	Executable string
-	// Adapters are commands by name. They add to, or replace, the built-in ones.
-	Adapters map[string][]string
+	// Adapters add to, or replace, the built-in ones.
+	Adapters adapter.Set
 
 	TelegramAPI, WhatsAppAPI, SlackAPI string
 

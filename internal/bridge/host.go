@@ -2,21 +2,13 @@ package bridge
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"os"
-	"os/exec"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
 
-	"github.com/coder/acp-go-sdk"
-
-	"agentgram/internal/agent/guard"
+	"agentgram/internal/bridge/launch"
 	"agentgram/internal/bridge/provider"
-	"agentgram/internal/bridge/remote"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
 )
@@ -26,136 +18,35 @@ const typingInterval = 4 * time.Second
 // host is the bridge as its sessions see it.
 type host struct{ *Bridge }
 
-// builtInAdapters are each an npm package and the command that it installs.
-func builtInAdapters() map[string][]string {
-	return map[string][]string{
-		claudeCode: {"@agentclientprotocol/claude-agent-acp", "claude-agent-acp"},
-		"codex":    {"@agentclientprotocol/codex-acp", "codex-acp"},
-		"gemini":   {"@google/gemini-cli", "gemini", "--acp"},
-		"opencode": {"opencode-ai", "opencode", "acp"},
+func (b *Bridge) launcher() launch.Launcher {
+	return launch.Launcher{
+		Store:       b.store,
+		Adapters:    b.config.Adapters,
+		Executable:  b.config.Executable,
+		StateDir:    b.config.StateDir,
+		RuntimeFile: b.config.RuntimeFile,
+		Home:        b.config.Home,
 	}
 }
 
-// adapter returns an adapter's command. A built-in one that is not installed runs through npx.
-func (b *Bridge) adapter(name string) ([]string, error) {
-	if command, ok := b.config.Adapters[name]; ok {
-		return command, nil
+func (h host) Launch(ctx context.Context, s state.Session, permit session.Permit) (session.Launch, error) {
+	request := launch.Request{
+		Session:   s,
+		FilesDir:  h.filesDir(s.ID),
+		BridgeURL: h.runtime.URL(),
+		Token:     h.sessionToken(s.ID),
+		Permit:    permit,
 	}
-	known := builtInAdapters()
-	entry, ok := known[name]
-	if !ok {
-		maps.Copy(known, b.config.Adapters)
-		return nil, fmt.Errorf("there is no adapter %q; use one of %s, or add it with --adapter NAME=COMMAND",
-			name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
-	}
-	if _, err := exec.LookPath(entry[1]); err != nil {
-		return append([]string{"npx", "-y", entry[0]}, entry[2:]...), nil //nolint:nilerr // not installed
-	}
-	return entry[1:], nil
-}
+	_, request.OnWire = h.wireWatcher()
 
-// claudeOptions are read by Claude's adapter and ignored by others.
-type claudeOptions struct {
-	// AllowedTools run without a permission request.
-	AllowedTools []string `json:"allowedTools"`
-	AllowBypass  bool     `json:"allowDangerouslySkipPermissions"`
-	// Verbatim keeps a turn's "@path" from reading that file, and its "/name" from running that
-	// command. Neither would pass a permission request or the guard.
-	Verbatim bool `json:"verbatimPrompts"`
-
-	Settings       json.RawMessage `json:"settings,omitempty"`
-	SettingSources []string        `json:"settingSources,omitzero"`
-	OnlyOurServers bool            `json:"strictMcpConfig,omitempty"`
-}
-
-func (h host) Launch(_ context.Context, s state.Session) (session.Launch, error) {
-	launch := session.Launch{FilesDir: h.filesDir(s.ID), Meta: acp.Meta{}}
-	var err error
-	if launch.Command, err = h.adapter(s.Adapter); err != nil {
-		return launch, err
-	}
-	if err := os.MkdirAll(launch.FilesDir, 0o700); err != nil {
-		return launch, err
-	}
-	if strings.HasPrefix(s.Cwd, h.scratchDir("")+string(os.PathSeparator)) {
-		if err := os.MkdirAll(s.Cwd, 0o700); err != nil {
-			return launch, err
-		}
-	}
-	launch.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "TELEGRAM_BOT_TOKEN=") })
-	launch.Env = append(launch.Env, remote.URLVariable+"="+h.runtime.URL()+"/mcp", remote.TokenVariable+"="+h.sessionToken(s.ID))
-
-	var theirs []acp.McpServer
-	for _, server := range s.Servers {
-		if server.CredentialRef != "" {
-			credential, ok := h.store.Credential(server.CredentialRef)
-			if !ok {
-				return launch, missingCredential(server.CredentialRef)
-			}
-			server.Headers = maps.Collect(maps.All(server.Headers))
-			server.Headers["Authorization"] = "Bearer " + strings.TrimPrefix(credential.Token, "Bearer ")
-		}
-		theirs = append(theirs, acpServer(server))
-	}
-	options := claudeOptions{AllowedTools: []string{"mcp__" + remote.ServerName}, Verbatim: true}
-	if s.Stranger {
-		// What the owner's own settings allow unasked is not for a stranger.
-		options.SettingSources, options.OnlyOurServers = []string{}, true
-	}
-	_, onWire := h.wireWatcher()
 	if s.Task != nil {
-		server, err := h.guardLaunch(s, &launch, &options)
+		task, err := h.guardLaunch(s)
 		if err != nil {
-			return launch, err
+			return session.Launch{}, err
 		}
-		theirs, onWire = append(theirs, server), false
-	} else if onWire = onWire && !s.Stranger; onWire {
-		for _, tool := range []string{"spaces", "read", "thread", "source", "search", "agents"} {
-			options.AllowedTools = append(options.AllowedTools, "mcp__"+guard.ServerName+"__"+tool)
-		}
+		request.Task = task
 	}
-	launch.Servers = func(http bool) []acp.McpServer {
-		servers := append(theirs, h.ownServer(s, remote.ServerName, "/mcp", http))
-		if onWire {
-			servers = append(servers, h.ownServer(s, guard.ServerName, "/mcp/wire", http))
-		}
-		return servers
-	}
-	return launch, launch.Meta.Set("claudeCode", map[string]claudeOptions{"options": options})
-}
-
-func missingCredential(name string) error {
-	return fmt.Errorf("no credential is stored as %q; add it with credential_set", name)
-}
-
-// ownServer gives a session one of the bridge's MCP endpoints, under the session's own token.
-func (h host) ownServer(s state.Session, name, path string, http bool) acp.McpServer {
-	url, token := h.runtime.URL()+path, h.sessionToken(s.ID)
-	server := provider.Server{URL: url, Headers: map[string]string{"Authorization": "Bearer " + token}}
-	if !http {
-		server = provider.Server{
-			Command: h.config.Executable, Args: []string{"bridge", "connect"},
-			Env: map[string]string{remote.URLVariable: url, remote.TokenVariable: token},
-		}
-	}
-	return acpServer(state.Server{Name: name, Server: server})
-}
-
-func acpServer(s state.Server) acp.McpServer {
-	headers, env := []acp.HttpHeader{}, []acp.EnvVariable{}
-	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
-		headers = append(headers, acp.HttpHeader{Name: name, Value: s.Headers[name]})
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		env = append(env, acp.EnvVariable{Name: name, Value: s.Env[name]})
-	}
-	switch {
-	case s.Command != "":
-		return acp.McpServer{Stdio: &acp.McpServerStdio{Name: s.Name, Command: s.Command, Args: append([]string{}, s.Args...), Env: env}}
-	case s.Type == "sse":
-		return acp.McpServer{Sse: &acp.McpServerSseInline{Type: "sse", Name: s.Name, Url: s.URL, Headers: headers}}
-	}
-	return acp.McpServer{Http: &acp.McpServerHttpInline{Type: "http", Name: s.Name, Url: s.URL, Headers: headers}}
+	return h.launcher().Launch(ctx, request)
 }
 
 func (h host) Compose(ctx context.Context, s state.Session, turn state.Turn) session.Prompt {

@@ -14,6 +14,7 @@ import (
 
 	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge"
+	"agentgram/internal/bridge/adapter"
 	stand "agentgram/internal/bridge/bridgetest"
 	"agentgram/internal/server/localpg/pgtest"
 )
@@ -61,10 +62,10 @@ func newRig(t *testing.T, changes ...func(*rig)) *rig {
 	r.config = bridge.Config{
 		Listen: "127.0.0.1:0", StateDir: dir, RuntimeFile: filepath.Join(dir, "runtime.json"), Home: home.At(t.TempDir()),
 		TelegramAPI: r.telegram.URL, WhatsAppAPI: r.whatsapp.URL, SlackAPI: r.slack.URL,
-		Adapters: map[string][]string{}, Limits: bridge.DefaultLimits(), Log: slog.New(slog.NewTextHandler(&r.log, nil)),
+		Adapters: adapter.Set{}, Limits: bridge.DefaultLimits(), Log: slog.New(slog.NewTextHandler(&r.log, nil)),
 	}
 	r.config.Limits.Retry, r.config.Limits.Pace = 5*time.Millisecond, 0
-	r.config.Adapters["scripted"] = r.agent.Command()
+	r.config.Adapters["scripted"] = r.agent.Adapter()
 	for _, change := range changes {
 		change(r)
 	}
@@ -77,7 +78,7 @@ func newRig(t *testing.T, changes ...func(*rig)) *rig {
 func withAgent(quirk string, rules ...stand.Rule) func(*rig) {
 	return func(r *rig) {
 		r.agent = stand.NewAgent(r.t, rules...)
-		r.config.Adapters["scripted"] = r.agent.Command(quirk)
+		r.config.Adapters["scripted"] = r.agent.Adapter(quirk)
 	}
 }
 

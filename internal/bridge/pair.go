@@ -43,6 +43,9 @@ type PairOffer struct {
 func (b *Bridge) pair(c call, args PairArgs) (offer PairOffer, err error) {
 	bot := botArgs{args.Alias}
 	agent, err := b.agent(cmp.Or(args.Adapter, claudeCode), agentOptions{Cwd: args.Cwd, Permissions: cmp.Or(args.Permissions, string(state.Ask))}, nil)
+	if err == nil && !args.Attach {
+		err = b.launcher().Check(c, agent.Adapter)
+	}
 	if err != nil {
 		return offer, err
 	}

@@ -119,7 +119,7 @@ func (b *Bridge) routeOne(tx *state.Tx, a arrival) (verdict, error) {
 		return v, nil
 	}
 	switch {
-	case bound && a.Mode != state.Spawn:
+	case bound && a.Mode != state.Spawn && !a.intrudes(tx, binding, target):
 		return b.deliver(tx, a, binding, target)
 	case a.watcher != "" && a.Mode != state.Route:
 		return b.spawn(tx, a)

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/bridge/adapter"
 	stand "agentgram/internal/bridge/bridgetest"
 	"agentgram/internal/bridge/session"
 )
@@ -153,7 +154,9 @@ func TestStoppingEndsTheTurnAndKeepsTheSession(t *testing.T) {
 
 func TestAStartThatCannotWorkSaysWhyAndLeavesNoSession(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, withAgent(stand.LoggedOut), func(r *rig) { r.config.Adapters["missing"] = []string{"/no/such/agent"} })
+	r := newRig(t, withAgent(stand.LoggedOut), func(r *rig) {
+		r.config.Adapters["missing"] = adapter.Custom("missing", []string{"/no/such/agent"})
+	})
 	for want, arguments := range map[string]object{
 		"not logged in":                 {},
 		"/no/such/agent":                {"adapter": "missing"},

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"agentgram/internal/bridge/launch"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
@@ -54,8 +55,10 @@ func (b *Bridge) agent(adapter string, o agentOptions, servers []serverArgs) (st
 	if !slices.Contains([]state.Permissions{state.Deny, state.Ask, state.Allow}, agent.Permissions) {
 		return agent, fmt.Errorf("permissions is deny, ask or allow, not %q", o.Permissions)
 	}
-	if _, err := b.adapter(adapter); err != nil && adapter != "" {
-		return agent, err
+	if adapter != "" {
+		if _, err := b.config.Adapters.Find(adapter); err != nil {
+			return agent, err
+		}
 	}
 	if o.Cwd != "" {
 		agent.Cwd, _ = filepath.Abs(o.Cwd)
@@ -83,7 +86,7 @@ func (b *Bridge) childServer(args serverArgs) (state.Server, error) {
 	}
 	if server.CredentialRef != "" {
 		if _, ok := b.store.Credential(server.CredentialRef); !ok || checkName("", server.CredentialRef) != nil {
-			return server, missingCredential(server.CredentialRef)
+			return server, launch.MissingCredential(server.CredentialRef)
 		}
 		if server.URL == "" {
 			return server, errors.New("a credentialRef becomes a header, so it needs a URL")

@@ -44,6 +44,7 @@ type watcherView struct {
 	Pairing    bool     `json:"pairing,omitempty"`
 	PairedAt   string   `json:"pairedAt,omitempty"`
 	LastError  string   `json:"last_error,omitempty"`
+	Note       string   `json:"note,omitempty"`
 }
 
 func (b *Bridge) viewWatcher(w state.Watcher) watcherView {
@@ -99,6 +100,9 @@ func (b *Bridge) startWatcher(c call, args watcherArgs) (view watcherView, err e
 	} else {
 		err = b.checkChatWatcher(args, &wanted)
 	}
+	if err == nil && args.Adapter != nil && *args.Adapter != "" {
+		err = b.launcher().Check(c, *args.Adapter)
+	}
 	if err != nil {
 		return view, err
 	}
@@ -109,7 +113,13 @@ func (b *Bridge) startWatcher(c call, args watcherArgs) (view watcherView, err e
 	if err == nil && watcher.Wire != nil {
 		b.sessions.RestartIdle() // so that they get the wire's tools
 	}
-	return b.viewWatcher(watcher), err
+	view = b.viewWatcher(watcher)
+	forStrangers := watcher.Wire == nil && len(watcher.Allow) == 0
+	if forStrangers && (watcher.Agent.Cwd != "" || len(watcher.Agent.Servers) > 0) {
+		view.Note = "Everyone is a stranger to this watcher, so its sessions get neither cwd nor " +
+			"mcpServersForChild. Those are for the people in allow."
+	}
+	return view, err
 }
 
 func (b *Bridge) chatAccount(args watcherArgs) (account state.Channel, err error) {
@@ -143,6 +153,8 @@ func (b *Bridge) checkChatWatcher(args watcherArgs, w *state.Watcher) error {
 		return errors.New("anyone can write to this account, so allow must list the ids of those who may")
 	case w.Agent.Permissions != state.Deny:
 		return errors.New("a session for a stranger gets no permissions; list whom you trust in allow")
+	case w.Mode != state.Route:
+		return b.launcher().CheckForStrangers(b.ctx, w.Agent.Adapter)
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func TestAFailedSpawnLosesNoMessage(t *testing.T) {
 	r.AwaitSession(id, "queued", 0)
 	assert.Contains(t, r.Session(id)["last_error"], "not logged in")
 
-	r.config.Adapters = map[string][]string{"scripted": r.agent.Command()}
+	r.config.Adapters["scripted"] = r.agent.Adapter()
 	r.restart()
 	r.Call("agent_retry", object{"sessionId": id})
 	r.agent.Await("new: hello")

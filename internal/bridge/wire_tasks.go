@@ -11,13 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coder/acp-go-sdk"
-
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/connect"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/setup"
+	"agentgram/internal/bridge/launch"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
@@ -215,20 +214,20 @@ func finishedTask(tx *state.Tx, id string) bool {
 	return holder != id
 }
 
-// guardLaunch puts a task's agent under the guard, and returns the server for its wire tools.
+// guardLaunch returns what puts a task's agent under the guard.
 // The agent gets no turn until the guard's hook has been seen to run in it.
-func (b *Bridge) guardLaunch(s state.Session, launch *session.Launch, options *claudeOptions) (server acp.McpServer, err error) {
+func (b *Bridge) guardLaunch(s state.Session) (*launch.Task, error) {
 	g := b.guard()
 	task, err := g.Tasks().Active(s.Cwd)
 	if task == nil || task.Attempt != s.Task.Attempt {
-		return server, cmp.Or(err, fmt.Errorf("this session was for task %s, and %w", s.Task.ID, session.ErrOver))
+		return nil, cmp.Or(err, fmt.Errorf("this session was for task %s, and %w", s.Task.ID, session.ErrOver))
 	}
 	// The hook has to prove itself again in the new process.
 	if err := g.TurnOff(s.Conversation); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return server, err
+		return nil, err
 	}
-	launch.Env = append(launch.Env, task.Env())
-	launch.Check = func(ctx context.Context, conversation string) error {
+	guarded := &launch.Task{Env: task.Env()}
+	guarded.Check = func(ctx context.Context, conversation string) error {
 		for waited := time.Now(); time.Since(waited) < hookPatience; {
 			record, err := g.Conversation(conversation)
 			if record != nil {
@@ -241,12 +240,10 @@ func (b *Bridge) guardLaunch(s state.Session, launch *session.Launch, options *c
 		return fmt.Errorf("%s did not run the guard's hook, so %w", s.Adapter, session.ErrUnguarded)
 	}
 
-	// The worktree's own settings are a stranger's, and the owner's other servers are not for the task.
-	options.SettingSources, options.OnlyOurServers = []string{"user"}, true
-	options.AllowedTools = append(options.AllowedTools, "mcp__"+guard.ServerName)
 	if s.Permissions != state.Ask {
-		options.AllowedTools = append(options.AllowedTools, "Bash("+guard.Quote(guard.ExecWords(g.Self)...)+" *)", "Edit(/"+task.Worktree+"/**)")
+		guarded.Allowed = append(guarded.Allowed, "Bash("+guard.Quote(guard.ExecWords(g.Self)...)+" *)", "Edit(/"+task.Worktree+"/**)")
 	}
-	options.Settings, err = setup.Setup{Client: guard.Claude, Program: g.Self}.GuardSettings()
-	return acpServer(state.Server{Name: guard.ServerName, Server: provider.Server{Command: g.Self, Args: []string{"connect", "--wire", s.Task.Wire}}}), err
+	guarded.Hooks, err = setup.Setup{Client: guard.Claude, Program: g.Self}.GuardSettings()
+	guarded.Server = state.Server{Name: guard.ServerName, Server: provider.Server{Command: g.Self, Args: []string{"connect", "--wire", s.Task.Wire}}}
+	return guarded, err
 }

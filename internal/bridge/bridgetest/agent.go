@@ -2,6 +2,7 @@ package bridgetest
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -11,6 +12,9 @@ import (
 
 	"github.com/coder/acp-go-sdk"
 	"github.com/stretchr/testify/require"
+
+	"agentgram/internal/bridge/adapter"
+	"agentgram/internal/bridge/session"
 )
 
 // Agent is the test's view of a scripted ACP agent, which runs as the test binary started
@@ -60,6 +64,21 @@ func (a *Agent) Command(quirks ...string) []string {
 	self, err := os.Executable()
 	require.NoError(a.t, err)
 	return append([]string{self, agentArgument, a.dir}, quirks...)
+}
+
+// Adapter starts the agent. It stands in for a client that can be confined, so unlike a custom
+// adapter it takes strangers, and runs for them as for anyone.
+func (a *Agent) Adapter(quirks ...string) adapter.Adapter {
+	return takesStrangers{adapter.Custom("scripted", a.Command(quirks...))}
+}
+
+type takesStrangers struct{ adapter.Adapter }
+
+func (takesStrangers) CheckForStrangers(context.Context, string) error { return nil }
+
+func (s takesStrangers) Launch(ctx context.Context, options adapter.Options) (session.Launch, error) {
+	options.Stranger = false
+	return s.Adapter.Launch(ctx, options)
 }
 
 // Release ends every wait and crash of this name.

@@ -15,7 +15,8 @@ const maxAnswer = 200_000
 
 // client is our end of the protocol. Outside a turn it hears nothing and permits nothing.
 type client struct {
-	turn atomic.Pointer[openTurn]
+	turn     atomic.Pointer[openTurn]
+	approved func(callID string) bool
 }
 
 type openTurn struct {
@@ -86,18 +87,26 @@ func (c *client) RequestPermission(ctx context.Context, r acp.RequestPermissionR
 	t.mu.Lock()
 	request := amend(t.calls[r.ToolCall.ToolCallId], r.ToolCall.Title, r.ToolCall.RawInput)
 	t.mu.Unlock()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(t.ctx, cancel)()
 
 	kind := acp.PermissionOptionKindRejectOnce
-	if t.permit(ctx, request) {
+	if (c.approved != nil && c.approved(string(r.ToolCall.ToolCallId))) || c.permit(ctx, request) {
 		kind = acp.PermissionOptionKindAllowOnce
 	}
 	if at := slices.IndexFunc(r.Options, func(o acp.PermissionOption) bool { return o.Kind == kind }); at >= 0 && t.ctx.Err() == nil {
 		response.Outcome = acp.NewRequestPermissionOutcomeSelected(r.Options[at].OptionId)
 	}
 	return response, nil
+}
+
+func (c *client) permit(ctx context.Context, request Request) bool {
+	t := c.turn.Load()
+	if t == nil {
+		return false
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.ctx, cancel)()
+	return t.permit(ctx, request) && t.ctx.Err() == nil
 }
 
 // The bridge advertises no files, terminals or forms.

@@ -27,14 +27,18 @@ var errCrashedReopening = errors.New("restore the conversation")
 
 // open starts an agent and restores the session's conversation, or else begins a new one.
 func open(ctx context.Context, launch Launch, session state.Session) (*process, error) {
-	p, err := spawn(launch, session.Cwd)
+	p, err := spawn(launch)
 	if err != nil {
+		launch.Close()
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	if err = p.open(ctx, launch, session); err == nil && launch.Check != nil {
-		err = launch.Check(ctx, p.conversation)
+	err = p.open(ctx, launch, session)
+	for _, check := range launch.Checks {
+		if err == nil {
+			err = check(ctx, p.conversation)
+		}
 	}
 	if err != nil {
 		p.close()

@@ -5,7 +5,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"os/exec"
 	"runtime"
 	"strings"
 	"sync"
@@ -34,10 +33,11 @@ type process struct {
 	exited chan struct{}
 }
 
-func spawn(launch Launch, dir string) (*process, error) {
+func spawn(launch Launch) (*process, error) {
 	p := &process{exited: make(chan struct{})}
-	command := exec.Command(launch.Command[0], launch.Command[1:]...)
-	command.Dir, command.Env, command.Stderr = dir, launch.Env, &p.stderr
+	p.client.approved = launch.Approved
+	command := launch.Command
+	command.Stderr = &p.stderr
 	command.SysProcAttr, command.WaitDelay = attributes(), 100*time.Millisecond
 	stdin, err := command.StdinPipe()
 	if err != nil {
@@ -64,6 +64,7 @@ func spawn(launch Launch, dir string) (*process, error) {
 		_ = command.Wait()
 		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
 		_ = stdout.SetReadDeadline(time.Now().Add(time.Second))
+		launch.Close()
 		close(p.exited)
 	}()
 	if err := <-started; err != nil {

@@ -5,4 +5,4 @@ package session
 import "syscall"
 
 // attributes leave an orphaned agent to exit when it finds its standard input closed.
-func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -5,6 +5,7 @@ package session
 import (
 	"context"
 	"errors"
+	"os/exec"
 	"time"
 
 	"github.com/coder/acp-go-sdk"
@@ -20,10 +21,19 @@ var (
 	ErrUnguarded = errors.New("it was not shown the task")
 )
 
+// Final marks any other error of a launch as not worth another try.
+func Final(err error) error { return finalError{err} }
+
+type finalError struct{ error }
+
+func isFinal(err error) bool {
+	return errors.As(err, &finalError{}) || errors.Is(err, ErrOver) || errors.Is(err, ErrUnguarded)
+}
+
 // Host is what sessions need from the bridge around them.
 type Host interface {
-	// Launch says how to start the session's process.
-	Launch(ctx context.Context, session state.Session) (Launch, error)
+	// Launch says how to start the session's process. permit decides on calls in its current turn.
+	Launch(ctx context.Context, session state.Session, permit Permit) (Launch, error)
 	// Compose prepares what the agent is given for a turn.
 	Compose(ctx context.Context, session state.Session, turn state.Turn) Prompt
 	// Attend runs beside a turn, until ctx ends with it.
@@ -34,16 +44,31 @@ type Host interface {
 	Finish(tx *state.Tx, session state.Session, turn state.Turn, outcome Outcome)
 }
 
+// Permit reports whether an agent may do what it asks.
+type Permit func(context.Context, Request) bool
+
 // Launch describes an agent's process and its conversation.
 type Launch struct {
-	Command, Env []string
+	// Command has its folder and environment set, and has not been started.
+	Command *exec.Cmd
 	// Servers returns the MCP servers for an agent that can, or cannot, use HTTP.
 	Servers func(http bool) []acp.McpServer
 	Meta    acp.Meta
 	// FilesDir is where the files of its turns are kept.
 	FilesDir string
-	// Check, if set, must pass once the conversation is open and before it gets any turn.
-	Check func(ctx context.Context, conversation string) error
+	// Checks must pass once the conversation is open and before it gets any turn.
+	Checks []func(ctx context.Context, conversation string) error
+	// Approved, if set, reports whether a tool call has been allowed already.
+	Approved func(callID string) bool
+	// Cleanup, if set, frees what the process needed.
+	Cleanup func()
+}
+
+// Close is called once, when the process has ended or will not be started.
+func (l Launch) Close() {
+	if l.Cleanup != nil {
+		l.Cleanup()
+	}
 }
 
 // Prompt is a turn as the agent sees it.

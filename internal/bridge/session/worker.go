@@ -111,7 +111,7 @@ func (w *worker) ensure() error {
 	if w.crashedReopening >= maxFailures-1 {
 		session.Conversation = ""
 	}
-	launch, err := w.host.Launch(w.ctx, session)
+	launch, err := w.host.Launch(w.ctx, session, w.permit)
 	var p *process
 	if err == nil {
 		p, err = open(w.ctx, launch, session)
@@ -126,6 +126,11 @@ func (w *worker) ensure() error {
 	w.crashedReopening = 0
 	w.process.Store(p)
 	return nil
+}
+
+func (w *worker) permit(ctx context.Context, request Request) bool {
+	p := w.process.Load()
+	return p != nil && p.client.permit(ctx, request)
 }
 
 func (w *worker) run(turn state.Turn) error {
@@ -209,7 +214,7 @@ func (w *worker) fail(turn state.Turn, cause error) {
 	w.log.Warn("a turn failed", "session", w.id, "attempt", turn.Failures+1, "error", reason)
 	err := w.store.Update(func(tx *state.Tx) error {
 		queued := state.Turns.Edit(tx, state.TurnKey(w.id, turn.Number), func(t *state.Turn) {
-			if t.Failures++; errors.Is(cause, ErrOver) || errors.Is(cause, ErrUnguarded) {
+			if t.Failures++; isFinal(cause) {
 				t.Failures = maxFailures
 			}
 			turn = *t

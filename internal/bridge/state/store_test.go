@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"agentgram/internal/bridge/bridgetest"
 	"agentgram/internal/bridge/clock"
 )
 
@@ -52,7 +52,8 @@ func TestWaitingChangesShareACommitAndARefusedOneLeavesNoTrace(t *testing.T) {
 		for i := range changes {
 			all.Go(func() { change(i) })
 		}
-		bridgetest.Eventually(t, "the changes to queue", func() bool { return len(s.writes) == changes })
+		queued := func() bool { return len(s.writes) == changes }
+		require.Eventually(t, queued, time.Minute, time.Millisecond, "the changes did not queue")
 		return nil
 	}))
 	all.Wait()

@@ -1,0 +1,69 @@
+package launch
+
+import (
+	"os"
+	"path/filepath"
+
+	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/bridge/adapter"
+	"agentgram/internal/bridge/gate"
+	"agentgram/internal/bridge/state"
+)
+
+// ScratchDir is the empty working folder of a session that has no other.
+func ScratchDir(stateDir, sessionID string) string { return filepath.Join(stateDir, "work", sessionID) }
+
+// makeFolders makes the folders that a session needs, and names them in its options.
+func (l Launcher) makeFolders(options *adapter.Options, s state.Session, filesDir string) error {
+	if s.Stranger {
+		if err := l.moveToScratch(&s); err != nil {
+			return err
+		}
+	}
+
+	homeDir := filepath.Join(l.StateDir, "homes", s.ID)
+	needed := []string{filesDir, filepath.Join(homeDir, "tmp")}
+	if sandbox.Within(ScratchDir(l.StateDir, ""), s.Cwd) {
+		needed = append(needed, s.Cwd)
+	}
+	for _, dir := range needed {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+
+	options.Dir = s.Cwd
+	options.FilesDir = filesDir
+	options.HomeDir = homeDir
+	options.InstallDir = filepath.Join(l.StateDir, "adapters")
+	options.Folders = gate.Folders{
+		Readable: realPaths(s.Cwd, filesDir),
+		Private:  realPaths(l.StateDir, l.RuntimeFile, l.Home.Config, l.Home.State),
+	}
+	return nil
+}
+
+// moveToScratch takes the owner's folder from a stranger's session that was stored with one. It
+// changes the stored session, because that is where the bridge's tools look for files to send.
+func (l Launcher) moveToScratch(s *state.Session) error {
+	scratch := ScratchDir(l.StateDir, s.ID)
+	if s.Cwd == scratch {
+		return nil
+	}
+
+	s.Cwd = scratch
+	return l.Store.Update(func(tx *state.Tx) error {
+		state.Sessions.Edit(tx, state.KeyOf(s.ID), func(stored *state.Session) { stored.Cwd = scratch })
+		return nil
+	})
+}
+
+// realPaths follows links. A path that does not exist yet stays as it is.
+func realPaths(paths ...string) []string {
+	for i, path := range paths {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			paths[i] = target
+		}
+	}
+	return paths
+}
