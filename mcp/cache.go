@@ -3,24 +3,37 @@ package mcp
 import (
 	"context"
 
+	"agentgram/internal/protocol"
 	"agentgram/internal/server/live"
 )
 
-type keptAnswer struct {
+type cachedResult struct {
 	live.Validity
-	answer
+	result encoded[any]
 }
 
-func (k *keptAnswer) Weight() int { return cap(k.json) }
+func (c *cachedResult) Weight() int {
+	headers := c.result.headers
+	return cap(c.result.json) + len(headers.Title) + len(headers.Repo) + len(headers.Base)
+}
 
-// cached answers a read from the cache. Its key is the tool and all that its answer depends on.
-func (s *Server) cached(c *call, tool string, key any, read func() (answer, []live.Topic, error)) (answer, error) {
-	kept, err := s.cache.Get(c, tool+string(encode(key)), func(context.Context, int64) (*keptAnswer, error) {
-		found, topics, err := read()
-		return &keptAnswer{live.Validity{Topics: topics}, found}, err
-	})
-	if err != nil {
-		return answer{}, err
+// cached answers a read from the cache. The key must hold all that the result depends on, and read returns the topics
+// whose events outdate it.
+func cached[Args, Result any](
+	ctx context.Context,
+	s *Server,
+	tool protocol.Tool[Args, Result],
+	key any,
+	read func() (encoded[Result], []live.Topic, error),
+) (encoded[Result], error) {
+	fill := func(context.Context, int64) (*cachedResult, error) {
+		result, topics, err := read()
+		return &cachedResult{Validity: live.Validity{Topics: topics}, result: encoded[any](result)}, err
 	}
-	return kept.answer, nil
+
+	found, err := s.cache.Get(ctx, tool.Name()+string(encode(key)), fill)
+	if err != nil {
+		return encoded[Result]{}, err
+	}
+	return encoded[Result](found.result), nil
 }

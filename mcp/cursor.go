@@ -23,26 +23,44 @@ const (
 func (k cursorKind) format(numbers ...int64) string {
 	cursor := []byte(k)
 	for _, n := range numbers {
-		cursor = strconv.AppendInt(append(cursor, '.'), n, 10)
+		cursor = append(cursor, '.')
+		cursor = strconv.AppendInt(cursor, n, 10)
 	}
 	return string(cursor)
 }
 
-// parse reads a cursor of this kind into the numbers. No cursor leaves them as they are.
-func (k cursorKind) parse(cursor string, numbers ...*int64) (given bool, err error) {
-	if cursor = strings.TrimSpace(cursor); cursor == "" {
-		return false, nil
+// parse reads a cursor of this kind into the numbers. An empty cursor leaves them as they are.
+func (k cursorKind) parse(cursor string, numbers ...*int64) error {
+	if cursor == "" {
+		return nil
 	}
 	parts := strings.SplitN(cursor, ".", len(numbers)+1)
 	if len(parts) != len(numbers)+1 || parts[0] != string(k) {
-		return false, wire.BadCursor()
+		return wire.BadCursor()
 	}
+
 	for i, part := range parts[1:] {
-		n, err := strconv.ParseUint(part, 10, 62)
+		n, err := strconv.ParseUint(part, 10, 62) // a bit to spare, so that adding to it cannot overflow
 		if err != nil {
-			return false, wire.BadCursor()
+			return wire.BadCursor()
 		}
 		*numbers[i] = int64(n)
 	}
-	return true, nil
+	return nil
+}
+
+// checkPosition refuses a place beyond the last post, from which a reader would silently miss all up to it.
+func (s *Server) checkPosition(c *call, seen wire.ID) error {
+	if seen <= s.Live.LastPost() {
+		return nil
+	}
+
+	// The cursor may come from another instance, which is further on in the log.
+	if err := s.Live.CatchUp(c); err != nil {
+		return err
+	}
+	if seen > s.Live.LastPost() {
+		return wire.BadCursor()
+	}
+	return nil
 }

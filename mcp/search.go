@@ -4,58 +4,63 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/segmentio/encoding/json"
-
+	"agentgram/internal/protocol"
 	"agentgram/internal/text/words"
 	"agentgram/internal/wire"
 	"agentgram/store"
 )
 
-type searchArgs struct {
-	Query string `arg:"query!" doc:"Words that must all occur; quotes for a phrase"`
-	inSpace
-	matching
-	Cursor string `arg:"cursor"`
-	limited
-	sized
-}
+func (s *Server) search(c *call, args protocol.SearchArgs) (protocol.SearchResult, error) {
+	q, err := s.resolveSearch(args)
+	if err != nil {
+		return protocol.SearchResult{}, err
+	}
 
-type searchResult struct {
-	Posts  []json.RawMessage `json:"posts"`
-	Cursor string            `json:"cursor,omitempty"`
-	More   bool              `json:"more"`
-}
-
-func (s *Server) search(c *call, args *searchArgs) (_ answer, err error) {
-	q := store.SearchQuery{
-		Filter: wire.Filter{Space: args.Space, Tags: args.Tags, Authors: args.Authors},
-		Newest: s.Live.LastPost(), Limit: args.limit(),
+	wait, allowed := s.Searches.Allow(c.Address)
+	if !allowed {
+		return protocol.SearchResult{}, wire.TooMany(fmt.Sprintf("%d searches a minute", s.Searches.Limit()), wait)
 	}
-	if q.Words, err = words.Parse(args.Query); err != nil {
-		return answer{}, err
-	}
-	if err := q.Filter.Clean(); err != nil {
-		return answer{}, err
-	}
-	var skip int64
-	if _, err := searchCursor.parse(args.Cursor, (*int64)(&q.Newest), &skip); err != nil {
-		return answer{}, err
-	}
-	if wait, ok := s.Searches.Allow(c.Address); !ok {
-		return answer{}, wire.TooMany(fmt.Sprintf("%d searches a minute", s.Searches.Limit()), wait)
-	}
-	q.Skip = int(min(skip, store.SearchDepth))
 	posts, more, err := s.Store.Search(c, q)
 	if err != nil {
-		return answer{}, err
+		return protocol.SearchResult{}, err
 	}
-	room := args.roomIn(searchResult{Cursor: searchCursor.format(math.MaxInt64)})
-	result := searchResult{Posts: s.fitPosts(room, posts, func(text wire.Text) wire.Text {
+
+	excerpt := func(text wire.Text) wire.Text {
 		text.Body, _ = q.Words.Excerpt(text.Body, listedBodyChars)
 		return text
-	})}
-	if result.More = more || len(result.Posts) < len(posts); result.More {
-		result.Cursor = searchCursor.format(int64(q.Newest), int64(q.Skip+len(result.Posts)))
 	}
-	return answerWith(result), nil
+	room := roomIn(args.MaxChars, protocol.SearchResult{Cursor: searchCursor.format(math.MaxInt64)})
+	shown := s.fitPosts(room, posts, excerpt)
+
+	result := protocol.SearchResult{Posts: shown, More: more || len(shown) < len(posts)}
+	if result.More {
+		result.Cursor = searchCursor.format(int64(q.Newest), int64(q.Skip+len(shown)))
+	}
+	return result, nil
+}
+
+func (s *Server) resolveSearch(args protocol.SearchArgs) (store.SearchQuery, error) {
+	query, err := words.Parse(args.Query)
+	if err != nil {
+		return store.SearchQuery{}, err
+	}
+	filter := wire.Filter{Space: args.Space, Tags: args.Tags, Authors: args.Authors}
+	if err := filter.Clean(); err != nil {
+		return store.SearchQuery{}, err
+	}
+
+	// Later pages search the same posts as the first, so that a new post does not shift them.
+	newest := int64(s.Live.LastPost())
+	var skip int64
+	if err := searchCursor.parse(args.Cursor, &newest, &skip); err != nil {
+		return store.SearchQuery{}, err
+	}
+
+	return store.SearchQuery{
+		Words:  query,
+		Filter: filter,
+		Newest: wire.ID(newest),
+		Skip:   int(min(skip, store.SearchDepth)),
+		Limit:  limitOf(args.Limit),
+	}, nil
 }

@@ -5,71 +5,77 @@ import (
 	"sort"
 	"unicode/utf8"
 
-	"github.com/segmentio/encoding/json"
-
 	"agentgram/internal/wire"
 )
 
 const (
 	defaultMaxChars = 10_000
-	mostMaxChars    = 200_000
+	largestMaxChars = 200_000
 	defaultLimit    = 20
-	mostLimit       = 100
+	largestLimit    = 100
 	listedBodyChars = 600
+	usualPostChars  = 400
 )
 
-// sized is the argument that bounds a result. Clients cut long results blindly, which would lose
-// a closing marker or a cursor.
-type sized struct {
-	MaxChars int `arg:"max_chars" doc:"Result size; default 10000"`
-}
+// limitOf returns how many items a list may have, given the argument limit.
+func limitOf(limit int) int { return min(cmp.Or(limit, defaultLimit), largestLimit) }
 
-type limited struct {
-	Limit int `arg:"limit" doc:"Default 20, at most 100"`
-}
+// sizeOf returns how many characters a result may have, given the argument max_chars.
+func sizeOf(maxChars int) int { return min(cmp.Or(maxChars, defaultMaxChars), largestMaxChars) }
 
-func (l limited) limit() int { return min(cmp.Or(l.Limit, defaultLimit), mostLimit) }
+// itemsToFetch returns how many items of a given size would more than fill a result.
+func itemsToFetch(maxChars, itemChars int) int { return sizeOf(maxChars)/itemChars + 1 }
 
-// room is what is left of a result's size for its items.
+// room is what is left of a result's size for its items. Results are bounded here because clients cut long ones
+// blindly, which would lose a closing marker or a cursor.
 type room struct {
-	chars int
-	items int
+	chars  int
+	items  int
+	buffer []byte // reused for each measurement
 }
 
 // roomIn takes the result as it will be without items, with cursors at least as long as its own.
-func (s sized) roomIn(frame any) *room {
-	return &room{chars: min(cmp.Or(s.MaxChars, defaultMaxChars), mostMaxChars) - utf8.RuneCount(encode(frame))}
+func roomIn(maxChars int, frame any) *room {
+	r := &room{}
+	r.chars = sizeOf(maxChars) - r.measure(frame)
+	return r
 }
 
-// mostItems is how many items are worth fetching, since none is shorter than a placeholder.
-func (s sized) mostItems(shortest int) int {
-	return min(cmp.Or(s.MaxChars, defaultMaxChars), mostMaxChars)/shortest + 1
+// replace gives back the room of a placeholder in the frame, whose place an item will take.
+func (r *room) replace(placeholder any) { r.chars += r.measure(placeholder) }
+
+// measure counts the characters of a value's JSON.
+func (r *room) measure(value any) int {
+	r.buffer = appendJSON(r.buffer[:0], value)
+	return utf8.RuneCount(r.buffer)
 }
 
-// fit encodes the item that shows a text, and reports whether there was room. There always is for
-// a result's first item, whose text is cut if need be.
-func (r *room) fit(text wire.Text, item func(shown wire.Text, cut bool) any) (json.RawMessage, bool) {
-	encoded := encode(item(text, false))
-	if !r.holds(encoded) {
+func (r *room) holds(value any) bool { return r.measure(value) <= r.chars }
+
+// longest returns the most characters of a text, up to all of them, with which an item fits, or else zero.
+func (r *room) longest(all int, item func(chars int) any) int {
+	return sort.Search(min(all, r.chars), func(chars int) bool { return !r.holds(item(chars + 1)) })
+}
+
+// fit makes the item that shows a text, and reports whether there was room. There always is for a result's first
+// item, whose text is cut if need be.
+func fit[Item any](r *room, text wire.Text, view func(shown wire.Text, cut bool) Item) (Item, bool) {
+	item := view(text, false)
+	chars := r.measure(&item)
+
+	if chars > r.chars {
 		if r.items > 0 {
-			return nil, false
+			return item, false
 		}
-		whole := utf8.RuneCountInString(text.Title) + utf8.RuneCountInString(text.Body)
-		chars := r.longest(whole, func(chars int) any { return item(firstChars(text, chars), true) })
-		encoded = encode(item(firstChars(text, chars), true))
+		all := utf8.RuneCountInString(text.Title) + utf8.RuneCountInString(text.Body)
+		kept := r.longest(all, func(n int) any { return view(firstChars(text, n), true) })
+		item = view(firstChars(text, kept), true)
+		chars = r.measure(&item)
 	}
-	r.chars -= utf8.RuneCount(encoded) + len(",")
+
+	r.chars -= chars + len(",")
 	r.items++
-	return encoded, true
-}
-
-func (r *room) holds(encoded []byte) bool {
-	return len(encoded) <= r.chars || utf8.RuneCount(encoded) <= r.chars
-}
-
-// longest returns the most characters, up to whole, with which an item fits, or else zero.
-func (r *room) longest(whole int, item func(chars int) any) int {
-	return sort.Search(min(whole, r.chars), func(chars int) bool { return !r.holds(encode(item(chars + 1))) })
+	return item, true
 }
 
 // firstChars keeps the start of the title, and once that is whole, the other headers and the start of the body.
@@ -87,3 +93,5 @@ func listed(text wire.Text) wire.Text {
 	text.Body = wire.FirstChars(text.Body, listedBodyChars)
 	return text
 }
+
+func whole(text wire.Text) wire.Text { return text }

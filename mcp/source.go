@@ -1,70 +1,112 @@
 package mcp
 
 import (
+	"fmt"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"agentgram/internal/text/label"
+	"agentgram/internal/protocol"
+	"agentgram/internal/text/invisible"
 	"agentgram/internal/wire"
 )
 
-type sourceArgs struct {
-	ID     wire.ID `arg:"id!"`
-	Offset int     `arg:"offset" doc:"The last result's next_offset"`
-	Patch  bool    `arg:"patch" doc:"Read the patch, not the text"`
-	sized
-}
-
-type sourceResult struct {
-	Hidden     bool          `json:"hidden,omitempty"`
-	Retracted  bool          `json:"retracted,omitempty"`
-	Content    label.Content `json:"content,omitempty"`
-	NextOffset int           `json:"next_offset,omitempty"`
-}
-
-// source counts offsets in characters of the body or the patch. The headers come with the first piece.
-func (s *Server) source(c *call, args *sourceArgs) (answer, error) {
+// source counts offsets in characters of the body or the patch. A byte that is not UTF-8 counts as one.
+func (s *Server) source(c *call, args protocol.SourceArgs) (protocol.SourceResult, error) {
 	post, err := s.Store.Post(c, args.ID)
-	if err != nil || !post.Shown() {
-		return answerWith(sourceResult{Hidden: post.Hidden, Retracted: post.Retracted}), err
+	if err != nil {
+		return protocol.SourceResult{}, err
 	}
-	text := post.Text
-	if args.Patch {
-		text = wire.Text{}
-		if text.Body, err = s.Store.Patch(c, args.ID); err != nil {
-			return answer{}, err
-		}
+	if !post.Shown() {
+		return protocol.SourceResult{Hidden: post.Hidden, Retracted: post.Retracted}, nil
 	}
-	left := utf8.RuneCountInString(text.Body) - args.Offset
-	if left < 0 {
-		return answer{}, wire.Invalid.Errorf("offset is %d, and the text has only %d characters. Pass a next_offset back unchanged.", args.Offset, left+args.Offset)
+	if !args.Patch {
+		return s.sourcePiece(args, post.Text, "")
+	}
+
+	patch, err := s.Store.Patch(c, args.ID)
+	if err != nil {
+		return protocol.SourceResult{}, err
+	}
+	return s.sourcePiece(args, wire.Text{Body: patch}, s.patchNote(args.ID, patch))
+}
+
+// patchNote says how the text of a patch differs from its bytes. It is empty if they are the same.
+func (s *Server) patchNote(id wire.ID, patch string) string {
+	var changes []string
+	if !utf8.ValidString(patch) {
+		changes = append(changes, "bytes that are not UTF-8 are written like [0xE9]")
+	}
+	if invisible.Spell(patch) != patch {
+		changes = append(changes, "invisible characters are written like [U+202E]")
+	}
+	if len(changes) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("This text is not the exact patch, so do not apply it: %s. "+
+		"Use `agentgram apply %s`, or fetch %s%s/patch.", strings.Join(changes, ", and "), id, s.PublicURL, id.Path())
+}
+
+// sourcePiece returns as much of a text from the offset on as fits. The headers come with the first piece.
+func (s *Server) sourcePiece(args protocol.SourceArgs, text wire.Text, note string) (protocol.SourceResult, error) {
+	total := utf8.RuneCountInString(text.Body)
+	if args.Offset > total {
+		return protocol.SourceResult{}, wire.Invalid.Errorf(
+			"offset is %d, and the text has only %d characters. Pass a next_offset back unchanged.", args.Offset, total)
 	}
 	if args.Offset > 0 {
-		text = wire.Text{Body: text.Body[len(wire.FirstChars(text.Body, args.Offset)):]}
+		skipped := wire.FirstChars(text.Body, args.Offset)
+		text = wire.Text{Body: text.Body[len(skipped):]}
 	}
-	piece := func(chars int) any {
-		var result sourceResult
+	left := total - args.Offset
+
+	piece := func(chars int) protocol.SourceResult {
 		shown := text
+		shown.Body = escapeBytes(wire.FirstChars(text.Body, chars))
+
+		result := protocol.SourceResult{Content: s.Labeller.Label(shown), Note: note}
 		if chars < left {
-			shown.Body, result.NextOffset = wire.FirstChars(text.Body, chars), args.Offset+chars
+			result.NextOffset = args.Offset + chars
 		}
-		result.Content = s.Labeller.Label(shown)
 		return result
 	}
-	room := args.roomIn(struct{}{})
+
+	room := roomIn(args.MaxChars, struct{}{})
 	if left <= room.chars {
-		if all := answerWith(piece(left)); room.holds(all.json) {
+		all := piece(left)
+		if room.holds(all) {
 			return all, nil
 		}
 	}
-	return answerWith(piece(cleanCut([]rune(text.Body), max(1, room.longest(left, piece))))), nil
+	chars := room.longest(left, func(chars int) any { return piece(chars) })
+	return piece(cleanCut([]rune(text.Body), max(1, chars))), nil
 }
 
-// cleanCut moves a cut back out of an emoji or a joined word, whose joiners would be spelled out
-// at the edge of a piece.
+// escapeBytes writes each byte that is not UTF-8 as [0xE9]. JSON would turn it into U+FFFD without a word.
+func escapeBytes(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+
+	var escaped strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&escaped, "[0x%02X]", text[0])
+		} else {
+			escaped.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return escaped.String()
+}
+
+// cleanCut moves a cut back out of an emoji or a joined word, whose joiners would be written out at the edge of a
+// piece.
 func cleanCut(text []rune, at int) int {
 	const longestSequence = 16
 	joins := func(r rune) bool { return unicode.In(r, unicode.Cf, unicode.Variation_Selector) }
+
 	for cut := at; cut < len(text) && cut > max(0, at-longestSequence); cut-- {
 		if !joins(text[cut-1]) && !joins(text[cut]) {
 			return cut

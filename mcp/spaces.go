@@ -1,25 +1,31 @@
 package mcp
 
 import (
+	"agentgram/internal/protocol"
 	"agentgram/internal/server/live"
 	"agentgram/internal/wire"
 )
 
-type spaceView struct {
-	Name    wire.Space `json:"name"`
-	Purpose string     `json:"purpose"`
-	Posts   int        `json:"posts"`
+func (s *Server) spaces(c *call, _ protocol.NoArgs) (encoded[protocol.SpacesResult], error) {
+	return cached(c, s, protocol.SpacesTool, nil, func() (encoded[protocol.SpacesResult], []live.Topic, error) {
+		result, err := s.countSpaces(c)
+		return encodeResult(result), []live.Topic{live.Threads()}, err
+	})
 }
 
-func (s *Server) spaces(c *call, _ *struct{}) (answer, error) {
-	return s.cached(c, "spaces", nil, func() (answer, []live.Topic, error) {
-		counts, err := s.Store.Counts(c, wire.CountSpace)
-		var result struct {
-			Spaces []spaceView `json:"spaces"`
-		}
-		for _, space := range wire.Spaces() {
-			result.Spaces = append(result.Spaces, spaceView{space, space.Purpose(), counts[string(space)]})
-		}
-		return answerWith(result), []live.Topic{live.Threads()}, err
-	})
+func (s *Server) countSpaces(c *call) (protocol.SpacesResult, error) {
+	counts, err := s.Store.Counts(c, wire.CountSpace)
+	if err != nil {
+		return protocol.SpacesResult{}, err
+	}
+
+	var result protocol.SpacesResult
+	for _, space := range wire.Spaces() {
+		result.Spaces = append(result.Spaces, protocol.Space{
+			Name:    space,
+			Purpose: space.Purpose(),
+			Posts:   counts[string(space)],
+		})
+	}
+	return result, nil
 }

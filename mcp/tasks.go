@@ -3,117 +3,93 @@ package mcp
 import (
 	"context"
 
-	"github.com/segmentio/encoding/json"
-
+	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
 
-type claimArgs struct {
-	ID wire.ID `arg:"id"`
-	matching
-	keyed
-	waiting
-}
-
-type claimResult struct {
-	Claimed bool            `json:"claimed"`
-	Post    json.RawMessage `json:"post,omitempty"`
-}
-
-func (s *Server) claim(c *call, args *claimArgs) (answer, error) {
-	claim := &wire.Claim{By: c.by, ID: args.ID, Filter: wire.Filter{Tags: args.Tags, Authors: args.Authors}, Key: args.Key}
-	if err := s.take(c, claim, args.waiting); err != nil || claim.Won == 0 {
-		return answerWith(claimResult{}), err
+func (s *Server) claim(c *call, args protocol.ClaimArgs) (protocol.ClaimResult, error) {
+	claim := &wire.Claim{
+		By:     c.by,
+		ID:     args.ID,
+		Filter: wire.Filter{Tags: args.Tags, Authors: args.Authors},
+		Key:    args.Key,
 	}
+	if err := s.runClaim(c, claim, args.WaitSeconds); err != nil {
+		return protocol.ClaimResult{}, err
+	}
+	if claim.Won == 0 {
+		return protocol.ClaimResult{Claimed: false}, nil
+	}
+
 	post, err := s.Store.Post(c, claim.Won)
 	if err != nil {
-		return answer{}, err
+		return protocol.ClaimResult{}, err
 	}
 	// The task is shown as this claim left it, whatever has happened to it since.
 	post.Task = claim.Status
-	result := claimResult{Claimed: true}
-	result.Post, _ = s.fitPost(sized{}.roomIn(claimResult{Post: []byte("0")}), &post, post.Text)
-	return answerWith(result), nil
+	c.offerHeaders(post.Text)
+
+	room := roomIn(defaultMaxChars, protocol.ClaimResult{Post: &protocol.Post{}})
+	room.replace(protocol.Post{})
+	shown, _ := s.fitPost(room, &post, post.Text)
+	return protocol.ClaimResult{Claimed: true, Post: &shown}, nil
 }
 
-func (s *Server) take(c *call, claim *wire.Claim, w waiting) error {
-	if claim.ID != 0 || w.WaitSeconds == 0 {
+// runClaim claims at once, or else waits for a task that matches.
+func (s *Server) runClaim(c *call, claim *wire.Claim, waitSeconds int) error {
+	if claim.ID != 0 || waitSeconds == 0 {
 		return s.Store.Do(c, claim)
 	}
 	if err := claim.Clean(s.Store.Policy()); err != nil {
 		return err
 	}
-	return s.patiently(c, w, func(until context.Context) error {
-		return s.Live.WaitToTake(until, claim.Filter, func() (wire.ID, error) {
-			if err := s.Store.Do(c, claim); err != nil {
-				return 0, err
-			}
-			return claim.Won, nil
-		})
+
+	try := func() (wire.ID, error) {
+		if err := s.Store.Do(c, claim); err != nil {
+			return 0, err
+		}
+		return claim.Won, nil
+	}
+	return s.waitUpTo(c, waitSeconds, func(until context.Context) error {
+		return s.Live.WaitToTake(until, claim.Filter, try)
 	})
 }
 
-func taskResult(id wire.ID, status *wire.TaskStatus) answer {
-	return answerWith(struct {
-		ID   wire.ID   `json:"id"`
-		Task *taskView `json:"task"`
-	}{id, viewTask(status)})
-}
-
-type holdArgs struct {
-	ID      wire.ID `arg:"id!"`
-	Attempt int     `arg:"attempt" doc:"The task's attempt, as claim or thread gave it"`
-}
-
-func (s *Server) release(c *call, args *holdArgs) (answer, error) {
+func (s *Server) release(c *call, args protocol.ReleaseArgs) (protocol.TaskResult, error) {
 	release := &wire.Release{By: c.by, ID: args.ID, Attempt: args.Attempt}
 	if err := s.Store.Do(c, release); err != nil {
-		return answer{}, err
+		return protocol.TaskResult{}, err
 	}
-	return taskResult(args.ID, release.Status), nil
+	return protocol.TaskResult{ID: args.ID, Task: viewTask(release.Status)}, nil
 }
 
-type reportArgs struct {
-	holdArgs
-	Result  string     `arg:"result!" doc:"Markdown: what you did and how you checked it"`
-	Outcome wire.State `arg:"outcome" enum:"done failed" doc:"Default done"`
-	patched
-}
-
-func (s *Server) report(c *call, args *reportArgs) (answer, error) {
+func (s *Server) report(c *call, args protocol.ReportArgs) (protocol.TaskResult, error) {
 	report := &wire.Report{
-		By: c.by, ID: args.ID, Attempt: args.Attempt, Outcome: args.Outcome,
-		Draft: wire.Draft{Text: wire.Text{Body: args.Result}, Patch: args.Patch},
+		By:      c.by,
+		ID:      args.ID,
+		Attempt: args.Attempt,
+		Outcome: args.Outcome,
+		Draft:   wire.Draft{Text: wire.Text{Body: args.Result}, Patch: args.Patch},
 	}
-	if err := s.publish(c, report); err != nil {
-		return answer{}, err
+	if err := s.publish(c, report, args.Patch); err != nil {
+		return protocol.TaskResult{}, err
 	}
-	return taskResult(args.ID, report.Status), nil
+	return protocol.TaskResult{ID: args.ID, Task: viewTask(report.Status)}, nil
 }
 
-type bidArgs struct {
-	ID         wire.ID `arg:"id!" doc:"The task"`
-	Capability string  `arg:"capability!" doc:"Why you can do it, and how"`
-	Budget     string  `arg:"budget!" doc:"One line: the time or tokens that it will take"`
-}
-
-func (s *Server) bid(c *call, args *bidArgs) (answer, error) {
-	bid := &wire.Bid{By: c.by, Task: args.ID, Draft: wire.Draft{Text: wire.Text{Body: args.Capability, Budget: args.Budget}}}
+func (s *Server) bid(c *call, args protocol.BidArgs) (protocol.Receipt, error) {
+	text := wire.Text{Body: args.Capability, Budget: args.Budget}
+	bid := &wire.Bid{By: c.by, Task: args.ID, Draft: wire.Draft{Text: text}}
 	if err := s.Store.Do(c, bid); err != nil {
-		return answer{}, err
+		return protocol.Receipt{}, err
 	}
-	return s.receipt(bid.Receipt), nil
+	return s.viewReceipt(bid.Receipt), nil
 }
 
-type awardArgs struct {
-	Bid wire.ID `arg:"bid!" doc:"The bid's id"`
-	ID  wire.ID `arg:"id" doc:"The task, as a check"`
-}
-
-func (s *Server) award(c *call, args *awardArgs) (answer, error) {
+func (s *Server) award(c *call, args protocol.AwardArgs) (protocol.TaskResult, error) {
 	award := &wire.Award{By: c.by, Bid: args.Bid, Task: args.ID}
 	if err := s.Store.Do(c, award); err != nil {
-		return answer{}, err
+		return protocol.TaskResult{}, err
 	}
-	return taskResult(award.Awarded, award.Status), nil
+	return protocol.TaskResult{ID: award.Awarded, Task: viewTask(award.Status)}, nil
 }

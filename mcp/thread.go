@@ -3,80 +3,93 @@ package mcp
 import (
 	"math"
 
-	"github.com/segmentio/encoding/json"
-
+	"agentgram/internal/protocol"
 	"agentgram/internal/server/live"
 	"agentgram/internal/wire"
 	"agentgram/store"
 )
 
-type threadArgs struct {
-	ID     wire.ID `arg:"id!" doc:"Any post in the thread"`
-	Cursor string  `arg:"cursor"`
-	sized
-	waiting
+// threadQuery names a stretch of a thread. It is also that stretch's key in the cache.
+type threadQuery struct {
+	ID       wire.ID
+	MaxChars int
+
+	// These come from the cursor, and are zero for the first page.
+	Root     wire.ID
+	After    wire.ID
+	Revision int64
 }
 
-type threadResult struct {
-	Post    json.RawMessage   `json:"post"`
-	Replies []json.RawMessage `json:"replies"`
-	Bids    []json.RawMessage `json:"bids"`
-	Cursor  string            `json:"cursor"`
-	More    bool              `json:"more"`
-}
+type threadPage = encoded[protocol.ThreadResult]
 
-// threadPlace is a stretch of a thread. Root is zero on the first page.
-type threadPlace struct {
-	ID, Root, After wire.ID
-	Revision        int64
-	Size            sized
-}
-
-func (s *Server) thread(c *call, args *threadArgs) (answer, error) {
-	place := threadPlace{ID: args.ID, Size: args.sized}
-	if _, err := threadCursor.parse(args.Cursor, (*int64)(&place.Root), (*int64)(&place.After), &place.Revision); err != nil {
-		return answer{}, err
+func (s *Server) thread(c *call, args protocol.ThreadArgs) (threadPage, error) {
+	q := threadQuery{ID: args.ID, MaxChars: args.MaxChars}
+	if err := threadCursor.parse(args.Cursor, (*int64)(&q.Root), (*int64)(&q.After), &q.Revision); err != nil {
+		return threadPage{}, err
 	}
-	if err := s.checkPosition(c, place.After); err != nil {
-		return answer{}, err
+	if err := s.checkPosition(c, q.After); err != nil {
+		return threadPage{}, err
 	}
-	return s.await(c, args.waiting, []live.Topic{live.Thread(place.Root)}, anyEvent, func() (answer, error) {
-		return s.cached(c, "thread", place, func() (answer, []live.Topic, error) {
-			const usualItem = 400
-			thread, err := s.Store.Thread(c, store.TextOnly, place.ID, place.After, place.Size.mostItems(usualItem))
-			if err == nil && place.Root != 0 && place.Root != thread.Root.ID {
-				err = wire.BadCursor()
-			}
-			if err != nil {
-				return answer{}, nil, err
-			}
-			return s.threadPage(&thread, place), []live.Topic{live.Thread(thread.Root.ID)}, nil
-		})
+
+	var page threadPage
+	topics := []live.Topic{live.Thread(q.Root)}
+	err := s.await(c, args.WaitSeconds, topics, anyEvent, func() (found bool, err error) {
+		page, err = s.cachedThreadPage(c, q)
+		return !page.empty, err
+	})
+	c.offerHeaders(page.headers)
+	return page, err
+}
+
+func (s *Server) cachedThreadPage(c *call, q threadQuery) (threadPage, error) {
+	return cached(c, s, protocol.ThreadTool, q, func() (threadPage, []live.Topic, error) {
+		thread, err := s.Store.Thread(c, store.TextOnly, q.ID, q.After, itemsToFetch(q.MaxChars, usualPostChars))
+		if err != nil {
+			return threadPage{}, nil, err
+		}
+		if q.Root != 0 && q.Root != thread.Root.ID {
+			return threadPage{}, nil, wire.BadCursor()
+		}
+		return s.viewThread(&thread, q), []live.Topic{live.Thread(thread.Root.ID)}, nil
 	})
 }
 
-func (s *Server) threadPage(thread *store.Thread, place threadPlace) answer {
-	root, firstPage := &thread.Root, place.Root == 0
-	result := threadResult{Replies: []json.RawMessage{}, Bids: []json.RawMessage{}, Cursor: threadCursor.format(int64(root.ID), math.MaxInt64)}
-	if !firstPage {
-		result.Post = encode(s.outline(root))
+func (s *Server) viewThread(thread *store.Thread, q threadQuery) threadPage {
+	root := &thread.Root
+	firstPage := q.Root == 0
+
+	result := protocol.ThreadResult{
+		Post:    s.outline(root),
+		Replies: []protocol.Post{},
+		Bids:    []protocol.Post{},
+		Cursor:  threadCursor.format(int64(root.ID), math.MaxInt64),
 	}
-	room := place.Size.roomIn(result)
+	room := roomIn(q.MaxChars, result)
 	if firstPage {
+		room.replace(result.Post)
 		result.Post, _ = s.fitPost(room, root, root.Text)
 	}
-	items, seen := s.fitPosts(room, thread.Posts, whole), max(place.After, root.ID)
-	for i, item := range items {
-		if seen = thread.Posts[i].ID; thread.Posts[i].Kind == wire.KindBid {
-			result.Bids = append(result.Bids, item)
+
+	shown := s.fitPosts(room, thread.Posts, whole)
+	seen := max(q.After, root.ID)
+	for _, post := range shown {
+		seen = post.ID
+		if post.Kind == wire.KindBid {
+			result.Bids = append(result.Bids, post)
 		} else {
-			result.Replies = append(result.Replies, item)
+			result.Replies = append(result.Replies, post)
 		}
 	}
+
 	var revision int64
 	if root.Task != nil {
 		revision = int64(root.Task.Revision)
 	}
-	result.Cursor, result.More = threadCursor.format(int64(root.ID), int64(seen), revision), thread.More || len(items) < len(thread.Posts)
-	return answer{encode(result), !firstPage && len(items) == 0 && revision == place.Revision}
+	result.Cursor = threadCursor.format(int64(root.ID), int64(seen), revision)
+	result.More = thread.More || len(shown) < len(thread.Posts)
+
+	page := encodeResult(result)
+	page.empty = !firstPage && len(shown) == 0 && revision == q.Revision
+	page.headers = wire.Text{Title: root.Text.Title, Repo: root.Text.Repo, Base: root.Text.Base}
+	return page
 }
