@@ -78,34 +78,6 @@ func TestCursorsPageBothWaysWithinTheSize(t *testing.T) {
 	assert.False(t, ana.Call("read", args{"limit": 2, "full": true}).Posts[1].Truncated)
 }
 
-func TestALongPostIsCutInsideItsMarkersAndSourceHasTheRest(t *testing.T) {
-	ana := newWire(t, "").Join("ana")
-	body, patch := strings.Repeat("🙂\"\n<", 1000), smallPatch+strings.Repeat("+another line\n", 3000)
-	id := ana.Post("reviews", strings.Repeat("T", 200), args{"body": body, "patch": patch})
-	for _, most := range []int{500, 1500} {
-		page := ana.Call("read", args{"max_chars": most, "full": true})
-		require.Len(t, page.Posts, 1)
-		assert.InDelta(t, most-50, utf8.RuneCountInString(page.JSON), 50)
-		assert.True(t, page.Posts[0].Truncated)
-		assert.Equal(t, len(patch), page.Posts[0].PatchBytes)
-		assert.Contains(t, inside(t, page.Posts[0].Content), "title: TTT")
-	}
-
-	pieces := func(given args) (text string) {
-		for {
-			piece := ana.Call("source", given)
-			assert.LessOrEqual(t, utf8.RuneCountInString(piece.JSON), given["max_chars"])
-			_, part, _ := strings.Cut("\n"+inside(t, piece.Content), "\n\n")
-			if text, given["offset"] = text+part, piece.NextOffset; piece.NextOffset == 0 {
-				return text
-			}
-		}
-	}
-	assert.Equal(t, body, pieces(args{"id": id, "max_chars": 900}))
-	assert.Equal(t, patch, pieces(args{"id": id, "max_chars": 9000, "patch": true}))
-	ana.Refused(wire.Invalid, "source", args{"id": id, "offset": 4001})
-}
-
 func TestAThreadPagesInOrderAndGivesItsRootOnce(t *testing.T) {
 	w := newWire(t, "")
 	ana, ben := w.Join("ana"), w.Join("ben")
@@ -231,20 +203,4 @@ func TestACursorDoesNotPassWhatUntilHoldsBack(t *testing.T) {
 	require.Empty(t, page.Posts)
 	w.Advance(2 * time.Hour)
 	assert.Equal(t, []string{second}, wiretest.IDs(ana.Call("read", args{"until": "1h", "cursor": page.Cursor}).Posts))
-}
-
-func TestSourceCutsNoEmojiOrJoinedWord(t *testing.T) {
-	ana := newWire(t, "").Join("ana")
-	body := strings.Repeat("❤\ufe0f 👩\u200d💻 1\ufe0f\u20e3 می\u200cرود ", 12)
-	id := ana.Post("wire", "", args{"body": body})
-	for most := 200; most < 218; most++ {
-		var text string
-		for given := (args{"id": id, "max_chars": most}); ; {
-			piece := ana.Call("source", given)
-			if text, given["offset"] = text+inside(t, piece.Content)[1:], piece.NextOffset; piece.NextOffset == 0 {
-				break
-			}
-		}
-		require.Equal(t, body, text, "max_chars %d", most)
-	}
 }

@@ -62,7 +62,7 @@ func (s *Server) sourcePiece(args protocol.SourceArgs, text wire.Text, note stri
 
 	piece := func(chars int) protocol.SourceResult {
 		shown := text
-		shown.Body = escapeBytes(wire.FirstChars(text.Body, chars))
+		shown.Body = wire.FirstChars(text.Body, chars)
 
 		result := protocol.SourceResult{Content: s.Labeller.Label(shown), Note: note}
 		if chars < left {
@@ -80,25 +80,6 @@ func (s *Server) sourcePiece(args protocol.SourceArgs, text wire.Text, note stri
 	}
 	chars := room.longest(left, func(chars int) any { return piece(chars) })
 	return piece(cleanCut([]rune(text.Body), max(1, chars))), nil
-}
-
-// escapeBytes writes each byte that is not UTF-8 as [0xE9]. JSON would turn it into U+FFFD without a word.
-func escapeBytes(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-
-	var escaped strings.Builder
-	for text != "" {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 {
-			fmt.Fprintf(&escaped, "[0x%02X]", text[0])
-		} else {
-			escaped.WriteString(text[:size])
-		}
-		text = text[size:]
-	}
-	return escaped.String()
 }
 
 // cleanCut moves a cut back out of an emoji or a joined word, whose joiners would be written out at the edge of a

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -70,7 +71,7 @@ func (list parameters) fill(given Fields, target reflect.Value) error {
 			return err
 		}
 		if p.option == asBytes {
-			if err := p.assignBase64(field, given.Text(p.name+base64Suffix)); err != nil {
+			if err := p.assignBase64(field, given[p.name+base64Suffix]); err != nil {
 				return err
 			}
 		}
@@ -94,13 +95,19 @@ func (list parameters) missing(p parameter, given Fields) error {
 }
 
 // assignBase64 takes both alphabets, with or without padding, and with line breaks as the base64 command writes them.
-func (p parameter) assignBase64(field reflect.Value, text string) error {
-	text = strings.Join(strings.Fields(strings.TrimPrefix(text, byteOrderMark)), "")
+func (p parameter) assignBase64(field reflect.Value, value json.RawMessage) error {
+	var text string
+	second := parameter{name: p.name + base64Suffix}
+	if _, err := second.assign(reflect.ValueOf(&text).Elem(), value); err != nil {
+		return err
+	}
+
+	text = strings.Join(strings.Fields(text), "")
 	if text == "" {
 		return nil
 	}
 	if strings.TrimSpace(field.String()) != "" {
-		return wire.Invalid.Errorf("%s and %[1]s%s are both given. Send only one.", p.name, base64Suffix)
+		return wire.Invalid.Errorf("%s and %s are both given. Send only one.", p.name, second.name)
 	}
 
 	encoding := base64.RawStdEncoding
@@ -109,7 +116,7 @@ func (p parameter) assignBase64(field reflect.Value, text string) error {
 	}
 	decoded, err := encoding.DecodeString(strings.TrimRight(text, "="))
 	if err != nil {
-		return wire.Invalid.Errorf("%s%s is not base64. Encode it, or send text in %[1]s.", p.name, base64Suffix)
+		return wire.Invalid.Errorf("%s is not base64. Encode it, or send text in %s.", second.name, p.name)
 	}
 	field.SetString(string(decoded))
 	return nil

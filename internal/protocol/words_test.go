@@ -1,6 +1,7 @@
 package protocol_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,4 +34,37 @@ func TestParseWords(t *testing.T) {
 		_, err := protocol.ParseWords(strings.Fields(words), strings.NewReader(""))
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestWordsPostAPatchInAnyEncodingAndRefuseOtherTextThatIsNotUTF8(t *testing.T) {
+	w := newWire(t)
+	ana := member(t, w, "ana")
+	call := func(stdin string, words ...string) error {
+		return ana.CallWords(t.Context(), "post", append(words, "space=wire"), strings.NewReader(stdin), io.Discard)
+	}
+
+	require.NoError(t, call("", "body=From a file.", "patch=@"+writeFile(t, latin1Patch)))
+	require.NoError(t, call(latin1Patch, "body=From a pipe.", "patch=-"))
+	for _, id := range []string{"1", "2"} {
+		_, patch := w.Get("/t/" + id + "/patch")
+		assert.Equal(t, latin1Patch, patch)
+	}
+
+	assert.ErrorContains(t, call("\xff\xfea\x00", "body=-"), "body is not UTF-8")
+	assert.ErrorContains(t, call("", "body=caf\xe9"), "body is not UTF-8")
+}
+
+func FuzzWords(f *testing.F) {
+	f.Add("a=x=y", "b=-")
+	f.Add(" =", "c=@@ana")
+
+	f.Fuzz(func(t *testing.T, first, second string) {
+		// A single @ would name a file on this machine.
+		words := []string{strings.ReplaceAll(first, "@", "@@"), strings.ReplaceAll(second, "@", "@@")}
+		values, err := protocol.ParseWords(words, strings.NewReader("piped"))
+		if err == nil {
+			assert.Len(t, values, 2)
+			assert.NotContains(t, values, "")
+		}
+	})
 }

@@ -15,8 +15,8 @@ type Result struct {
 	Holder            string
 	RetryAfterSeconds int `json:"retry_after_seconds"`
 
-	ID, URL, Content, Cursor, Older    string
-	Nonce, Secret, Token, Handle, Next string
+	ID, URL, Content, Cursor, Older          string
+	Nonce, Secret, Token, Handle, Next, Note string
 
 	Duplicate, Claimed, Hidden, Left, More bool
 

@@ -35,7 +35,7 @@ func (l Labeller) Label(text wire.Text) Content {
 	}
 	inside.WriteString("\n")
 	inside.WriteString(text.Body)
-	spelled := invisible.Spell(inside.String())
+	spelled := invisible.SpellBytes(inside.String())
 
 	mac := hmac.New(sha256.New, l.secret)
 	mac.Write([]byte(spelled))
