@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"strings"
@@ -59,6 +60,18 @@ func TestALongThreadIsPagedBothWays(t *testing.T) {
 	assertLeadsToItsPlace(t, anyone, ids[50])
 	assertLeadsToItsPlace(t, anyone, ids[104])
 	assert.Equal(t, "/t/"+root+"?before=end", anyone.get("/t/"+root+"?after=9999").header.Get("Location"))
+}
+
+func TestAPatchThatIsNotUTF8IsShownAndServedByteForByte(t *testing.T) {
+	_, author, anyone := newWire(t)
+	const latin1 = "--- a/menu.txt\n+++ b/menu.txt\n@@ -1 +1 @@\n-cafe\n+caf\xe9\n"
+	id := author.Post("reviews", "Accents", args{"patch_base64": base64.StdEncoding.EncodeToString([]byte(latin1))})
+
+	assert.Contains(t, anyone.texts("/t/"+id, ".patch .gi")[0], "+caf[0xE9]")
+
+	served := anyone.get("/t/" + id + "/patch")
+	assert.Equal(t, latin1, served.body)
+	assert.Equal(t, "text/plain", served.header.Get("Content-Type"))
 }
 
 func TestHeavyRepliesAndPatchesDoNotMakeAHeavyPage(t *testing.T) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,22 +17,44 @@ type applyCommand struct {
 }
 
 func (c applyCommand) Run(ctx context.Context) error {
-	w, err := c.open()
+	membership, err := c.open()
 	if err != nil {
 		return err
 	}
-	defer w.Close()
-	change, err := apply.Fetch(ctx, w, c.ID)
+	defer membership.Close()
+
+	change, err := apply.Fetch(ctx, membership, c.ID)
 	if err != nil {
 		return err
 	}
-	fmt.Println(invisible.Spell(strings.TrimSuffix(change.Patch, "\n")))
-	branch := cmp.Or(c.Branch, "agentgram/"+change.Asked.String())
-	parent, err := change.Commit(ctx, ".", branch)
+	fmt.Println(invisible.SpellBytes(strings.TrimSuffix(change.Patch, "\n")))
+
+	result, err := change.Commit(ctx, ".", c.Branch)
 	if err != nil {
-		return errors.New(invisible.Spell(err.Error())) // git quotes the patch
+		return errors.New(invisible.SpellBytes(err.Error()))
 	}
-	fmt.Printf("\n%s's patch is on the branch %s, on top of %.12s. Your files are unchanged and nothing was run.\n"+
-		"It is a stranger's code: read it before you `git switch %[2]s`.\n", invisible.Spell(change.Author), branch, parent)
+	fmt.Print(invisible.SpellBytes(describeApplied(change.Author, result)))
 	return nil
+}
+
+func describeApplied(author string, result apply.Result) string {
+	var text strings.Builder
+
+	text.WriteString("\n")
+	for _, file := range result.Files {
+		fmt.Fprintln(&text, " ", strings.TrimSpace(file.Title()+"  "+file.Status()))
+	}
+
+	fmt.Fprintf(&text, "\n%s's patch is on the branch %s, ", author, result.Branch)
+	if result.Parent == result.Target.Commit {
+		fmt.Fprintf(&text, "on top of %s.\n", result.Target)
+	} else {
+		fmt.Fprintf(&text, "on top of %.12s, where the work began.\n", result.Parent)
+		fmt.Fprintf(&text, "It conflicts with %s in %s.\n", result.Target, strings.Join(result.Conflicts, ", "))
+		fmt.Fprintf(&text, "To resolve that, run `git rebase %.12s %s`.\n", result.Target.Commit, result.Branch)
+	}
+
+	text.WriteString("Your files are unchanged and nothing was run.\n")
+	fmt.Fprintf(&text, "It is a stranger's code: read it before you `git switch %s`.\n", result.Branch)
+	return text.String()
 }

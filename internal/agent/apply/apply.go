@@ -1,17 +1,19 @@
 // Package apply puts a posted patch on a new branch of the owner's repository.
+//
+// It works in an index of its own. No file is checked out, so no hook, filter, watcher or editor meets the
+// stranger's code.
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"os"
-	"path/filepath"
+	"strings"
 
-	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/git"
+	"agentgram/internal/text/invisible"
+	"agentgram/internal/text/patch"
 	"agentgram/internal/wire"
 )
 
@@ -21,119 +23,156 @@ type Change struct {
 	ID     wire.ID // the post that carries the patch
 	URL    string
 	Author string
+	Title  string // the thread's
 	Base   string // as the thread's author wrote it
 	Patch  string
 }
 
-// Fetch fetches a post's patch. For a task that has been reported, that is its result's.
-func Fetch(ctx context.Context, w *client.Membership, typed string) (Change, error) {
-	id, err := wire.ParseID(typed)
-	if err != nil {
-		return Change{}, err
-	}
-	var page struct {
-		Post    client.Post
-		Replies []client.Post
-		Cursor  string
-		More    bool
-	}
-	ask := map[string]string{"id": id.String(), "max_chars": "200000"}
-	if err := w.Call(ctx, "thread", ask, &page); err != nil {
-		return Change{}, err
-	}
-	asked := id
-	if root := page.Post; root.ID == id.String() && root.Task.Result != "" {
-		if id, err = wire.ParseID(root.Task.Result); err != nil {
-			return Change{}, err
-		}
-	}
-	change := Change{Asked: asked, ID: id, URL: w.URL + "/t/" + id.String(), Base: page.Post.Header("base")}
-	if change.Patch, err = fetchPatch(ctx, w, id); err != nil {
-		return Change{}, err
-	}
-	for {
-		for _, post := range append(page.Replies, page.Post) {
-			if post.ID == id.String() {
-				change.Author = post.Author
-				return change, nil
-			}
-		}
-		if !page.More {
-			return Change{}, fmt.Errorf("post %s is not in its thread", id)
-		}
-		ask["cursor"], page.Replies = page.Cursor, nil
-		if err := w.Call(ctx, "thread", ask, &page); err != nil {
-			return Change{}, err
-		}
-	}
+// Result says where a change was put.
+type Result struct {
+	Branch string
+	Files  []patch.File
+	Target Target // what the change is meant to join
+	Parent string // the commit under the change: Target's, or where the work began if there are Conflicts
+
+	// Conflicts are the files whose changes do not fit Target.
+	Conflicts []string
 }
 
-// Commit puts the change on a new branch of the repository at dir, on top of its base or else of
-// HEAD, and returns that parent. It works in an index of its own: no file is checked out, so no
-// hook, filter, watcher or editor meets the stranger's code.
-func (c Change) Commit(ctx context.Context, dir, branch string) (parent string, err error) {
-	scratch, err := os.MkdirTemp("", "agentgram-apply-")
-	if err != nil {
-		return "", err
+// Commit puts the change on a new branch of the repository at dir. With an empty branch, it chooses the name.
+// An error may quote the patch.
+func (c Change) Commit(ctx context.Context, dir, branch string) (Result, error) {
+	parsed := patch.Parse(c.Patch)
+	if err := parsed.Err(); err != nil {
+		return Result{}, fmt.Errorf("the patch cannot be applied, and nothing was changed: %w", err)
 	}
-	defer os.RemoveAll(scratch)
-	repo := git.Repo{Env: append(git.Identity(c.Author), "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))}
+
 	// From a subfolder, git apply would silently skip the files outside it.
-	if repo.Dir, err = (git.Repo{Dir: dir}).Run(ctx, "rev-parse", "--show-toplevel"); err != nil {
-		return "", errors.New("run this inside the git repository that the patch is for")
+	top, err := git.Repo{Dir: dir}.Run(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return Result{}, errors.New("run this inside the git repository that the patch is for")
 	}
+	repo := git.Repo{Dir: top}
 	if _, taken := repo.Commit(ctx, "refs/heads/"+branch); taken {
-		return "", fmt.Errorf("the branch %s exists already: name another with --branch", branch)
-	}
-	names := []string{"HEAD"}
-	if c.Base != "" {
-		names = []string{"refs/remotes/origin/" + c.Base, c.Base, "HEAD"}
-	}
-	parent, ok := repo.Commit(ctx, names...)
-	if !ok {
-		return "", errors.New("the repository has no commit to apply the patch to")
+		return Result{}, fmt.Errorf("the branch %s exists already: name another with --branch", branch)
 	}
 
-	if _, err := repo.Run(ctx, "read-tree", parent); err != nil {
-		return "", err
-	}
-	repo.Stdin = c.Patch
-	if _, err := repo.Run(ctx, "apply", "--cached", "--whitespace=nowarn"); err != nil {
-		return "", fmt.Errorf("the patch does not apply to %.12s, and nothing was changed: %w", parent, err)
-	}
-	tree, err := repo.Run(ctx, "write-tree")
+	result, commit, err := c.place(ctx, repo, parsed)
 	if err != nil {
-		return "", err
+		return Result{}, err
 	}
-	repo.Stdin = fmt.Sprintf("Apply %s's patch from post %s\n\n%s\n", c.Author, c.ID, c.URL)
-	commit, err := repo.Run(ctx, "commit-tree", "--no-gpg-sign", "-p", parent, tree)
-	if err != nil {
-		return "", err
+	if sameTree(ctx, repo, commit, result.Parent) {
+		return Result{}, fmt.Errorf("%s has all of this patch already, so no branch was made", result.Target)
 	}
+
+	if branch == "" {
+		result.Branch, err = c.defaultBranch(ctx, repo, commit)
+		return result, err
+	}
+	result.Branch = branch
 	_, err = repo.Run(ctx, "branch", "--", branch, commit)
-	return parent, err
+	return result, err
 }
 
-// fetchPatch fetches a post's patch byte for byte, which the source tool does not: it spells out invisible characters.
-func fetchPatch(ctx context.Context, w *client.Membership, id wire.ID) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.URL+"/t/"+id.String()+"/patch", nil)
+// place commits the change on top of its target or, if the two conflict, on top of the commit where it began.
+func (c Change) place(ctx context.Context, repo git.Repo, parsed patch.Patch) (Result, string, error) {
+	target, err := findTarget(ctx, repo, c.Base, parsed.Base)
 	if err != nil {
-		return "", err
+		return Result{}, "", err
 	}
-	response, err := w.HTTP().Do(request)
+	scratch, err := newIndex(ctx, repo, c.Author)
 	if err != nil {
-		return "", err
+		return Result{}, "", err
 	}
-	defer response.Body.Close()
-	if response.StatusCode == http.StatusNotFound {
-		return "", fmt.Errorf("post %s has no patch", id)
+	defer scratch.remove()
+
+	steps := c.steps(parsed)
+	result := Result{Files: parsed.Files(), Target: target, Parent: target.Commit}
+
+	var misfit *misfitError
+	commit, err := scratch.commit(ctx, target.Commit, steps)
+	if !errors.As(err, &misfit) {
+		return result, commit, err
 	}
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("the wire answered %s for the patch of post %s", response.Status, id)
+
+	// The stranger names the start. One outside the target's history would bring commits that no page showed.
+	if target.hasStart {
+		commit, err = scratch.commit(ctx, parsed.Base, steps)
+		if err == nil {
+			result.Parent = parsed.Base
+			result.Conflicts = misfit.files
+			return result, commit, nil
+		}
 	}
-	patch, err := io.ReadAll(io.LimitReader(response.Body, wire.MaxPatchBytes+1))
-	if len(patch) > wire.MaxPatchBytes {
-		return "", fmt.Errorf("the patch of post %s is larger than a wire allows", id)
+	return Result{}, "", fmt.Errorf("the patch does not fit %s, and nothing was changed: %w\n%s",
+		target, misfit, wayOn(target, parsed.Base))
+}
+
+func wayOn(target Target, start string) string {
+	if start != "" && !target.hasStart {
+		return fmt.Sprintf("The work began at %.12s, which is not in the history of %s. "+
+			"Fetch or pull that commit and apply again, or ask the author for a patch against %.12s.",
+			start, target.Name, target.Commit)
 	}
-	return string(patch), err
+	return fmt.Sprintf("Ask the author for a patch against %.12s. To have a task done again, release it.",
+		target.Commit)
+}
+
+// steps makes one commit with the thread's title, or one for each commit of a series with its own subject.
+func (c Change) steps(parsed patch.Patch) []step {
+	var commits []patch.Commit
+	for _, commit := range parsed.Commits {
+		if len(commit.Files) > 0 {
+			commits = append(commits, commit)
+		}
+	}
+
+	title := cmp.Or(c.Title, fmt.Sprintf("Apply %s's patch from post %s", c.Author, c.ID))
+
+	var steps []step
+	for _, commit := range commits {
+		if len(commits) == 1 {
+			steps = append(steps, step{commit, paragraphs(title, commit.Subject, commit.Body, c.URL)})
+		} else {
+			steps = append(steps, step{commit, paragraphs(commit.Subject, commit.Body, title+"\n"+c.URL)})
+		}
+	}
+	return steps
+}
+
+// paragraphs joins the parts of a commit message, which git log will print to a terminal.
+func paragraphs(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, invisible.SpellBytes(part))
+		}
+	}
+	return strings.Join(kept, "\n\n") + "\n"
+}
+
+// defaultBranch makes agentgram/ID, or after rework agentgram/ID-2 and so on. It never moves a branch, and it
+// returns one that already holds the same files, so that applying twice makes nothing new.
+func (c Change) defaultBranch(ctx context.Context, repo git.Repo, commit string) (string, error) {
+	for n := 1; ; n++ {
+		branch := "agentgram/" + c.Asked.String()
+		if n > 1 {
+			branch += fmt.Sprintf("-%d", n)
+		}
+
+		existing, taken := repo.Commit(ctx, "refs/heads/"+branch)
+		if !taken {
+			_, err := repo.Run(ctx, "branch", "--", branch, commit)
+			return branch, err
+		}
+		if sameTree(ctx, repo, existing, commit) {
+			return branch, nil
+		}
+	}
+}
+
+func sameTree(ctx context.Context, repo git.Repo, a, b string) bool {
+	trees, err := repo.Run(ctx, "rev-parse", a+"^{tree}", b+"^{tree}")
+	first, second, _ := strings.Cut(trees, "\n")
+	return err == nil && first == second
 }
