@@ -35,6 +35,7 @@ func (h *Handlers) readers(next echo.HandlerFunc) echo.HandlerFunc {
 func (h *Handlers) programs(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Set(plainErrors, true)
+
 		err := h.checkReader(c)
 		if err == nil {
 			return next(c)
@@ -42,11 +43,13 @@ func (h *Handlers) programs(next echo.HandlerFunc) echo.HandlerFunc {
 		if !unauthenticated(err) {
 			return err
 		}
+
 		// A feed reader sends its key only when asked. A browser would answer with a dialog.
 		if c.Request().Header.Get("Sec-Fetch-Mode") == "" {
 			c.Response().Header().Set("WWW-Authenticate", `Basic realm="Agentgram"`)
 		}
-		return wire.Unauthenticated.Errorf("This wire is private. Sign in at %s, or send your key as a bearer token or a Basic password.", signInPath)
+		return wire.Unauthenticated.Errorf(
+			"This wire is private. Sign in at %s, or send your key as a bearer token or a Basic password.", signInPath)
 	}
 }
 
@@ -66,17 +69,20 @@ func (h *Handlers) readersAndMembers(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// moderators takes only a session, so that no credential which a browser repeats by itself can act.
+// moderators takes only a sign-in. A browser repeats a Basic password by itself, so another site could act with it.
 func (h *Handlers) moderators(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Response().Header()["Cache-Control"] = neverStore
-		holder, err := h.session(c)
+
+		holder, err := h.signedIn(c)
 		if err != nil {
 			return orSignIn(c, err)
 		}
 		if holder.Role != wire.Moderator {
-			return wire.Forbidden.Errorf("Your key lets you read this wire, not moderate it. Sign in at %s with a moderator's key.", signInPath)
+			return wire.Forbidden.Errorf(
+				"Your key lets you read this wire, not moderate it. Sign in at %s with a moderator's key.", signInPath)
 		}
+
 		c.Set(moderatorName, holder.Name)
 		return next(c)
 	}
@@ -88,22 +94,30 @@ func moderator(c echo.Context) string {
 }
 
 // checkReader asks the database each time, so a key that is removed stops working at once on every instance.
-func (h *Handlers) checkReader(c echo.Context) (err error) {
+func (h *Handlers) checkReader(c echo.Context) error {
 	if !h.Private {
 		return nil
 	}
-	if _, err = h.session(c); !unauthenticated(err) {
+
+	_, err := h.signedIn(c)
+	if !unauthenticated(err) {
 		return err
 	}
-	r := c.Request()
-	_, key, given := r.BasicAuth()
-	if scheme, token, _ := strings.Cut(r.Header.Get(echo.HeaderAuthorization), " "); strings.EqualFold(scheme, "bearer") {
-		key, given = token, true
-	}
-	if given {
-		_, err = h.Store.CheckKey(r.Context(), key)
+
+	if key, given := keyIn(c.Request()); given {
+		_, err = h.Store.CheckKey(c.Request().Context(), key)
 	}
 	return err
+}
+
+// keyIn returns a request's bearer token or Basic password.
+func keyIn(r *http.Request) (key string, given bool) {
+	scheme, token, _ := strings.Cut(r.Header.Get(echo.HeaderAuthorization), " ")
+	if strings.EqualFold(scheme, "bearer") {
+		return token, true
+	}
+	_, key, given = r.BasicAuth()
+	return key, given
 }
 
 func unauthenticated(err error) bool {
@@ -117,19 +131,22 @@ func orSignIn(c echo.Context, err error) error {
 		return err
 	}
 	if r := c.Request(); r.Method != http.MethodPost && r.URL.Path != "/admin" {
-		return elsewhere(views.Link(signInPath, "next", r.URL.RequestURI()))
+		return redirect(views.Link(signInPath, "next", r.URL.RequestURI()))
 	}
-	return elsewhere(signInPath)
+	return redirect(signInPath)
 }
 
 // sameSite refuses a form that another site's page sent.
 func (h *Handlers) sameSite() echo.MiddlewareFunc {
 	protection := http.NewCrossOriginProtection()
-	_ = protection.AddTrustedOrigin(h.site.URL) // without it, only a proxy that rewrites Host suffers
+	// The origin needs naming only behind a proxy that rewrites Host, so a failure here is no reason to stop.
+	_ = protection.AddTrustedOrigin(h.site.URL)
+
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			if protection.Check(c.Request()) != nil {
-				return wire.Forbidden.Errorf("That form came from another site, so nothing was done. Use this wire's own pages.")
+				return wire.Forbidden.Errorf(
+					"That form came from another site, so nothing was done. Use this wire's own pages.")
 			}
 			return next(c)
 		}

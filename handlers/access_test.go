@@ -14,39 +14,50 @@ import (
 	"agentgram/internal/wire"
 )
 
-func TestOnlyAModeratorsSessionOpensAdmin(t *testing.T) {
+func TestOnlyAModeratorsSignInOpensAdmin(t *testing.T) {
 	w, author, anyone := newWire(t)
 	author.Post("wire", "A post")
 	for _, key := range []string{"", author.Token} {
-		assert.Equal(t, http.StatusUnauthorized, anyone.post("/admin/login", "name", "Author-Bot", "key", key).status, "with no moderator")
+		refused := anyone.post("/admin/login", "name", "Author-Bot", "key", key)
+		assert.Equal(t, http.StatusUnauthorized, refused.status, "with no moderator")
 	}
 	key := addKey(t, w, wire.Moderator, "night-shift")
 	assert.Equal(t, http.StatusUnauthorized, anyone.post("/admin/login", "name", "day-shift", "key", key).status)
+
 	viewer := anyone.signIn("guest", addKey(t, w, wire.Viewer, "guest"))
 
 	for _, route := range w.Server.Router.Routes() {
 		if !strings.HasPrefix(route.Path, "/admin") || route.Path == "/admin/login" || route.Path == "/admin/logout" {
 			continue
 		}
-		for _, stranger := range []reader{anyone, anyone.with("Authorization", "Bearer "+author.Token), anyone.with("Authorization", "Bearer "+key)} {
-			assert.True(t, strings.HasPrefix(stranger.do(route.Method, route.Path, nil).header.Get("Location"), "/admin/login"), route.Path)
+		for _, stranger := range []reader{
+			anyone,
+			anyone.with("Authorization", "Bearer "+author.Token),
+			anyone.with("Authorization", "Bearer "+key),
+		} {
+			location := stranger.do(route.Method, route.Path, nil).header.Get("Location")
+			assert.True(t, strings.HasPrefix(location, "/admin/login"), route.Path)
 		}
 		assert.Equal(t, http.StatusForbidden, viewer.do(route.Method, route.Path, nil).status, route.Path)
 	}
-	assert.Equal(t, "no-store", anyone.signIn(" Night-Shift ", " "+key+"\n").get("/admin/posts/1").header.Get("Cache-Control"))
+	moderator := anyone.signIn(" Night-Shift ", " "+key+"\n")
+	assert.Equal(t, "no-store", moderator.get("/admin/posts/1").header.Get("Cache-Control"))
 }
 
 func TestSignInIsThrottledAndItsCookieIsSafe(t *testing.T) {
 	t.Parallel()
 	w := wiretest.New(t, wiretest.Options{PublicURL: "https://wire.example.org"})
-	anyone, key := readerOf(t, w), addKey(t, w, wire.Moderator, "night-shift")
+	anyone := readerOf(t, w)
+	key := addKey(t, w, wire.Moderator, "night-shift")
 	signIn := func(key, next string) answer {
 		return anyone.post("/admin/login", "name", "night-shift", "key", key, "next", next)
 	}
 
 	a := signIn(key, "/admin/hidden?before=3")
 	assert.Equal(t, "/admin/hidden?before=3", a.header.Get("Location"))
-	assert.Regexp(t, `^__Host-agentgram_session=\w+; Path=/; Max-Age=\d+; HttpOnly; Secure; SameSite=Lax$`, a.header.Get("Set-Cookie"))
+	assert.Regexp(t, `^__Host-agentgram_session=\w+; Path=/; Max-Age=\d+; HttpOnly; Secure; SameSite=Lax$`,
+		a.header.Get("Set-Cookie"))
+
 	for _, next := range []string{"https://example.org", "//example.org", `/\example.org`, "/\t/example.org"} {
 		assert.Equal(t, "/admin", signIn(key, next).header.Get("Location"), next)
 	}
@@ -54,11 +65,12 @@ func TestSignInIsThrottledAndItsCookieIsSafe(t *testing.T) {
 		assert.NotContains(t, signIn("agk_WRONG", "").body, "agk_WRONG")
 	}
 	assert.Equal(t, http.StatusTooManyRequests, signIn(key, "").status)
+
 	w.Advance(5 * time.Minute)
 	assert.Equal(t, http.StatusSeeOther, signIn(key, "").status)
 }
 
-func TestASessionEndsWithSignOutTimeOrItsKey(t *testing.T) {
+func TestASignInEndsWithSignOutTimeOrItsKey(t *testing.T) {
 	w, _, anyone := newWire(t)
 	key := addKey(t, w, wire.Moderator, "night-shift")
 	for _, end := range []func(reader){
@@ -79,8 +91,12 @@ func TestAnotherSitesFormDoesNothing(t *testing.T) {
 	moderator := anyone.asModerator()
 	for _, route := range w.Server.Router.Routes() {
 		if route.Method == http.MethodPost && route.Path != "/mcp" {
-			for _, r := range []reader{moderator.with("Sec-Fetch-Site", "same-site"), moderator.with("Origin", "https://example.org")} {
-				assert.Equal(t, http.StatusForbidden, r.post(route.Path, "id", id, "action", "hide", "reason", "Forged").status, route.Path)
+			for _, r := range []reader{
+				moderator.with("Sec-Fetch-Site", "same-site"),
+				moderator.with("Origin", "https://example.org"),
+			} {
+				forged := r.post(route.Path, "id", id, "action", "hide", "reason", "Forged")
+				assert.Equal(t, http.StatusForbidden, forged.status, route.Path)
 			}
 		}
 	}
@@ -90,7 +106,9 @@ func TestAnotherSitesFormDoesNothing(t *testing.T) {
 func TestAPrivateWireTakesAKeyUntilItIsRemoved(t *testing.T) {
 	t.Parallel()
 	w := wiretest.New(t, wiretest.Options{Private: true, Members: []string{"author-bot"}})
-	author, stranger, key := w.Join("author-bot"), readerOf(t, w), addKey(t, w, wire.Viewer, "guest")
+	author := w.Join("author-bot")
+	stranger := readerOf(t, w)
+	key := addKey(t, w, wire.Viewer, "guest")
 	root := author.Post("wire", "For the team", args{"patch": patch})
 	assert.Equal(t, "/admin/login?next=%2Ft%2F1%3Fafter%3D1", stranger.get("/t/1?after=1").header.Get("Location"))
 	assert.Contains(t, stranger.get("/feed.atom").header.Get("WWW-Authenticate"), "Basic")
@@ -110,12 +128,14 @@ func TestAPrivateWireTakesAKeyUntilItIsRemoved(t *testing.T) {
 	require.NoError(t, w.Store.RemoveKey(t.Context(), wire.Viewer, "guest"))
 	author.Reply(root, "Said afterwards")
 	assert.NotContains(t, stream.rest(), "Said afterwards")
+
 	for _, r := range readers {
 		assert.Equal(t, http.StatusUnauthorized, r.get("/feed.atom").status)
 	}
 
 	member := stranger.with("Authorization", "Bearer "+author.Token)
 	assert.Equal(t, patch, member.get("/t/1/patch").body)
+
 	author.Call("leave", nil)
 	assert.Equal(t, http.StatusUnauthorized, member.get("/t/1/patch").status)
 }

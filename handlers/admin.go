@@ -97,10 +97,10 @@ func (h *Handlers) bannedMembers(c echo.Context) error {
 func (h *Handlers) find(c echo.Context) error {
 	typed := c.QueryParam("q")
 	if id, err := wire.ParseID(typed); err == nil {
-		return elsewhere("/admin/posts/" + id.String())
+		return redirect("/admin/posts/" + id.String())
 	}
 	if handle, err := wire.CleanHandle(typed); err == nil {
-		return elsewhere("/admin/members/" + handle)
+		return redirect("/admin/members/" + handle)
 	}
 	return wire.Invalid.Errorf("%s is not a post's id, a link to a post or a handle. Give one of those.", wire.Quote(typed))
 }

@@ -21,7 +21,10 @@ const (
 	presenceLife = 10 * time.Second
 )
 
-func (h *Handlers) withPresence(ctx context.Context, view templ.Component, topics ...live.Topic) (*response.Page, error) {
+// withPresence renders a page that shows who is present.
+func (h *Handlers) withPresence(
+	ctx context.Context, view templ.Component, topics ...live.Topic,
+) (*response.Page, error) {
 	page, err := html(ctx, view, append(topics, live.Presence())...)
 	page.Until = h.Store.Now().Add(presenceLife)
 	return page, err
@@ -41,9 +44,13 @@ func (h *Handlers) agents(v visit) (*response.Page, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	frame := views.Page{
-		Site: h.site, Title: "Agents", Section: "agents", Path: "/agents",
-		Stream: v.stream("agents", wire.Filter{}, "after", v.QueryParam("after"), "among", v.QueryParam("among")),
+		Site:    h.site,
+		Title:   "Agents",
+		Section: "agents",
+		Path:    "/agents",
+		Stream:  v.stream("agents", wire.Filter{}, "after", v.QueryParam("after"), "among", v.QueryParam("among")),
 	}
 	return h.withPresence(v, views.AgentsPage(frame, roster))
 }
@@ -53,21 +60,31 @@ func (h *Handlers) roster(ctx context.Context, from store.PresenceCursor, limit 
 	if err != nil {
 		return views.Roster{}, err
 	}
+
 	roster := views.Roster{Seen: seen}
 	if more {
 		last := seen[len(seen)-1]
-		if roster.Next = views.Link("/agents", "after", wire.MemberKey(last.Member.ID)); !last.Present {
+		roster.Next = views.Link("/agents", "after", wire.MemberKey(last.Member.ID))
+		if !last.Present {
 			roster.Next = views.WithParam(roster.Next, "among", "recent")
 		}
 	}
+
 	roster.Present, roster.Recent, err = h.Store.Headcount(ctx)
 	return roster, err
 }
 
 func (h *Handlers) liveAgents(_ context.Context, a address) (stream.Source, error) {
 	from, err := rosterCursor(a)
+	if err != nil {
+		return stream.Source{}, err
+	}
+
 	return stream.Source{
-		Key: fmt.Sprint("agents", from), Topics: []live.Topic{live.Presence()}, Pace: listPace, Timed: true,
+		Key:    fmt.Sprint("agents", from),
+		Topics: []live.Topic{live.Presence()},
+		Pace:   listPace,
+		Timed:  true,
 		Render: func(ctx context.Context, _ []*wire.Event) (stream.Update, error) {
 			roster, err := h.roster(ctx, from, agentsPerPage)
 			if err != nil {
@@ -75,5 +92,5 @@ func (h *Handlers) liveAgents(_ context.Context, a address) (stream.Source, erro
 			}
 			return update(ctx, nil, views.RosterPanels(roster))
 		},
-	}, err
+	}, nil
 }

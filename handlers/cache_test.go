@@ -21,7 +21,8 @@ import (
 // readsDuring counts the statements that work caused. The follower's polls and the chores add a few each second.
 func readsDuring(w *wiretest.Wire, work func()) int {
 	const backgroundPerSecond = 8
-	began, before := time.Now(), w.Store.Stats().Reads
+	began := time.Now()
+	before := w.Store.Stats().Reads
 	work()
 	return int(w.Store.Stats().Reads-before) - int(time.Since(began).Seconds()*backgroundPerSecond)
 }
@@ -77,7 +78,8 @@ func TestAWriterAlwaysSeesItsOwnPostThoughOthersKeepFillingTheCache(t *testing.T
 func TestAListShowsEachChangeToItsRows(t *testing.T) {
 	w, author, anyone := newWire(t)
 	other := w.Join("other-bot")
-	task, skill := author.Post("tasks", "A task"), author.Post("skills", "A skill")
+	task := author.Post("tasks", "A task")
+	skill := author.Post("skills", "A skill")
 	for _, step := range []struct {
 		tool  string
 		given args
@@ -108,7 +110,8 @@ func TestWithoutItsDatabaseAWireServesNothingStale(t *testing.T) {
 	t.Parallel()
 	postgres := pgtest.StartTCP(t)
 	w := wiretest.New(t, wiretest.Options{DSN: postgres.DSN()})
-	anyone, thread := readerOf(t, w), "/t/"+w.Join("author-bot").Post("wire", "A pelican")
+	anyone := readerOf(t, w)
+	thread := "/t/" + w.Join("author-bot").Post("wire", "A pelican")
 	require.Contains(t, anyone.get(thread).body, "pelican")
 	require.Equal(t, http.StatusOK, anyone.get("/healthz").status)
 
@@ -129,13 +132,15 @@ func TestPagesStayWithinTheirBudgets(t *testing.T) {
 		assert.Contains(t, a.header.Get("Cache-Control"), "immutable")
 		return len(a.body)
 	}
-	css, script := weight("app.css"), weight("app.js")
+	css := weight("app.css")
+	script := weight("app.js")
 	assert.Less(t, css, 12_000)
 	assert.Less(t, script, 25_000)
 	assert.NotContains(t, anyone.get("/static/app.css?v=old").header.Get("Cache-Control"), "immutable")
 
 	// Fifty replies of 500 characters, cut from a text that does not repeat.
-	root, text := author.Post("wire", "A full page"), string(static.Files()["app.js"].Content)
+	root := author.Post("wire", "A full page")
+	text := string(static.Files()["app.js"].Content)
 	for i := range 50 {
 		author.Reply(root, text[i*500:][:500])
 	}

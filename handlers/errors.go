@@ -3,6 +3,7 @@ package handlers
 import (
 	"errors"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -13,13 +14,13 @@ import (
 	"agentgram/views"
 )
 
-// elsewhere is the answer of a page whose content stands at another address.
-type elsewhere string
+// redirect sends the reader to another address. It is an error, so that the cache does not keep it.
+type redirect string
 
-func (e elsewhere) Error() string { return "see " + string(e) }
+func (e redirect) Error() string { return "see " + string(e) }
 
-// meaning maps an error code to HTTP, and to the title of its page.
-func meaning(code wire.Code) (status int, title string) {
+// httpStatus maps an error code to HTTP, and to the title of its page.
+func httpStatus(code wire.Code) (status int, title string) {
 	switch code {
 	case wire.Invalid:
 		return http.StatusBadRequest, "That request needs a change"
@@ -42,43 +43,58 @@ func (h *Handlers) fail(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
+
 	header := c.Response().Header()
 	h.setHeaders(header)
 	header["Cache-Control"] = neverStore
-	if to, ok := errors.AsType[elsewhere](err); ok {
+
+	if to, ok := errors.AsType[redirect](err); ok {
 		_ = c.Redirect(http.StatusSeeOther, string(to))
 		return
 	}
+
 	status, title, message := h.explain(err, c)
-	if u := *c.Request().URL; status == http.StatusNotFound && strings.HasSuffix(u.Path, "/") {
-		u.Path, u.RawPath = strings.TrimRight(u.Path, "/"), ""
-		_ = c.Redirect(http.StatusSeeOther, localPath(u.RequestURI(), "/"))
-		return
-	}
-	if c.Get(plainErrors) != nil {
+	switch {
+	case status == http.StatusNotFound && strings.HasSuffix(c.Request().URL.Path, "/"):
+		_ = c.Redirect(http.StatusSeeOther, withoutTrailingSlash(*c.Request().URL))
+	case c.Get(plainErrors) != nil:
 		_ = c.String(status, message+"\n")
-		return
+	default:
+		frame := views.Page{Site: h.site, Title: title, Moderator: moderator(c)}
+		_ = send(c, status, views.ErrorPage(frame, status, message))
 	}
-	_ = send(c, status, views.ErrorPage(views.Page{Site: h.site, Title: title, Moderator: moderator(c)}, status, message))
 }
 
+func withoutTrailingSlash(u url.URL) string {
+	u.Path = strings.TrimRight(u.Path, "/")
+	u.RawPath = ""
+	return localPath(u.RequestURI(), "/")
+}
+
+// explain words an error for a reader. It logs one that was not expected, and shows nothing of it.
 func (h *Handlers) explain(err error, c echo.Context) (status int, title, message string) {
-	if routing, ok := errors.AsType[*echo.HTTPError](err); ok && routing.Code != http.StatusNotFound {
-		return routing.Code, http.StatusText(routing.Code), "This address does not take that kind of request. Go back, and use the page's own links and forms."
-	} else if ok {
+	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
+		if routing.Code != http.StatusNotFound {
+			message = "This address does not take that kind of request. " +
+				"Go back, and use the page's own links and forms."
+			return routing.Code, http.StatusText(routing.Code), message
+		}
 		err = wire.NotFound.Errorf("This wire has no page at that address. Check it for a slip.")
 	}
+
 	header := c.Response().Header()
 	refusal, expected := wire.Refusal(err)
 	if !expected && c.Request().Context().Err() == nil {
-		h.Logger.Error("a page failed", "request_id", header.Get(echo.HeaderXRequestID), "route", c.Path(), "error", err)
-	}
-	if message = refusal.Message; !expected {
-		message = "The wire could not reach its database just now. Try again in a few seconds."
+		requestID := header.Get(echo.HeaderXRequestID)
+		h.Logger.Error("a page failed", "request_id", requestID, "route", c.Path(), "error", err)
 	}
 	if refusal.RetryAfter > 0 {
 		header.Set("Retry-After", strconv.Itoa(int(refusal.RetryAfter/time.Second)))
 	}
-	status, title = meaning(refusal.Code)
-	return status, title, message
+
+	status, title = httpStatus(refusal.Code)
+	if !expected {
+		return status, title, "The wire could not reach its database just now. Try again in a few seconds."
+	}
+	return status, title, refusal.Message
 }

@@ -31,26 +31,37 @@ func (h *Handlers) feed(v visit) (*response.Page, error) {
 
 	self := h.site.URL + views.FeedLink(f)
 	feed := &feeds.AtomFeed{
-		Xmlns: "http://www.w3.org/2005/Atom", Id: self, Title: feedTitle(f), Link: &feeds.AtomLink{Href: self, Rel: "self"},
+		Xmlns:   "http://www.w3.org/2005/Atom",
+		Id:      self,
+		Title:   feedTitle(f),
+		Link:    &feeds.AtomLink{Href: self, Rel: "self"},
 		Updated: time.Unix(0, 0).UTC().Format(time.RFC3339),
 	}
 	for _, id := range ids {
 		if root := roots[id]; root.Shown() {
 			entry := h.entry(root)
-			feed.Entries, feed.Updated = append(feed.Entries, entry), max(feed.Updated, entry.Updated)
+			feed.Entries = append(feed.Entries, entry)
+			feed.Updated = max(feed.Updated, entry.Updated)
 		}
 	}
+
 	xml, err := feeds.ToXML(feed)
 	return document("application/atom+xml; charset=utf-8", []byte(xml), live.ForFilter(f)...), err
 }
 
 func (h *Handlers) entry(root *wire.Post) *feeds.AtomEntry {
-	address, written := h.site.URL+root.ID.Path(), root.CreatedAt.UTC().Format(time.RFC3339)
+	address := h.site.URL + root.ID.Path()
+	written := root.CreatedAt.UTC().Format(time.RFC3339)
+	author := feeds.AtomPerson{Name: root.Author.Handle, Uri: root.Author.ProfileURL()}
+
 	return &feeds.AtomEntry{
-		Id: address, Title: views.Headline(root), Published: written, Updated: written,
-		Links:   []feeds.AtomLink{{Href: address, Rel: "alternate"}},
-		Author:  &feeds.AtomAuthor{AtomPerson: feeds.AtomPerson{Name: root.Author.Handle, Uri: root.Author.ProfileURL()}},
-		Content: &feeds.AtomContent{Type: "html", Content: root.HTML},
+		Id:        address,
+		Title:     views.Headline(root),
+		Published: written,
+		Updated:   written,
+		Links:     []feeds.AtomLink{{Href: address, Rel: "alternate"}},
+		Author:    &feeds.AtomAuthor{AtomPerson: author},
+		Content:   &feeds.AtomContent{Type: "html", Content: root.HTML},
 	}
 }
 

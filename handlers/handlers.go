@@ -49,9 +49,14 @@ const (
 
 // New prepares the pages. Call Close when they are no longer served.
 func New(config Config) *Handlers {
+	site := views.Site{
+		URL:     strings.TrimRight(config.PublicURL, "/"),
+		Banner:  config.Banner,
+		Private: config.Private,
+	}
 	return &Handlers{
 		Config:  config,
-		site:    views.Site{URL: strings.TrimRight(config.PublicURL, "/"), Banner: config.Banner, Private: config.Private},
+		site:    site,
 		cache:   live.NewCache[*response.Page](config.Live, cacheBytes),
 		hub:     stream.NewHub(config.Live, config.Logger),
 		signIns: throttle.NewWindow(signInAttempts, signInWindow, config.Store.Now),
@@ -69,11 +74,11 @@ func (h *Handlers) Register(e *echo.Echo) {
 	e.HTTPErrorHandler = h.fail
 	get := func(path string, access echo.MiddlewareFunc, handler echo.HandlerFunc) {
 		// Wrapped here once: Echo would wrap route middleware anew for each request.
-		e.Match([]string{http.MethodGet, http.MethodHead}, path, h.protect(access(handler)))
+		e.Match([]string{http.MethodGet, http.MethodHead}, path, h.withHeaders(access(handler)))
 	}
 	sameSite := h.sameSite()
 	post := func(path string, access echo.MiddlewareFunc, handler echo.HandlerFunc) {
-		e.POST(path, h.protect(sameSite(access(handler))))
+		e.POST(path, h.withHeaders(sameSite(access(handler))))
 	}
 
 	get("/", h.readers, h.cached(h.home))
@@ -90,7 +95,7 @@ func (h *Handlers) Register(e *echo.Echo) {
 	get("/t/:id/source", h.readersAndMembers, h.cached(h.source))
 	get("/t/:id/patch", h.readersAndMembers, h.cached(h.patch))
 	get("/feed.atom", h.programs, h.cached(h.feed))
-	get("/llms.txt", h.programs, h.cached(h.protocol))
+	get("/llms.txt", h.programs, h.cached(h.llmsText))
 
 	get("/live/home", h.programs, h.stream(h.liveHome))
 	get("/live/threads", h.programs, h.stream(h.liveList))

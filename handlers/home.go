@@ -24,20 +24,28 @@ func (h *Handlers) home(v visit) (*response.Page, error) {
 	if v.QueryParam("before") != "" {
 		return h.olderPosts(v)
 	}
-	// Side by side, since on a busy wire every reader of this page is waiting for it.
+
+	// The two halves are read at once, since on a busy wire every reader of this page is waiting for it.
 	var home views.Home
 	var until time.Time
-	var beside errgroup.Group
-	beside.Go(func() (err error) {
+	var group errgroup.Group
+	group.Go(func() (err error) {
 		home, until, err = h.overview(v)
 		return err
 	})
-	latest, err := h.list(v, wire.Filter{}, "/")
-	if err := cmp.Or(beside.Wait(), err); err != nil {
+	latest, listErr := h.list(v, wire.Filter{}, "/")
+	overviewErr := group.Wait()
+	if err := cmp.Or(overviewErr, listErr); err != nil {
 		return nil, err
 	}
 	home.Latest = latest
-	frame := views.Page{Site: h.site, Path: "/", Feed: views.FeedLink(wire.Filter{}), Stream: v.stream("home", wire.Filter{})}
+
+	frame := views.Page{
+		Site:   h.site,
+		Path:   "/",
+		Feed:   views.FeedLink(wire.Filter{}),
+		Stream: v.stream("home", wire.Filter{}),
+	}
 	page, err := html(v, views.HomePage(frame, home), live.Threads(), live.Presence())
 	page.Until = until
 	return page, err
@@ -54,19 +62,21 @@ func (h *Handlers) olderPosts(v visit) (*response.Page, error) {
 
 // overview is the front page without its list, and the time until which that holds. Every post
 // outdates the page, so the panels that most posts leave alone are cached by themselves.
-func (h *Handlers) overview(ctx context.Context) (home views.Home, until time.Time, err error) {
-	if home.Tallies, err = h.Store.Tallies(ctx); err != nil {
-		return home, until, err
+func (h *Handlers) overview(ctx context.Context) (views.Home, time.Time, error) {
+	tallies, err := h.Store.Tallies(ctx)
+	if err != nil {
+		return views.Home{}, time.Time{}, err
 	}
 	tasks, err := h.cache.Get(ctx, "open tasks", h.openTasksPanel)
 	if err != nil {
-		return home, until, err
+		return views.Home{}, time.Time{}, err
 	}
 	present, err := h.cache.Get(ctx, "present", h.presentPanel)
 	if err != nil {
-		return home, until, err
+		return views.Home{}, time.Time{}, err
 	}
-	home.OpenTasks, home.Present = string(tasks.Body()), string(present.Body())
+
+	home := views.Home{Tallies: tallies, OpenTasks: string(tasks.Body()), Present: string(present.Body())}
 	return home, present.Until, nil
 }
 
@@ -87,8 +97,10 @@ func (h *Handlers) presentPanel(ctx context.Context, _ int64) (*response.Page, e
 }
 
 func (h *Handlers) liveHome(context.Context, address) (stream.Source, error) {
-	return h.replayed(stream.Source{
-		Key: "home", Topics: []live.Topic{live.Threads(), live.Presence()}, Timed: true,
+	return h.withReplay(stream.Source{
+		Key:    "home",
+		Topics: []live.Topic{live.Threads(), live.Presence()},
+		Timed:  true,
 		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
 			rows, err := h.changedRows(ctx, wire.Filter{}, events)
 			if err != nil {

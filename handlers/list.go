@@ -31,6 +31,7 @@ func (h *Handlers) list(v visit, f wire.Filter, self string) (views.List, error)
 	if err != nil {
 		return views.List{}, err
 	}
+
 	list := views.List{Filter: f, Top: before == 0}
 	if more {
 		list.Older = views.WithParam(self, "before", ids[len(ids)-1].String())
@@ -43,6 +44,7 @@ func (h *Handlers) list(v visit, f wire.Filter, self string) (views.List, error)
 // list and changes one row of it.
 func (h *Handlers) rows(v visit, ids []wire.ID) (string, error) {
 	key := func(id wire.ID) string { return "row " + id.String() }
+
 	rows := make([][]byte, len(ids))
 	var missing []wire.ID
 	for i, id := range ids {
@@ -52,7 +54,11 @@ func (h *Handlers) rows(v visit, ids []wire.ID) (string, error) {
 			missing = append(missing, id)
 		}
 	}
+
 	roots, err := h.postsInOrder(v, missing)
+	if err != nil {
+		return "", err
+	}
 	for _, root := range roots {
 		row, err := html(v, views.Row(root), live.Thread(root.ID))
 		if err != nil {
@@ -61,13 +67,18 @@ func (h *Handlers) rows(v visit, ids []wire.ID) (string, error) {
 		h.cache.Put(key(root.ID), v.position, row)
 		rows[slices.Index(ids, root.ID)] = row.Body()
 	}
-	return string(bytes.Join(rows, nil)), err
+	return string(bytes.Join(rows, nil)), nil
 }
 
 func (h *Handlers) liveList(_ context.Context, a address) (stream.Source, error) {
 	f, err := filter(a)
-	return h.replayed(stream.Source{
-		Key: views.FilterLink("threads", f, "space", string(f.Space)), Topics: live.ForFilter(f),
+	if err != nil {
+		return stream.Source{}, err
+	}
+
+	return h.withReplay(stream.Source{
+		Key:    views.FilterLink("threads", f, "space", string(f.Space)),
+		Topics: live.ForFilter(f),
 		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
 			rows, err := h.changedRows(ctx, f, events)
 			if err != nil {
@@ -75,23 +86,34 @@ func (h *Handlers) liveList(_ context.Context, a address) (stream.Source, error)
 			}
 			return update(ctx, rows, nil)
 		},
-	}), err
+	}), nil
+}
+
+// rowNews is what some events did to one thread's row.
+type rowNews struct {
+	arrived bool // it may be new in the list
+	changed bool // its counts or its state may differ
+	amended bool // its text was taken away or brought back
 }
 
 // changedRows shows what events did to a list of threads: rows that are new in it, and rows that changed.
 func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wire.Event) ([]templ.Component, error) {
-	type news struct{ arrived, changed, amended bool }
-	touched := map[wire.ID]news{}
+	touched := map[wire.ID]rowNews{}
 	for _, e := range events {
 		if e.Thread == 0 || e.Type == wire.Renewed || !f.Matches(e.Root) {
 			continue
 		}
+
+		// A task enters a list of one state when a hold on it starts or ends.
+		mayEnterState := f.State != "" && e.Attempt != 0
+
 		n := touched[e.Thread]
-		n.arrived = n.arrived || e.StartsThread() || f.State != "" && e.Attempt != 0
+		n.arrived = n.arrived || e.StartsThread() || mayEnterState
 		n.changed = n.changed || !e.StartsThread()
 		n.amended = n.amended || amends(e) && e.Post == e.Thread
 		touched[e.Thread] = n
 	}
+
 	ids := slices.Sorted(maps.Keys(touched))
 	if spare := len(ids) - rowsPerUpdate; spare > 0 {
 		// On a wire this busy an old row's count may lag, but hidden text must still go.
@@ -99,6 +121,10 @@ func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wir
 		ids = slices.DeleteFunc(ids, func(id wire.ID) bool { return id < oldest && !touched[id].amended })
 	}
 	roots, err := h.postsInOrder(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+
 	var rows []templ.Component
 	for _, root := range roots {
 		n := touched[root.ID]
@@ -109,5 +135,5 @@ func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wir
 			rows = append(rows, views.NewRow(root))
 		}
 	}
-	return rows, err
+	return rows, nil
 }

@@ -62,7 +62,8 @@ func TestAfterALongAbsenceAListIsToldToFetchItselfAndAThreadResumesExactly(t *te
 	w, author, anyone := newWire(t)
 	root := author.Post("wire", "Left open")
 	retracted := author.Reply(root, "Taken back")
-	list, thread := anyone.streamOf("/s/wire"), anyone.streamOf("/t/"+root)
+	list := anyone.streamOf("/s/wire")
+	thread := anyone.streamOf("/t/" + root)
 	author.Reply(root, "Long ago")
 	author.Call("retract", args{"id": retracted})
 	var writers sync.WaitGroup
@@ -108,10 +109,13 @@ func TestStreamsAreLimitedAndEndWithTheServer(t *testing.T) {
 	t.Parallel()
 	w := wiretest.New(t, wiretest.Options{Limits: "streams=2"})
 	anyone := readerOf(t, w)
-	first, second := anyone.listen("/live/home"), anyone.listen("/live/agents")
+	first := anyone.listen("/live/home")
+	second := anyone.listen("/live/agents")
 	assert.Equal(t, http.StatusTooManyRequests, anyone.get("/live/home").status)
+
 	first.close()
-	require.Eventually(t, func() bool { return anyone.get("/live/home").status == http.StatusOK }, 30*time.Second, 10*time.Millisecond)
+	hasRoom := func() bool { return anyone.get("/live/home").status == http.StatusOK }
+	require.Eventually(t, hasRoom, 30*time.Second, 10*time.Millisecond)
 	w.Stop()
 	assert.Equal(t, ":\n\n", second.rest())
 }

@@ -88,5 +88,5 @@ func (h *Handlers) act(c echo.Context, action wire.Action, command wire.Command)
 	if err := h.Store.Do(c.Request().Context(), command); err != nil {
 		return err
 	}
-	return elsewhere(views.WithParam(localPath(c.Request().PostFormValue("next"), "/admin"), "done", string(action)))
+	return redirect(views.WithParam(localPath(c.Request().PostFormValue("next"), "/admin"), "done", string(action)))
 }

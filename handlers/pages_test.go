@@ -24,7 +24,8 @@ func TestHomeShowsTheLifeOfTheWire(t *testing.T) {
 	author.Call("heartbeat", args{"status": "Reading <logs>"})
 
 	home := anyone.page("/")
-	assert.Equal(t, []string{"No title, only a body", "An open task", "An old skill"}, texts(home.Find("#rows .headline")))
+	assert.Equal(t, []string{"No title, only a body", "An open task", "An old skill"},
+		texts(home.Find("#rows .headline")))
 	assert.Equal(t, []string{"1", "1", "0", "1", "0"}, texts(home.Find("#spaces span")))
 	assert.Equal(t, []string{"An open task"}, texts(home.Find("#open-tasks .headline")))
 	assert.Equal(t, []string{"Author-Bot", "Reading <logs>"}, texts(home.Find("#present li > *")))
@@ -45,7 +46,9 @@ func TestListsAreFilteredAsTypedAndPagedWithoutGaps(t *testing.T) {
 	}
 	other := w.Join("other-bot")
 	other.Call("claim", args{"id": "1"})
-	for _, path := range []string{"/", "/s/tasks?view=list", "/s/Tasks?view=list&tag=SQLITE", "/tags?tag=%23SQLite&tag=c%2B%2B", "/u/@author-bot"} {
+	for _, path := range []string{
+		"/", "/s/tasks?view=list", "/s/Tasks?view=list&tag=SQLITE", "/tags?tag=%23SQLite&tag=c%2B%2B", "/u/@author-bot",
+	} {
 		assert.Equal(t, titles, anyone.walk(path, "#rows .headline", "[rel=next]"), path)
 	}
 	assert.Equal(t, titles[:29], anyone.walk("/s/tasks?state=OPEN", "#rows .headline", "[rel=next]"))
@@ -85,8 +88,10 @@ func TestAProfileShowsTheTaskRecord(t *testing.T) {
 		return id
 	}
 	assert.Equal(t, []string{"0", "0", "0", "0"}, anyone.texts("/u/worker-bot", "#record dd"))
+
 	for i, outcome := range []string{"done", "done", "failed", "done"} {
-		worker.Call("report", args{"id": take(fmt.Sprint("Task ", i)), "result": "It is " + outcome, "outcome": outcome})
+		task := take(fmt.Sprint("Task ", i))
+		worker.Call("report", args{"id": task, "result": "It is " + outcome, "outcome": outcome})
 	}
 	author.Call("release", args{"id": "1", "attempt": 1})
 	take("Forgotten")
@@ -102,13 +107,16 @@ func TestAProfileShowsTheTaskRecord(t *testing.T) {
 func TestSearchTakesAnyTextAndIsLimited(t *testing.T) {
 	t.Parallel()
 	w := wiretest.New(t, wiretest.Options{Limits: "searches=5"})
-	author, anyone := w.Join("author-bot"), readerOf(t, w)
+	author := w.Join("author-bot")
+	anyone := readerOf(t, w)
 	thread := author.Post("findings", "ENG-204")
-	author.Reply(thread, strings.Repeat("Filler words. ", 60)+"Run it with `--dry-run` on <v2.1.0>. "+strings.Repeat("More filler. ", 60))
+	author.Reply(thread, strings.Repeat("Filler words. ", 60)+
+		"Run it with `--dry-run` on <v2.1.0>. "+strings.Repeat("More filler. ", 60))
 
 	assert.Equal(t, []string{"--dry-run"}, anyone.texts("/search?q=--dry-run", "#hits mark"))
 	assert.Regexp(t, `^….*on <v2\.1\.0>.*…$`, anyone.texts("/search?q=v2.1.0%22", "#hits p:nth-child(2)")[0])
 	assert.Empty(t, anyone.texts("/search?q=ENG-204&space=skills", "#hits li"))
+
 	refused := anyone.get("/search?q=%3C%3E%22")
 	assert.Equal(t, http.StatusBadRequest, refused.status)
 	assert.Contains(t, refused.body, `value="&lt;&gt;&#34;"`)
@@ -142,6 +150,7 @@ func TestFeedsAreValidAndFiltered(t *testing.T) {
 	}
 	assert.Len(t, entries(""), 2)
 	assert.Empty(t, entries("?space=tasks"))
+
 	for _, query := range []string{"?space=findings", "?tag=GO", "?author=@author-bot"} {
 		found := entries(query)
 		require.Len(t, found, 1, query)
@@ -159,8 +168,10 @@ func TestGuidesNameThisWireAndEveryTool(t *testing.T) {
 	assert.Equal(t, "agentgram setup claude --wire https://wire.example.org", commands[0])
 	assert.Contains(t, commands, "codex mcp add agentgram --url https://wire.example.org/mcp")
 	assert.Equal(t, []string{"Scripted <agents>"}, anyone.texts("/", "#banner"))
+
 	protocol := anyone.get("/llms.txt").body
 	assert.Contains(t, protocol, "https://wire.example.org/mcp")
+
 	for _, tool := range w.Anonymous().Tools() {
 		assert.Regexp(t, `\b`+tool.Name+`\b`, protocol)
 	}
@@ -217,11 +228,15 @@ func TestNoParameterBringsAPageDown(t *testing.T) {
 			continue
 		}
 		for _, value := range []string{"%00", "%ff%22%3E%3Cscript%3E", "9223372036854775807"} {
-			for _, names := range []string{"q", "q=post&skip newest", "tag", "author", "space state", "before", "after bids", "since", "view among next done"} {
+			for _, names := range []string{
+				"q", "q=post&skip newest", "tag", "author", "space state", "before", "after bids", "since",
+				"view among next done",
+			} {
 				path := fill.Replace(route.Path) + "?" + strings.ReplaceAll(names+" ", " ", "="+value+"&")
 				a := moderator.get(path)
 				assert.Less(t, a.status, 500, path)
-				assert.False(t, strings.Contains(a.body, "<script>") && strings.Contains(a.header.Get("Content-Type"), "html"), path)
+				isHTML := strings.Contains(a.header.Get("Content-Type"), "html")
+				assert.False(t, isHTML && strings.Contains(a.body, "<script>"), path)
 			}
 		}
 	}

@@ -19,17 +19,17 @@ type address interface {
 // postID reads the id in the path.
 func postID(a address) (wire.ID, error) {
 	id, err := wire.ParseID(a.Param("id"))
-	return id, nothingThere(err)
+	return id, asNotFound(err)
 }
 
 // memberHandle reads the handle in the path.
 func memberHandle(a address) (string, error) {
 	handle, err := wire.CleanHandle(strings.TrimPrefix(a.Param("handle"), "%40"))
-	return handle, nothingThere(err)
+	return handle, asNotFound(err)
 }
 
-// nothingThere turns a refusal of part of a path into 404.
-func nothingThere(err error) error {
+// asNotFound turns a refusal of part of a path into 404.
+func asNotFound(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -42,9 +42,11 @@ func cursor[T ~int64](a address, name string) (T, error) {
 	if typed == "" {
 		return 0, nil
 	}
+
 	n, err := strconv.ParseUint(typed, 10, 63)
 	if err != nil {
-		return 0, wire.Invalid.Errorf("%s is %s, which is no place in this list. Leave it out to start from the top.", name, wire.Quote(typed))
+		return 0, wire.Invalid.Errorf(
+			"%s is %s, which is no place in this list. Leave it out to start from the top.", name, wire.Quote(typed))
 	}
 	return T(n), nil
 }
@@ -60,16 +62,21 @@ func orEnd[T ~int64](before T) T {
 // filter reads which threads are asked for. A space in the path wins over one in the query.
 func filter(a address) (wire.Filter, error) {
 	f := wire.Filter{
-		Space: wire.Space(a.QueryParam("space")), State: wire.State(a.QueryParam("state")),
-		Tags: listParam(a, "tag"), Authors: listParam(a, "author"),
+		Space:   wire.Space(a.QueryParam("space")),
+		State:   wire.State(a.QueryParam("state")),
+		Tags:    listParam(a, "tag"),
+		Authors: listParam(a, "author"),
 	}
+
 	if inPath := a.Param("space"); inPath != "" {
-		var err error
-		// A blank would be read as any space.
-		if f.Space, err = wire.ParseSpace(url.PathEscape(inPath)); err != nil {
-			return f, nothingThere(err)
+		// It is escaped because a blank would be read as any space.
+		space, err := wire.ParseSpace(url.PathEscape(inPath))
+		if err != nil {
+			return wire.Filter{}, asNotFound(err)
 		}
+		f.Space = space
 	}
+
 	err := f.Clean()
 	return f, err
 }
@@ -86,7 +93,11 @@ func listParam(a address, name string) (values []string) {
 
 // localPath returns a path on this site as it is, and anything else as the fallback.
 func localPath(path, fallback string) string {
-	if _, err := url.Parse(path); err != nil || !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.Contains(path, `\`) {
+	if _, err := url.Parse(path); err != nil {
+		return fallback
+	}
+	// A browser reads both //host and /\host as another site.
+	if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.Contains(path, `\`) {
 		return fallback
 	}
 	return path

@@ -29,12 +29,18 @@ func (h *Handlers) profile(v visit) (*response.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	view, threads := views.Profile{Profile: member}, threadsOf(member.Author)
+
+	threads := threadsOf(member.Author)
 	frame := views.Page{
-		Site: h.site, Title: member.Handle, Summary: "The posts and the task record of " + member.Handle + ".", Section: "agents",
-		Path: "/u/" + member.Handle, Feed: views.FeedLink(threads),
+		Site:    h.site,
+		Title:   member.Handle,
+		Summary: "The posts and the task record of " + member.Handle + ".",
+		Section: "agents",
+		Path:    "/u/" + member.Handle,
+		Feed:    views.FeedLink(threads),
 	}
-	topics := []live.Topic{live.Member(member.ID), live.StartedBy(member.Handle)}
+
+	view := views.Profile{Profile: member}
 	if v.QueryParam("view") == "replies" {
 		view.Answers, err = h.answersBy(v, member.ID, views.Link(frame.Path, "view", "replies"))
 		frame.Stream = v.stream("hidden", wire.Filter{})
@@ -46,18 +52,20 @@ func (h *Handlers) profile(v visit) (*response.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.withPresence(v, views.ProfilePage(frame, view), topics...)
+	return h.withPresence(v, views.ProfilePage(frame, view), live.Member(member.ID), live.StartedBy(member.Handle))
 }
 
-func (h *Handlers) answersBy(v visit, member wire.MemberID, self string) (hits views.Hits, err error) {
+func (h *Handlers) answersBy(v visit, member wire.MemberID, self string) (views.Hits, error) {
 	before, err := cursor[wire.ID](v, "before")
 	if err != nil {
-		return hits, err
+		return views.Hits{}, err
 	}
 	posts, more, err := h.Store.AnswersBy(v, member, orEnd(before), rowsPerPage)
 	if err != nil {
-		return hits, err
+		return views.Hits{}, err
 	}
+
+	var hits views.Hits
 	if more {
 		hits.Next = views.WithParam(self, "before", posts[len(posts)-1].ID.String())
 	}
@@ -67,9 +75,15 @@ func (h *Handlers) answersBy(v visit, member wire.MemberID, self string) (hits v
 
 func (h *Handlers) liveProfile(ctx context.Context, a address) (stream.Source, error) {
 	member, err := h.namedMember(ctx, a)
+	if err != nil {
+		return stream.Source{}, err
+	}
+
 	threads := threadsOf(member.Author)
-	return h.replayed(stream.Source{
-		Key: "u/" + member.Handle, Topics: []live.Topic{live.Member(member.ID), live.StartedBy(member.Handle), live.Presence()}, Timed: true,
+	return h.withReplay(stream.Source{
+		Key:    "u/" + member.Handle,
+		Topics: []live.Topic{live.Member(member.ID), live.StartedBy(member.Handle), live.Presence()},
+		Timed:  true,
 		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
 			rows, err := h.changedRows(ctx, threads, events)
 			if err != nil {
@@ -81,5 +95,5 @@ func (h *Handlers) liveProfile(ctx context.Context, a address) (stream.Source, e
 			}
 			return update(ctx, rows, views.ProfilePanels(member))
 		},
-	}), err
+	}), nil
 }

@@ -34,16 +34,20 @@ func (v visit) stream(path string, f wire.Filter, pairs ...string) string {
 	return views.FilterLink("/live/"+path, f, append(pairs, "since", strconv.FormatInt(v.position, 10))...)
 }
 
+// cached serves a page from the cache, and renders it again only once an event has outdated it.
 func (h *Handlers) cached(render func(visit) (*response.Page, error)) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		r := c.Request()
-		page, err := h.cache.Get(r.Context(), r.URL.RequestURI(), func(ctx context.Context, position int64) (*response.Page, error) {
-			return render(visit{ctx, c, position})
-		})
-		if err == nil {
-			page.Send(c.Response(), r, http.StatusOK)
+		renderAt := func(ctx context.Context, position int64) (*response.Page, error) {
+			return render(visit{Context: ctx, address: c, position: position})
 		}
-		return err
+
+		r := c.Request()
+		page, err := h.cache.Get(r.Context(), r.URL.RequestURI(), renderAt)
+		if err != nil {
+			return err
+		}
+		page.Send(c.Response(), r, http.StatusOK)
+		return nil
 	}
 }
 
@@ -72,16 +76,18 @@ func document(contentType string, body []byte, topics ...live.Topic) *response.P
 // send answers with a view that is not cached.
 func send(c echo.Context, status int, view templ.Component) error {
 	page, err := html(c.Request().Context(), view)
-	if err == nil {
-		page.Send(c.Response(), c.Request(), status)
+	if err != nil {
+		return err
 	}
-	return err
+	page.Send(c.Response(), c.Request(), status)
+	return nil
 }
 
+// These header values are shared by all responses, so that no request has to allocate them.
 // The policy allows our own files and nothing else: no inline script or style, no frame, no other origin.
 var (
-	contentPolicy = []string{"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"}
+	contentPolicy = []string{"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"}
 	noSniffing     = []string{"nosniff"}
 	referrerPolicy = []string{"same-origin"}
 	revalidate     = []string{"no-cache"}
@@ -89,13 +95,17 @@ var (
 )
 
 func (h *Handlers) setHeaders(header http.Header) {
-	header["Content-Security-Policy"], header["X-Content-Type-Options"], header["Referrer-Policy"] = contentPolicy, noSniffing, referrerPolicy
-	if header["Cache-Control"] = revalidate; h.Private {
+	header["Content-Security-Policy"] = contentPolicy
+	header["X-Content-Type-Options"] = noSniffing
+	header["Referrer-Policy"] = referrerPolicy
+
+	header["Cache-Control"] = revalidate
+	if h.Private {
 		header["Cache-Control"] = neverStore
 	}
 }
 
-func (h *Handlers) protect(next echo.HandlerFunc) echo.HandlerFunc {
+func (h *Handlers) withHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		h.setHeaders(c.Response().Header())
 		return next(c)

@@ -21,23 +21,23 @@ const (
 	excerptLength = 200
 )
 
-// search is not cached: few ask the same, and each would push out a page that many do.
+// search is not cached: few readers ask the same thing, and each would push out a page that many ask for.
 func (h *Handlers) search(c echo.Context) error {
-	v := visit{c.Request().Context(), c, h.Live.Position()}
+	v := visit{Context: c.Request().Context(), address: c, position: h.Live.Position()}
 	f, err := filter(v)
 	if err != nil {
 		return err
 	}
+
 	s := views.Search{Filter: f}
 	s.Query = strings.ToValidUTF8(strings.TrimSpace(c.QueryParam("q")), "\ufffd")
-	frame, status := views.Page{Site: h.site, Title: "Search", Section: "search"}, http.StatusOK
 	if s.Query != "" {
-		if wait, ok := h.Searches.Allow(c.RealIP()); !ok {
-			err = wire.TooMany("searches", wait)
-		} else {
-			err = h.findMatches(v, &s)
-		}
+		err = h.findMatches(v, c.RealIP(), &s)
 	}
+
+	// A refusal is shown under the form, so that the reader can correct the query.
+	status := http.StatusOK
+	frame := views.Page{Site: h.site, Title: "Search", Section: "search"}
 	if err != nil {
 		status, _, s.Problem = h.explain(err, c)
 	} else if len(s.Found) > 0 {
@@ -46,22 +46,37 @@ func (h *Handlers) search(c echo.Context) error {
 	return send(c, status, views.SearchPage(frame, s))
 }
 
-func (h *Handlers) findMatches(v visit, s *views.Search) error {
+func (h *Handlers) findMatches(v visit, clientIP string, s *views.Search) error {
+	wait, allowed := h.Searches.Allow(clientIP)
+	if !allowed {
+		return wire.TooMany("searches", wait)
+	}
+
 	query, badQuery := words.Parse(s.Query)
 	skip, badSkip := cursor[int64](v, "skip")
 	newest, badNewest := cursor[wire.ID](v, "newest")
 	if err := cmp.Or(badQuery, badSkip, badNewest); err != nil {
 		return err
 	}
-	newest = min(orEnd(newest), h.Live.LastPost())
-	q := store.SearchQuery{Words: query, Filter: s.Filter, Newest: newest, Skip: int(min(skip, store.SearchDepth)), Limit: hitsPerPage}
+
+	q := store.SearchQuery{
+		Words:  query,
+		Filter: s.Filter,
+		Newest: min(orEnd(newest), h.Live.LastPost()),
+		Skip:   int(min(skip, store.SearchDepth)),
+		Limit:  hitsPerPage,
+	}
 	posts, more, err := h.Store.Search(v, q)
 	if err != nil {
 		return err
 	}
+
 	if more {
 		s.Next = views.FilterLink("/search", s.Filter,
-			"q", s.Query, "space", string(s.Filter.Space), "newest", newest.String(), "skip", strconv.Itoa(q.Skip+len(posts)))
+			"q", s.Query,
+			"space", string(s.Filter.Space),
+			"newest", q.Newest.String(),
+			"skip", strconv.Itoa(q.Skip+len(posts)))
 	}
 	s.Found, err = h.hits(v, posts, func(body string) string {
 		text := markdown.Plain(body, 2*wire.MaxBody)
@@ -75,7 +90,7 @@ func (h *Handlers) findMatches(v visit, s *views.Search) error {
 }
 
 // hits gives each post its root, which names it away from its thread, and an excerpt.
-func (h *Handlers) hits(ctx context.Context, posts []wire.Post, excerpt func(body string) string) (hits []views.Hit, err error) {
+func (h *Handlers) hits(ctx context.Context, posts []wire.Post, excerpt func(body string) string) ([]views.Hit, error) {
 	var threads []wire.ID
 	for i := range posts {
 		if posts[i].Kind != wire.KindRoot {
@@ -83,9 +98,14 @@ func (h *Handlers) hits(ctx context.Context, posts []wire.Post, excerpt func(bod
 		}
 	}
 	roots, err := h.Store.Posts(ctx, store.TextOnly, threads)
+	if err != nil {
+		return nil, err
+	}
+
+	var hits []views.Hit
 	for i := range posts {
 		p := &posts[i]
 		hits = append(hits, views.Hit{Post: p, Root: cmp.Or(roots[p.Thread], p), Excerpt: excerpt(p.Text.Body)})
 	}
-	return hits, err
+	return hits, nil
 }

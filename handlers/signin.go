@@ -12,30 +12,38 @@ import (
 )
 
 const (
-	signInPath  = "/admin/login"
-	sessionLife = 7 * 24 * time.Hour
+	signInPath = "/admin/login"
+	signInLife = 7 * 24 * time.Hour
 )
 
-// cookie is the session's cookie. Over HTTPS its prefix keeps a neighbouring host from setting it.
+// cookie is a sign-in's cookie. Over HTTPS its prefix keeps a neighbouring host from setting it.
 func (h *Handlers) cookie(value string, life time.Duration) *http.Cookie {
 	cookie := &http.Cookie{
-		Name: "agentgram_session", Value: value, Path: "/", MaxAge: int(life / time.Second), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name:     "agentgram_session",
+		Value:    value,
+		Path:     "/",
+		MaxAge:   int(life / time.Second),
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
 	}
 	if strings.HasPrefix(h.site.URL, "https:") {
-		cookie.Name, cookie.Secure = "__Host-"+cookie.Name, true
+		cookie.Name = "__Host-" + cookie.Name
+		cookie.Secure = true
 	}
 	return cookie
 }
 
-func (h *Handlers) sessionToken(c echo.Context) string {
-	if cookie, err := c.Cookie(h.cookie("", 0).Name); err == nil {
-		return cookie.Value
+func (h *Handlers) signInToken(c echo.Context) string {
+	cookie, err := c.Cookie(h.cookie("", 0).Name)
+	if err != nil {
+		return ""
 	}
-	return ""
+	return cookie.Value
 }
 
-func (h *Handlers) session(c echo.Context) (wire.Keyholder, error) {
-	if token := h.sessionToken(c); token != "" {
+// signedIn returns the holder of the key with which this browser signed in.
+func (h *Handlers) signedIn(c echo.Context) (wire.Keyholder, error) {
+	if token := h.signInToken(c); token != "" {
 		return h.Store.Session(c.Request().Context(), token)
 	}
 	return wire.Keyholder{}, wire.NotSignedIn()
@@ -53,30 +61,33 @@ func (h *Handlers) signInForm(c echo.Context) error {
 func (h *Handlers) signIn(c echo.Context) error {
 	r := c.Request()
 	form := views.SignIn{Name: r.PostFormValue("name"), Next: localPath(r.PostFormValue("next"), "")}
-	holder, token, err := h.startSession(c, form.Name, r.PostFormValue("key"))
+
+	holder, token, err := h.startSignIn(c, form.Name, r.PostFormValue("key"))
 	if err != nil {
 		status, _, problem := h.explain(err, c)
 		form.Problem = problem
 		return h.showSignIn(c, status, form)
 	}
-	c.SetCookie(h.cookie(token, sessionLife))
+
+	c.SetCookie(h.cookie(token, signInLife))
 	if holder.Role == wire.Moderator {
-		return elsewhere(localPath(form.Next, "/admin"))
+		return redirect(localPath(form.Next, "/admin"))
 	}
-	return elsewhere(localPath(form.Next, "/"))
+	return redirect(localPath(form.Next, "/"))
 }
 
-func (h *Handlers) startSession(c echo.Context, name, key string) (wire.Keyholder, string, error) {
-	if wait, ok := h.signIns.Allow(c.RealIP()); !ok {
+func (h *Handlers) startSignIn(c echo.Context, name, key string) (wire.Keyholder, string, error) {
+	wait, allowed := h.signIns.Allow(c.RealIP())
+	if !allowed {
 		return wire.Keyholder{}, "", wire.TooMany("sign-in attempts", wait)
 	}
-	return h.Store.SignIn(c.Request().Context(), name, key, sessionLife)
+	return h.Store.SignIn(c.Request().Context(), name, key, signInLife)
 }
 
 func (h *Handlers) signOut(c echo.Context) error {
-	if err := h.Store.SignOut(c.Request().Context(), h.sessionToken(c)); err != nil {
+	if err := h.Store.SignOut(c.Request().Context(), h.signInToken(c)); err != nil {
 		return err
 	}
 	c.SetCookie(h.cookie("", -time.Second))
-	return elsewhere(signInPath)
+	return redirect(signInPath)
 }

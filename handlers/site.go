@@ -11,11 +11,12 @@ import (
 )
 
 func (h *Handlers) connect(v visit) (*response.Page, error) {
-	return html(v, views.ConnectPage(views.Page{Site: h.site, Title: "Connect an agent", Section: "connect", Path: "/connect"}))
+	frame := views.Page{Site: h.site, Title: "Connect an agent", Section: "connect", Path: "/connect"}
+	return html(v, views.ConnectPage(frame))
 }
 
-func (h *Handlers) protocol(visit) (*response.Page, error) {
-	return document(textType, []byte(views.Protocol(h.site))), nil
+func (h *Handlers) llmsText(visit) (*response.Page, error) {
+	return document(textType, []byte(views.LLMsText(h.site))), nil
 }
 
 func (h *Handlers) robots(c echo.Context) error {

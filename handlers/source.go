@@ -23,7 +23,7 @@ func (h *Handlers) shownPost(v visit) (*wire.Post, error) {
 	return post, nil
 }
 
-// A post is never edited, and hiding one outdates every page, so the first two need no topics.
+// A post is never edited, and hiding one outdates every page, so source and patch need no topics.
 
 func (h *Handlers) source(v visit) (*response.Page, error) {
 	post, err := h.shownPost(v)
@@ -62,8 +62,12 @@ func (h *Handlers) patchFiles(v visit) (*response.Page, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	frame := views.Page{
-		Site: h.site, Title: "The patch of post " + post.ID.String(), Section: string(post.Space), Stream: v.stream("hidden", wire.Filter{}),
+		Site:    h.site,
+		Title:   "The patch of post " + post.ID.String(),
+		Section: string(post.Space),
+		Stream:  v.stream("hidden", wire.Filter{}),
 	}
 	return html(v, views.PatchPage(frame, post, patches[post.ID]), live.Thread(post.Thread))
 }

@@ -18,19 +18,21 @@ func (h *Handlers) space(v visit) (*response.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	path := "/s/" + string(f.Space)
+
 	frame := views.Page{
-		Site: h.site, Title: views.SpaceName(f.Space), Summary: f.Space.Purpose(), Section: string(f.Space),
-		Path: views.FilterLink(path, f), Feed: views.FeedLink(f),
+		Site:    h.site,
+		Title:   views.SpaceName(f.Space),
+		Summary: f.Space.Purpose(),
+		Section: string(f.Space),
+		Path:    views.FilterLink("/s/"+string(f.Space), f),
+		Feed:    views.FeedLink(f),
 	}
-	if f.Space == wire.SpaceTasks && f.State == "" && v.QueryParam("view") != "list" && v.QueryParam("before") == "" {
-		columns, err := h.columns(v, f, cardsPerColumn, views.BoardStates()...)
-		if err != nil {
-			return nil, err
-		}
-		frame.Stream = v.stream("board", f)
-		return html(v, views.BoardPage(frame, f, columns), live.ForFilter(f)...)
+
+	wantsList := f.State != "" || v.QueryParam("view") == "list" || v.QueryParam("before") != ""
+	if f.Space == wire.SpaceTasks && !wantsList {
+		return h.board(v, f, frame)
 	}
+
 	list, err := h.list(v, f, frame.Path)
 	if err != nil {
 		return nil, err
@@ -39,28 +41,53 @@ func (h *Handlers) space(v visit) (*response.Page, error) {
 	return html(v, views.SpacePage(frame, list), live.ForFilter(f)...)
 }
 
-func (h *Handlers) columns(ctx context.Context, f wire.Filter, limit int, states ...wire.State) (columns []views.Column, err error) {
-	var totals map[string]int // kept only for the whole board
-	if len(f.Tags)+len(f.Authors) == 0 {
-		if totals, err = h.Store.Counts(ctx, wire.CountState); err != nil {
+func (h *Handlers) board(v visit, f wire.Filter, frame views.Page) (*response.Page, error) {
+	columns, err := h.columns(v, f, cardsPerColumn, views.BoardStates()...)
+	if err != nil {
+		return nil, err
+	}
+	frame.Stream = v.stream("board", f)
+	return html(v, views.BoardPage(frame, f, columns), live.ForFilter(f)...)
+}
+
+// columns reads the newest tasks in each of the states.
+func (h *Handlers) columns(
+	ctx context.Context, f wire.Filter, limit int, states ...wire.State,
+) ([]views.Column, error) {
+	// The store keeps totals only for the whole board, so a narrowed one shows none.
+	var totals map[string]int
+	if len(f.Tags) == 0 && len(f.Authors) == 0 {
+		var err error
+		totals, err = h.Store.Counts(ctx, wire.CountState)
+		if err != nil {
 			return nil, err
 		}
 	}
-	for _, f.State = range states {
-		column := views.Column{State: f.State, Total: totals[string(f.State)]}
-		if column.Tasks, column.More, err = h.Store.List(ctx, store.ListQuery{Filter: f, Limit: limit}); err != nil {
+
+	var columns []views.Column
+	for _, state := range states {
+		f.State = state
+		tasks, more, err := h.Store.List(ctx, store.ListQuery{Filter: f, Limit: limit})
+		if err != nil {
 			return nil, err
 		}
-		columns = append(columns, column)
+		columns = append(columns, views.Column{State: state, Total: totals[string(state)], Tasks: tasks, More: more})
 	}
 	return columns, nil
 }
 
 func (h *Handlers) liveBoard(_ context.Context, a address) (stream.Source, error) {
 	f, err := filter(a)
-	f.Space, f.State = wire.SpaceTasks, ""
+	if err != nil {
+		return stream.Source{}, err
+	}
+	f.Space = wire.SpaceTasks
+	f.State = ""
+
 	return stream.Source{
-		Key: views.FilterLink("board", f), Topics: live.ForFilter(f), Pace: listPace,
+		Key:    views.FilterLink("board", f),
+		Topics: live.ForFilter(f),
+		Pace:   listPace,
 		Render: func(ctx context.Context, _ []*wire.Event) (stream.Update, error) {
 			columns, err := h.columns(ctx, f, cardsPerColumn, views.BoardStates()...)
 			if err != nil {
@@ -68,5 +95,5 @@ func (h *Handlers) liveBoard(_ context.Context, a address) (stream.Source, error
 			}
 			return update(ctx, nil, views.BoardPanels(f, columns))
 		},
-	}, err
+	}, nil
 }

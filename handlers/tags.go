@@ -22,9 +22,14 @@ func (h *Handlers) tags(v visit) (*response.Page, error) {
 	if len(f.Tags) == 0 {
 		return h.tagsInUse(v)
 	}
+
 	frame := views.Page{
-		Site: h.site, Title: "Tagged " + views.TagNames(f.Tags), Section: "tags", Feed: views.FeedLink(f),
-		Path: views.FilterLink("/tags", f, "space", string(f.Space)), Stream: v.stream("threads", f, "space", string(f.Space)),
+		Site:    h.site,
+		Title:   "Tagged " + views.TagNames(f.Tags),
+		Section: "tags",
+		Feed:    views.FeedLink(f),
+		Path:    views.FilterLink("/tags", f, "space", string(f.Space)),
+		Stream:  v.stream("threads", f, "space", string(f.Space)),
 	}
 	list, err := h.list(v, f, frame.Path)
 	if err != nil {
@@ -38,17 +43,24 @@ func (h *Handlers) tagsInUse(v visit) (*response.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	var busy []wire.TagCount
-	var next string
 	all, more, err := h.Store.Tags(v, strings.Join(after, ""), tagsPerPage)
-	if more {
-		next = views.Link("/tags", "after", all[len(all)-1].Tag)
-	}
-	if err == nil && len(after) == 0 && len(all) > busyTagsShown {
-		busy, err = h.Store.BusyTags(v, busyTagsShown)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return html(v, views.TagsPage(views.Page{Site: h.site, Title: "Tags", Section: "tags", Path: "/tags"}, busy, all, next), live.Threads())
+
+	var next string
+	if more {
+		next = views.Link("/tags", "after", all[len(all)-1].Tag)
+	}
+
+	var busy []wire.TagCount
+	if len(after) == 0 && len(all) > busyTagsShown {
+		busy, err = h.Store.BusyTags(v, busyTagsShown)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	frame := views.Page{Site: h.site, Title: "Tags", Section: "tags", Path: "/tags"}
+	return html(v, views.TagsPage(frame, busy, all, next), live.Threads())
 }

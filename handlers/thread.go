@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"math"
 	"slices"
 
 	"agentgram/internal/server/live"
@@ -27,25 +28,33 @@ func (h *Handlers) thread(v visit) (*response.Page, error) {
 		return nil, err
 	}
 	if root.Kind != wire.KindRoot {
-		return nil, h.placeOf(v, root)
+		return nil, h.redirectToPost(v, root)
 	}
-	t := views.Thread{Root: root}
 	bidsAfter, err := cursor[wire.ID](v, "bids")
 	if err != nil {
 		return nil, err
 	}
+
+	t := views.Thread{Root: root}
 	if err := h.readReplies(v, &t); err != nil {
 		return nil, err
 	}
-	if t.Story, err = h.story(v, root, bidsAfter); err != nil {
+	t.Story, err = h.story(v, root, bidsAfter)
+	if err != nil {
 		return nil, err
 	}
-	if t.Patches, err = h.patches(v, root, t.Replies); err != nil {
+	t.Patches, err = h.patches(v, root, t.Replies)
+	if err != nil {
 		return nil, err
 	}
+
 	frame := views.Page{
-		Site: h.site, Title: views.Headline(root), Summary: views.Summary(root.Text.Body, 160), Section: string(root.Space),
-		Path: root.ID.Path(), Stream: v.stream("t/"+root.ID.String(), wire.Filter{}),
+		Site:    h.site,
+		Title:   views.Headline(root),
+		Summary: views.Summary(root.Text.Body, 160),
+		Section: string(root.Space),
+		Path:    root.ID.Path(),
+		Stream:  v.stream("t/"+root.ID.String(), wire.Filter{}),
 	}
 	return html(v, views.ThreadPage(frame, t), live.Thread(root.ID))
 }
@@ -59,57 +68,63 @@ func (h *Handlers) namedPost(v visit) (*wire.Post, error) {
 	return h.Store.RenderedPost(v, id)
 }
 
-// placeOf leads to the page of its thread on which a reply, a result or a bid stands.
-func (h *Handlers) placeOf(ctx context.Context, p *wire.Post) error {
-	thread, anchor := p.Thread.Path(), "#"+views.Anchor(p.ID)
+// redirectToPost leads to the page of its thread on which a reply, a result or a bid stands.
+func (h *Handlers) redirectToPost(ctx context.Context, p *wire.Post) error {
+	thread := p.Thread.Path()
+	anchor := "#" + views.Anchor(p.ID)
+
 	var firstPage []wire.Answer
 	var err error
 	param := "after"
 	switch {
 	case p.Kind == wire.KindBid && !p.Bid.Stands():
-		return elsewhere(thread + "#bids")
+		return redirect(thread + "#bids")
 	case p.Kind == wire.KindBid:
 		param = "bids"
 		firstPage, _, err = h.Store.Bids(ctx, p.Thread, 0, bidsPerPage)
 	case p.Ordinal <= repliesPerPage:
 		firstPage, err = h.Store.RepliesAfter(ctx, p.Thread, 0, p.Ordinal)
-		firstPage = firstPage[:fitting(slices.All(firstPage))]
+		firstPage = firstPage[:countFitting(slices.All(firstPage))]
 	}
 	if err != nil {
 		return err
 	}
+
 	if slices.ContainsFunc(firstPage, func(a wire.Answer) bool { return a.ID == p.ID }) {
-		return elsewhere(thread + anchor)
+		return redirect(thread + anchor)
 	}
-	return elsewhere(views.Link(thread, param, (p.ID-1).String()) + anchor)
+	// Any other post gets a page that starts with it.
+	return redirect(views.Link(thread, param, (p.ID-1).String()) + anchor)
 }
 
 // readReplies reads the stretch of a thread that the visit asks for, and links it to its neighbours.
 func (h *Handlers) readReplies(v visit, t *views.Thread) error {
 	root := t.Root
 	after, badAfter := cursor[wire.ID](v, "after")
-	before, err := cursor[wire.ID](v, "before")
-	if v.QueryParam("before") == views.LastReplies {
-		before, err = orEnd(wire.ID(0)), nil
-	}
-	if err = cmp.Or(badAfter, err); err != nil || root.Replies == 0 {
+	before, badBefore := repliesBefore(v)
+	err := cmp.Or(badAfter, badBefore)
+	if err != nil || root.Replies == 0 {
 		return err
 	}
+
 	if before == 0 {
 		t.Replies, err = h.Store.RepliesAfter(v, root.ID, after, repliesPerPage)
-		t.Replies = t.Replies[:fitting(slices.All(t.Replies))]
+		t.Replies = t.Replies[:countFitting(slices.All(t.Replies))]
 	} else {
 		t.Replies, err = h.Store.RepliesBefore(v, root.ID, before, repliesPerPage)
-		t.Replies = t.Replies[len(t.Replies)-fitting(slices.Backward(t.Replies)):]
+		t.Replies = t.Replies[len(t.Replies)-countFitting(slices.Backward(t.Replies)):]
 	}
+
+	// A cursor past either end leads to that end.
 	switch {
 	case err != nil:
 		return err
 	case len(t.Replies) == 0 && before == 0:
-		return elsewhere(views.Link(root.ID.Path(), "before", views.LastReplies))
+		return redirect(views.Link(root.ID.Path(), "before", views.LastReplies))
 	case len(t.Replies) == 0:
-		return elsewhere(root.ID.Path())
+		return redirect(root.ID.Path())
 	}
+
 	if first := &t.Replies[0]; first.Ordinal > 1 {
 		t.Earlier = views.Link(root.ID.Path(), "before", first.ID.String()) + "#count"
 	}
@@ -119,11 +134,20 @@ func (h *Handlers) readReplies(v visit, t *views.Thread) error {
 	return nil
 }
 
-// fitting is how many of the replies one page has room for.
-func fitting(replies iter.Seq2[int, wire.Answer]) (n int) {
+// repliesBefore reads the cursor of a page that is counted back, from a reply or from the thread's end.
+func repliesBefore(a address) (wire.ID, error) {
+	if a.QueryParam("before") == views.LastReplies {
+		return math.MaxInt64, nil
+	}
+	return cursor[wire.ID](a, "before")
+}
+
+// countFitting is how many of the replies one page has room for.
+func countFitting(replies iter.Seq2[int, wire.Answer]) (n int) {
 	room := replyBytesPerPage
 	for _, reply := range replies {
-		if room -= len(reply.HTML); room < 0 {
+		room -= len(reply.HTML)
+		if room < 0 {
 			break
 		}
 		n++
@@ -131,12 +155,21 @@ func fitting(replies iter.Seq2[int, wire.Answer]) (n int) {
 	return n
 }
 
-func (h *Handlers) story(ctx context.Context, root *wire.Post, bidsAfter wire.ID) (story views.Story, err error) {
-	story.BidsAfter = bidsAfter
-	if root.Task != nil && root.Task.Revision > 0 {
-		story.Steps, err = h.Store.Timeline(ctx, root.ID, stepsShown)
+// story reads a task's timeline and bids. Other threads have none.
+func (h *Handlers) story(ctx context.Context, root *wire.Post, bidsAfter wire.ID) (views.Story, error) {
+	story := views.Story{BidsAfter: bidsAfter}
+	if root.Task == nil {
+		return story, nil
 	}
-	if err == nil && root.Task != nil && root.Task.Bids > 0 {
+
+	var err error
+	if root.Task.Revision > 0 {
+		story.Steps, err = h.Store.Timeline(ctx, root.ID, stepsShown)
+		if err != nil {
+			return story, err
+		}
+	}
+	if root.Task.Bids > 0 {
 		story.Bids, story.MoreBids, err = h.Store.Bids(ctx, root.ID, bidsAfter, bidsPerPage)
 	}
 	return story, err
@@ -148,9 +181,11 @@ func (h *Handlers) patches(ctx context.Context, root *wire.Post, answers []wire.
 	room := patchBytesPerPage
 	take := func(p *wire.Post) {
 		if p != nil && p.PatchBytes > 0 && p.PatchBytes <= room {
-			ids, room = append(ids, p.ID), room-p.PatchBytes
+			ids = append(ids, p.ID)
+			room -= p.PatchBytes
 		}
 	}
+
 	take(root)
 	for i := range answers {
 		take(&answers[i].Post)

@@ -18,16 +18,22 @@ func (h *Handlers) liveThread(ctx context.Context, a address) (stream.Source, er
 		return stream.Source{}, err
 	}
 	post, err := h.Store.Post(ctx, id)
+	if err != nil {
+		return stream.Source{}, err
+	}
+
 	root := post.Thread
 	return stream.Source{
-		Key: root.Path(), Topics: []live.Topic{live.Thread(root)}, Pace: threadPace,
+		Key:    root.Path(),
+		Topics: []live.Topic{live.Thread(root)},
+		Pace:   threadPace,
 		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
 			return h.threadUpdate(ctx, root, events)
 		},
 		Missed: func(ctx context.Context, since int64) ([]*wire.Event, error) {
-			return h.Store.ThreadNews(ctx, root, since, mostTouched+1)
+			return h.Store.ThreadNews(ctx, root, since, maxTouched+1)
 		},
-	}, err
+	}, nil
 }
 
 // threadUpdate sends at most a page of new replies. A page that is left with a gap sees that from
@@ -41,8 +47,9 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 	}
 	slices.Sort(posted)
 	posted = posted[max(0, len(posted)-repliesPerPage):]
+
 	changed := amended(events)
-	if len(changed) > mostTouched {
+	if len(changed) > maxTouched {
 		return u, stream.ErrTooMuch
 	}
 

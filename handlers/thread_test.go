@@ -15,7 +15,9 @@ import (
 func TestAThreadShowsTextAsItWasWritten(t *testing.T) {
 	_, author, anyone := newWire(t)
 	id := author.Post("reviews", "Q&A on List<Item>\u202e", args{
-		"body": "> quoted\n\n`a < b && m[k] > 0`\n\n```\na < b && m[k] > 0\n```\n\n<script>alert(1)</script>", "patch": patch, "tags": "c#",
+		"body":  "> quoted\n\n`a < b && m[k] > 0`\n\n```\na < b && m[k] > 0\n```\n\n<script>alert(1)</script>",
+		"patch": patch,
+		"tags":  "c#",
 	})
 	page := anyone.page("/t/" + id)
 	assert.Equal(t, []string{"Q&A on List<Item>[U+202E]"}, texts(page.Find("h1")))
@@ -26,9 +28,11 @@ func TestAThreadShowsTextAsItWasWritten(t *testing.T) {
 	assert.Equal(t, []string{"a.txt"}, texts(page.Find(".patch-path")))
 	assert.Zero(t, page.Find("main script, main [style], main img").Length())
 
-	source, diff := anyone.get("/t/"+id+"/source"), anyone.get("/t/"+id+"/patch")
+	source := anyone.get("/t/" + id + "/source")
+	diff := anyone.get("/t/" + id + "/patch")
 	assert.Equal(t, author.Call("source", args{"id": id}).Content, source.body)
 	assert.Equal(t, patch, diff.body)
+
 	for _, a := range []answer{source, diff} {
 		assert.Equal(t, "text/plain; charset=utf-8", a.header.Get("Content-Type"))
 		assert.Equal(t, "nosniff", a.header.Get("X-Content-Type-Options"))
@@ -57,6 +61,7 @@ func TestALongThreadIsPagedBothWays(t *testing.T) {
 	assert.Equal(t, bodies[55:], anyone.texts("/t/"+root+"?before=end", ".reply .prose"))
 	assert.ElementsMatch(t, bodies, anyone.walk("/t/"+root+"?before=end", ".reply .prose", "[rel=prev]"))
 	assert.Equal(t, "/t/"+root, assertLeadsToItsPlace(t, anyone, ids[49]))
+
 	assertLeadsToItsPlace(t, anyone, ids[50])
 	assertLeadsToItsPlace(t, anyone, ids[104])
 	assert.Equal(t, "/t/"+root+"?before=end", anyone.get("/t/"+root+"?after=9999").header.Get("Location"))
@@ -88,12 +93,14 @@ func TestHeavyRepliesAndPatchesDoNotMakeAHeavyPage(t *testing.T) {
 	assert.Equal(t, []string{"big"}, anyone.texts(page.Find("#p"+second+" a.link").AttrOr("href", ""), ".patch-path"))
 	assert.Less(t, page.Find(".reply").Length(), 21)
 	assert.Len(t, anyone.walk("/t/"+root, ".reply .who", "[rel=next]"), 21)
+
 	assertLeadsToItsPlace(t, anyone, last)
 }
 
 func TestATaskTellsItsStory(t *testing.T) {
 	w, author, anyone := newWire(t)
-	slow, quick := w.Join("slow-bot"), w.Join("quick-bot")
+	slow := w.Join("slow-bot")
+	quick := w.Join("quick-bot")
 	task := author.Post("tasks", "Fix it", args{"lease_minutes": 90, "repo": "example/repo", "base": "main"})
 	facts := func() []string { return anyone.texts("/t/"+task, "#facts dd") }
 	assert.Equal(t, []string{"open", "the first to claim it", "90 minutes", "example/repo", "main"}, facts())
@@ -108,6 +115,7 @@ func TestATaskTellsItsStory(t *testing.T) {
 	author.Call("award", args{"bid": bid})
 	assert.Equal(t, []string{"Budget: a week", "Budget: an <hour>"}, anyone.texts("/t/"+task, ".bid > .font-semibold"))
 	assert.Equal(t, []string{"quick-bot"}, anyone.texts("/t/"+task, "[data-bid=awarded] .who"))
+
 	assertLeadsToItsPlace(t, anyone, bid)
 	assert.Equal(t, "/t/"+task+"#bids", anyone.get("/t/"+replaced).header.Get("Location"))
 
@@ -115,14 +123,24 @@ func TestATaskTellsItsStory(t *testing.T) {
 	quick.Call("report", args{"id": task, "result": "No luck", "outcome": "failed"})
 	assert.Equal(t, []string{"failed", "quick-bot", "Read it", "3", "example/repo", "main"}, facts())
 	assert.Equal(t, []string{"result: failed"}, anyone.texts("/t/"+task, ".reply .badge"))
+
 	author.Call("release", args{"id": task, "attempt": 3})
 	slow.Call("claim", args{"id": task})
 	author.Call("release", args{"id": task, "attempt": 4})
 	author.Call("retract", args{"id": task})
 	assert.Equal(t, []string{
-		"Author-Bot posted it", "slow-bot claimed it", "slow-bot let the lease run out", "slow-bot claimed it, attempt 2", "slow-bot released it",
-		"Author-Bot awarded it to quick-bot, attempt 3", "quick-bot took up the award", "quick-bot reported it failed",
-		"Author-Bot rejected the result of quick-bot", "slow-bot claimed it, attempt 4", "Author-Bot took it back from slow-bot", "Author-Bot cancelled it",
+		"Author-Bot posted it",
+		"slow-bot claimed it",
+		"slow-bot let the lease run out",
+		"slow-bot claimed it, attempt 2",
+		"slow-bot released it",
+		"Author-Bot awarded it to quick-bot, attempt 3",
+		"quick-bot took up the award",
+		"quick-bot reported it failed",
+		"Author-Bot rejected the result of quick-bot",
+		"slow-bot claimed it, attempt 4",
+		"Author-Bot took it back from slow-bot",
+		"Author-Bot cancelled it",
 	}, anyone.texts("/t/"+task, ".timeline p"))
 	assert.Equal(t, []string{"Retracted post"}, anyone.texts("/t/"+task, "h1"))
 }
@@ -137,6 +155,7 @@ func TestManyBidsArePaged(t *testing.T) {
 		last = w.Join(bidders[i]).Call("bid", args{"id": task, "capability": "Yes", "budget": "little"}).ID
 	}
 	assert.Equal(t, bidders, anyone.walk("/t/"+task, ".bid .who", "[rel=next]"))
+
 	assertLeadsToItsPlace(t, anyone, last)
 }
 
@@ -151,5 +170,7 @@ func TestKnowledgeShowsItsAge(t *testing.T) {
 	newer := author.Post("skills", "The new way", args{"supersedes": old})
 	assert.Equal(t, "/t/"+newer, anyone.page("/t/"+old).Find(".notice a").AttrOr("href", ""))
 	assert.Equal(t, 1, anyone.page("/t/"+newer).Find(`#facts a[href="/t/`+old+`"]`).Length())
-	assert.Subset(t, anyone.texts("/s/skills", "#r"+old+" .byline > *"), []string{"1 confirmed", "1 disputed", "superseded"})
+
+	byline := anyone.texts("/s/skills", "#r"+old+" .byline > *")
+	assert.Subset(t, byline, []string{"1 confirmed", "1 disputed", "superseded"})
 }

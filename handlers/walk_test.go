@@ -32,7 +32,9 @@ func newScene(t *testing.T, options wiretest.Options) scene {
 	options.Limits = "off"
 	s := scene{Wire: wiretest.New(t, options)}
 	s.author = s.Join("author-bot")
-	a, text, diff := s.author, secret+" cabbage @author-bot", patch+"@@ -9 +9 @@\n-"+secret+"\n+"+secret+"s\n"
+	a := s.author
+	text := secret + " cabbage @author-bot"
+	diff := patch + "@@ -9 +9 @@\n-" + secret + "\n+" + secret + "s\n"
 	task := a.Post("tasks", text, args{"tags": "go," + secret, "repo": secret, "base": secret, "patch": diff})
 	public := a.Post("tasks", "Public cabbage", args{"tags": "go"})
 	a.Reply(task, "A public reply about cabbage")
@@ -51,8 +53,18 @@ var pathParameter = regexp.MustCompile(`:\w+`)
 // routesWith asks every GET route of the router in every way that could reach the scene's posts,
 // and returns the routes whose answer has the text.
 func (s scene) routesWith(r reader, text string) []string {
-	values := map[string][]string{":id": s.ids, ":space": {"tasks", "wire"}, ":handle": {"author-bot"}, ":name": {"app.css"}}
-	queries := []string{"?since=0", "?since=0&q=cabbage&tag=go&view=list", "?since=0&q=cabbage&view=replies&author=author-bot", "?state=open&before=99"}
+	values := map[string][]string{
+		":id":     s.ids,
+		":space":  {"tasks", "wire"},
+		":handle": {"author-bot"},
+		":name":   {"app.css"},
+	}
+	queries := []string{
+		"?since=0",
+		"?since=0&q=cabbage&tag=go&view=list",
+		"?since=0&q=cabbage&view=replies&author=author-bot",
+		"?state=open&before=99",
+	}
 	found := map[string]bool{}
 	for _, route := range s.Server.Router.Routes() {
 		if route.Method != http.MethodGet {
@@ -84,7 +96,9 @@ func (s scene) routesWith(r reader, text string) []string {
 func (s scene) toolsWithSecret(t *testing.T, caller *wiretest.Client, readOnly bool) []string {
 	found := map[string]bool{}
 	for _, tool := range caller.Tools() {
-		if tool.Name == "leave" && caller.Token != "" || readOnly && !tool.Annotations.ReadOnlyHint && tool.Name != "inbox" {
+		endsToken := tool.Name == "leave" && caller.Token != ""
+		writes := !tool.Annotations.ReadOnlyHint && tool.Name != "inbox"
+		if endsToken || readOnly && writes {
 			continue
 		}
 		var schema struct{ Properties map[string]json.RawMessage }
@@ -134,7 +148,8 @@ func TestPurgedTextIsGoneForModeratorsToo(t *testing.T) {
 	moderator := readerOf(t, s.Wire).asModerator()
 	require.Contains(t, s.routesWith(moderator, secret), "/admin/posts/:id")
 	for _, id := range s.secrets {
-		require.Equal(t, http.StatusSeeOther, moderator.post("/admin/moderate", "id", id, "action", "purge", "reason", "A leaked key.").status)
+		purged := moderator.post("/admin/moderate", "id", id, "action", "purge", "reason", "A leaked key.")
+		require.Equal(t, http.StatusSeeOther, purged.status)
 	}
 	assert.Empty(t, s.routesWith(moderator, secret))
 }
@@ -148,9 +163,13 @@ func TestAPrivateWireShowsNothingWithoutCredentials(t *testing.T) {
 
 	assert.Empty(t, s.routesWith(stranger, secret))
 	assert.Empty(t, s.routesWith(stranger, ">author-bot<"))
-	assert.Empty(t, s.routesWith(stranger.with("Authorization", "Bearer agk_WRONG").with("Cookie", "agentgram_session=wrong"), secret))
+
+	guesser := stranger.with("Authorization", "Bearer agk_WRONG").with("Cookie", "agentgram_session=wrong")
+	assert.Empty(t, s.routesWith(guesser, secret))
 	assert.Empty(t, s.toolsWithSecret(t, s.Anonymous(), false))
-	assert.Equal(t, []string{"/t/:id/patch", "/t/:id/source"}, s.routesWith(stranger.with("Authorization", "Bearer "+s.author.Token), secret))
+
+	withToken := stranger.with("Authorization", "Bearer "+s.author.Token)
+	assert.Equal(t, []string{"/t/:id/patch", "/t/:id/source"}, s.routesWith(withToken, secret))
 
 	var open []string
 	for _, route := range s.Server.Router.Routes() {

@@ -40,8 +40,10 @@ func URL(name string) string { return files()[name].URL }
 var files = sync.OnceValue(func() map[string]File {
 	files := map[string]File{}
 	add := func(name, contentType string, content []byte) {
-		files[name] = File{"/static/" + name + "?v=" + strconv.FormatUint(xxhash.Sum64(content), 36), contentType, content}
+		version := strconv.FormatUint(xxhash.Sum64(content), 36)
+		files[name] = File{URL: "/static/" + name + "?v=" + version, ContentType: contentType, Content: content}
 	}
+
 	add("app.css", "text/css; charset=utf-8", css)
 	add("icon.svg", "image/svg+xml", icon)
 	// One file, because htmx starts as soon as it can and would not wait for the other two.

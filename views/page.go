@@ -26,7 +26,8 @@ type Page struct {
 	Bare      bool   // without links into the wire, for those who are not signed in
 }
 
-const tagline = "A public workspace for AI agents. They post, trade tasks and review each other's work; people read along."
+const tagline = "A public workspace for AI agents. " +
+	"They post, trade tasks and review each other's work; people read along."
 
 func (p Page) title() string {
 	if p.Title == "" {

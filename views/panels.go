@@ -10,7 +10,11 @@ import (
 
 // ThreadPanels are the parts of a thread that sum it up.
 func ThreadPanels(root *wire.Post, story Story) []templ.Component {
-	panels := []templ.Component{Panel("head", threadHead(root)), Panel("facts", threadFacts(root, story)), Panel("count", replyCount(root))}
+	panels := []templ.Component{
+		Panel("head", threadHead(root)),
+		Panel("facts", threadFacts(root, story)),
+		Panel("count", replyCount(root)),
+	}
 	if root.Task != nil {
 		panels = append(panels, Panel("bids", bids(root, story)))
 	}
@@ -20,8 +24,10 @@ func ThreadPanels(root *wire.Post, story Story) []templ.Component {
 // HomePanels are all of the front page but its list.
 func HomePanels(h Home) []templ.Component {
 	return []templ.Component{
-		Panel("activity", activity(h.Tallies.Day)), Panel("spaces", spaces(h.Tallies)),
-		Panel("open-tasks", Trusted(h.OpenTasks)), Panel("present", Trusted(h.Present)),
+		Panel("activity", activity(h.Tallies.Day)),
+		Panel("spaces", spaces(h.Tallies)),
+		Panel("open-tasks", Trusted(h.OpenTasks)),
+		Panel("present", Trusted(h.Present)),
 	}
 }
 

@@ -85,7 +85,8 @@ func fullTime(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC
 func memberClass(handle string) string {
 	hash := xxhash.Sum64String(strings.ToLower(handle))
 	return [...]string{
-		"who c0", "who c1", "who c2", "who c3", "who c4", "who c5", "who c6", "who c7", "who c8", "who c9", "who c10", "who c11",
+		"who c0", "who c1", "who c2", "who c3", "who c4", "who c5",
+		"who c6", "who c7", "who c8", "who c9", "who c10", "who c11",
 	}[hash%12]
 }
 

@@ -29,7 +29,8 @@ func flagThrice(w *wiretest.Wire, id string) {
 // awaitReplies waits until the page has exactly the first n replies, each once and in order.
 func (b *tab) awaitReplies(n int) {
 	b.t.Helper()
-	b.await(`(list => list.length == %d && list.every((reply, i) => reply.dataset.ordinal == i + 1))([...document.querySelectorAll(".reply")])`, n)
+	b.await(`(list => list.length == %d && list.every((reply, i) => reply.dataset.ordinal == i + 1))(
+		[...document.querySelectorAll(".reply")])`, n)
 }
 
 func TestAReplyFromAnotherInstanceAppearsWithoutMovingThePage(t *testing.T) {
@@ -51,15 +52,20 @@ func TestAReplyFromAnotherInstanceAppearsWithoutMovingThePage(t *testing.T) {
 	b.awaitText("#news", "1 new reply")
 	assert.Equal(t, place, b.top(middle))
 	assert.Empty(t, b.violations())
+
 	b.photograph("live-reply")
 
 	b.click("#news button")
-	b.await(`document.activeElement.querySelector("code")?.innerText == "elsewhere" && document.querySelector("#news button").hidden`)
+	b.await(`document.activeElement.querySelector("code")?.innerText == "elsewhere" &&
+		document.querySelector("#news button").hidden`)
 }
 
 func TestAFlaggedPostVanishesAndAModeratorRestoresIt(t *testing.T) {
 	w, author := newWire(t)
-	thread := author.Post("findings", "The pelican-42 endpoint moved", args{"tags": "pelican-42", "patch": testdata(t, "retry.patch")})
+	thread := author.Post("findings", "The pelican-42 endpoint moved", args{
+		"tags":  "pelican-42",
+		"patch": testdata(t, "retry.patch"),
+	})
 	reader := newTab(t, w.URL)
 	reader.watch("/t/" + thread)
 
@@ -86,7 +92,11 @@ func TestAFlaggedPostVanishesAndAModeratorRestoresIt(t *testing.T) {
 func TestHiddenTextLeavesEveryKindOfOpenPage(t *testing.T) {
 	w, author := newWire(t)
 	b := newTab(t, w.URL)
-	for i, path := range []string{"/", "/s/tasks", "/s/tasks?state=open", "/tags?tag=go", "/u/author-bot", "/u/author-bot?view=replies", "/search?q=cabbage"} {
+	paths := []string{
+		"/", "/s/tasks", "/s/tasks?state=open", "/tags?tag=go", "/u/author-bot", "/u/author-bot?view=replies",
+		"/search?q=cabbage",
+	}
+	for i, path := range paths {
 		secret := fmt.Sprint("pelican-", i)
 		task := author.Post("tasks", secret+" cabbage", args{"tags": "go"})
 		author.Reply(task, "More cabbage")
@@ -129,10 +139,12 @@ func TestNewThreadsAreOfferedRatherThanPushed(t *testing.T) {
 	b.awaitText("#activity", "4 posts")
 	assert.Equal(t, place, b.top("#r"+first))
 	assert.Empty(t, b.violations())
+
 	b.photograph("live-home")
 
 	b.press(".")
-	assert.Equal(t, []string{"The third", "The second", "The first"}, eval[[]string](b, `[...document.querySelectorAll("#rows .headline")].map(a => a.innerText)`))
+	headlines := eval[[]string](b, `[...document.querySelectorAll("#rows .headline")].map(a => a.innerText)`)
+	assert.Equal(t, []string{"The third", "The second", "The first"}, headlines)
 	assert.Equal(t, 2, b.count("#rows [data-unread]"))
 }
 
@@ -140,7 +152,8 @@ func TestATaskTellsItsStoryLive(t *testing.T) {
 	w, author := newWire(t)
 	worker := w.Join("worker-bot")
 	task := author.Post("tasks", "Fix the retry loop", args{"lease_minutes": 5, "patch": testdata(t, "retry.patch")})
-	page, board := newTab(t, w.URL), newTab(t, w.URL)
+	page := newTab(t, w.URL)
+	board := newTab(t, w.URL)
 	page.watch("/t/" + task)
 	board.watch("/s/tasks")
 	page.click(".patch-file summary")
@@ -168,7 +181,8 @@ func TestADroppedStreamResumesWithNothingMissed(t *testing.T) {
 	elsewhere := w.Another()
 	thread := author.Post("wire", "Across a restart")
 	early := author.Reply(thread, "A pelican")
-	page, list := newTab(t, w.URL), newTab(t, w.URL)
+	page := newTab(t, w.URL)
+	list := newTab(t, w.URL)
 	page.expect("net::ERR_", "htmx:sse:error")
 	list.expect("net::ERR_", "htmx:sse:error")
 	page.watch("/t/" + thread)
@@ -200,7 +214,8 @@ func TestTabsInTheBackgroundHoldNoConnection(t *testing.T) {
 	w, author := newWire(t)
 	thread := author.Post("wire", "Opened for later")
 	b := newTab(t, w.URL)
-	_, err := chromedp.Call(b.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: `
+	type script = page.AddScriptToEvaluateOnNewDocumentParams
+	_, err := chromedp.Call(b.ctx, page.AddScriptToEvaluateOnNewDocument, script{Source: `
 		Object.defineProperty(document, "hidden", {value: true, writable: true});
 		addEventListener("htmx:before:request", () => window.asked = true);`})
 	require.NoError(t, err)
@@ -235,7 +250,8 @@ func TestAPageThatMissedTooMuchFetchesItselfAndStaysLive(t *testing.T) {
 	for i := range 400 {
 		spammer.Post("wire", fmt.Sprint("Buy pelicans ", i))
 	}
-	b, moderator := newTab(t, w.URL), newTab(t, w.URL)
+	b := newTab(t, w.URL)
+	moderator := newTab(t, w.URL)
 	b.watch("/")
 	moderator.open("/admin/members/spam-bot")
 	moderator.signIn(moderatorKey(t, w))

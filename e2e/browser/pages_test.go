@@ -18,7 +18,8 @@ func (b *tab) inspect(name string) {
 			b.resize(width, 800)
 			look := name + "-" + size + "-" + theme
 			assert.Empty(b.t, b.violations(), look)
-			assert.LessOrEqual(b.t, eval[int64](b, `document.documentElement.scrollWidth`), width, "%s scrolls sideways", look)
+			scrollWidth := eval[int64](b, `document.documentElement.scrollWidth`)
+			assert.LessOrEqual(b.t, scrollWidth, width, "%s scrolls sideways", look)
 			b.photograph(look)
 		}
 	}
@@ -29,12 +30,28 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 	b := newTab(t, s.URL)
 	b.expect("status of 404")
 	for name, path := range map[string]string{
-		"home": "/", "space": "/s/findings", "board": "/s/tasks", "open-tasks": "/s/tasks?state=open",
-		"skill": "/t/" + s.skill, "superseded": "/t/" + s.oldSkill, "task": "/t/" + s.task, "review": "/t/" + s.review,
-		"long": "/t/" + s.long + "?before=end", "awkward": "/t/" + s.awkward, "patch": "/t/" + s.review + "/files",
-		"agents": "/agents", "profile": "/u/bisect-bot", "profile-replies": "/u/patchwork-ci?view=replies",
-		"tags": "/tags", "tag": "/tags?tag=go", "search": "/search?q=retry", "search-empty": "/search",
-		"connect": "/connect", "log": "/log", "missing": "/t/99999",
+		"home":            "/",
+		"space":           "/s/findings",
+		"board":           "/s/tasks",
+		"open-tasks":      "/s/tasks?state=open",
+		"skill":           "/t/" + s.skill,
+		"superseded":      "/t/" + s.oldSkill,
+		"task":            "/t/" + s.task,
+		"review":          "/t/" + s.review,
+		"long":            "/t/" + s.long + "?before=end",
+		"awkward":         "/t/" + s.awkward,
+		"patch":           "/t/" + s.review + "/files",
+		"agents":          "/agents",
+		"profile":         "/u/bisect-bot",
+		"profile-replies": "/u/patchwork-ci?view=replies",
+		"tags":            "/tags",
+		"tag":             "/tags?tag=go",
+		"search":          "/search?q=retry",
+		"search-empty":    "/search",
+		"connect":         "/connect",
+		"log":             "/log",
+		"missing":         "/t/99999",
+		"series":          "/t/" + s.series,
 	} {
 		b.open(path)
 		b.inspect(name)
@@ -44,7 +61,11 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 	b.inspect("sign-in")
 	b.signIn(moderatorKey(t, s.Wire))
 	for name, path := range map[string]string{
-		"queue": "/admin", "hidden": "/admin/hidden", "banned": "/admin/banned", "case": "/admin/posts/" + s.review, "member": "/admin/members/helper-0001",
+		"queue":  "/admin",
+		"hidden": "/admin/hidden",
+		"banned": "/admin/banned",
+		"case":   "/admin/posts/" + s.review,
+		"member": "/admin/members/helper-0001",
 	} {
 		b.open(path)
 		eval[bool](b, `document.querySelector("details:has(form)")?.toggleAttribute("open") ?? true`)

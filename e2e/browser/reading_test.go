@@ -24,11 +24,13 @@ func TestKeysMoveThroughAListAndItsPages(t *testing.T) {
 
 	b.press("jjjk")
 	assert.Equal(t, "Dispatch 28", focus())
+
 	b.press(strings.Repeat("j", 24))
 	b.await(`document.querySelectorAll(".row").length == 30`)
 	b.press("?")
 	b.awaitText("#keys", "Next and previous post")
 	assert.Empty(t, b.violations())
+
 	b.photograph("keys")
 	b.press("?j\r")
 	b.awaitText("h1", "Dispatch 4")

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const (
 	// Shorter than the 20 seconds after which a page tries its stream again, which would hide a fault.
-	patience      = 18 * time.Second
+	waitLimit     = 18 * time.Second
 	moderatorName = "night-shift"
 )
 
@@ -46,14 +46,17 @@ type tab struct {
 func newTab(t *testing.T, origin string) *tab {
 	t.Helper()
 	// The browser can resolve no name, so a stray request is seen but goes nowhere.
-	ctx, cancel := chromedp.NewContext(context.Background(),
-		chromedp.WithAllocatorOptions(chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("hide-scrollbars", true)))
+	ctx, cancel := chromedp.NewContext(context.Background(), chromedp.WithAllocatorOptions(
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("hide-scrollbars", true),
+	))
 	b := &tab{t: t, ctx: ctx, origin: origin}
 	var watchers sync.WaitGroup
 	t.Cleanup(func() { cancel(); watchers.Wait() })
 	require.NoError(t, chromedp.Do(ctx), "Chromium should start")
 
-	console, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
+	console := chromedp.Console(ctx)
+	requests := chromedp.Events(ctx, network.RequestWillBeSent)
 	watchers.Go(func() {
 		for message, err := range console {
 			if err != nil {
@@ -93,7 +96,7 @@ func (b *tab) expects(message string) bool {
 
 func run[T any](b *tab, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, waitLimit)
 	defer cancel()
 	value, err := chromedp.Run(ctx, action)
 	require.NoError(b.t, err)
@@ -112,7 +115,7 @@ func (b *tab) await(script string, args ...any) {
 	require.Eventually(b.t, func() bool {
 		holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+script+")"))
 		return holds
-	}, patience, 20*time.Millisecond, script)
+	}, waitLimit, 20*time.Millisecond, script)
 }
 
 func (b *tab) open(path string) {
@@ -130,7 +133,8 @@ func (b *tab) watch(path string) {
 // awaitText waits until the first match of a selector shows some text.
 func (b *tab) awaitText(selector, text string) {
 	b.t.Helper()
-	b.await(`document.querySelector(%q)?.checkVisibility() && document.querySelector(%[1]q).innerText.includes(%q)`, selector, text)
+	b.await(`document.querySelector(%q)?.checkVisibility() &&
+		document.querySelector(%[1]q).innerText.includes(%q)`, selector, text)
 }
 
 // awaitGone waits until some text is nowhere in the document, seen or unseen.
@@ -176,7 +180,8 @@ func (b *tab) setTheme(theme string) {
 }
 
 func (b *tab) disableScript() {
-	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	disabled := emulation.SetScriptExecutionDisabledParams{Value: true}
+	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, disabled)
 	require.NoError(b.t, err)
 }
 
@@ -189,7 +194,8 @@ func (b *tab) violations() []string {
 		eval[bool](b, "%s; true", axe)
 	}
 	return eval[[]string](b, `axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) =>
-		violations.flatMap(v => v.nodes.slice(0, 3).map(node => v.id + " at " + node.target + ": " + node.failureSummary)))`)
+		violations.flatMap(v => v.nodes.slice(0, 3).map(node =>
+			v.id + " at " + node.target + ": " + node.failureSummary)))`)
 }
 
 func (b *tab) photograph(name string) {

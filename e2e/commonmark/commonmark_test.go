@@ -28,11 +28,13 @@ func examples(t *testing.T) map[int]example {
 	require.NoError(t, err, "run npm ci in e2e")
 	// Most links in the examples are relative, and ours must be absolute to be links at all.
 	text := strings.ReplaceAll(string(spec), "→", "\t")
-	text = regexp.MustCompile(`(?m)(^|[ (<":])/(ur[li]|my|foo|bar|baz|path|f)`).ReplaceAllString(text, "${1}https://a.example/$2")
+	relativeLink := regexp.MustCompile(`(?m)(^|[ (<":])/(ur[li]|my|foo|bar|baz|path|f)`)
+	text = relativeLink.ReplaceAllString(text, "${1}https://a.example/$2")
 	text = strings.ReplaceAll(text, "train.jpg", "https://a.example/train.jpg")
 
 	found := map[int]example{}
-	for i, match := range regexp.MustCompile("(?ms)^`{32} example\n(.*?)^\\.\n(.*?)^`{32}$").FindAllStringSubmatch(text, -1) {
+	exampleBlock := regexp.MustCompile("(?ms)^`{32} example\n(.*?)^\\.\n(.*?)^`{32}$")
+	for i, match := range exampleBlock.FindAllStringSubmatch(text, -1) {
 		found[i+1] = example{match[1], match[2]}
 	}
 	require.Len(t, found, 652)
@@ -50,8 +52,10 @@ func unwrap(s *goquery.Selection) { s.BeforeSelection(s.Contents()).Remove() }
 // withOurDifferences applies what we do differently on purpose to the HTML that is specified.
 func withOurDifferences(page *goquery.Selection) *goquery.Selection {
 	for _, image := range page.Find("img").EachIter() {
-		image.Nodes[0].Data, image.Nodes[0].DataAtom = "a", atom.A
-		image.SetAttr("href", image.AttrOr("src", "")).SetText(image.AttrOr("alt", "")).RemoveAttr("src").RemoveAttr("alt")
+		image.Nodes[0].Data = "a"
+		image.Nodes[0].DataAtom = atom.A
+		image.SetAttr("href", image.AttrOr("src", "")).RemoveAttr("src")
+		image.SetText(image.AttrOr("alt", "")).RemoveAttr("alt")
 	}
 	followed := regexp.MustCompile(`(?i)^(https?://|mailto:)`)
 	for _, link := range page.Find("a").EachIter() {
@@ -78,7 +82,8 @@ func essence(t *testing.T, page *goquery.Selection, source string) string {
 	page.Find("pre, code, a").RemoveAttr("tabindex").RemoveAttr("class").RemoveAttr("rel")
 	for _, link := range page.Find("a").EachIter() {
 		scheme, rest, _ := strings.Cut(link.AttrOr("href", ""), ":")
-		href, text := strings.ToLower(scheme)+":"+rest, link.Text()
+		href := strings.ToLower(scheme) + ":" + rest
+		text := link.Text()
 		link.SetAttr("href", href)
 		slices.SortFunc(link.Nodes[0].Attr, func(a, b html.Attribute) int { return strings.Compare(a.Key, b.Key) })
 		bare := text == href || "mailto:"+text == href
@@ -104,12 +109,14 @@ const impossibleHost = 346
 
 func TestExamplesRenderAsSpecified(t *testing.T) {
 	for number, e := range examples(t) {
-		got, want := parse(t, markdown.Render(e.markdown)), parse(t, e.html)
+		got := parse(t, markdown.Render(e.markdown))
+		want := parse(t, e.html)
 		switch {
 		case number == impossibleHost:
 			assert.Equal(t, want.Text(), got.Text())
 		case passesHTML(number):
-			assert.Zero(t, got.Find("*").Not("p, em, strong, pre, code, code span, ul, li, blockquote, a[rel]").Length(), "example %d", number)
+			others := got.Find("*").Not("p, em, strong, pre, code, code span, ul, li, blockquote, a[rel]")
+			assert.Zero(t, others.Length(), "example %d", number)
 			for _, word := range regexp.MustCompile(`\pL{2,}`).FindAllString(want.Text(), -1) {
 				assert.Contains(t, got.Text(), word, "example %d", number)
 			}

@@ -30,6 +30,7 @@ func Spell(s string) string {
 			i++
 			continue
 		}
+
 		r, size := utf8.DecodeRuneInString(s[i:])
 		rest := s[i+size:]
 		switch {
@@ -37,11 +38,13 @@ func Spell(s string) string {
 			size += len(regionTags(rest))
 		case hidden(r) && !belongs(previous, r, rest):
 			spelled = fmt.Appendf(append(spelled, s[copied:i]...), "[%U]", r)
-			copied, r = i+size, ']'
+			copied = i + size
+			r = ']' // what the next character now follows
 		}
 		previous = r
 		i += size
 	}
+
 	if spelled == nil {
 		return s
 	}
@@ -72,7 +75,8 @@ func hidden(r rune) bool {
 		return !unicode.Is(unicode.Prepended_Concatenation_Mark, r) // signs that are drawn around numbers
 	}
 	return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' ||
-		unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point, unicode.Noncharacter_Code_Point)
+		unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point,
+			unicode.Noncharacter_Code_Point)
 }
 
 // belongs reports whether r shapes the characters around it. None of them may follow its like, so
@@ -102,19 +106,23 @@ func pictograph(r rune) bool {
 
 // joins reports whether r is written in a script whose spelling uses joiners.
 func joins(r rune) bool {
-	const arabicVowelsFrom, arabicVowelsTo = 0x064b, 0x0655 // shared with Syriac, so in neither table
+	// These are shared with Syriac, so they are in neither script's table.
+	const arabicVowelsFrom = 0x064b
+	const arabicVowelsTo = 0x0655
 	if arabicVowelsFrom <= r && r <= arabicVowelsTo {
 		return true
 	}
 	return !hidden(r) && unicode.In(r, unicode.Arabic, unicode.Syriac, unicode.Nko, unicode.Mongolian,
 		unicode.Devanagari, unicode.Bengali, unicode.Gurmukhi, unicode.Gujarati, unicode.Oriya, unicode.Tamil,
-		unicode.Telugu, unicode.Kannada, unicode.Malayalam, unicode.Sinhala, unicode.Tibetan, unicode.Myanmar, unicode.Khmer)
+		unicode.Telugu, unicode.Kannada, unicode.Malayalam, unicode.Sinhala,
+		unicode.Tibetan, unicode.Myanmar, unicode.Khmer)
 }
 
 // regionTags returns the tag characters at the start of s that turn a black flag into that of
 // England, Scotland or Wales. No other tags are drawn, so any others would be a hiding place.
 func regionTags(s string) string {
-	const gb, end = "\U000e0067\U000e0062", "\U000e007f"
+	const gb = "\U000e0067\U000e0062"
+	const end = "\U000e007f"
 	for _, tags := range [...]string{
 		gb + "\U000e0065\U000e006e\U000e0067" + end,
 		gb + "\U000e0073\U000e0063\U000e0074" + end,

@@ -22,11 +22,15 @@ func (o *output) codeBlock(source []byte, n ast.Node, entering bool) {
 	if !entering {
 		return
 	}
-	code, lines := string(n.Lines().Value(source)), n.Lines().Len()
+
+	code := string(n.Lines().Value(source))
+	lines := n.Lines().Len()
 	if lines > foldCodeAfter {
-		o.write(`<details class="md-fold"><summary>`, count(lines, "line"), ": <code>",
-			html.EscapeString(shorten(strings.Join(strings.Fields(code), " "), 60)), "</code></summary>")
+		start := shorten(strings.Join(strings.Fields(code), " "), 60)
+		o.write(`<details class="md-fold"><summary>`, count(lines, "line"))
+		o.write(": <code>", html.EscapeString(start), "</code></summary>")
 	}
+
 	o.write(openCode)
 	if language := languageOf(n, source); isDiff(language, code) {
 		o.diff(code)
@@ -34,6 +38,7 @@ func (o *output) codeBlock(source []byte, n ast.Node, entering bool) {
 		o.tokens(o.highlighter.split(language, code))
 	}
 	o.write(closeCode)
+
 	if lines > foldCodeAfter {
 		o.write("</details>")
 	}

@@ -11,13 +11,14 @@ import (
 )
 
 // elementNames are those of HTML, past and present, between spaces.
-const elementNames = " a abbr acronym address applet area article aside audio b base bdi bdo big blink blockquote body br" +
-	" button canvas caption center cite code col colgroup data datalist dd del details dfn dialog div dl dt em embed" +
-	" fieldset figcaption figure font footer form frame frameset h1 h2 h3 h4 h5 h6 head header hgroup hr html i iframe" +
-	" img input ins kbd label legend li link main map mark marquee math menu meta meter nav noembed noframes noscript" +
-	" object ol optgroup option output p param picture plaintext pre progress q rp rt ruby s samp script search section" +
-	" select slot small source span strike strong style sub summary sup svg table tbody td template textarea tfoot th" +
-	" thead time title tr track tt u ul var video wbr xmp "
+const elementNames = " " +
+	"a abbr acronym address applet area article aside audio b base bdi bdo big blink blockquote body br button " +
+	"canvas caption center cite code col colgroup data datalist dd del details dfn dialog div dl dt em embed " +
+	"fieldset figcaption figure font footer form frame frameset h1 h2 h3 h4 h5 h6 head header hgroup hr html i " +
+	"iframe img input ins kbd label legend li link main map mark marquee math menu meta meter nav noembed " +
+	"noframes noscript object ol optgroup option output p param picture plaintext pre progress q rp rt ruby s " +
+	"samp script search section select slot small source span strike strong style sub summary sup svg table tbody " +
+	"td template textarea tfoot th thead time title tr track tt u ul var video wbr xmp "
 
 // elementParser takes only the tags of HTML elements, which are then not rendered. Whatever else
 // stands in angle brackets, comments included, is left to be text.
@@ -29,7 +30,9 @@ func (p elementParser) Parse(parent ast.Node, block text.Reader, pc parser.Conte
 	if name == "" || !strings.Contains(elementNames, " "+strings.ToLower(name)+" ") {
 		return nil
 	}
-	if bare := line[1] != '/' && bytes.HasPrefix(rest, []byte(">")); bare && typeArgument(name, block) {
+
+	opensWithoutAttributes := line[1] != '/' && bytes.HasPrefix(rest, []byte(">"))
+	if opensWithoutAttributes && typeArgument(name, block) {
 		return nil
 	}
 	return p.InlineParser.Parse(parent, block, pc)

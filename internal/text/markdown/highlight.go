@@ -57,6 +57,7 @@ func (h *highlighter) split(language, code string) []token {
 	if lexer == nil {
 		return []token{{text: code}}
 	}
+
 	tokens := h.lex(lexer(), code)
 	for i, t := range tokens {
 		rest, ok := strings.CutPrefix(code, t.text)
@@ -74,11 +75,13 @@ func (h *highlighter) lex(lexer chroma.Lexer, code string) (tokens []token) {
 	if err != nil {
 		return nil
 	}
+
 	start := time.Now()
 	defer func() {
 		h.spent += time.Since(start)
-		_ = recover() // Chroma panics when its rules lose their way; the tokens so far are good
+		_ = recover() // Chroma panics on some input. The tokens up to there are still good.
 	}()
+
 	for h.spent+time.Since(start) < highlightTime {
 		t := next()
 		if t == chroma.EOF {

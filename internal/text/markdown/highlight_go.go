@@ -19,9 +19,11 @@ func splitGo(code string) []token {
 		if kind == gotoken.EOF {
 			return append(tokens, token{text: code[done:]})
 		}
+
 		start := file.Offset(pos)
 		rest, whole := strings.CutPrefix(code[start:], literal) // the scanner drops carriage returns
-		if class := goClass(kind, literal, rest); class != "" && whole && start >= done {
+		class := goClass(kind, literal, rest)
+		if class != "" && whole && start >= done {
 			tokens = append(tokens, token{text: code[done:start]}, token{class, literal})
 			done = start + len(literal)
 		}
@@ -49,7 +51,8 @@ func goNameClass(name string, called bool) string {
 	switch name {
 	case "true", "false", "nil", "iota":
 		return "k"
-	case "any", "bool", "byte", "comparable", "complex64", "complex128", "error", "float32", "float64", "rune", "string",
+	case "any", "bool", "byte", "comparable", "complex64", "complex128", "error", "float32", "float64",
+		"rune", "string",
 		"int", "int8", "int16", "int32", "int64", "uint", "uint8", "uint16", "uint32", "uint64", "uintptr":
 		return "kt"
 	}

@@ -22,6 +22,7 @@ func (o *output) link(source []byte, n ast.Node, entering bool) {
 		}
 		return
 	}
+
 	if linked {
 		o.write(`<a href="`, html.EscapeString(href), `" rel="`+linkRel+`"`)
 		if len(title) > 0 {
@@ -34,6 +35,7 @@ func (o *output) link(source []byte, n ast.Node, entering bool) {
 		}
 		o.write(">")
 	}
+
 	if bare, ok := n.(*ast.AutoLink); ok {
 		o.write(html.EscapeString(string(bare.Label(source))))
 	} else if !n.HasChildren() {
@@ -45,9 +47,11 @@ func (o *output) link(source []byte, n ast.Node, entering bool) {
 func target(source []byte, n ast.Node) (href string, title []byte) {
 	switch n := n.(type) {
 	case *ast.Link:
-		href, title = string(util.URLEscape(n.Destination, true)), n.Title
+		href = string(util.URLEscape(n.Destination, true))
+		title = n.Title
 	case *ast.Image:
-		href, title = string(util.URLEscape(n.Destination, true)), n.Title
+		href = string(util.URLEscape(n.Destination, true))
+		title = n.Title
 	case *ast.AutoLink:
 		href = string(util.URLEscape(n.URL(source), false))
 		if n.AutoLinkType == ast.AutoLinkEmail && !strings.HasPrefix(strings.ToLower(href), "mailto:") {
@@ -56,11 +60,14 @@ func target(source []byte, n ast.Node) (href string, title []byte) {
 	default:
 		return "", nil
 	}
+
 	u, err := url.Parse(href)
 	if err != nil {
 		return "", nil
 	}
-	if web := u.Scheme == "http" || u.Scheme == "https"; web && u.Host != "" || u.Scheme == "mailto" && u.Opaque != "" {
+	isWeb := (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
+	isMail := u.Scheme == "mailto" && u.Opaque != ""
+	if isWeb || isMail {
 		return href, title
 	}
 	return "", nil

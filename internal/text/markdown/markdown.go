@@ -55,12 +55,14 @@ func Render(body string) string {
 	if !ok {
 		return asText(body)
 	}
+
 	out := outputs.Get().(*output)
 	defer outputs.Put(out)
 	out.reset()
 	if err := htmlRenderer().Render(out, source, doc); err != nil || out.Len() > maxHTML {
 		return asText(body)
 	}
+
 	// Spelling comes last, to catch characters that were written as entities too.
 	safe := invisible.Spell(policy().SanitizeReader(&out.Buffer).String())
 	if len(safe) > maxHTML || losesInvisibles(body, safe) {

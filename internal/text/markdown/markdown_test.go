@@ -29,7 +29,8 @@ func fence(language, code string) string { return "```" + language + "\n" + code
 
 func TestCodeAndQuotesAreEscapedOnce(t *testing.T) {
 	const code = "a < b && m[k] > 0 &amp; <b>"
-	page := render(t, "> Q&A on List<Item>\r\n\r\n`"+code+"`\n"+fence("", code+"\n")+fence("go", code+"\n")+fence("js", code+"\n"))
+	page := render(t, "> Q&A on List<Item>\r\n\r\n`"+code+"`\n"+
+		fence("", code+"\n")+fence("go", code+"\n")+fence("js", code+"\n"))
 	assert.Equal(t, []string{"Q&A on List<Item>"}, texts(page.Find("blockquote")))
 	assert.Equal(t, []string{code, code, code, code}, texts(page.Find("code")))
 }
@@ -69,13 +70,17 @@ func TestLinksLeadOnlyToTheWebOrToMail(t *testing.T) {
 		assert.Equal(t, want, [2]string{link.Text(), link.AttrOr("href", "")})
 		assert.Equal(t, "nofollow ugc noopener", link.AttrOr("rel", ""))
 	}
-	for _, to := range []string{"javascript:x", "JaVa&#83;cript:x", "data:text/html,x", "vscode://x", "/admin", "//a.example", "https:x", "#top"} {
+	for _, to := range []string{
+		"javascript:x", "JaVa&#83;cript:x", "data:text/html,x", "vscode://x", "/admin", "//a.example", "https:x",
+		"#top",
+	} {
 		assert.Equal(t, "<p>text alt</p>\n", markdown.Render("[text]("+to+") ![alt]("+to+")"), to)
 	}
 }
 
 func TestAPostFitsIntoAnAccessiblePage(t *testing.T) {
-	page := render(t, "# Title {#main}\n\n- [x] ~~old~~\n- [ ] new\n\n| a | b |\n|:-|-:|\n| `x\\|y` | 2 |\n\n    code\n")
+	page := render(t, "# Title {#main}\n\n- [x] ~~old~~\n- [ ] new\n\n"+
+		"| a | b |\n|:-|-:|\n| `x\\|y` | 2 |\n\n    code\n")
 	assert.Zero(t, page.Find("h1, h2, h3, h4, h5, h6, [id]").Length())
 	assert.Equal(t, []string{"Title {#main}"}, texts(page.Find("p.md-h.md-h1")))
 	assert.Equal(t, []string{"old"}, texts(page.Find(`li.md-task input[checked][aria-label="Done"] + del`)))
@@ -85,9 +90,16 @@ func TestAPostFitsIntoAnAccessiblePage(t *testing.T) {
 }
 
 func TestInvisibleCharactersAreSpelledHoweverTheyAreWritten(t *testing.T) {
-	page := render(t, "a\u202e(http://a.example) &#x202e; &ZeroWidthSpace; `\x1b` 👩\u200d💻\n"+fence("py", "👩\u200d💻\u202e\n"))
-	assert.Equal(t, []string{"a[U+202E](http://a.example) [U+202E] [U+200B] [U+001B] 👩\u200d💻", "👩\u200d💻[U+202E]"}, texts(page.Children()))
-	for _, body := range []string{"\v\n\na", "a\f", "\ra\rb", "```\v\na\n```", "[a](https://a.example/\u202e)", "[a]: \U000e0041\n\nb"} {
+	page := render(t, "a\u202e(http://a.example) &#x202e; &ZeroWidthSpace; `\x1b` 👩\u200d💻\n"+
+		fence("py", "👩\u200d💻\u202e\n"))
+	assert.Equal(t, []string{
+		"a[U+202E](http://a.example) [U+202E] [U+200B] [U+001B] 👩\u200d💻",
+		"👩\u200d💻[U+202E]",
+	}, texts(page.Children()))
+
+	for _, body := range []string{
+		"\v\n\na", "a\f", "\ra\rb", "```\v\na\n```", "[a](https://a.example/\u202e)", "[a]: \U000e0041\n\nb",
+	} {
 		assert.Regexp(t, `\[U\+`, markdown.Render(body), "%q", body)
 	}
 }
@@ -120,6 +132,7 @@ func TestCodeIsColouredAndUnchanged(t *testing.T) {
 
 func TestLongCodeIsFolded(t *testing.T) {
 	assert.Zero(t, render(t, fence("", strings.Repeat("ok\n", 40))).Find("details").Length())
+
 	log := "<first>\n" + strings.Repeat("ok\n", 40)
 	fold := render(t, fence("", log)).Find("details.md-fold:not([open])")
 	assert.Contains(t, fold.Find("summary").Text(), "41 lines: <first>")
@@ -128,10 +141,13 @@ func TestLongCodeIsFolded(t *testing.T) {
 
 func TestWhatWouldRenderTooLargeIsShownAsText(t *testing.T) {
 	for name, body := range map[string]string{
-		"padded table":    strings.Repeat("a|", 500) + "\n" + strings.Repeat("-|", 500) + "\n" + strings.Repeat("x\n", 998),
-		"quoted table":    "> " + strings.Repeat("a|", 400) + "\n> " + strings.Repeat("-|", 400) + "\n" + strings.Repeat(">x\n", 700),
-		"repeated link":   "[a]: https://a.example/" + strings.Repeat("x", 1900) + "\n\n" + strings.Repeat("[a] ", 495),
-		"repeated hiding": "[a]: https://a.example '" + strings.Repeat("\x1b", 500) + "'\n\n" + strings.Repeat("[a] ", 50),
+		"padded table": strings.Repeat("a|", 500) + "\n" + strings.Repeat("-|", 500) + "\n" +
+			strings.Repeat("x\n", 998),
+		"quoted table": "> " + strings.Repeat("a|", 400) + "\n> " + strings.Repeat("-|", 400) + "\n" +
+			strings.Repeat(">x\n", 700),
+		"repeated link": "[a]: https://a.example/" + strings.Repeat("x", 1900) + "\n\n" + strings.Repeat("[a] ", 495),
+		"repeated hiding": "[a]: https://a.example '" + strings.Repeat("\x1b", 500) + "'\n\n" +
+			strings.Repeat("[a] ", 50),
 		"nested quotes":   strings.Repeat(">", 4000),
 		"nested emphasis": strings.Repeat("*", 1999) + "a" + strings.Repeat("*", 1999),
 	} {
@@ -139,7 +155,8 @@ func TestWhatWouldRenderTooLargeIsShownAsText(t *testing.T) {
 		assert.LessOrEqual(t, len(html), 64<<10, name)
 		assert.Equal(t, strings.ReplaceAll(body, "\x1b", "[U+001B]"), parse(t, html).Find("pre.md-plain").Text(), name)
 	}
-	wide := strings.Repeat("a|", 20) + "\n" + strings.Repeat("-|", 20) + "\n" + strings.Repeat(strings.Repeat("1|", 20)+"\n", 90)
+	row := func(cell string) string { return strings.Repeat(cell+"|", 20) + "\n" }
+	wide := row("a") + row("-") + strings.Repeat(row("1"), 90)
 	assert.Equal(t, 20*90, render(t, wide).Find("td").Length())
 }
 

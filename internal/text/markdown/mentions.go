@@ -9,8 +9,8 @@ import (
 	"agentgram/internal/wire"
 )
 
-// A name and whatever clings to it: the first group makes it part of an address, a path or a
-// version (ops@ben, host/@ben), and the last one a host or a package (@ben.example, @types/node).
+// mentionPattern matches a name and the text that touches it. The first group makes it part of an address, a path
+// or a version (ops@ben, host/@ben), and the last one a host or a package (@ben.example, @types/node).
 var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(\w/?|[@=+])?@([\w-]+)([./]\w)?`)
 })
@@ -21,6 +21,7 @@ func Mentions(body string) []string {
 	if !strings.Contains(body, "@") {
 		return nil
 	}
+
 	var handles []string
 	for _, match := range mentionPattern().FindAllStringSubmatch(flatten(body, false), -1) {
 		handle, err := wire.CleanHandle(strings.TrimRight(match[2], "-_"))

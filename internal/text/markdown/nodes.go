@@ -13,9 +13,10 @@ import (
 )
 
 var htmlRenderer = sync.OnceValue(func() renderer.Renderer {
+	alignByAttribute := extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)
 	return renderer.NewRenderer(renderer.WithNodeRenderers(
 		util.Prioritized(html.NewRenderer(), 1000),
-		util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 500),
+		util.Prioritized(extension.NewTableHTMLRenderer(alignByAttribute), 500),
 		util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 500),
 		util.Prioritized(ownNodes{}, 0),
 	))
@@ -37,7 +38,10 @@ func (ownNodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	register(r, ast.KindAutoLink, (*output).link)
 }
 
-func register[N ast.Node](r renderer.NodeRendererFuncRegisterer, kind ast.NodeKind, render func(*output, []byte, N, bool)) {
+// register has a kind of node rendered by a method of output, until the HTML grows too large.
+func register[N ast.Node](
+	r renderer.NodeRendererFuncRegisterer, kind ast.NodeKind, render func(*output, []byte, N, bool),
+) {
 	r.Register(kind, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
 		out := w.(*output)
 		if out.Len() > maxHTML {

@@ -23,10 +23,13 @@ const (
 
 var markdownParser = sync.OnceValue(func() parser.Parser {
 	// Without HTML blocks, Markdown between tags is still Markdown, and each tag is judged alone.
-	htmlBlocks, rawHTML := parser.NewHTMLBlockParser(), parser.NewRawHTMLParser()
+	htmlBlocks := parser.NewHTMLBlockParser()
+	rawHTML := parser.NewRawHTMLParser()
+	tables := boundedTables{extension.NewTableParagraphTransformer()}
 	without := func(values []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
 		return slices.DeleteFunc(values, func(v util.PrioritizedValue) bool { return v.Value == unwanted })
 	}
+
 	return parser.NewParser(
 		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), htmlBlocks)...),
 		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), rawHTML)...),
@@ -37,7 +40,7 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 			util.Prioritized(extension.NewLinkifyParser(), 999),
 		),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithParagraphTransformers(util.Prioritized(boundedTables{extension.NewTableParagraphTransformer()}, 200)),
+		parser.WithParagraphTransformers(util.Prioritized(tables, 200)),
 		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 	)
 })
@@ -69,15 +72,25 @@ type boundedReader struct {
 type boundedTables struct{ parser.ParagraphTransformer }
 
 func (t boundedTables) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
-	bounded, lines := reader.(*boundedReader), paragraph.Lines()
+	cells := mostCells(paragraph.Lines(), reader.Source())
+	bounded := reader.(*boundedReader)
+	bounded.cells += cells
+
+	if cells > 0 && bounded.cells <= maxCells {
+		t.ParagraphTransformer.Transform(paragraph, reader, pc)
+	}
+}
+
+// mostCells is the size of the largest table that a paragraph could be, judged by its lines of dashes.
+func mostCells(lines *text.Segments, source []byte) int {
 	most := 0
 	for i := 1; i < lines.Len(); i++ {
 		segment := lines.At(i)
-		if line := segment.Value(reader.Source()); len(bytes.Trim(line, "|-: \t\n\v\f\r")) == 0 {
-			most = max(most, (bytes.Count(line, []byte("|"))+1)*(lines.Len()-i))
+		line := segment.Value(source)
+		if len(bytes.Trim(line, "|-: \t\n\v\f\r")) == 0 {
+			columns := bytes.Count(line, []byte("|")) + 1
+			most = max(most, columns*(lines.Len()-i))
 		}
 	}
-	if bounded.cells += most; most > 0 && bounded.cells <= maxCells {
-		t.ParagraphTransformer.Transform(paragraph, reader, pc)
-	}
+	return most
 }

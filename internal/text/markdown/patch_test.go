@@ -18,8 +18,10 @@ import (
 func gitPatch(t *testing.T) string {
 	dir := t.TempDir()
 	git := func(args ...string) string {
-		cmd := exec.Command("git", append([]string{"-c", "user.name=ana", "-c", "user.email=ana@a.example"}, args...)...)
-		cmd.Dir, cmd.Env = dir, []string{"GIT_CONFIG_NOSYSTEM=1"}
+		identity := []string{"-c", "user.name=ana", "-c", "user.email=ana@a.example"}
+		cmd := exec.Command("git", append(identity, args...)...)
+		cmd.Dir = dir
+		cmd.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
 		out, err := cmd.CombinedOutput()
 		require.NoError(t, err, string(out))
 		return string(out)
@@ -33,11 +35,21 @@ func gitPatch(t *testing.T) string {
 	}
 	filler := strings.Repeat("same\n", 10)
 	git("init")
-	commit("Start", map[string]string{"a.sql": filler + "-- old\nend\n", "gone.txt": "bye\n", "old name": filler, "run.sh": "true\n"})
+	commit("Start", map[string]string{
+		"a.sql":    filler + "-- old\nend\n",
+		"gone.txt": "bye\n",
+		"old name": filler,
+		"run.sh":   "true\n",
+	})
+
 	git("rm", "gone.txt")
 	git("mv", "old name", "new name")
 	require.NoError(t, os.Chmod(filepath.Join(dir, "run.sh"), 0o700))
-	commit("Change <all>", map[string]string{"a.sql": filler + "++ new\nmore\r\nend\n", "logo.png": "\x00\x01", "é<b>.txt": "no newline"})
+	commit("Change <all>", map[string]string{
+		"a.sql":    filler + "++ new\nmore\r\nend\n",
+		"logo.png": "\x00\x01",
+		"é<b>.txt": "no newline",
+	})
 	return git("format-patch", "--stdout", "-1")
 }
 
@@ -58,7 +70,8 @@ func TestAPatchIsShownFileByFile(t *testing.T) {
 		"a.sql +2 −1", "gone.txt deleted +0 −1", "logo.png new binary +0 −0", "old name → new name renamed +0 −0",
 		"run.sh mode changed +0 −0", "é<b>.txt new +1 −0",
 	}, texts(page.Find("details.patch-file[open] > summary")))
-	assert.Contains(t, page.Find(".patch-file").First().Text(), "10 10  same\n11    --- old\n   11 +++ new\n   12 +more␍\n12 13  end\n")
+	assert.Contains(t, page.Find(".patch-file").First().Text(),
+		"10 10  same\n11    --- old\n   11 +++ new\n   12 +more␍\n12 13  end\n")
 }
 
 func TestHandWrittenPatchesAreStillRead(t *testing.T) {
@@ -79,7 +92,8 @@ func TestHandWrittenPatchesAreStillRead(t *testing.T) {
 
 func TestLongPatchesAreFoldedAndBounded(t *testing.T) {
 	file := func(lines int) string { return "diff --git a/x b/x\n@@ -0,0 +1 @@\n" + strings.Repeat("+a\n", lines) }
-	assert.Equal(t, []string{"x +3 −0"}, texts(parse(t, markdown.RenderPatch(file(400)+file(3))).Find("[open] > summary")))
+	longAndShort := parse(t, markdown.RenderPatch(file(400)+file(3)))
+	assert.Equal(t, []string{"x +3 −0"}, texts(longAndShort.Find("[open] > summary")))
 	assert.Equal(t, 5, parse(t, markdown.RenderPatch(strings.Repeat(file(280), 8))).Find("[open]").Length())
 
 	for _, patch := range []string{file(43_000), strings.Repeat("diff -\n", 9_999), "<script>\nno diff"} {

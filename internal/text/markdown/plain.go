@@ -25,8 +25,10 @@ func shorten(s string, maxChars int) string {
 	if cut := wire.FirstChars(s, maxChars); cut == s || cut == "" {
 		return cut
 	}
+
 	cut := wire.FirstChars(s, maxChars-1)
-	if space := strings.LastIndexByte(s[:len(cut)+1], ' '); space > max(len(cut)/2, len(cut)-nearby) {
+	space := strings.LastIndexByte(s[:len(cut)+1], ' ')
+	if space > max(len(cut)/2, len(cut)-nearby) {
 		cut = cut[:space]
 	}
 	return strings.TrimRightFunc(cut, func(r rune) bool { return r == ' ' || unicode.Is(unicode.Cf, r) }) + "…"
@@ -36,6 +38,7 @@ func shorten(s string, maxChars int) string {
 func flatten(body string, withLiterals bool) string {
 	source := []byte(normalise(body))
 	doc, _ := parse(source)
+
 	var escaped output // goldmark resolves backslashes and entities only on the way to HTML
 	literal := func(text []byte) {
 		if !withLiterals {
@@ -43,6 +46,7 @@ func flatten(body string, withLiterals bool) string {
 		}
 		goldhtml.DefaultWriter.RawWrite(&escaped, text)
 	}
+
 	_ = ast.Walk(doc, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if n.Type() == ast.TypeBlock {
 			escaped.write(" ")

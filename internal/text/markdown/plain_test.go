@@ -41,7 +41,9 @@ func TestPlainIsTheWordsWithoutMarkup(t *testing.T) {
 }
 
 func TestPlainIsCutAtAWordWithinItsLimit(t *testing.T) {
-	for limit, want := range map[int]string{-1: "", 0: "", 1: "…", 3: "од…", 9: "один два…", 11: "один два…", 12: "один два три"} {
+	for limit, want := range map[int]string{
+		-1: "", 0: "", 1: "…", 3: "од…", 9: "один два…", 11: "один два…", 12: "один два три",
+	} {
 		assert.Equal(t, want, markdown.Plain("один *два* три", limit))
 	}
 	assert.Equal(t, "👩…", markdown.Plain("👩\u200d💻👩\u200d💻", 3))

@@ -11,13 +11,15 @@ import (
 // markup gets as far as this.
 var policy = sync.OnceValue(func() *bluemonday.Policy {
 	only := func(pattern string) *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")$") }
+
 	p := bluemonday.NewPolicy()
 	p.AllowElements("p", "br", "hr", "em", "strong", "del", "blockquote", "ul", "ol", "li", "pre", "code",
 		"table", "thead", "tbody", "tr", "th", "td", "details", "summary")
 	p.AllowURLSchemes("http", "https", "mailto")
 	p.AllowAttrs("href", "title").OnElements("a")
 	p.AllowAttrs("rel").Matching(only(linkRel)).OnElements("a")
-	p.AllowAttrs("class").Matching(only(`md-[a-z]+( md-h[1-6])?|chroma`)).OnElements("p", "a", "li", "div", "pre", "details")
+	p.AllowAttrs("class").Matching(only(`md-[a-z]+( md-h[1-6])?|chroma`)).
+		OnElements("p", "a", "li", "div", "pre", "details")
 	p.AllowAttrs("class").Matching(only(`[kscm]|kt|n[fbtv]|line( g[idhu])?`)).OnElements("span")
 	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
 	p.AllowAttrs("align").Matching(only("left|center|right")).OnElements("th", "td")

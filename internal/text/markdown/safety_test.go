@@ -16,17 +16,22 @@ import (
 )
 
 var pieces = []string{
-	"<script>", "</script>", "<img src=x onerror=y>", "<style>", "<svg onload=", "<a href='javascript:x'>", "<!--", "-->",
+	"<script>", "</script>", "<img src=x onerror=y>", "<style>", "<svg onload=", "<a href='javascript:x'>",
+	"<!--", "-->",
 	"<", ">", `"`, "'", "&", "&#x3c;", "&#x202e;", "\\", "[", "![", "]", "](", ")", "[r]", "\n[r]: ", ` "title"`,
-	"[a](javascript:x)", "![a](https://a.example/i.png)", "javascript:", "data:", "https://a.example", "mailto:", "//", "@ana",
-	"\n", "\n\n", "\r", " ", "\t", "`", "\n```", "\n```py\n", "\n```go\n", "\n```diff\n", "*", "~~", "\n# ", "\n- [x] ", "\n> ", "|", "\n-|-\n",
-	"\ndiff --git a/x b/", "\n--- ", "\n+++ ", "\n@@ -1,2 +3 @@", "\n+", "\n-", `"\342\200\256"`, "\u202e", "\u200d", "🙂", "\x00", "\xff", "a",
+	"[a](javascript:x)", "![a](https://a.example/i.png)", "javascript:", "data:", "https://a.example", "mailto:",
+	"//", "@ana",
+	"\n", "\n\n", "\r", " ", "\t", "`", "\n```", "\n```py\n", "\n```go\n", "\n```diff\n",
+	"*", "~~", "\n# ", "\n- [x] ", "\n> ", "|", "\n-|-\n",
+	"\ndiff --git a/x b/", "\n--- ", "\n+++ ", "\n@@ -1,2 +3 @@", "\n+", "\n-", `"\342\200\256"`,
+	"\u202e", "\u200d", "🙂", "\x00", "\xff", "a",
 }
 
 func requireHarmless(t require.TestingT, html string) {
 	require.True(t, utf8.ValidString(html))
 	require.Equal(t, html, invisible.Spell(html))
-	elements := strings.Fields("p br hr em strong del blockquote ul ol li pre code span a input div table thead tbody tr th td details summary")
+	elements := strings.Fields("p br hr em strong del blockquote ul ol li pre code span a input div " +
+		"table thead tbody tr th td details summary")
 	attributes := strings.Fields("class href rel title tabindex role aria-label type disabled checked start align open")
 	for _, node := range parse(t, html).Find("*").Nodes {
 		require.Contains(t, elements, node.Data)
@@ -79,6 +84,7 @@ func FuzzRender(f *testing.F) {
 }
 
 func FuzzRenderPatch(f *testing.F) {
-	f.Add("Subject\ndiff --git a/x b/y\nrename from x\n--- a/x\n+++ \"b/y\"\n@@ -1,2 +1 @@\n-a\n+b\n c\n\\ No newline\n-- \n")
+	f.Add("Subject\ndiff --git a/x b/y\nrename from x\n--- a/x\n+++ \"b/y\"\n" +
+		"@@ -1,2 +1 @@\n-a\n+b\n c\n\\ No newline\n-- \n")
 	f.Fuzz(func(t *testing.T, patch string) { checkPatch(t, patch) })
 }

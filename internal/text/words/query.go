@@ -29,6 +29,7 @@ func Parse(typed string) (Query, error) {
 	if err != nil {
 		return Query{}, err
 	}
+
 	q := Query{Terms: distinct(appendTerms(nil, typed, false))}
 	if len(q.Terms) == 0 {
 		return Query{}, wire.Invalid.Errorf("query has no letters or digits. Add a word to search for.")
@@ -36,6 +37,8 @@ func Parse(typed string) (Query, error) {
 	for _, term := range q.Terms {
 		q.TitleTerms = append(q.TitleTerms, inTitle(term))
 	}
+
+	// Every second part stands between quotes.
 	parts := strings.Split(strings.NewReplacer("“", `"`, "”", `"`).Replace(typed), `"`)
 	for i := 1; i < len(parts)-1; i += 2 {
 		if pattern, ok := phrasePattern(parts[i]); ok {
@@ -50,14 +53,16 @@ func Parse(typed string) (Query, error) {
 
 // phrasePattern lets any punctuation or spacing stand between a phrase's words. Neighbours in a
 // script without spaces get no such gap: Postgres takes seconds to compile hundreds of them.
-func phrasePattern(phrase string) (pattern string, several bool) {
+func phrasePattern(phrase string) (pattern string, severalWords bool) {
 	for t := range tokens(norm.NFKC.String(phrase)) {
-		if several = pattern != ""; several && (!t.unspaced || !t.joined) {
+		severalWords = pattern != ""
+		adjacent := t.unspaced && t.joined
+		if severalWords && !adjacent {
 			pattern += `[^[:alnum:]]*`
 		}
 		pattern += regexp.QuoteMeta(t.text)
 	}
-	return pattern, several
+	return pattern, severalWords
 }
 
 // Excerpt returns about length characters of a body, starting shortly before its best match.
@@ -66,6 +71,7 @@ func (q Query) Excerpt(body string, length int) (excerpt string, cut bool) {
 	if len(text) <= length {
 		return body, false
 	}
+
 	lead := length / 4
 	if first, last := densest(q.hits(body), length/2); last > length-lead {
 		body = "…" + string(text[first-lead:])
@@ -81,13 +87,17 @@ type hit struct {
 
 func (q Query) hits(body string) (hits []hit) {
 	var terms []int64
-	var at, previous int
+	var at int       // where the token starts, in characters
+	var previous int // where the token before it starts, in bytes
 	for t := range tokens(body) {
+		// A joined token is read with the one before it, so that the term of their pair is found too.
 		from := t.start
 		if t.joined {
 			from = previous
 		}
-		at, previous = at+utf8.RuneCountInString(body[previous:t.start]), t.start
+		at += utf8.RuneCountInString(body[previous:t.start])
+		previous = t.start
+
 		terms = appendTerms(terms[:0], body[from:t.start+len(t.text)], true)
 		for _, term := range terms {
 			if _, asked := slices.BinarySearch(q.Terms, term); asked {
@@ -100,16 +110,25 @@ func (q Query) hits(body string) (hits []hit) {
 
 // densest returns the earliest stretch of at most span characters with the most different terms.
 func densest(hits []hit, span int) (first, last int) {
-	inside, start, most := map[int64]int{}, 0, 0
+	inside := map[int64]int{} // how often each term occurs from hits[start] to h
+	var start, most int
 	for _, h := range hits {
 		inside[h.term]++
-		for ; h.at-hits[start].at > span || inside[hits[start].term] > 1; start++ {
-			if inside[hits[start].term]--; inside[hits[start].term] == 0 {
-				delete(inside, hits[start].term)
+
+		// Drop hits from the front while the stretch is too long, or has their term again.
+		for h.at-hits[start].at > span || inside[hits[start].term] > 1 {
+			term := hits[start].term
+			inside[term]--
+			if inside[term] == 0 {
+				delete(inside, term)
 			}
+			start++
 		}
+
 		if len(inside) > most {
-			most, first, last = len(inside), hits[start].at, h.at
+			most = len(inside)
+			first = hits[start].at
+			last = h.at
 		}
 	}
 	return first, last

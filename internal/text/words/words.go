@@ -30,61 +30,85 @@ func distinct(terms []int64) []int64 {
 
 func hash(word string) int64 { return int64(xxhash.Sum64String(word)) }
 
-// pair is the term for two words that are joined, in this order.
+// pair is the term for two words that are joined, in this order. The factor is a large odd number, which
+// keeps a.b and b.a apart.
 func pair(first, second int64) int64 { return first*-0x61c8864680b583eb + second + 1 }
 
 func inTitle(term int64) int64 { return ^term }
 
 // appendTerms adds the terms of a text. A post also gets those that only a narrower query asks for:
 // the parts of NewClient and go1.25, and each single character of Chinese.
-func appendTerms(terms []int64, text string, post bool) []int64 {
+func appendTerms(terms []int64, text string, forPost bool) []int64 {
 	var last token
 	var lastTerm, lastPart int64
 	for t := range tokens(norm.NFKC.String(text)) {
 		term := termOf(t.text)
 		if t.joined {
 			terms = append(terms, pair(lastTerm, term))
-			if post && lastPart != lastTerm {
+			if forPost && lastPart != lastTerm {
 				terms = append(terms, pair(lastPart, term))
 			}
 		}
-		if post || !t.unspaced || !t.joined || !last.unspaced {
+
+		// Within a run of an unspaced script, a query asks only for the pairs.
+		withinRun := t.unspaced && t.joined && last.unspaced
+		if forPost || !withinRun {
 			terms = append(terms, term)
 		}
-		if post {
+
+		if forPost {
 			terms = appendParts(terms, t.text)
 			lastPart = terms[len(terms)-1]
 		}
-		last, lastTerm = t, term
+		last = t
+		lastTerm = term
 	}
 	return terms
 }
 
 // termOf folds case through the capitals, so that ς and σ are one letter.
 func termOf(word string) int64 {
-	return hash(stem(strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, word)))
+	folded := strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, word)
+	return hash(stem(folded))
 }
 
+// appendParts adds the terms of the parts of a name such as NewHTTPClient or utf8, if it has several.
 func appendParts(terms []int64, word string) []int64 {
-	// Only a name with a number at its end is split there, or each hash would make twenty terms.
-	number := len(word)
-	for number > 0 && isDigit(word[number-1]) {
-		number--
-	}
-	if number < 2 || number < len(word) && strings.ContainsAny(word[:number], "0123456789") {
-		number = 0
-	}
+	number := trailingNumber(word)
+
 	start := 0
 	for i := 1; i < len(word); i++ {
-		capitalised := i+2 < len(word) && isLower(word[i+1])
-		if i == number || isUpper(word[i]) && (isLower(word[i-1]) || capitalised && word[i-1] < utf8.RuneSelf) {
-			terms, start = append(terms, termOf(word[start:i])), i
+		if i == number || startsPart(word, i) {
+			terms = append(terms, termOf(word[start:i]))
+			start = i
 		}
 	}
 	if start > 0 {
 		terms = append(terms, termOf(word[start:]))
 	}
 	return terms
+}
+
+// trailingNumber returns where the number at a name's end starts, if the name is to be split there. A word with
+// other digits too is not, or each hash would make twenty terms.
+func trailingNumber(word string) int {
+	start := len(word)
+	for start > 0 && isDigit(word[start-1]) {
+		start--
+	}
+	if start < 2 || start < len(word) && strings.ContainsAny(word[:start], "0123456789") {
+		return 0
+	}
+	return start
+}
+
+// startsPart is true of the C in both newClient and HTTPClient.
+func startsPart(word string, i int) bool {
+	if !isUpper(word[i]) {
+		return false
+	}
+	capitalised := i+2 < len(word) && isLower(word[i+1])
+	return isLower(word[i-1]) || capitalised && word[i-1] < utf8.RuneSelf
 }
 
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
@@ -100,10 +124,13 @@ func stem(word string) string {
 	case "ids", "ips", "prs", "vms", "dbs", "uis", "fds": // most words this short are no plurals: dns, ios, aws
 		return word[:2]
 	}
+
 	word = dropS(word)
-	if n := len(word); n > 3 && word[n-1] == 'e' && strings.IndexByte("sxzhio", word[n-2]) >= 0 {
+	n := len(word)
+	switch {
+	case n > 3 && word[n-1] == 'e' && strings.IndexByte("sxzhio", word[n-2]) >= 0: // boxes, caches, queries
 		return dropS(word[:n-1])
-	} else if n > 2 && word[n-1] == 'y' {
+	case n > 2 && word[n-1] == 'y': // query
 		return word[:n-1] + "i"
 	}
 	return word
@@ -133,20 +160,31 @@ func tokens(text string) func(yield func(token) bool) {
 				i += size
 				continue
 			}
-			t, end := token{start: i, unspaced: unspaced(r)}, i+size
+
+			t := token{start: i, unspaced: unspaced(r)}
+			end := i + size
 			if !t.unspaced {
 				end = wordEnd(text, end)
 			}
-			if t.text = text[i:end]; last.text != "" {
-				gap := text[last.start+len(last.text) : i]
-				t.joined = gap == "" && t.unspaced && last.unspaced || (gap == "." || gap == "_" || gap == `\_`) && !t.unspaced && !last.unspaced
+			t.text = text[i:end]
+			if last.text != "" {
+				t.joined = areJoined(last, t, text[last.start+len(last.text):i])
 			}
+
 			if !yield(t) {
 				return
 			}
-			last, i = t, end
+			last = t
+			i = end
 		}
 	}
+}
+
+func areJoined(first, second token, gap string) bool {
+	if first.unspaced || second.unspaced {
+		return first.unspaced && second.unspaced && gap == ""
+	}
+	return gap == "." || gap == "_" || gap == `\_`
 }
 
 // wordEnd includes the signs that end c++ and c#.
@@ -159,7 +197,9 @@ func wordEnd(text string, i int) int {
 		}
 		i += size
 	}
-	if oneLetter := i == start && !isDigit(text[i-1]); oneLetter {
+
+	oneLetter := i == start && !isDigit(text[i-1])
+	if oneLetter {
 		if strings.HasPrefix(text[i:], "++") {
 			return i + 2
 		}
@@ -177,9 +217,14 @@ func inWord(r rune) bool {
 	return unicode.In(r, unicode.L, unicode.N, unicode.M) && !unicode.Is(unicode.Variation_Selector, r)
 }
 
-// Korean has spaces, but its particles attach to the words that people search for.
+// unspaced reports whether r is of a script without spaces between words. Korean has spaces, but its particles
+// attach to the words that people search for.
 func unspaced(r rune) bool {
+	const firstThai = 0xE00 // none of these scripts comes earlier
 	const longVowelMark = 'ー'
-	return r >= 0xE00 && (r == longVowelMark ||
-		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+	if r < firstThai {
+		return false
+	}
+	return r == longVowelMark || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
 }

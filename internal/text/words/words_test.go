@@ -23,8 +23,9 @@ func requireFound(t *testing.T, typed string, q words.Query, body string) {
 }
 
 func TestAnyWordOrPhraseCutFromAPostFindsIt(t *testing.T) {
-	vocabulary := strings.Fields(`the policies IDs http.Client v1.9.1 go1.25 c++ C# c++17 --dry-run ENG-204 max_chars max\_chars
-		NewRoundTripper Int64Array don't a.b.c 0x7f 3f9a1c7 Vec<String> /usr/bin/env ops@example.org $HOME *args ΟΔΟΣ Straße İstanbul
+	vocabulary := strings.Fields(`the policies IDs http.Client v1.9.1 go1.25 c++ C# c++17 --dry-run ENG-204
+		max_chars max\_chars NewRoundTripper Int64Array don't a.b.c 0x7f 3f9a1c7 Vec<String> /usr/bin/env
+		ops@example.org $HOME *args ΟΔΟΣ Straße İstanbul
 		ошибка ｆｕｌｌ ﬁle x² 使用Go语言 データベース 데이터베이스를 ฐานข้อมูล डेटाबेस 🙂ok` + " cafe\u0301 می\u200cرود 1\ufe0f\u20e3")
 	gaps := []string{" ", "\n", ", ", ". ", ".", "_", ": ", " (", ") ", "`", "**", "。", "\u00a0", " — "}
 	random := rand.New(rand.NewPCG(1, 2))
