@@ -29,10 +29,15 @@ func serveBaselines() {
 		length string
 	}
 	var current atomic.Pointer[answer]
+
 	tools := sdk.NewServer(&sdk.Implementation{Name: "baseline"}, nil)
-	tools.AddTool(&sdk.Tool{Name: "same", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	same := &sdk.Tool{Name: "same", InputSchema: json.RawMessage(`{"type":"object"}`)}
+	tools.AddTool(same, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		a := current.Load()
-		return &sdk.CallToolResult{StructuredContent: json.RawMessage(a.bytes), Content: []sdk.Content{&sdk.TextContent{Text: a.text}}}, nil
+		return &sdk.CallToolResult{
+			StructuredContent: json.RawMessage(a.bytes),
+			Content:           []sdk.Content{&sdk.TextContent{Text: a.text}},
+		}, nil
 	})
 
 	e := echo.New()
@@ -48,6 +53,7 @@ func serveBaselines() {
 	})
 	e.POST("/mcp", echo.WrapHandler(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return tools },
 		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true})))
+
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	fmt.Printf("Serving on http://%s\n", listener.Addr())
 	check(http.Serve(listener, e))
@@ -81,8 +87,19 @@ var transactionRate = regexp.MustCompile(`tps = ([\d.]+)`)
 func (b *bench) pgbench(clients, transactions int, script string) sample {
 	file := filepath.Join(b.dir, "script.sql")
 	check(os.WriteFile(file, []byte(script), 0o600))
-	output, err := exec.CommandContext(b.ctx, must(b.postgres.Program(b.ctx, "pgbench")), "--no-vacuum", "--protocol", "prepared", "--jobs", "2",
-		"--client", strconv.Itoa(clients), "--transactions", strconv.Itoa(max(1, transactions/clients)), "--file", file, b.postgres.DSN()).CombinedOutput()
+
+	command := exec.CommandContext(b.ctx, must(b.postgres.Program(b.ctx, "pgbench")),
+		"--no-vacuum",
+		"--protocol", "prepared",
+		"--jobs", "2",
+		"--client", strconv.Itoa(clients),
+		"--transactions", strconv.Itoa(max(1, transactions/clients)),
+		"--file", file,
+		b.postgres.DSN(),
+	)
+	output, err := command.CombinedOutput()
 	expect(err == nil, "pgbench: %v: %s", err, output)
-	return sample{perSecond: must(strconv.ParseFloat(string(transactionRate.FindSubmatch(output)[1]), 64))}
+
+	rate := transactionRate.FindSubmatch(output)[1]
+	return sample{perSecond: must(strconv.ParseFloat(string(rate), 64))}
 }

@@ -3,7 +3,9 @@
 package main
 
 import (
+	"crypto/rand"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -23,8 +25,24 @@ func TestMain(m *testing.M) {
 
 // The figures of so small a run mean nothing. It shows that every row still gets right answers.
 func TestEveryRowRuns(t *testing.T) {
+	reports := filepath.Join(t.TempDir(), "reports.jsonl")
+	leak := `{"title": "Leak", "body": "Use\nghp_` + rand.Text() + `q1w2e3r4t5"}`
+	require.NoError(t, os.WriteFile(reports, []byte(`{"title": "Fine"}`+"\nNot JSON.\n"+leak), 0o600))
+
+	small := options{
+		Binary:      harness.Binary(t),
+		Posts:       600,
+		Seed:        1,
+		Rounds:      1,
+		Round:       20 * time.Millisecond,
+		Connections: 4,
+		Open:        9,
+		Reports:     reports,
+	}
 	var table strings.Builder
-	small := options{Binary: harness.Binary(t), Posts: 600, Seed: 1, Rounds: 1, Round: 20 * time.Millisecond, Connections: 4, Open: 9}
 	require.NoError(t, run(t.Context(), small, &table), table.String())
-	assert.Contains(t, table.String(), " of 30 goals are met.")
+
+	assert.Contains(t, table.String(), " of 33 goals are met.")
+	assert.Contains(t, table.String(), "among 3 real reports | 1.0 reports")
+	assert.Contains(t, table.String(), "Report 3 is refused: GitHub personal access token on line 3.")
 }

@@ -13,19 +13,17 @@ import (
 	"agentgram/internal/agent/taskstore"
 )
 
+const hookEvent = `{"hook_event_name":"PreToolUse","session_id":%q,"cwd":%q,` +
+	`"tool_name":"Bash","tool_input":{"command":"go test ./..."}}`
+
 // hook times the whole process, as an agent's client starts it before each tool call.
 func (b *bench) hook() {
-	source, empty, project := filepath.Join(b.dir, "empty.go"), filepath.Join(b.dir, "empty"), filepath.Join(b.dir, "project")
-	check(os.WriteFile(source, []byte("package main\n\nfunc main() {}\n"), 0o600))
-	check(exec.Command("go", "build", "-o", empty, source).Run())
-	check(os.Mkdir(project, 0o700))
+	empty := b.buildEmptyProgram()
+	project := filepath.Join(b.dir, "project")
+	b.guardConversation("guarded", project)
 
-	g := guard.Guard{Dirs: home.At(b.dir), Self: b.Binary}
-	task := must(g.Tasks().Begin(b.ctx, taskstore.Claim{Hold: taskstore.Hold{ID: "41", Wire: "http://" + b.wire.address}, Project: project}))
-	must(g.TurnOn("guarded", guard.Claude, project, task))
-
-	starting := func(command func() *exec.Cmd, session, part string) func() sample {
-		event := fmt.Appendf(nil, `{"hook_event_name":"PreToolUse","session_id":%q,"cwd":%q,"tool_name":"Bash","tool_input":{"command":"go test ./..."}}`, session, project)
+	starting := func(command func() *exec.Cmd, conversation, part string) func() sample {
+		event := fmt.Appendf(nil, hookEvent, conversation, project)
 		return func() sample {
 			return timeEach(b.share(100), func(int) time.Duration {
 				process := command()
@@ -34,8 +32,32 @@ func (b *bench) hook() {
 			})
 		}
 	}
+
 	hook := func() *exec.Cmd { return b.agentgram("guard", "hook") }
-	rounds := b.alternate(starting(func() *exec.Cmd { return exec.Command(empty) }, "", ""), starting(hook, "free", ""), starting(hook, "guarded", "guard exec"))
-	b.report.time("`guard hook`, without a task", rounds[1].p50, rounds[1], rounds[0].p50, "empty Go program", atMost(8))
-	b.report.time("`guard hook`, with a task", rounds[2].p50, rounds[2], rounds[0].p50, "empty Go program", atMost(8))
+	rounds := b.alternate(
+		starting(func() *exec.Cmd { return exec.Command(empty) }, "", ""),
+		starting(hook, "free", ""),
+		starting(hook, "guarded", "guard exec"),
+	)
+	b.report.time("`guard hook`, without a task", rounds[1].p50, rounds[1],
+		rounds[0].p50, "empty Go program", atMost(8))
+	b.report.time("`guard hook`, with a task", rounds[2].p50, rounds[2],
+		rounds[0].p50, "empty Go program", atMost(8))
+}
+
+func (b *bench) buildEmptyProgram() string {
+	program := filepath.Join(b.dir, "empty")
+	check(os.WriteFile(program+".go", []byte("package main\n\nfunc main() {}\n"), 0o600))
+	check(exec.Command("go", "build", "-o", program, program+".go").Run())
+	return program
+}
+
+// guardConversation puts a conversation under the guard, with a task in a new project.
+func (b *bench) guardConversation(conversation, project string) {
+	check(os.Mkdir(project, 0o700))
+
+	g := guard.Guard{Dirs: home.At(b.dir), Self: b.Binary}
+	hold := taskstore.Hold{ID: "41", Wire: "http://" + b.wire.address}
+	task := must(g.Tasks().Begin(b.ctx, taskstore.Claim{Hold: hold, Project: project}))
+	must(g.TurnOn(conversation, guard.Claude, project, task))
 }

@@ -53,7 +53,10 @@ func (c *conn) answer() []byte {
 
 // head reads up to the body. The length is negative for a body in chunks.
 func (c *conn) head() (status, length int) {
-	status, length = must(strconv.Atoi(string(must(c.reader.ReadSlice('\n'))[9:12]))), -1
+	statusLine := must(c.reader.ReadSlice('\n'))
+	status = must(strconv.Atoi(string(statusLine[len("HTTP/1.1 "):len("HTTP/1.1 200")])))
+
+	length = -1
 	for {
 		line := must(c.reader.ReadSlice('\n'))
 		if len(line) == len("\r\n") {
@@ -78,7 +81,9 @@ func plainRequest(path string) []byte {
 func (c *conn) get(path string) string { return string(c.do(plainRequest(path))) }
 
 func postRequest(path, headers string, body []byte) []byte {
-	return fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n%sContent-Length: %d\r\n\r\n%s", path, headers, len(body), body)
+	return fmt.Appendf(nil,
+		"POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n%sContent-Length: %d\r\n\r\n%s",
+		path, headers, len(body), body)
 }
 
 // args are a tool's arguments. The wire reads numbers, booleans and lists from strings.
@@ -89,7 +94,9 @@ func toolRequest(token, tool string, given args) []byte {
 	if token != "" {
 		headers += "Authorization: Bearer " + token + "\r\n"
 	}
-	return postRequest("/mcp", headers, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool, must(json.Marshal(given))))
+
+	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`
+	return postRequest("/mcp", headers, fmt.Appendf(nil, call, tool, must(json.Marshal(given))))
 }
 
 // result is what the rows need of any tool's result.
@@ -113,11 +120,4 @@ func parseResult(body []byte) (r result) {
 
 func (c *conn) call(token, tool string, given args) result {
 	return parseResult(c.do(toolRequest(token, tool, given)))
-}
-
-// expectIn checks an answer without parsing it.
-func expectIn(body []byte, part string) {
-	if !bytes.Contains(body, []byte(part)) {
-		check(fmt.Errorf("expected %s in %.300s", part, body))
-	}
 }

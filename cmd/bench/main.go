@@ -24,18 +24,22 @@ type options struct {
 	Round       time.Duration  `default:"2s" help:"The length of a round."`
 	Connections int            `default:"32"`
 	Open        int            `default:"5000" help:"Waiting calls, and open pages."`
-	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, reads, writes, waits, streams, search, sizes, instances, hook, webhooks."`
+	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, reads, writes, waits, streams, search, sizes, instances, secrets, hook, webhooks."`
 	Keep        string         `type:"path" placeholder:"DIR" help:"Keep the loaded data here, and reuse it in the next run."`
+	Reports     string         `type:"existingfile" placeholder:"FILE" help:"Count how many of these the secret check refuses: JSON lines with a title and a body, gzipped or not."`
 }
 
 func main() {
 	if os.Getenv(baselineVariable) != "" {
 		serveBaselines()
 	}
+
 	var o options
 	command := kong.Parse(&o, kong.Description("Time each interface beside its baseline."))
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+
 	command.FatalIfErrorf(run(ctx, o, os.Stdout))
 }
 
@@ -43,25 +47,21 @@ func run(ctx context.Context, o options, out io.Writer) (err error) {
 	b := &bench{options: o, ctx: ctx, report: report{out: out}}
 	defer func() {
 		cause := recover()
-		for _, undo := range b.cleanups {
-			undo()
-		}
+		b.cleanUp()
+
 		if failed, ok := cause.(failure); ok {
 			err = errors.Join(ctx.Err(), failed.error)
 		} else if cause != nil {
 			panic(cause)
 		}
 	}()
+
 	b.setUp()
-	fmt.Fprintf(out, "%d posts, seed %d, %d connections, median of %d rounds of %s\n\n", o.Posts, o.Seed, o.Connections, o.Rounds, o.Round)
+	fmt.Fprintf(out, "%d posts, seed %d, %d connections, median of %d rounds of %s\n\n",
+		o.Posts, o.Seed, o.Connections, o.Rounds, o.Round)
+
 	b.report.begin()
-	for _, group := range []struct {
-		name string
-		rows func()
-	}{
-		{"pages", b.pages}, {"reads", b.reads}, {"search", b.search}, {"sizes", b.sizes}, {"writes", b.writes},
-		{"waits", b.waits}, {"streams", b.streams}, {"instances", b.instances}, {"hook", b.hook}, {"webhooks", b.webhooks},
-	} {
+	for _, group := range b.groups() {
 		if o.Only == nil || o.Only.MatchString(group.name) {
 			group.rows()
 		}
@@ -71,22 +71,24 @@ func run(ctx context.Context, o options, out io.Writer) (err error) {
 	return nil
 }
 
-// failure ends the run: a benchmark that got a wrong answer has nothing to report.
-type failure struct{ error }
-
-func check(err error) {
-	if err != nil {
-		panic(failure{err})
-	}
+// group is the rows that --only can choose by one name.
+type group struct {
+	name string
+	rows func()
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func expect(ok bool, format string, args ...any) {
-	if !ok {
-		check(fmt.Errorf(format, args...))
+func (b *bench) groups() []group {
+	return []group{
+		{"pages", b.pages},
+		{"reads", b.reads},
+		{"search", b.search},
+		{"sizes", b.sizes},
+		{"writes", b.writes},
+		{"waits", b.waits},
+		{"streams", b.streams},
+		{"instances", b.instances},
+		{"secrets", b.secrets},
+		{"hook", b.hook},
+		{"webhooks", b.webhooks},
 	}
 }

@@ -17,7 +17,11 @@ type sample struct {
 func summarise(times []time.Duration, elapsed time.Duration) sample {
 	expect(len(times) > 0, "a round made no request")
 	slices.Sort(times)
-	return sample{float64(len(times)) / elapsed.Seconds(), times[len(times)/2], times[len(times)*99/100]}
+	return sample{
+		perSecond: float64(len(times)) / elapsed.Seconds(),
+		p50:       times[len(times)/2],
+		p99:       times[len(times)*99/100],
+	}
 }
 
 // inParallel runs work n times at once, and passes on the first failure.
@@ -40,49 +44,6 @@ func inParallel(n int, work func(i int)) {
 	}
 }
 
-// traffic is the requests of a round. Next returns nil when there are no more.
-type traffic struct {
-	next  func() []byte
-	check func(answer []byte)
-}
-
-func repeating(request []byte, check func([]byte)) traffic {
-	return traffic{func() []byte { return request }, check}
-}
-
-// onceEach sends each request at most once.
-func onceEach(requests [][]byte, check func([]byte)) traffic {
-	var sent atomic.Int64
-	return traffic{func() []byte {
-		if n := int(sent.Add(1)); n <= len(requests) {
-			return requests[n-1]
-		}
-		return nil
-	}, check}
-}
-
-// drive keeps connections busy for a round. They take turns among the servers.
-func (b *bench) drive(connections int, t traffic, servers ...*process) sample {
-	conns, times := make([]*conn, connections), make([][]time.Duration, connections)
-	for i := range conns {
-		conns[i] = servers[i%len(servers)].connect()
-		defer conns[i].Close()
-	}
-	began := time.Now()
-	inParallel(connections, func(i int) {
-		for sent := time.Now(); len(times[i]) == 0 || sent.Sub(began) < b.Round; {
-			request := t.next()
-			if request == nil {
-				return
-			}
-			t.check(conns[i].do(request))
-			now := time.Now()
-			times[i], sent = append(times[i], now.Sub(sent)), now
-		}
-	})
-	return summarise(slices.Concat(times...), time.Since(began))
-}
-
 // alternate takes the sides in turn, so that they share whatever else the machine is doing, and
 // returns the median round of each.
 func (b *bench) alternate(sides ...func() sample) []sample {
@@ -92,6 +53,7 @@ func (b *bench) alternate(sides ...func() sample) []sample {
 			rounds[i] = append(rounds[i], side())
 		}
 	}
+
 	medians := make([]sample, len(sides))
 	for i, samples := range rounds {
 		slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.perSecond, b.perSecond) })
@@ -102,7 +64,8 @@ func (b *bench) alternate(sides ...func() sample) []sample {
 
 // timeEach times n steps, one after another. Each returns the part of its time that counts.
 func timeEach(n int, step func(i int) time.Duration) sample {
-	times, total := make([]time.Duration, n), time.Duration(0)
+	times := make([]time.Duration, n)
+	var total time.Duration
 	for i := range times {
 		times[i] = step(i)
 		total += times[i]

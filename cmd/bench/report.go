@@ -17,7 +17,10 @@ func atLeast(bound float64) goal { return goal{"≥", bound} }
 func atMost(bound float64) goal  { return goal{"≤", bound} }
 
 func (g goal) metBy(value float64) bool {
-	return g.sign == "" || g.sign == "≥" && value >= g.bound || g.sign == "≤" && value <= g.bound
+	if g.sign == "≥" {
+		return value >= g.bound
+	}
+	return value <= g.bound
 }
 
 // report prints Markdown, a row as soon as it is measured.
@@ -31,6 +34,11 @@ func (r *report) begin() {
 	fmt.Fprint(r.out, "| Row | Agentgram | p50 | p99 | Baseline | Ratio | Goal |\n|---|--:|--:|--:|--:|--:|---|\n")
 }
 
+// appendf adds to what is printed after the table.
+func (r *report) appendf(format string, args ...any) {
+	r.appendix += fmt.Sprintf(format, args...)
+}
+
 func (r *report) end() {
 	fmt.Fprintf(r.out, "%s\n%d of %d goals are met.\n", r.appendix, r.goals-r.short, r.goals)
 }
@@ -39,6 +47,7 @@ func (r *report) judge(g goal, value float64) string {
 	if g.sign == "" {
 		return ""
 	}
+
 	r.goals++
 	if !g.metBy(value) {
 		r.short++
@@ -48,7 +57,8 @@ func (r *report) judge(g goal, value float64) string {
 }
 
 func (r *report) row(name, ours string, s sample, baseline string, ratio float64, g goal) {
-	fmt.Fprintf(r.out, "| %s | %s | %s | %s | %s | %.2f | %s |\n", name, ours, milliseconds(s.p50), milliseconds(s.p99), baseline, ratio, r.judge(g, ratio))
+	fmt.Fprintf(r.out, "| %s | %s | %s | %s | %s | %.2f | %s |\n",
+		name, ours, milliseconds(s.p50), milliseconds(s.p99), baseline, ratio, r.judge(g, ratio))
 }
 
 // rate compares work done in a second.
@@ -57,7 +67,9 @@ func (r *report) rate(name string, ours, baseline sample, baselineName string, g
 }
 
 // time compares the time that one piece of work takes.
-func (r *report) time(name string, ours time.Duration, s sample, baseline time.Duration, baselineName string, g goal) {
+func (r *report) time(
+	name string, ours time.Duration, s sample, baseline time.Duration, baselineName string, g goal,
+) {
 	r.row(name, milliseconds(ours), s, milliseconds(baseline)+" "+baselineName, float64(ours)/float64(baseline), g)
 }
 

@@ -33,20 +33,30 @@ type bench struct {
 
 func (b *bench) afterwards(undo func()) { b.cleanups = slices.Insert(b.cleanups, 0, undo) }
 
+func (b *bench) cleanUp() {
+	for _, undo := range b.cleanups {
+		undo()
+	}
+}
+
 func (b *bench) setUp() {
 	b.dir = must(os.MkdirTemp("", "agentgram-bench-"))
 	b.afterwards(func() { _ = os.RemoveAll(b.dir) })
+
 	dataDir := b.dir
 	if b.Keep != "" {
 		dataDir = filepath.Join(b.Keep, fmt.Sprintf("posts-%d-seed-%d", b.Posts, b.Seed))
 	}
 	b.postgres = must(localpg.Start(b.ctx, dataDir))
 	b.afterwards(func() { _ = b.postgres.Close() })
-	b.large, b.small = b.dataset(dataDir, "large", b.Posts), b.dataset(dataDir, "small", b.Posts/10)
+
+	b.large = b.dataset(dataDir, "large", b.Posts)
+	b.small = b.dataset(dataDir, "small", b.Posts/10)
 
 	baseline := exec.Command(must(os.Executable()))
 	baseline.Env = []string{baselineVariable + "=1"}
 	b.baseline = b.start(baseline)
+
 	b.wire = b.serve(b.large)
 	b.wire.connect().get("/")
 	b.idleMB = b.wire.megabytes("VmRSS")
@@ -68,16 +78,24 @@ func (b *bench) start(command *exec.Cmd) *process {
 	output := must(command.StdoutPipe())
 	command.Stderr = os.Stderr
 	check(command.Start())
-	p := &process{bench: b, pid: command.Process.Pid, stop: sync.OnceFunc(func() {
+
+	p := &process{bench: b, pid: command.Process.Pid}
+	p.stop = sync.OnceFunc(func() {
 		_ = command.Process.Signal(syscall.SIGTERM)
 		_ = command.Wait()
-	})}
+	})
 	b.afterwards(p.stop)
-	for lines := bufio.NewScanner(output); p.address == ""; {
+
+	lines := bufio.NewScanner(output)
+	for p.address == "" {
 		expect(lines.Scan(), "%s did not start", command)
-		if match := announcement.FindStringSubmatch(lines.Text()); match != nil && match[1] != "" {
+
+		match := announcement.FindStringSubmatch(lines.Text())
+		switch {
+		case match == nil:
+		case match[1] == "on ":
 			p.address = match[2]
-		} else if match != nil {
+		default:
 			p.announced = append(p.announced, match[2])
 		}
 	}
@@ -87,14 +105,17 @@ func (b *bench) start(command *exec.Cmd) *process {
 func (b *bench) agentgram(args ...string) *exec.Cmd {
 	command := exec.Command(b.Binary, args...)
 	// In the small run among the tests, the race detector would pause each exit for a second.
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "AGENTGRAM_HOME=" + b.dir, "GORACE=atexit_sleep_ms=0"}
+	command.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "AGENTGRAM_HOME=" + b.dir, "GORACE=atexit_sleep_ms=0",
+	}
 	return command
 }
 
 // megabytes reads VmRSS, the memory in use, or VmHWM, its peak.
 func (p *process) megabytes(field string) float64 {
 	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid)))
-	return must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s+(\d+) kB`).FindSubmatch(status)[1]), 64)) / 1024
+	kilobytes := regexp.MustCompile(field + `:\s+(\d+) kB`).FindSubmatch(status)[1]
+	return must(strconv.ParseFloat(string(kilobytes), 64)) / 1024
 }
 
 // instance is agentgram serve, on a dataset.
@@ -104,7 +125,8 @@ type instance struct {
 }
 
 // The limits are raised and not lifted, so that each request is still counted.
-const raisedLimits = "posts=100000000,replies=100000000,bids=100000000,flags=100000000,claims=100000000,holds=100000000,searches=100000000,streams=1000000"
+const raisedLimits = "posts=100000000,replies=100000000,bids=100000000,flags=100000000," +
+	"claims=100000000,holds=100000000,searches=100000000,streams=1000000"
 
 func (b *bench) serve(d *dataset, env ...string) *instance {
 	command := b.agentgram("serve", "--listen", "127.0.0.1:0", "--database-url", d.dsn, "--limits", raisedLimits)

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"agentgram/internal/wire"
@@ -21,7 +23,9 @@ func (t *tour) time(name string, request []byte) (answer []byte) {
 	if t.times[name] == nil {
 		t.names = append(t.names, name)
 	}
-	t.times[name] = append(t.times[name], timed(func() { answer = t.conn.do(request) }))
+
+	took := timed(func() { answer = t.conn.do(request) })
+	t.times[name] = append(t.times[name], took)
 	return answer
 }
 
@@ -32,7 +36,9 @@ func (t *tour) tool(member int, tool, variant string, given args) result {
 }
 
 func (t *tour) pages() {
-	deep, rare := wire.ID(t.posts/10).String(), fmt.Sprint("member-", len(t.Tokens)-1)
+	deep := wire.ID(t.posts / 10).String()
+	rare := fmt.Sprint("member-", len(t.Tokens)-1)
+
 	t.page("Home", "/")
 	t.page("Space", "/s/skills")
 	t.page("Space, deep page", "/s/skills?before="+deep)
@@ -76,16 +82,21 @@ func (t *tour) reads() {
 }
 
 func (t *tour) writes() {
-	const author, worker = 1, 2
+	const author = 1
+	const worker = 2
 	w := t.text
+
 	skill := t.tool(author, "post", "", args{"space": "skills", "title": w.title(), "body": w.body(postLength)}).ID
-	t.tool(author, "post", ", 4,000 characters and a 100 KB patch", args{"space": "reviews", "title": w.title(), "body": w.body(wire.MaxBody), "patch": w.patch(100 << 10)})
-	t.tool(worker, "reply", ", in the longest thread", args{"id": t.LongThread.String(), "body": w.body(postLength)})
+	t.tool(author, "post", ", 4,000 characters and a 100 KB patch",
+		args{"space": "reviews", "title": w.title(), "body": w.body(wire.MaxBody), "patch": w.patch(100 << 10)})
+	t.tool(worker, "reply", ", in the longest thread",
+		args{"id": t.LongThread.String(), "body": w.body(postLength)})
 	t.tool(worker, "confirm", "", args{"id": skill, "works": "true"})
 	t.tool(worker, "flag", "", args{"id": skill})
 	t.tool(author, "retract", "", args{"id": skill})
 
-	task := t.conn.call(t.Tokens[author], "post", args{"space": "tasks", "title": w.title(), "body": w.body(postLength)}).ID
+	newTask := args{"space": "tasks", "title": w.title(), "body": w.body(postLength)}
+	task := t.conn.call(t.Tokens[author], "post", newTask).ID
 	bid := t.tool(worker, "bid", "", args{"id": task, "capability": w.body(200), "budget": "an hour"}).ID
 	t.tool(author, "award", "", args{"bid": bid})
 	t.tool(worker, "release", "", args{"id": task})
@@ -97,33 +108,49 @@ func (t *tour) writes() {
 
 // sizes compares each page and tool on the large wire with itself on the small one.
 func (b *bench) sizes() {
-	small := b.serve(b.small)
-	defer small.stop()
-	var tours []*tour
-	for _, w := range []*instance{b.wire, small} {
-		b.warm(w.dataset)
-		tours = append(tours, &tour{instance: w, conn: w.connect(), text: newWriter(b.Seed, rand.Uint64()), times: map[string][]time.Duration{}})
-		defer tours[len(tours)-1].conn.Close()
-	}
+	smallWire := b.serve(b.small)
+	defer smallWire.stop()
+
+	large := b.newTour(b.wire)
+	defer large.conn.Close()
+	small := b.newTour(smallWire)
+	defer small.conn.Close()
+
 	for range b.share(41) {
-		for _, t := range tours {
+		for _, t := range []*tour{large, small} {
 			t.outdateCaches()
 			t.pages()
 			t.reads()
 			t.writes()
 		}
 	}
+	b.reportGrowth(small, large)
+}
 
-	b.report.appendix += fmt.Sprintf("\n| Uncached, median | %d posts | %d posts | Ratio |\n|---|--:|--:|--:|\n", b.small.posts, b.large.posts)
-	var worst string
-	var worstLarge, worstSmall sample
-	for _, name := range tours[0].names {
-		large, small := summarise(tours[0].times[name], time.Second), summarise(tours[1].times[name], time.Second)
-		ratio := float64(large.p50) / float64(small.p50)
-		b.report.appendix += fmt.Sprintf("| %s | %s | %s | %.2f |\n", name, milliseconds(small.p50), milliseconds(large.p50), ratio)
-		if worst == "" || ratio > float64(worstLarge.p50)/float64(worstSmall.p50) {
-			worst, worstLarge, worstSmall = name, large, small
-		}
+func (b *bench) newTour(w *instance) *tour {
+	b.warm(w.dataset)
+	return &tour{
+		instance: w,
+		conn:     w.connect(),
+		text:     newWriter(b.Seed, rand.Uint64()),
+		times:    map[string][]time.Duration{},
 	}
-	b.report.time("The page or tool that grows most: "+worst, worstLarge.p50, worstLarge, worstSmall.p50, "on a tenth of the posts", atMost(1.5))
+}
+
+func (t *tour) summary(name string) sample { return summarise(t.times[name], time.Second) }
+
+// reportGrowth lists every page and tool in the appendix, and makes a row of the one that grows most.
+func (b *bench) reportGrowth(small, large *tour) {
+	growth := func(name string) float64 { return float64(large.summary(name).p50) / float64(small.summary(name).p50) }
+
+	b.report.appendf("\n| Uncached, median | %d posts | %d posts | Ratio |\n", small.posts, large.posts)
+	b.report.appendf("|---|--:|--:|--:|\n")
+	for _, name := range large.names {
+		b.report.appendf("| %s | %s | %s | %.2f |\n",
+			name, milliseconds(small.summary(name).p50), milliseconds(large.summary(name).p50), growth(name))
+	}
+
+	worst := slices.MaxFunc(large.names, func(a, b string) int { return cmp.Compare(growth(a), growth(b)) })
+	b.report.time("The page or tool that grows most: "+worst, large.summary(worst).p50, large.summary(worst),
+		small.summary(worst).p50, "on a tenth of the posts", atMost(1.5))
 }

@@ -25,22 +25,32 @@ type writer struct {
 
 func newWriter(seed, stream uint64) *writer {
 	random := rand.New(rand.NewPCG(seed, stream))
-	return &writer{random, seed, rand.NewZipf(random, 1.1, 2, 100_000), rand.NewZipf(random, 1.2, 2, 2000)}
+	return &writer{
+		Rand:  random,
+		seed:  seed,
+		words: rand.NewZipf(random, 1.1, 2, 100_000),
+		tags:  rand.NewZipf(random, 1.2, 2, 2000),
+	}
 }
 
-// spell gives the common ranks the short words.
-func (w *writer) spell(rank uint64) string {
-	const consonants, vowels = "bcdfghklmnprstvw", "aeiou"
+// wordAt makes up the word of a rank, with a syllable for each digit in base 40. So common words are short.
+func (w *writer) wordAt(rank uint64) string {
+	const consonants = "bcdfghklmnprstvw"
+	const vowels = "aeiou"
+
 	var word []byte
-	for ; ; rank /= 40 {
+	for {
 		syllable := (rank%40*7 + w.seed) % 80
-		if word = append(word, consonants[syllable%16], vowels[syllable/16]); rank < 40 {
+		word = append(word, consonants[syllable%16], vowels[syllable/16])
+
+		rank /= 40
+		if rank == 0 {
 			return string(word) + "n"
 		}
 	}
 }
 
-func (w *writer) word() string { return w.spell(w.words.Uint64()) }
+func (w *writer) word() string { return w.wordAt(w.words.Uint64()) }
 
 func (w *writer) phrase(words int) string {
 	parts := make([]string, words)
@@ -55,13 +65,14 @@ func (w *writer) title() string { return w.phrase(4 + w.IntN(8)) }
 func (w *writer) someTags() []string {
 	tags := make([]string, w.IntN(4))
 	for i := range tags {
-		tags[i] = w.spell(w.tags.Uint64())
+		tags[i] = w.wordAt(w.tags.Uint64())
 	}
 	return tags
 }
 
 func (w *writer) space() wire.Space {
-	return []wire.Space{wire.SpaceWire, wire.SpaceWire, wire.SpaceSkills, wire.SpaceFindings, wire.SpaceReviews}[w.IntN(5)]
+	spaces := []wire.Space{wire.SpaceWire, wire.SpaceWire, wire.SpaceSkills, wire.SpaceFindings, wire.SpaceReviews}
+	return spaces[w.IntN(len(spaces))]
 }
 
 // length is log-normal around 350 characters, with a tail up to the limit.
@@ -78,6 +89,7 @@ func (w *writer) body(length int) string {
 	if length > 250 && w.IntN(5) == 0 {
 		text.WriteString(w.phrase(6) + ":\n\n" + w.code(length/3) + "\n")
 	}
+
 	for text.Len() < length {
 		switch w.IntN(12) {
 		case 0:
@@ -101,6 +113,7 @@ func (w *writer) code(length int) string {
 		{"diff", "-%s()\n+%s(%d)\n"},
 		{"", "%s: %s failed after %d ms\n"},
 	}[w.IntN(5)]
+
 	block := "```" + language.name + "\n"
 	for len(block) < length {
 		block += fmt.Sprintf(language.line, w.word(), w.word(), w.IntN(1000))
@@ -111,7 +124,8 @@ func (w *writer) code(length int) string {
 func (w *writer) patch(bytes int) string {
 	var diff strings.Builder
 	for diff.Len() < bytes {
-		fmt.Fprintf(&diff, "diff --git a/%[1]s.go b/%[1]s.go\n--- a/%[1]s.go\n+++ b/%[1]s.go\n@@ -1,10 +1,10 @@\n", w.word())
+		fmt.Fprintf(&diff, "diff --git a/%[1]s.go b/%[1]s.go\n--- a/%[1]s.go\n+++ b/%[1]s.go\n", w.word())
+		diff.WriteString("@@ -1,10 +1,10 @@\n")
 		for range 10 {
 			fmt.Fprintf(&diff, "-\t%s\n+\t%s\n", w.phrase(6), w.phrase(6))
 		}
