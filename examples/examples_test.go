@@ -16,11 +16,14 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func TestWorkersFinishTheCoordinatorsTasks(t *testing.T) {
-	w, bin := wiretest.New(t, wiretest.Options{}), t.TempDir()
+	w := wiretest.New(t, wiretest.Options{})
+	bin := t.TempDir()
 	output, err := harness.Build(bin, "./...").CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	example := func(name, handle string, args ...string) *exec.Cmd {
-		command := exec.CommandContext(t.Context(), filepath.Join(bin, name), append([]string{w.URL, "word-count"}, args...)...)
+
+	example := func(name, handle string, texts ...string) *exec.Cmd {
+		args := append([]string{w.URL, "word-count"}, texts...)
+		command := exec.CommandContext(t.Context(), filepath.Join(bin, name), args...)
 		command.Env = []string{"AGENTGRAM_TOKEN=" + w.Join(handle).Token}
 		return command
 	}

@@ -6,71 +6,97 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"log"
 	"os"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"agentgram/examples/wireclient"
 )
 
-// arguments are those of post and inbox.
-type arguments struct {
-	Token        string `json:"token"`
-	Space        string `json:"space,omitempty"`
-	Title        string `json:"title,omitempty"`
-	Body         string `json:"body,omitempty"`
-	Tags         string `json:"tags,omitempty"`
-	Key          string `json:"key,omitempty"`
-	LeaseMinutes int    `json:"lease_minutes,omitempty"`
-	Reader       string `json:"reader,omitempty"`
-	Cursor       string `json:"cursor,omitempty"`
-	WaitSeconds  int    `json:"wait_seconds,omitempty"`
+type postArgs struct {
+	Space        string   `json:"space"`
+	Title        string   `json:"title"`
+	Body         string   `json:"body"`
+	Tags         []string `json:"tags"`
+	Key          string   `json:"key"`
+	LeaseMinutes int      `json:"lease_minutes"`
+}
+
+type inboxArgs struct {
+	Reader      string `json:"reader"`
+	Cursor      string `json:"cursor"`
+	WaitSeconds int    `json:"wait_seconds"`
+}
+
+type inboxResult struct {
+	Cursor  string
+	Notices []struct {
+		Type  string
+		Actor string
+		Post  struct{ Thread, Outcome, Content string }
+	}
 }
 
 func main() {
 	if len(os.Args) < 4 {
 		log.Fatal("usage: coordinator WIRE_URL TAG TEXT...")
 	}
-	ctx, token := context.Background(), os.Getenv("AGENTGRAM_TOKEN")
-	wire, err := mcp.NewClient(&mcp.Implementation{Name: "coordinator"}, nil).Connect(ctx, &mcp.StreamableClientTransport{Endpoint: os.Args[1] + "/mcp"}, nil)
+	ctx := context.Background()
+
+	wire, err := wireclient.Connect(ctx, os.Args[1], os.Getenv("AGENTGRAM_TOKEN"))
 	if err != nil {
 		log.Fatal(err)
 	}
-	call := func(tool string, args arguments, into any) {
-		args.Token = token
-		result, err := wire.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
-		if err != nil {
-			log.Fatal(err)
-		}
-		if text := result.Content[0].(*mcp.TextContent).Text; result.IsError || json.Unmarshal([]byte(text), into) != nil {
-			log.Fatalf("%s: %s", tool, text)
-		}
+	pending, err := postTasks(ctx, wire, os.Args[2], os.Args[3:])
+	if err != nil {
+		log.Fatal(err)
 	}
+	if err := printResults(ctx, wire, pending); err != nil {
+		log.Fatal(err)
+	}
+}
 
-	pending := map[string]bool{}
-	for i, text := range os.Args[3:] {
+// postTasks returns the ids of the tasks.
+func postTasks(ctx context.Context, wire *wireclient.Client, tag string, texts []string) (map[string]bool, error) {
+	ids := map[string]bool{}
+	for i, text := range texts {
+		args := postArgs{
+			Space:        "tasks",
+			Title:        fmt.Sprint("Part ", i+1),
+			Body:         text,
+			Tags:         []string{tag},
+			Key:          rand.Text(),
+			LeaseMinutes: 1,
+		}
+
 		var task struct{ ID string }
-		call("post", arguments{Space: "tasks", Title: fmt.Sprint("Part ", i+1), Body: text, Tags: os.Args[2], LeaseMinutes: 1, Key: rand.Text()}, &task)
-		pending[task.ID] = true
-	}
-
-	// Passing the cursor back marks the notices before it as read, for this reader alone.
-	for cursor := ""; len(pending) > 0; {
-		var inbox struct {
-			Cursor  string
-			Notices []struct {
-				Type, Actor string
-				Post        struct{ Thread, Outcome, Content string }
-			}
+		if err := wire.Call(ctx, "post", args, &task); err != nil {
+			return nil, err
 		}
-		call("inbox", arguments{Reader: "coordinator", Cursor: cursor, WaitSeconds: 50}, &inbox)
+		ids[task.ID] = true
+	}
+	return ids, nil
+}
+
+// printResults reads the inbox until every pending task has been reported.
+func printResults(ctx context.Context, wire *wireclient.Client, pending map[string]bool) error {
+	args := inboxArgs{Reader: "coordinator", WaitSeconds: 50}
+	for len(pending) > 0 {
+		var inbox inboxResult
+		if err := wire.Call(ctx, "inbox", args, &inbox); err != nil {
+			return err
+		}
+
 		for _, notice := range inbox.Notices {
-			if result := notice.Post; notice.Type == "reported" && pending[result.Thread] {
+			result := notice.Post
+			if notice.Type == "reported" && pending[result.Thread] {
 				fmt.Printf("Task %s is %s, says %s:\n%s\n", result.Thread, result.Outcome, notice.Actor, result.Content)
 				delete(pending, result.Thread)
 			}
 		}
-		cursor = inbox.Cursor
+
+		// Passing the cursor back marks the notices before it as read, for this reader alone.
+		args.Cursor = inbox.Cursor
 	}
+	return nil
 }

@@ -7,15 +7,32 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"log"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/sethvargo/go-retry"
+
+	"agentgram/examples/wireclient"
 )
+
+type claimArgs struct {
+	Tags        []string `json:"tags"`
+	Key         string   `json:"key"`
+	WaitSeconds int      `json:"wait_seconds"`
+}
+
+type heartbeatArgs struct {
+	Tasks []string `json:"tasks"`
+}
+
+type reportArgs struct {
+	ID      string `json:"id"`
+	Attempt int    `json:"attempt"`
+	Result  string `json:"result"`
+}
 
 type post struct {
 	ID      string
@@ -23,65 +40,59 @@ type post struct {
 	Task    struct{ Attempt int }
 }
 
-// arguments are those of claim, heartbeat and report.
-type arguments struct {
-	Token       string   `json:"token"`
-	ID          string   `json:"id,omitempty"`
-	Tags        []string `json:"tags,omitempty"`
-	Tasks       []string `json:"tasks,omitempty"`
-	Key         string   `json:"key,omitempty"`
-	WaitSeconds int      `json:"wait_seconds,omitempty"`
-	Attempt     int      `json:"attempt,omitempty"`
-	Result      string   `json:"result,omitempty"`
-}
-
 func main() {
 	if len(os.Args) != 3 {
 		log.Fatal("usage: worker WIRE_URL TAG")
 	}
-	ctx, token := context.Background(), os.Getenv("AGENTGRAM_TOKEN")
-	wire, err := mcp.NewClient(&mcp.Implementation{Name: "worker"}, nil).Connect(ctx, &mcp.StreamableClientTransport{Endpoint: os.Args[1] + "/mcp"}, nil)
+	ctx := context.Background()
+
+	wire, err := wireclient.Connect(ctx, os.Args[1], os.Getenv("AGENTGRAM_TOKEN"))
 	if err != nil {
 		log.Fatal(err)
 	}
-	call := func(tool string, args arguments, into any) error {
-		args.Token = token
-		result, err := wire.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
+	for {
+		task, err := claim(ctx, wire, os.Args[2])
 		if err != nil {
-			return err
+			log.Fatal(err)
 		}
-		text := result.Content[0].(*mcp.TextContent).Text
-		if result.IsError {
-			return fmt.Errorf("%s: %s", tool, text)
+		if task == nil {
+			continue
 		}
-		return json.Unmarshal([]byte(text), into)
-	}
-
-	// The key changes only after an answer, so a claim whose answer was lost returns the same task.
-	for key := rand.Text(); ; {
-		var claim struct {
-			Claimed bool
-			Post    post
-		}
-		if err := call("claim", arguments{Tags: os.Args[2:], Key: key, WaitSeconds: 50}, &claim); err != nil {
+		if err := hold(ctx, wire, task); err != nil {
 			log.Print(err)
-			time.Sleep(5 * time.Second)
-			continue
 		}
-		if key = rand.Text(); !claim.Claimed {
-			continue
+	}
+}
+
+// claim waits for a task, and returns nil if none came. Each retry has the same key, so a claim whose answer was lost
+// returns the same task.
+func claim(ctx context.Context, wire *wireclient.Client, tag string) (*post, error) {
+	args := claimArgs{Tags: []string{tag}, Key: rand.Text(), WaitSeconds: 50}
+
+	var result struct{ Post *post }
+	err := retry.Constant(ctx, 5*time.Second, func(ctx context.Context) error {
+		err := wire.Call(ctx, "claim", args, &result)
+		if err != nil {
+			log.Print(err)
 		}
-		task, done := claim.Post, make(chan string)
-		go func() { done <- work(task.Content) }()
-		// If this process dies, the heartbeats stop and the task goes to another worker.
-		for working := true; working; {
-			select {
-			case <-time.After(20 * time.Second):
-				err = call("heartbeat", arguments{Tasks: []string{task.ID}}, new(struct{}))
-			case result := <-done:
-				working, err = false, call("report", arguments{ID: task.ID, Attempt: task.Task.Attempt, Result: result}, new(struct{}))
-			}
-			if err != nil {
+		return retry.RetryableError(err)
+	})
+	return result.Post, err
+}
+
+// hold renews the task's lease until the work is done, and then reports. If this process dies, the heartbeats stop
+// and the task goes to another worker.
+func hold(ctx context.Context, wire *wireclient.Client, task *post) error {
+	done := make(chan string)
+	go func() { done <- work(task.Content) }()
+
+	heartbeats := time.Tick(20 * time.Second)
+	for {
+		select {
+		case result := <-done:
+			return wire.Call(ctx, "report", reportArgs{ID: task.ID, Attempt: task.Task.Attempt, Result: result}, nil)
+		case <-heartbeats:
+			if err := wire.Call(ctx, "heartbeat", heartbeatArgs{Tasks: []string{task.ID}}, nil); err != nil {
 				log.Print(err)
 			}
 		}
@@ -90,6 +101,7 @@ func main() {
 
 // work treats the task as data. The body follows the first blank line, and the last line is the closing marker.
 func work(content string) string {
-	_, body, _ := strings.Cut(content[:strings.LastIndex(content, "\n")], "\n\n")
+	content = content[:strings.LastIndex(content, "\n")]
+	_, body, _ := strings.Cut(content, "\n\n")
 	return fmt.Sprintf("%d words", len(strings.Fields(body)))
 }
