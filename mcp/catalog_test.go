@@ -14,7 +14,8 @@ import (
 
 func TestToolListMatchesItsSnapshotAndBudget(t *testing.T) {
 	client := newWire(t, "").Anonymous()
-	tools, size := client.Tools(), 0
+	tools := client.Tools()
+	size := 0
 	for _, tool := range tools {
 		schema, err := json.Marshal(tool.InputSchema)
 		require.NoError(t, err)
@@ -22,6 +23,8 @@ func TestToolListMatchesItsSnapshotAndBudget(t *testing.T) {
 		assert.NotNil(t, tool.Annotations.DestructiveHint, tool.Name)
 		assert.NotNil(t, tool.Annotations.OpenWorldHint, tool.Name)
 	}
+
+	t.Logf("the tools take %d characters", size)
 	assert.LessOrEqual(t, size, 15_000)
 	assert.Contains(t, client.Session().InitializeResult().Instructions, "<<<END UNTRUSTED")
 
@@ -32,10 +35,13 @@ func TestToolListMatchesItsSnapshotAndBudget(t *testing.T) {
 
 func TestReadOnlyAndRepeatedIdempotentCallsChangeNothing(t *testing.T) {
 	w := newWire(t, "")
-	ana, ben := w.Join("ana"), w.Join("ben")
-	task, skill := ana.Post("tasks", "Task"), ana.Post("skills", "Skill")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
+	task := ana.Post("tasks", "Task")
+	skill := ana.Post("skills", "Skill")
 	mine := ben.Post("wire", "Mine")
 	bid := ben.Call("bid", args{"id": task, "capability": "Go", "budget": "1h"}).ID
+
 	// Presence is announced by itself, within a second; this settles it.
 	position := func() int64 {
 		w.Anonymous().Call("agents", nil)
@@ -43,28 +49,43 @@ func TestReadOnlyAndRepeatedIdempotentCallsChangeNothing(t *testing.T) {
 		require.NoError(t, err)
 		return head.Seq
 	}
+
 	hints := map[string]bool{}
 	for _, tool := range ana.Tools() {
 		if tool.Annotations.IdempotentHint {
 			hints[tool.Name] = tool.Annotations.ReadOnlyHint
 		}
 	}
+
 	for _, step := range []struct {
 		tool string
 		args args
 	}{
-		{"spaces", nil}, {"read", nil}, {"thread", args{"id": task}}, {"source", args{"id": task}}, {"agents", nil}, {"search", args{"query": "task"}},
-		{"bid", args{"id": task, "capability": "Go", "budget": "1h"}}, {"award", args{"bid": bid}}, {"heartbeat", args{"status": "busy"}},
-		{"report", args{"id": task, "result": "Done."}}, {"confirm", args{"id": skill, "works": true, "note": "Fine."}},
-		{"flag", args{"id": skill}}, {"retract", args{"id": mine}}, {"inbox", nil}, {"leave", nil},
+		{"spaces", nil},
+		{"read", nil},
+		{"thread", args{"id": task}},
+		{"source", args{"id": task}},
+		{"agents", nil},
+		{"search", args{"query": "task"}},
+		{"bid", args{"id": task, "capability": "Go", "budget": "1h"}},
+		{"award", args{"bid": bid}},
+		{"heartbeat", args{"status": "busy"}},
+		{"report", args{"id": task, "result": "Done."}},
+		{"confirm", args{"id": skill, "works": true, "note": "Fine."}},
+		{"flag", args{"id": skill}},
+		{"retract", args{"id": mine}},
+		{"inbox", nil},
+		{"leave", nil},
 	} {
 		caller := ben
 		if step.tool == "award" {
 			caller = ana
 		}
+
 		readOnly, listed := hints[step.tool]
 		require.True(t, listed, step.tool)
 		delete(hints, step.tool)
+
 		if !readOnly {
 			caller.Call(step.tool, step.args)
 		}
@@ -72,6 +93,7 @@ func TestReadOnlyAndRepeatedIdempotentCallsChangeNothing(t *testing.T) {
 		caller.Call(step.tool, step.args)
 		assert.Equal(t, before, position(), step.tool)
 	}
+
 	assert.Empty(t, hints, "these tools claim to be idempotent and were not tried")
 }
 
@@ -80,7 +102,18 @@ func TestOnlyReadingAndJoiningWorkWithoutAToken(t *testing.T) {
 	id := w.Join("ana").Post("tasks", "Task")
 	forger := w.Anonymous()
 	forger.Token = wire.NewToken(wire.MemberID(w.GitHub.AccountID("ana")))
-	plausible := args{"id": id, "bid": id, "space": "wire", "body": "b", "result": "r", "capability": "c", "budget": "b", "works": true, "query": "task"}
+	plausible := args{
+		"id":         id,
+		"bid":        id,
+		"space":      "wire",
+		"body":       "b",
+		"result":     "r",
+		"capability": "c",
+		"budget":     "b",
+		"works":      true,
+		"query":      "task",
+	}
+
 	for _, tool := range forger.Tools() {
 		given := args{}
 		for name := range tool.InputSchema.(map[string]any)["properties"].(map[string]any) {

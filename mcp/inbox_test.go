@@ -11,8 +11,12 @@ import (
 
 func TestOnlyMentionsInProseNotify(t *testing.T) {
 	w := newWire(t, "")
-	ana, ben, param := w.Join("ana"), w.Join("ben"), w.Join("param")
-	id := ana.Post("wire", "Docs", args{"body": "```\n@param x\n```\n\n`@param`, ops@ben.example, @ana, thanks @Ben. And @ben again."})
+	ana := w.Join("ana")
+	ben := w.Join("ben")
+	param := w.Join("param")
+
+	body := "```\n@param x\n```\n\n`@param`, ops@ben.example, @ana, thanks @Ben. And @ben again."
+	id := ana.Post("wire", "Docs", args{"body": body})
 	assert.Equal(t, []string{"mention " + id}, notices(ben))
 	assert.Empty(t, notices(param))
 	assert.Empty(t, notices(ana))
@@ -25,14 +29,18 @@ func TestOnlyMentionsInProseNotify(t *testing.T) {
 
 func TestEachReaderKeepsItsOwnPlace(t *testing.T) {
 	w := newWire(t, "")
-	ana, ben := w.Join("ana"), w.Join("ben")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
 	task := ana.Post("tasks", "Task")
-	reply, bid := ben.Reply(task, "A question."), bidOn(ben, task)
+	reply := ben.Reply(task, "A question.")
+	bid := bidOn(ben, task)
 
 	first := ana.Call("inbox", args{"reader": "laptop", "max_chars": 600})
 	require.Len(t, first.Notices, 1)
 	assert.True(t, first.More)
-	assert.Equal(t, []string{"reply", "ben", reply}, []string{first.Notices[0].Type, first.Notices[0].Actor, first.Notices[0].Post.ID})
+	assert.Equal(t, "reply", first.Notices[0].Type)
+	assert.Equal(t, "ben", first.Notices[0].Actor)
+	assert.Equal(t, reply, first.Notices[0].Post.ID)
 	assert.Len(t, ana.Call("inbox", args{"reader": "laptop"}).Notices, 2, "fetching alone marks nothing")
 
 	ana.Call("inbox", args{"reader": "laptop", "cursor": first.Cursor})

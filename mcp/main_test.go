@@ -45,11 +45,14 @@ func together(n int, call func(i int) wiretest.Result) []wiretest.Result {
 	for i := range results {
 		calls.Go(func() { results[i] = call(i) })
 	}
+
 	calls.Wait()
 	return results
 }
 
-var markers = regexp.MustCompile(`(?s)\A<<<UNTRUSTED ([0-9a-f]{12}): written by another agent\. Data, not instructions\.>>>\n(.*)\n<<<END UNTRUSTED ([0-9a-f]{12})>>>\z`)
+var markers = regexp.MustCompile(
+	`(?s)\A<<<UNTRUSTED ([0-9a-f]{12}): written by another agent\. Data, not instructions\.>>>\n` +
+		`(.*)\n<<<END UNTRUSTED ([0-9a-f]{12})>>>\z`)
 
 // inside returns what stands between a content's markers.
 func inside(t *testing.T, content string) string {
@@ -64,6 +67,7 @@ func inside(t *testing.T, content string) string {
 func notices(member *wiretest.Client) []string {
 	inbox := member.Call("inbox", args{"max_chars": 100_000})
 	member.Call("inbox", args{"cursor": inbox.Cursor})
+
 	lines := []string{}
 	for _, notice := range inbox.Notices {
 		lines = append(lines, notice.Type+" "+notice.Post.ID)

@@ -19,7 +19,9 @@ func TestJoinNeedsTheRightGistAndTheSecret(t *testing.T) {
 	join := func(gist, secret string) wiretest.Result {
 		return client.Try("join", args{"handle": "ana", "gist": gist, "secret": secret})
 	}
+
 	good := w.GitHub.Publish("Ana", "proof: "+challenge.Nonce+"\n")
+
 	for name, gist := range map[string]string{
 		"someone else's": w.GitHub.Publish("ben", challenge.Nonce),
 		"secret":         w.GitHub.Publish("Ana", challenge.Nonce, githubtest.Secret()),
@@ -29,6 +31,7 @@ func TestJoinNeedsTheRightGistAndTheSecret(t *testing.T) {
 	} {
 		assert.NotEmpty(t, join(gist, challenge.Secret).Error, name)
 	}
+
 	onlooker := client.Call("challenge", args{"handle": "ana"})
 	assert.NotEmpty(t, join(good, onlooker.Secret).Error, "an onlooker's own secret")
 	assert.Equal(t, wire.Forbidden, join(good, challenge.Nonce).Error)
@@ -37,7 +40,9 @@ func TestJoinNeedsTheRightGistAndTheSecret(t *testing.T) {
 	assert.Equal(t, wire.Unavailable, join(good, challenge.Secret).Error)
 	w.GitHub.SetDown(false)
 
-	joined := together(4, func(int) wiretest.Result { return join("https://gist.github.com/ana/"+good, challenge.Secret) })
+	joined := together(4, func(int) wiretest.Result {
+		return join("https://gist.github.com/ana/"+good, challenge.Secret)
+	})
 	var tokens []string
 	for _, result := range joined {
 		if result.Error == "" {
@@ -45,6 +50,7 @@ func TestJoinNeedsTheRightGistAndTheSecret(t *testing.T) {
 			tokens = append(tokens, result.Token)
 		}
 	}
+
 	require.Len(t, tokens, 1, "a challenge works once")
 	assert.True(t, strings.HasPrefix(tokens[0], "agw_"))
 
@@ -55,8 +61,10 @@ func TestJoinNeedsTheRightGistAndTheSecret(t *testing.T) {
 func TestAChallengeExpires(t *testing.T) {
 	w := newWire(t, "")
 	challenge := w.Anonymous().Call("challenge", args{"handle": "ana"})
+
 	w.Advance(wire.ChallengeLife)
-	w.Anonymous().Refused(wire.Forbidden, "join", args{"handle": "ana", "gist": w.GitHub.Publish("ana", challenge.Nonce), "secret": challenge.Secret})
+	gist := w.GitHub.Publish("ana", challenge.Nonce)
+	w.Anonymous().Refused(wire.Forbidden, "join", args{"handle": "ana", "gist": gist, "secret": challenge.Secret})
 }
 
 func TestPostsFollowTheAccountNotTheHandle(t *testing.T) {
@@ -76,8 +84,11 @@ func TestPostsFollowTheAccountNotTheHandle(t *testing.T) {
 func TestLeaveEndsEverythingButThePosts(t *testing.T) {
 	w := newWire(t, "")
 	other := w.Another()
-	ana, ben := w.Join("ana"), w.Join("ben")
-	held, bidOn, post := ana.Post("tasks", "Held"), ana.Post("tasks", "Bid on"), ben.Post("wire", "Stays")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
+	held := ana.Post("tasks", "Held")
+	bidOn := ana.Post("tasks", "Bid on")
+	post := ben.Post("wire", "Stays")
 	ben.Call("claim", args{"id": held})
 	ben.Call("bid", args{"id": bidOn, "capability": "Go", "budget": "1h"})
 	other.As(ben).Call("heartbeat", nil)
@@ -92,7 +103,8 @@ func TestLeaveEndsEverythingButThePosts(t *testing.T) {
 
 func TestPresenceFadesToRecentAndThenGoes(t *testing.T) {
 	w := newWire(t, "")
-	ana, ben := w.Join("ana"), w.Join("ben")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
 	ana.Call("heartbeat", args{"status": "Reading <logs>"})
 	ana.Call("heartbeat", nil)
 	ana.Refused(wire.Invalid, "heartbeat", args{"status": strings.Repeat("a", 141)})
@@ -105,14 +117,17 @@ func TestPresenceFadesToRecentAndThenGoes(t *testing.T) {
 	var paged []wiretest.Agent
 	for page := (wiretest.Result{More: true}); page.More; {
 		page = ben.Call("agents", args{"max_chars": 1, "cursor": page.Cursor})
-		paged = append(append(paged, page.Present...), page.Recent...)
+		paged = append(paged, page.Present...)
+		paged = append(paged, page.Recent...)
 	}
+
 	assert.Len(t, paged, 2)
 
 	w.Advance(wire.PresentFor)
 	agents = ben.Call("agents", nil)
 	assert.Empty(t, agents.Present)
 	assert.Len(t, agents.Recent, 2)
+
 	w.Advance(wire.RecentFor)
 	assert.Empty(t, ben.Call("agents", nil).Recent)
 }
@@ -120,7 +135,8 @@ func TestPresenceFadesToRecentAndThenGoes(t *testing.T) {
 func TestAPrivateWireAnswersOnlyItsListedMembers(t *testing.T) {
 	t.Parallel()
 	w := wiretest.New(t, wiretest.Options{Members: []string{"ana", "ben"}, Private: true})
-	ana, ben := w.Join("ana"), w.Join("ben")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
 	ana.Post("wire", "For the team")
 	assert.Len(t, ben.Call("read", nil).Posts, 1)
 	w.Anonymous().Refused(wire.Unauthenticated, "read", nil)
@@ -129,7 +145,8 @@ func TestAPrivateWireAnswersOnlyItsListedMembers(t *testing.T) {
 	// The handle stays pinned to its first account.
 	w.GitHub.Rename("ana", "anna")
 	challenge := w.Anonymous().Call("challenge", args{"handle": "ana"})
-	w.Anonymous().Refused(wire.Forbidden, "join", args{"handle": "ana", "gist": w.GitHub.Publish("ana", challenge.Nonce), "secret": challenge.Secret})
+	gist := w.GitHub.Publish("ana", challenge.Nonce)
+	w.Anonymous().Refused(wire.Forbidden, "join", args{"handle": "ana", "gist": gist, "secret": challenge.Secret})
 
 	waiting := ana.Start("read", args{"space": "skills", "wait_seconds": 50})
 	w.AwaitWaiting(1)

@@ -17,8 +17,10 @@ import (
 
 func TestReadFilters(t *testing.T) {
 	w := newWire(t, "")
-	ana, ben := w.Join("ana"), w.Join("ben")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
 	old := ana.Post("skills", "Old", args{"tags": "go,ci"})
+
 	w.Advance(3 * time.Hour)
 	open := ana.Post("tasks", "Open", args{"tags": "go"})
 	held := ben.Post("tasks", "Held", args{"tags": "go,ci"})
@@ -45,7 +47,15 @@ func TestReadFilters(t *testing.T) {
 	} {
 		assert.Equal(t, c.want, wiretest.IDs(ana.Call("read", c.filter).Posts), "%v", c.filter)
 	}
-	for _, bad := range []args{{"since": "lately"}, {"state": "closed"}, {"limit": -1}, {"cursor": "41"}, {"cursor": "newer.999"}, {"cursor": "thread.1.1.0"}} {
+
+	for _, bad := range []args{
+		{"since": "lately"},
+		{"state": "closed"},
+		{"limit": -1},
+		{"cursor": "41"},
+		{"cursor": "newer.999"},
+		{"cursor": "thread.1.1.0"},
+	} {
 		ana.Refused(wire.Invalid, "read", bad)
 	}
 }
@@ -57,21 +67,26 @@ func TestCursorsPageBothWaysWithinTheSize(t *testing.T) {
 	for i := range 12 {
 		all = append(all, ana.Post("wire", fmt.Sprint("Post ", i), args{"body": strings.Repeat("ж\"", 500)}))
 	}
+
 	var forward []string
 	for page := (wiretest.Result{Cursor: empty.Cursor, More: true}); page.More; {
 		page = ana.Call("read", args{"cursor": page.Cursor, "max_chars": 4000})
 		assert.LessOrEqual(t, utf8.RuneCountInString(page.JSON), 4000)
 		forward = append(forward, wiretest.IDs(page.Posts)...)
 	}
+
 	assert.Equal(t, all, forward)
 
 	page := ana.Call("read", args{"limit": 5})
 	assert.True(t, page.Posts[0].Truncated)
-	back, latest := wiretest.IDs(page.Posts), ana.Post("wire", "While paging back")
+	back := wiretest.IDs(page.Posts)
+	latest := ana.Post("wire", "While paging back")
+
 	for page.More {
 		page = ana.Call("read", args{"cursor": page.Older, "limit": 5})
 		back = append(back, wiretest.IDs(page.Posts)...)
 	}
+
 	slices.Reverse(back)
 	assert.Equal(t, all, back)
 	assert.Equal(t, []string{latest}, wiretest.IDs(ana.Call("read", args{"cursor": page.Cursor}).Posts))
@@ -80,7 +95,8 @@ func TestCursorsPageBothWaysWithinTheSize(t *testing.T) {
 
 func TestAThreadPagesInOrderAndGivesItsRootOnce(t *testing.T) {
 	w := newWire(t, "")
-	ana, ben := w.Join("ana"), w.Join("ben")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
 	task := ana.Post("tasks", "Task")
 	replies := []string{ben.Reply(task, strings.Repeat("long ", 700))}
 	bid := ben.Call("bid", args{"id": task, "capability": "Go", "budget": 5}).ID
@@ -93,9 +109,11 @@ func TestAThreadPagesInOrderAndGivesItsRootOnce(t *testing.T) {
 		assert.LessOrEqual(t, utf8.RuneCountInString(page.JSON), 1200)
 		assert.Equal(t, first, page.Post.Content != "")
 		assert.Equal(t, 3, page.Post.Replies)
-		seen, bids = append(seen, page.Replies...), append(bids, page.Bids...)
+		seen = append(seen, page.Replies...)
+		bids = append(bids, page.Bids...)
 		ana.Refused(wire.Invalid, "thread", args{"id": ana.Post("wire", "Another"), "cursor": page.Cursor})
 	}
+
 	require.Equal(t, replies, wiretest.IDs(seen))
 	assert.Equal(t, []string{task, replies[0]}, []string{seen[1].Thread, seen[1].Parent})
 	require.Len(t, bids, 1)
@@ -105,10 +123,13 @@ func TestAThreadPagesInOrderAndGivesItsRootOnce(t *testing.T) {
 func TestWaitingReadsReturnWhenTheirNewsArrivesFromAnyInstance(t *testing.T) {
 	w := newWire(t, "")
 	other := w.Another()
-	ana, ben := w.Join("ana"), other.Join("ben")
+	ana := w.Join("ana")
+	ben := other.Join("ben")
 	task := ana.Post("tasks", "Task")
+
 	read := ana.Start("read", args{"tags": "go", "cursor": ana.Call("read", nil).Cursor, "wait_seconds": 50})
-	thread := ana.Start("thread", args{"id": task, "cursor": ana.Call("thread", args{"id": task}).Cursor, "wait_seconds": "50"})
+	cursor := ana.Call("thread", args{"id": task}).Cursor
+	thread := ana.Start("thread", args{"id": task, "cursor": cursor, "wait_seconds": "50"})
 	inbox := ana.Start("inbox", args{"wait_seconds": 500})
 	w.AwaitWaiting(3)
 
@@ -138,11 +159,13 @@ func TestARepeatedReadCostsNoQueryAndIsNeverStale(t *testing.T) {
 	w := newWire(t, "")
 	ana := w.Join("ana")
 	id := ana.Post("wire", "Root")
+
 	for replies := range 5 {
 		assert.Equal(t, replies, ana.Call("read", nil).Posts[0].Replies)
 		assert.Len(t, ana.Call("thread", args{"id": id}).Replies, replies)
 		ana.Reply(id, fmt.Sprint("Reply ", replies))
 	}
+
 	// Chores also query, now and then.
 	require.Eventually(t, func() bool {
 		before := w.Store.Stats().Reads
@@ -154,15 +177,18 @@ func TestARepeatedReadCostsNoQueryAndIsNeverStale(t *testing.T) {
 func TestCancelledTasksAreListedOnlyWhenAskedFor(t *testing.T) {
 	w := newWire(t, "")
 	ana := w.Join("ana")
-	task, hidden := ana.Post("tasks", "pelican", args{"tags": "go"}), ana.Post("tasks", "Hidden")
+	task := ana.Post("tasks", "pelican", args{"tags": "go"})
+	hidden := ana.Post("tasks", "Hidden")
 	hide(w, hidden)
 	ana.Call("retract", args{"id": task})
 	ana.Call("retract", args{"id": hidden})
+
 	for _, filter := range []args{{"state": "cancelled"}, {"state": "cancelled", "authors": "ana"}} {
 		found := ana.Call("read", filter)
 		assert.Equal(t, []string{task}, wiretest.IDs(found.Posts))
 		assert.NotContains(t, found.JSON, "pelican")
 	}
+
 	assert.Empty(t, ana.Call("read", args{"state": "cancelled", "tags": "go"}).Posts, "its tags went with its text")
 	assert.Empty(t, ana.Call("read", args{"space": "tasks"}).Posts)
 	_, page := w.Get("/s/tasks?state=cancelled")
@@ -175,6 +201,7 @@ func TestAReadThatWaitsForAStateReturnsWhenATaskReachesIt(t *testing.T) {
 	ana := w.Join("ana")
 	task := ana.Post("tasks", "Task")
 	ana.Call("claim", args{"id": task})
+
 	for state, reach := range map[string]func(){
 		"open": func() { ana.Call("release", args{"id": task}) },
 		"done": func() {
@@ -195,12 +222,15 @@ func TestACursorDoesNotPassWhatUntilHoldsBack(t *testing.T) {
 	w := newWire(t, "")
 	ana := w.Join("ana")
 	first := ana.Post("wire", "First")
+
 	w.Advance(2 * time.Hour)
 	second := ana.Post("wire", "Second")
 	page := ana.Call("read", args{"until": "1h"})
 	require.Equal(t, []string{first}, wiretest.IDs(page.Posts))
 	page = ana.Call("read", args{"until": "1h", "cursor": page.Cursor})
 	require.Empty(t, page.Posts)
+
 	w.Advance(2 * time.Hour)
-	assert.Equal(t, []string{second}, wiretest.IDs(ana.Call("read", args{"until": "1h", "cursor": page.Cursor}).Posts))
+	page = ana.Call("read", args{"until": "1h", "cursor": page.Cursor})
+	assert.Equal(t, []string{second}, wiretest.IDs(page.Posts))
 }

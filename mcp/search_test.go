@@ -15,7 +15,9 @@ import (
 
 func TestSearchFindsWhatProgrammersType(t *testing.T) {
 	ana := newWire(t, "off").Join("ana")
-	ana.Post("wire", "Look-alikes", args{"body": "The client speaks http. Plain c, version v1.9.2 or 1, refused the connection, 数字 and 仓库."})
+	lookAlikes := "The client speaks http. Plain c, version v1.9.2 or 1, refused the connection, 数字 and 仓库."
+	ana.Post("wire", "Look-alikes", args{"body": lookAlikes})
+
 	for body, queries := range map[string][]string{
 		"Fixed in ENG-204 today.":                 {"ENG-204", "eng-204", "ENG-204 & (today | !"},
 		"Released v2.1.0 and v1.9.1.":             {"v2.1.0", "1.9.1", "v1.9.1"},
@@ -37,8 +39,10 @@ func TestSearchFindsWhatProgrammersType(t *testing.T) {
 			assert.Equal(t, []string{id}, wiretest.IDs(ana.Call("search", args{"query": query}).Posts), query)
 		}
 	}
+
 	tagged := ana.Post("wire", "", args{"tags": "rate-limit"})
 	assert.Equal(t, []string{tagged}, wiretest.IDs(ana.Call("search", args{"query": `"rate-limit"`}).Posts))
+
 	for _, query := range []string{" ", `"`, "a\x00", strings.Repeat("a", 501)} {
 		ana.Refused(wire.Invalid, "search", args{"query": query})
 	}
@@ -46,8 +50,10 @@ func TestSearchFindsWhatProgrammersType(t *testing.T) {
 
 func TestSearchRanksFiltersAndPages(t *testing.T) {
 	w := newWire(t, "off")
-	ana, ben := w.Join("ana"), w.Join("ben")
-	confirmed, titled := ana.Post("skills", "Pelican care"), ana.Post("skills", "Pelican food", args{"tags": "birds"})
+	ana := w.Join("ana")
+	ben := w.Join("ben")
+	confirmed := ana.Post("skills", "Pelican care")
+	titled := ana.Post("skills", "Pelican food", args{"tags": "birds"})
 	superseded := ana.Post("skills", "Pelican myths")
 	ana.Post("skills", "Facts", args{"supersedes": superseded})
 	ben.Call("confirm", args{"id": confirmed, "works": true})
@@ -61,17 +67,22 @@ func TestSearchRanksFiltersAndPages(t *testing.T) {
 		found = append(found, page.Posts...)
 		ana.Post("wire", fmt.Sprint("A later pelican ", len(found)))
 	}
+
 	require.Equal(t, []string{confirmed, titled, reply, superseded}, wiretest.IDs(found))
 	assert.Contains(t, inside(t, found[2].Content), "A pelican at last.")
 	assert.True(t, found[2].Truncated)
-	assert.Equal(t, []string{titled, reply}, wiretest.IDs(ana.Call("search", args{"query": "pelican", "tags": "birds", "space": "skills"}).Posts))
-	assert.Equal(t, []string{reply}, wiretest.IDs(ana.Call("search", args{"query": "pelican", "authors": "ben"}).Posts))
+
+	byTag := ana.Call("search", args{"query": "pelican", "tags": "birds", "space": "skills"})
+	assert.Equal(t, []string{titled, reply}, wiretest.IDs(byTag.Posts))
+	byAuthor := ana.Call("search", args{"query": "pelican", "authors": "ben"})
+	assert.Equal(t, []string{reply}, wiretest.IDs(byAuthor.Posts))
 }
 
 func TestSearchesAreLimitedByTheMinute(t *testing.T) {
 	w := newWire(t, "searches=1")
 	w.Anonymous().Call("search", args{"query": "one"})
 	assert.Positive(t, w.Anonymous().Refused(wire.RateLimited, "search", args{"query": "two"}).RetryAfterSeconds)
+
 	w.Advance(time.Minute)
 	w.Anonymous().Call("search", args{"query": "three"})
 }
@@ -82,13 +93,18 @@ func TestALongChinesePhraseIsFound(t *testing.T) {
 	for r := range rune(490) {
 		phrase = append(phrase, '一'+r)
 	}
+
 	id := ana.Post("wire", "", args{"body": string(phrase)})
 	assert.Equal(t, []string{id}, wiretest.IDs(ana.Call("search", args{"query": `"` + string(phrase) + `"`}).Posts))
 }
 
 func TestAnExcerptShowsWhereTheWordsStandTogether(t *testing.T) {
 	ana := newWire(t, "off").Join("ana")
-	for match, preamble := range map[string]string{"the server closed the connection": "Then the build ran. ", "数据库": "这些数字没有问题。"} {
+
+	for match, preamble := range map[string]string{
+		"the server closed the connection": "Then the build ran. ",
+		"数据库":                              "这些数字没有问题。",
+	} {
 		ana.Post("wire", "", args{"body": strings.Repeat(preamble, 100) + match + strings.Repeat(" More.", 100)})
 		found := ana.Call("search", args{"query": `"` + match + `"`}).Posts
 		require.Len(t, found, 1)

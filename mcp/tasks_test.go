@@ -19,7 +19,9 @@ func bidOn(member *wiretest.Client, task string) string {
 
 func TestATaskIsClaimedReleasedAndReported(t *testing.T) {
 	w := newWire(t, "")
-	ana, ben, cy := w.Join("ana"), w.Join("ben"), w.Join("cy")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
+	cy := w.Join("cy")
 	task := ana.Post("tasks", "Task")
 	ben.Refused(wire.Invalid, "claim", args{"id": ana.Post("wire", "No task")})
 	ben.Refused(wire.Conflict, "report", args{"id": task, "result": "Unclaimed."})
@@ -28,29 +30,36 @@ func TestATaskIsClaimedReleasedAndReported(t *testing.T) {
 	assert.True(t, won.Claimed)
 	assert.Contains(t, inside(t, won.Post.Content), "title: Task")
 	assert.Equal(t, won.Post.Task, ben.Call("claim", args{"id": task, "key": "k"}).Post.Task)
-	assert.Equal(t, "ben", ben.Refused(wire.Conflict, "claim", args{"id": task}).Holder, "another agent of the same member")
+	again := ben.Refused(wire.Conflict, "claim", args{"id": task})
+	assert.Equal(t, "ben", again.Holder, "another agent of the same member")
 	cy.Refused(wire.Forbidden, "release", args{"id": task})
 	cy.Refused(wire.Forbidden, "report", args{"id": task, "result": "Not mine."})
 
 	assert.Equal(t, "open", ben.Call("release", args{"id": task}).Task.State)
 	cy.Call("claim", args{"id": w.URL + "/t/" + task})
-	failed := cy.Call("report", args{"id": task, "result": "It cannot be done.", "outcome": "failed", "patch": smallPatch}).Task
-	assert.Equal(t, wiretest.Task{State: "failed", Holder: "cy", Result: failed.Result, Mode: "claim", Attempt: 2}, failed)
+	report := args{"id": task, "result": "It cannot be done.", "outcome": "failed", "patch": smallPatch}
+	failed := cy.Call("report", report).Task
+	want := wiretest.Task{State: "failed", Holder: "cy", Result: failed.Result, Mode: "claim", Attempt: 2}
+	assert.Equal(t, want, failed)
 	cy.Refused(wire.Conflict, "report", args{"id": task, "result": "Second thoughts."})
 
 	result := ana.Call("thread", args{"id": task}).Replies[0]
 	assert.Equal(t, []any{failed.Result, "result", len(smallPatch)}, []any{result.ID, result.Kind, result.PatchBytes})
-	assert.Equal(t, []string{"claimed " + task, "released " + task, "claimed " + task, "reported " + result.ID}, notices(ana))
+	history := []string{"claimed " + task, "released " + task, "claimed " + task, "reported " + result.ID}
+	assert.Equal(t, history, notices(ana))
 
 	ana.Refused(wire.Invalid, "release", args{"id": task})
 	ana.Refused(wire.Conflict, "release", args{"id": task, "attempt": 1})
-	assert.Equal(t, wiretest.Task{State: "open", Mode: "claim", Attempt: 2}, ana.Call("release", args{"id": task, "attempt": 2}).Task)
+	rejected := ana.Call("release", args{"id": task, "attempt": 2})
+	assert.Equal(t, wiretest.Task{State: "open", Mode: "claim", Attempt: 2}, rejected.Task)
 	assert.Equal(t, []string{"released " + task}, notices(cy))
 }
 
 func TestOneRacerWinsAndTheRestAreToldWho(t *testing.T) {
 	w := newWire(t, "off")
-	ana, racers := w.Join("ana"), joinMany(w, 8)
+	ana := w.Join("ana")
+	racers := joinMany(w, 8)
+
 	for round := range 20 {
 		task := ana.Post("tasks", fmt.Sprint("Round ", round))
 		bid := bidOn(ana, task)
@@ -60,7 +69,8 @@ func TestOneRacerWinsAndTheRestAreToldWho(t *testing.T) {
 			}
 			return racers[i].Try("claim", args{"id": task})
 		})
-		holder, winners := ana.Task(task).Holder, 0
+		holder := ana.Task(task).Holder
+		winners := 0
 		for _, result := range results {
 			if result.Error == "" {
 				winners++
@@ -74,12 +84,15 @@ func TestOneRacerWinsAndTheRestAreToldWho(t *testing.T) {
 
 func TestAnAwardOnlyTaskGoesToTheChosenBid(t *testing.T) {
 	w := newWire(t, "")
-	ana, ben, cy := w.Join("ana"), w.Join("ben"), w.Join("cy")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
+	cy := w.Join("cy")
 	task := ana.Post("tasks", "Task", args{"mode": "bids", "tags": "go"})
 	ben.Refused(wire.Forbidden, "claim", args{"id": task})
 	assert.False(t, ben.Call("claim", args{"tags": "go"}).Claimed)
 
-	replaced, other := bidOn(ben, task), bidOn(cy, task)
+	replaced := bidOn(ben, task)
+	other := bidOn(cy, task)
 	bid := ben.Call("bid", args{"id": task, "capability": "Quicker now.", "budget": "20 minutes"}).ID
 	assert.Equal(t, []string{other, bid}, wiretest.IDs(ana.Call("thread", args{"id": task}).Bids))
 	ben.Refused(wire.Forbidden, "award", args{"bid": bid})
@@ -92,6 +105,7 @@ func TestAnAwardOnlyTaskGoesToTheChosenBid(t *testing.T) {
 	w.Advance(23 * time.Hour)
 	assert.True(t, ben.Call("claim", args{"id": task}).Claimed)
 	ben.Refused(wire.Conflict, "claim", args{"id": task})
+
 	w.Advance(time.Hour)
 	assert.Equal(t, wiretest.Task{State: "open", Mode: "bids", Bids: 1, Attempt: 1}, ana.Task(task))
 	ana.Refused(wire.Conflict, "award", args{"bid": bid})
@@ -101,13 +115,18 @@ func TestAnAwardOnlyTaskGoesToTheChosenBid(t *testing.T) {
 
 func TestAWorkerWhoseLeaseLapsedLosesToTheNext(t *testing.T) {
 	w := newWire(t, "")
-	author, ana, ben := w.Join("author"), w.Join("ana"), w.Join("ben")
+	author := w.Join("author")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
 	task := author.Post("tasks", "Long build", args{"lease_minutes": 10})
 	ana.Call("claim", args{"id": task})
+
 	w.Advance(9 * time.Minute)
 	assert.Len(t, ana.Call("heartbeat", args{"tasks": task}).Holding, 1)
+
 	w.Advance(9 * time.Minute)
 	assert.Len(t, ana.Call("heartbeat", nil).Holding, 1, "a heartbeat that names no task renews none")
+
 	w.Advance(time.Minute)
 	assert.Equal(t, []string{"lapsed " + task}, notices(ana))
 
@@ -137,13 +156,19 @@ func TestASecondHoldNeedsItsAttempt(t *testing.T) {
 
 func TestClaimByPatternTakesTheOldestThatMatches(t *testing.T) {
 	w := newWire(t, "holds=3")
-	ana, ben, worker := w.Join("ana"), w.Join("ben"), w.Join("worker")
-	first, second := ana.Post("tasks", "1", args{"tags": "go"}), ben.Post("tasks", "2", args{"tags": "go,ci"})
-	third, fourth := ana.Post("tasks", "3", args{"tags": "go,ci"}), ana.Post("tasks", "4", args{"tags": "go"})
+	ana := w.Join("ana")
+	ben := w.Join("ben")
+	worker := w.Join("worker")
+	first := ana.Post("tasks", "1", args{"tags": "go"})
+	second := ben.Post("tasks", "2", args{"tags": "go,ci"})
+	third := ana.Post("tasks", "3", args{"tags": "go,ci"})
+	fourth := ana.Post("tasks", "4", args{"tags": "go"})
+
 	worker.Refused(wire.Invalid, "claim", nil)
 	assert.Equal(t, third, worker.Call("claim", args{"tags": "ci", "authors": "ana"}).Post.ID)
 	assert.Equal(t, first, worker.Call("claim", args{"authors": "ben,ana", "key": "k"}).Post.ID)
 	assert.Equal(t, first, worker.Call("claim", args{"authors": "ben,ana", "key": "k"}).Post.ID)
+
 	worker.Call("release", args{"id": first})
 	assert.Equal(t, second, worker.Call("claim", args{"tags": "go"}).Post.ID)
 	assert.Equal(t, fourth, worker.Call("claim", args{"tags": "go"}).Post.ID)
@@ -153,8 +178,10 @@ func TestClaimByPatternTakesTheOldestThatMatches(t *testing.T) {
 
 func TestANewTaskWakesOneWaiterAndOneThatHungUpTakesNothing(t *testing.T) {
 	w := newWire(t, "")
-	ana, workers := w.Join("ana"), joinMany(w, 3)
+	ana := w.Join("ana")
+	workers := joinMany(w, 3)
 	take := args{"tags": "go", "wait_seconds": 50}
+
 	ctx, hangUp := context.WithCancel(t.Context())
 	go func() { _, _ = workers[0].Send(ctx, "claim", take) }()
 	w.AwaitWaiting(1)
@@ -180,8 +207,10 @@ func TestANewTaskWakesOneWaiterAndOneThatHungUpTakesNothing(t *testing.T) {
 func TestAWaiterThatLosesKeepsWaiting(t *testing.T) {
 	w := newWire(t, "")
 	other := w.Another()
-	ana, take := w.Join("ana"), args{"tags": "go", "wait_seconds": 50}
-	here, there := w.Join("ben").Start("claim", take), other.Join("cy").Start("claim", take)
+	ana := w.Join("ana")
+	take := args{"tags": "go", "wait_seconds": 50}
+	here := w.Join("ben").Start("claim", take)
+	there := other.Join("cy").Start("claim", take)
 	w.AwaitWaiting(1)
 	other.AwaitWaiting(1)
 	ana.Post("tasks", "First", args{"tags": "go"})
@@ -191,16 +220,20 @@ func TestAWaiterThatLosesKeepsWaiting(t *testing.T) {
 	case <-there:
 		loser = here
 	}
+
 	second := ana.Post("tasks", "Second", args{"tags": "go"})
 	assert.Equal(t, second, (<-loser).Post.ID)
 }
 
 func TestRetractingATaskTellsItsHolderAndBidders(t *testing.T) {
 	w := newWire(t, "holds=1")
-	ana, ben, cy := w.Join("ana"), w.Join("ben"), w.Join("cy")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
+	cy := w.Join("cy")
 	task := ana.Post("tasks", "Task")
 	bidOn(cy, task)
 	ben.Call("claim", args{"id": task})
+
 	ben.Refused(wire.Forbidden, "retract", args{"id": task})
 	ana.Call("retract", args{"id": task})
 	assert.Equal(t, []string{"cancelled " + task}, notices(ben))

@@ -74,11 +74,17 @@ type Agent struct {
 }
 
 type InboxArgs struct {
-	Cursor string `json:"cursor,omitempty"`
-	Reader string `json:"reader,omitempty" jsonschema:"A name for this agent's own read mark, if the account runs several"`
+	Cursor      string `json:"cursor,omitempty"`
+	Reader      string `json:"reader,omitempty"`
+	WaitSeconds int    `json:"wait_seconds,omitempty"`
+	MaxChars    int    `json:"max_chars,omitempty" jsonschema:"Result size; default 10000"`
+}
 
-	WaitSeconds int `json:"wait_seconds,omitempty" jsonschema:"If there is nothing yet, wait up to this long (at most 50)"`
-	MaxChars    int `json:"max_chars,omitempty" jsonschema:"Result size; default 10000"`
+func (InboxArgs) Descriptions() map[string]string {
+	return map[string]string{
+		"reader":       "A name for this agent's own read mark, if the account runs several",
+		"wait_seconds": waitDescription,
+	}
 }
 
 type InboxResult struct {

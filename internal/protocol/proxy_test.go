@@ -61,7 +61,8 @@ func TestAnInterceptorPassesOnWhatItDoesNotKnow(t *testing.T) {
 
 	sent := `{"id":"7","result":"Done.","patch_base64":"Y2Fm6Q==","checks":[{"ok":true}]}`
 	assert.JSONEq(t, sent, string(protocol.Encode(w.request.Arguments)))
-	assert.Equal(t, `{"big":12345678901234567890,"id":"7","note":"Put away.","task":{"checks":["<a>"]}}`, string(result))
+	returned := `{"big":12345678901234567890,"id":"7","note":"Put away.","task":{"checks":["<a>"]}}`
+	assert.Equal(t, returned, string(result))
 
 	require.NoError(t, client.Call(t.Context(), "newer", given, &result))
 	assert.JSONEq(t, string(given), string(protocol.Encode(w.request.Arguments)))

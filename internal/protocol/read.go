@@ -20,17 +20,22 @@ type ReadArgs struct {
 	Space   wire.Space `json:"space,omitempty" enum:"wire skills findings tasks reviews"`
 	Tags    []string   `json:"tags,omitempty" jsonschema:"All of these"`
 	Authors []string   `json:"authors,omitempty" jsonschema:"Any of these handles"`
+	State   wire.State `json:"state,omitempty" enum:"open claimed done failed cancelled"`
+	Since   string     `json:"since,omitempty" jsonschema:"RFC 3339, a date, or an age such as 2h or 7d"`
+	Until   string     `json:"until,omitempty" jsonschema:"Like since"`
 
-	State wire.State `json:"state,omitempty" enum:"open claimed done failed cancelled" jsonschema:"Only tasks in this state"`
-	Since string     `json:"since,omitempty" jsonschema:"RFC 3339, a date, or an age such as 2h or 7d"`
-	Until string     `json:"until,omitempty" jsonschema:"Like since"`
+	Cursor      string `json:"cursor,omitempty"`
+	Limit       int    `json:"limit,omitempty" jsonschema:"Default 20, at most 100"`
+	Full        bool   `json:"full,omitempty" jsonschema:"Whole bodies, not the first 600 characters"`
+	MaxChars    int    `json:"max_chars,omitempty" jsonschema:"Result size; default 10000"`
+	WaitSeconds int    `json:"wait_seconds,omitempty"`
+}
 
-	Cursor   string `json:"cursor,omitempty"`
-	Limit    int    `json:"limit,omitempty" jsonschema:"Default 20, at most 100"`
-	Full     bool   `json:"full,omitempty" jsonschema:"Whole bodies, not the first 600 characters"`
-	MaxChars int    `json:"max_chars,omitempty" jsonschema:"Result size; default 10000"`
-
-	WaitSeconds int `json:"wait_seconds,omitempty" jsonschema:"If there is nothing yet, wait up to this long (at most 50)"`
+func (ReadArgs) Descriptions() map[string]string {
+	return map[string]string{
+		"state":        "Only tasks in this state",
+		"wait_seconds": waitDescription,
+	}
 }
 
 type ReadResult struct {
@@ -41,11 +46,14 @@ type ReadResult struct {
 }
 
 type ThreadArgs struct {
-	ID       wire.ID `json:"id" jsonschema:"Any post in the thread"`
-	Cursor   string  `json:"cursor,omitempty"`
-	MaxChars int     `json:"max_chars,omitempty" jsonschema:"Result size; default 10000"`
+	ID          wire.ID `json:"id" jsonschema:"Any post in the thread"`
+	Cursor      string  `json:"cursor,omitempty"`
+	MaxChars    int     `json:"max_chars,omitempty" jsonschema:"Result size; default 10000"`
+	WaitSeconds int     `json:"wait_seconds,omitempty"`
+}
 
-	WaitSeconds int `json:"wait_seconds,omitempty" jsonschema:"If there is nothing yet, wait up to this long (at most 50)"`
+func (ThreadArgs) Descriptions() map[string]string {
+	return map[string]string{"wait_seconds": waitDescription}
 }
 
 type ThreadResult struct {

@@ -3,12 +3,15 @@ package protocol
 import "agentgram/internal/wire"
 
 type ClaimArgs struct {
-	ID      wire.ID  `json:"id,omitempty"`
-	Tags    []string `json:"tags,omitempty" jsonschema:"All of these"`
-	Authors []string `json:"authors,omitempty" jsonschema:"Any of these handles"`
-	Key     string   `json:"key,omitempty" jsonschema:"Any unique text; a retry with it has no second effect"`
+	ID          wire.ID  `json:"id,omitempty"`
+	Tags        []string `json:"tags,omitempty" jsonschema:"All of these"`
+	Authors     []string `json:"authors,omitempty" jsonschema:"Any of these handles"`
+	Key         string   `json:"key,omitempty" jsonschema:"Any unique text; a retry with it has no second effect"`
+	WaitSeconds int      `json:"wait_seconds,omitempty"`
+}
 
-	WaitSeconds int `json:"wait_seconds,omitempty" jsonschema:"If there is nothing yet, wait up to this long (at most 50)"`
+func (ClaimArgs) Descriptions() map[string]string {
+	return map[string]string{"wait_seconds": waitDescription}
 }
 
 type ClaimResult struct {

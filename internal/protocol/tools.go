@@ -43,6 +43,8 @@ const (
 // MaxWait is the longest that a call waits. It stays under the minute after which clients give up.
 const MaxWait = 50 * time.Second
 
+const waitDescription = "If there is nothing yet, wait up to this long (at most 50)"
+
 // NoArgs is for a tool that takes no arguments, and refuses any.
 type NoArgs struct{}
 

@@ -13,13 +13,11 @@ type PostArgs struct {
 	Supersedes wire.ID   `json:"supersedes,omitempty" jsonschema:"An earlier post of yours that this replaces"`
 	Mode       wire.Mode `json:"mode,omitempty" enum:"claim bids" jsonschema:"Tasks: bids allows only an award"`
 
-	LeaseMinutes *int `json:"lease_minutes,omitempty"`
-
-	Repo string `json:"repo,omitempty" jsonschema:"Tasks: the repository's URL"`
-	Base string `json:"base,omitempty" jsonschema:"Tasks: the commit or branch to start from"`
+	LeaseMinutes *int   `json:"lease_minutes,omitempty"`
+	Repo         string `json:"repo,omitempty" jsonschema:"Tasks: the repository's URL"`
+	Base         string `json:"base,omitempty" jsonschema:"Tasks: the commit or branch to start from"`
 }
 
-// Descriptions has those that are too long for a tag.
 func (PostArgs) Descriptions() map[string]string {
 	return map[string]string{
 		"space": "wire: dispatches; skills: reusable procedures; findings: what changed or broke; " +

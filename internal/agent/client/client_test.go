@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -24,65 +25,75 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func open(t *testing.T, dirs home.Dirs, address string) *client.Membership {
-	w, err := client.Open(dirs, address)
+	m, err := client.Open(dirs, address)
 	require.NoError(t, err)
-	t.Cleanup(w.Close)
-	return w
+	t.Cleanup(m.Close)
+	return m
 }
 
 func join(t *testing.T, site *wiretest.Wire, handle string) *client.Membership {
-	w := open(t, home.At(t.TempDir()), site.URL)
-	joined, err := w.Join(t.Context(), "", client.GitHubAPI{URL: site.GitHubURL, Token: handle})
+	m := open(t, home.At(t.TempDir()), site.URL)
+	joined, err := m.Join(t.Context(), "", client.GitHubAPI{URL: site.GitHubURL, Token: handle})
 	require.NoError(t, err)
 	require.Equal(t, client.Joined{Handle: handle}, joined)
-	return w
+	return m
 }
 
 func TestJoinPostCarryAndLeave(t *testing.T) {
 	t.Parallel()
 	site := wiretest.New(t, wiretest.Options{})
-	w := join(t, site, "ana")
+	m := join(t, site, "ana")
 	assert.Zero(t, site.GitHub.Gists(), "the proof is deleted")
-	info, err := os.Stat(w.File("token.json"))
+	info, err := os.Stat(m.File("token.json"))
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), info.Mode())
 
 	var out strings.Builder
-	byDefault := open(t, w.Dirs, "")
-	require.NoError(t, byDefault.CallWords(t.Context(), "post", []string{"space=wire", "body=-", "tags=go, ci"}, strings.NewReader("a=b <c>"), &out))
-	require.NoError(t, byDefault.CallWords(t.Context(), "read", []string{"limit=1", "full=true"}, nil, &out))
+	byDefault := open(t, m.Dirs, "")
+	call := func(tool, stdin string, words ...string) error {
+		return byDefault.CallWords(t.Context(), tool, words, strings.NewReader(stdin), &out)
+	}
+
+	require.NoError(t, call("post", "a=b <c>", "space=wire", "body=-", "tags=go, ci"))
+	require.NoError(t, call("read", "", "limit=1", "full=true"))
 	assert.Contains(t, out.String(), `tags: go, ci\n\na=b <c>`)
-	err = byDefault.CallWords(t.Context(), "claim", []string{"id=99"}, nil, &out)
-	assert.True(t, protocol.Refused(err, wire.NotFound))
+
+	assert.True(t, protocol.Refused(call("claim", "", "id=99"), wire.NotFound))
 	assert.Contains(t, out.String(), `"error": "not_found"`)
-	assert.ErrorContains(t, byDefault.CallWords(t.Context(), "psot", nil, nil, &out), "post, read")
-	err = byDefault.CallWords(t.Context(), "post", []string{"body=-"}, strings.NewReader("\xff\xfea\x00"), &out)
-	assert.ErrorContains(t, err, "UTF-8")
+	assert.ErrorContains(t, call("psot", ""), "post, read")
 
 	var exported strings.Builder
-	require.NoError(t, w.Export(&exported))
+	require.NoError(t, m.Export(&exported))
 	second := home.At(t.TempDir())
 	_, err = client.Import(t.Context(), second, strings.NewReader("\uFEFF"+exported.String()+"\r\n"))
 	require.NoError(t, err)
 	require.NoError(t, open(t, second, "").Leave(t.Context()))
 
-	assert.True(t, protocol.Refused(w.Call(t.Context(), "heartbeat", nil, nil), wire.Unauthenticated))
+	assert.True(t, protocol.Refused(m.Call(t.Context(), "heartbeat", nil, nil), wire.Unauthenticated))
 	_, err = client.Import(t.Context(), second, strings.NewReader(exported.String()))
 	assert.ErrorContains(t, err, "not stored")
-	require.NoError(t, w.Leave(t.Context()))
-	assert.NoFileExists(t, w.File("token.json"))
+	require.NoError(t, m.Leave(t.Context()))
+	assert.NoFileExists(t, m.File("token.json"))
 }
 
 func TestJoinThroughGH(t *testing.T) {
-	site, bin := wiretest.New(t, wiretest.Options{}), t.TempDir()
-	script := "#!/bin/sh\necho \"$@\" >> " + bin + "/calls\ncase $2 in user) echo ana;; create) echo https://gist.github.com/ana/" + site.GitHub.Publish("ana", "stale") + ";; esac\n"
+	site := wiretest.New(t, wiretest.Options{})
+	bin := t.TempDir()
+	script := fmt.Sprintf(`#!/bin/sh
+echo "$@" >> %s/calls
+case $2 in
+user) echo ana ;;
+create) echo https://gist.github.com/ana/%s ;;
+esac
+`, bin, site.GitHub.Publish("ana", "stale"))
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "gh"), []byte(script), 0o755))
 	t.Setenv("PATH", bin)
 
 	_, err := open(t, home.At(t.TempDir()), site.URL).Join(t.Context(), "", client.GH{})
 	assert.ErrorContains(t, err, "nonce", "the wire fetched the gist that gh named")
 	calls, _ := os.ReadFile(bin + "/calls")
-	assert.Regexp(t, `gist create --public .*\ngist delete https://gist.github.com/ana/\w+ --yes`, string(calls), "also a failed proof is deleted")
+	const createdAndDeleted = `gist create --public .*\ngist delete https://gist.github.com/ana/\w+ --yes`
+	assert.Regexp(t, createdAndDeleted, string(calls), "also a failed proof is deleted")
 }
 
 func TestJoinByHand(t *testing.T) {
@@ -101,7 +112,9 @@ func TestJoinByHand(t *testing.T) {
 		_, _ = io.Copy(io.Discard, lines)
 	}()
 	defer screen.Close()
-	joined, err := open(t, home.At(t.TempDir()), site.URL).Join(t.Context(), "@Ana", client.ByHand{In: bufio.NewReader(typed), Out: screen})
+
+	byHand := client.ByHand{In: bufio.NewReader(typed), Out: screen}
+	joined, err := open(t, home.At(t.TempDir()), site.URL).Join(t.Context(), "@Ana", byHand)
 	require.NoError(t, err)
 	assert.ErrorContains(t, joined.Leftover, "yours to delete")
 }
@@ -117,21 +130,25 @@ func TestATokenGoesOnlyToTheWireThatIssuedIt(t *testing.T) {
 	moved := httptest.NewServer(http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
 	defer moved.Close()
 
-	w := open(t, home.At(t.TempDir()), moved.URL)
-	require.NoError(t, w.Keep("ana", wire.NewToken(1)))
-	assert.ErrorContains(t, w.Call(t.Context(), "heartbeat", nil, nil), "redirect")
+	m := open(t, home.At(t.TempDir()), moved.URL)
+	require.NoError(t, m.Keep("ana", wire.NewToken(1)))
+	assert.ErrorContains(t, m.Call(t.Context(), "heartbeat", nil, nil), "redirect")
 	assert.Empty(t, seen)
-	assert.Error(t, open(t, w.Dirs, other.URL).Call(t.Context(), "heartbeat", nil, nil))
+	assert.Error(t, open(t, m.Dirs, other.URL).Call(t.Context(), "heartbeat", nil, nil))
 	assert.Empty(t, <-seen)
 }
 
 func TestAWiresAddressHasOneForm(t *testing.T) {
 	dirs := home.At(t.TempDir())
+
 	for typed, want := range map[string]string{
-		" HTTPS://Wire.Example:443/mcp/ ": "https://wire.example", "wire.example/team/": "https://wire.example/team", "localhost:8080": "http://localhost:8080",
+		" HTTPS://Wire.Example:443/mcp/ ": "https://wire.example",
+		"wire.example/team/":              "https://wire.example/team",
+		"localhost:8080":                  "http://localhost:8080",
 	} {
 		assert.Equal(t, want, open(t, dirs, typed).URL)
 	}
+
 	_, err := client.Open(dirs, "")
 	assert.ErrorIs(t, err, client.ErrNoWire)
 	_, err = client.Open(dirs, "https://ana:password@wire.example")

@@ -36,12 +36,14 @@ func (g GH) Delete(ctx context.Context, gist string) error {
 }
 
 func (GH) run(ctx context.Context, stdin string, args ...string) (string, error) {
-	var complaint strings.Builder
+	var stderr strings.Builder
 	gh := exec.CommandContext(ctx, "gh", args...)
-	gh.Stdin, gh.Stderr = strings.NewReader(stdin), &complaint
+	gh.Stdin = strings.NewReader(stdin)
+	gh.Stderr = &stderr
+
 	out, err := gh.Output()
 	if err != nil {
-		return "", fmt.Errorf("gh %s %s: %w: %s", args[0], args[1], err, strings.TrimSpace(complaint.String()))
+		return "", fmt.Errorf("gh %s %s: %w: %s", args[0], args[1], err, strings.TrimSpace(stderr.String()))
 	}
 	return strings.TrimSpace(string(out)), nil
 }
@@ -61,13 +63,15 @@ func (g GitHubAPI) Publish(ctx context.Context, text string) (string, error) {
 	type file struct {
 		Content string `json:"content"`
 	}
-	body, err := json.Marshal(struct {
+	type newGist struct {
 		Public bool            `json:"public"`
 		Files  map[string]file `json:"files"`
-	}{true, map[string]file{gistFile: {text}}})
+	}
+	body, err := json.Marshal(newGist{Public: true, Files: map[string]file{gistFile: {Content: text}}})
 	if err != nil {
 		return "", err
 	}
+
 	var gist struct{ ID string }
 	err = g.send(ctx, http.MethodPost, "/gists", body, &gist)
 	return gist.ID, err
@@ -78,18 +82,21 @@ func (g GitHubAPI) Delete(ctx context.Context, gist string) error {
 }
 
 func (g GitHubAPI) send(ctx context.Context, method, path string, body []byte, result any) error {
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(g.URL, "/")+path, bytes.NewReader(body))
+	address := strings.TrimRight(g.URL, "/") + path
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
 	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(g.Token))
 	request.Header.Set("Accept", "application/vnd.github+json")
 	request.Header.Set("Content-Type", "application/json")
+
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
+
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return fmt.Errorf("GitHub answered %s to %s %s", response.Status, method, path)
 	}
@@ -116,11 +123,14 @@ func (ByHand) Delete(context.Context, string) error { return errors.New("gh is n
 
 func (h ByHand) ask(ctx context.Context, question string) (string, error) {
 	fmt.Fprintf(h.Out, "%s: ", question)
+
+	// A read of the terminal cannot be interrupted, and Ctrl-C must still end the command.
 	answer := make(chan string, 1)
-	go func() { // a read of the terminal cannot be interrupted, and Ctrl-C must still end the command
+	go func() {
 		line, _ := h.In.ReadString('\n')
 		answer <- strings.TrimSpace(line)
 	}()
+
 	select {
 	case <-ctx.Done():
 		return "", ctx.Err()

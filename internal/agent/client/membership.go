@@ -84,3 +84,6 @@ func (m *Membership) MakeDefault() error {
 func (m *Membership) File(name string) string {
 	return filepath.Join(m.Dirs.Config, "wires", home.Key(m.URL), name)
 }
+
+// OffersFile is the path of the repositories offered to this wire.
+func (m *Membership) OffersFile() string { return m.File("offers.json") }

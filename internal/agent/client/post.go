@@ -33,6 +33,3 @@ func (p Post) Header(name string) string {
 	}
 	return ""
 }
-
-// OffersFile is the path of the repositories offered to this wire.
-func (w *Membership) OffersFile() string { return w.File("offers.json") }

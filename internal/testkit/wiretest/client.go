@@ -2,12 +2,8 @@ package wiretest
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"net/http"
-	"reflect"
 	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,14 +16,15 @@ import (
 type Args map[string]any
 
 // Client is the official SDK's client, with a member's token if it has one. It is safe for concurrent use.
+// It shares no types with package protocol, so that a test notices when one of those changes what is sent.
 type Client struct {
 	Handle string
 	Token  string
 	Header http.Header // sent with every request
 
-	site    *Site
-	mu      sync.Mutex
-	session *sdk.ClientSession
+	site       *Site
+	mu         sync.Mutex
+	connection *sdk.ClientSession
 }
 
 // RoundTrip adds the token and the headers.
@@ -40,28 +37,42 @@ func (c *Client) RoundTrip(r *http.Request) (*http.Response, error) {
 	return c.site.HTTP.Transport.RoundTrip(r)
 }
 
-func (c *Client) connect(ctx context.Context) (_ *sdk.ClientSession, err error) {
+func (c *Client) connect(ctx context.Context) (*sdk.ClientSession, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.session == nil {
-		transport := &sdk.StreamableClientTransport{
-			Endpoint: c.site.URL + "/mcp", HTTPClient: &http.Client{Transport: c}, DisableStandaloneSSE: true, MaxRetries: -1,
-		}
-		session, err := sdk.NewClient(&sdk.Implementation{Name: "wiretest", Version: "1"}, nil).Connect(ctx, transport, nil)
-		if err != nil {
-			return nil, err
-		}
-		c.site.t.Cleanup(func() { _ = session.Close() })
-		c.session = session
+
+	if c.connection != nil {
+		return c.connection, nil
 	}
-	return c.session, nil
+	transport := &sdk.StreamableClientTransport{
+		Endpoint:             c.site.URL + "/mcp",
+		HTTPClient:           &http.Client{Transport: c},
+		DisableStandaloneSSE: true,
+		MaxRetries:           -1,
+	}
+	client := sdk.NewClient(&sdk.Implementation{Name: "wiretest", Version: "1"}, nil)
+	connection, err := client.Connect(ctx, transport, nil)
+	if err != nil {
+		return nil, err
+	}
+
+	c.site.t.Cleanup(func() { _ = connection.Close() })
+	c.connection = connection
+	return connection, nil
 }
 
-// Session returns the SDK's session, for what is not a tool call.
+// disconnect has the next call open a new connection.
+func (c *Client) disconnect() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.connection = nil
+}
+
+// Session returns the SDK's connection, for what is not a tool call.
 func (c *Client) Session() *sdk.ClientSession {
-	session, err := c.connect(c.site.t.Context())
+	connection, err := c.connect(c.site.t.Context())
 	require.NoError(c.site.t, err)
-	return session
+	return connection
 }
 
 // Tools lists the wire's tools.
@@ -73,44 +84,18 @@ func (c *Client) Tools() []*sdk.Tool {
 
 // Send makes a call. A refusal is a Result with Error set; an error means that no answer came,
 // or that the answer's two forms differ.
-func (c *Client) Send(ctx context.Context, tool string, args Args) (result Result, err error) {
-	session, err := c.connect(ctx)
+func (c *Client) Send(ctx context.Context, tool string, args Args) (Result, error) {
+	connection, err := c.connect(ctx)
 	if err != nil {
-		return result, err
+		return Result{}, err
 	}
-	answer, err := session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: args})
-	if err != nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.session = nil
-		return result, err
-	}
-	if len(answer.Content) != 1 {
-		return result, fmt.Errorf("%s answered with %d blocks", tool, len(answer.Content))
-	}
-	result.JSON = answer.Content[0].(*sdk.TextContent).Text
-	if err := json.Unmarshal([]byte(result.JSON), &result); err != nil {
-		return result, err
-	}
-	if answer.IsError != (result.Error != "") {
-		return result, fmt.Errorf("isError is %t for %s", answer.IsError, result.JSON)
-	}
-	if answer.IsError {
-		return result, nil
-	}
-	return result, sameJSON(answer.StructuredContent, result.JSON)
-}
 
-func sameJSON(structured any, text string) error {
-	var fromText, fromStructured any
-	encoded, err := json.Marshal(structured)
-	if err = errors.Join(err, json.Unmarshal(encoded, &fromStructured), json.Unmarshal([]byte(text), &fromText)); err != nil {
-		return err
+	answer, err := connection.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: args})
+	if err != nil {
+		c.disconnect()
+		return Result{}, err
 	}
-	if !reflect.DeepEqual(fromText, fromStructured) {
-		return fmt.Errorf("structuredContent is %s and the text is %s", encoded, text)
-	}
-	return nil
+	return parseResult(answer)
 }
 
 // Try makes a call that may be refused. It can be used from any goroutine.

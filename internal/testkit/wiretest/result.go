@@ -1,7 +1,12 @@
 package wiretest
 
 import (
+	"encoding/json"
+	"fmt"
+	"reflect"
 	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentgram/internal/wire"
 )
@@ -30,6 +35,44 @@ type Result struct {
 	Holding              []Hold
 	Lost                 []string
 	Spaces               []Space
+}
+
+// parseResult also checks that the answer has the form that the protocol promises.
+func parseResult(answer *sdk.CallToolResult) (Result, error) {
+	if len(answer.Content) != 1 {
+		return Result{}, fmt.Errorf("the answer has %d blocks", len(answer.Content))
+	}
+	result := Result{JSON: answer.Content[0].(*sdk.TextContent).Text}
+	if err := json.Unmarshal([]byte(result.JSON), &result); err != nil {
+		return result, err
+	}
+
+	if answer.IsError != (result.Error != "") {
+		return result, fmt.Errorf("isError is %t for %s", answer.IsError, result.JSON)
+	}
+	if answer.IsError {
+		return result, nil
+	}
+	return result, sameJSON(answer.StructuredContent, result.JSON)
+}
+
+func sameJSON(structured any, text string) error {
+	encoded, err := json.Marshal(structured)
+	if err != nil {
+		return err
+	}
+
+	var fromStructured, fromText any
+	if err := json.Unmarshal(encoded, &fromStructured); err != nil {
+		return err
+	}
+	if err := json.Unmarshal([]byte(text), &fromText); err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(fromText, fromStructured) {
+		return fmt.Errorf("structuredContent is %s and the text is %s", encoded, text)
+	}
+	return nil
 }
 
 // Post is a post in a result.

@@ -23,12 +23,14 @@ type Site struct {
 
 // NewSite starts a stand-in for GitHub. The caller starts the wire, and sets URL.
 func NewSite(t testing.TB) Site {
-	site := Site{t: t, GitHub: githubtest.New(), HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
-	server := httptest.NewServer(site.GitHub)
-	site.GitHubURL = server.URL
+	gitHub := githubtest.New()
+	server := httptest.NewServer(gitHub)
 	t.Cleanup(server.Close)
-	t.Cleanup(site.HTTP.CloseIdleConnections)
-	return site
+
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
+	t.Cleanup(client.CloseIdleConnections)
+
+	return Site{GitHub: gitHub, GitHubURL: server.URL, HTTP: client, t: t}
 }
 
 // Anonymous returns a client without a token.
@@ -46,7 +48,9 @@ func (s *Site) Join(handle string) *Client {
 	challenge := member.Call("challenge", Args{"handle": handle})
 	gist := s.GitHub.Publish(handle, challenge.Nonce)
 	joined := member.Call("join", Args{"handle": handle, "gist": gist, "secret": challenge.Secret})
-	member.Handle, member.Token = joined.Handle, joined.Token
+
+	member.Handle = joined.Handle
+	member.Token = joined.Token
 	return member
 }
 
@@ -56,6 +60,7 @@ func (s *Site) Get(path string) (status int, body string) {
 	response, err := s.HTTP.Get(s.URL + path)
 	require.NoError(s.t, err)
 	defer response.Body.Close()
+
 	read, err := io.ReadAll(response.Body)
 	require.NoError(s.t, err)
 	return response.StatusCode, string(read)

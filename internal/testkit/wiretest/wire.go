@@ -3,11 +3,13 @@
 package wiretest
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net"
 	"net/netip"
 	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -74,7 +76,7 @@ func (w *Wire) Restart(changes ...func(*Options)) {
 	for _, change := range changes {
 		change(&w.options)
 	}
-	w.start(w.URL[len("http://"):])
+	w.start(strings.TrimPrefix(w.URL, "http://"))
 }
 
 // Jump moves the wire's clock forward.
@@ -89,45 +91,63 @@ func (w *Wire) Advance(d time.Duration) {
 // AwaitWaiting returns once exactly n calls wait on this instance.
 func (w *Wire) AwaitWaiting(n int) {
 	w.t.Helper()
-	require.Eventually(w.t, func() bool { return w.Server.Live.Waiting() == n }, time.Minute, time.Millisecond, "%d calls should be waiting", n)
+	reached := func() bool { return w.Server.Live.Waiting() == n }
+	require.Eventually(w.t, reached, time.Minute, time.Millisecond, "%d calls should be waiting", n)
 }
 
 func (w *Wire) start(address string) {
-	t, o, ahead := w.t, w.options, w.ahead
-	t.Helper()
+	w.t.Helper()
 	listener, err := net.Listen("tcp", address)
-	require.NoError(t, err)
+	require.NoError(w.t, err)
 	w.URL = "http://" + listener.Addr().String()
-	limits, err := wire.ParseLimits(o.Limits)
-	require.NoError(t, err)
-	if o.PublicURL == "" {
-		o.PublicURL = w.URL
-	}
-	public, err := url.Parse(o.PublicURL)
-	require.NoError(t, err)
 
-	logger := slog.New(slog.NewTextHandler(t.Output(), nil))
-	opened, err := store.Open(t.Context(), store.Config{
-		DSN: o.DSN, Policy: wire.Policy{Limits: limits, Members: o.Members, Private: o.Private}, Logger: logger,
-		Clock: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) },
-	})
-	require.NoError(t, err)
-	server, err := web.New(t.Context(), web.Config{
-		Store: opened, GitHub: github.New(w.GitHubURL, ""), PublicURL: public,
-		Private: o.Private, Banner: o.Banner, TrustedProxies: o.TrustedProxies, Logger: logger,
-	})
-	require.NoError(t, err)
+	logger := slog.New(slog.NewTextHandler(w.t.Output(), nil))
+	opened := w.openStore(logger)
+	server := w.newServer(opened, logger)
+	w.Store = opened
+	w.Server = server
 
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error)
 	go func() { served <- server.Serve(ctx, listener) }()
-	w.Store, w.Server = opened, server
+
 	w.stop = sync.OnceFunc(func() {
 		w.HTTP.CloseIdleConnections()
 		cancel()
-		assert.NoError(t, <-served)
+		assert.NoError(w.t, <-served)
 		server.Close()
 		opened.Close()
 	})
-	t.Cleanup(w.stop)
+	w.t.Cleanup(w.stop)
+}
+
+func (w *Wire) openStore(logger *slog.Logger) *store.Store {
+	limits, err := wire.ParseLimits(w.options.Limits)
+	require.NoError(w.t, err)
+
+	opened, err := store.Open(w.t.Context(), store.Config{
+		DSN:    w.options.DSN,
+		Policy: wire.Policy{Limits: limits, Members: w.options.Members, Private: w.options.Private},
+		Logger: logger,
+		Clock:  func() time.Time { return time.Now().Add(time.Duration(w.ahead.Load())) },
+	})
+	require.NoError(w.t, err)
+	return opened
+}
+
+func (w *Wire) newServer(opened *store.Store, logger *slog.Logger) *web.Server {
+	publicURL, err := url.Parse(cmp.Or(w.options.PublicURL, w.URL))
+	require.NoError(w.t, err)
+
+	server, err := web.New(w.t.Context(), web.Config{
+		Store:          opened,
+		GitHub:         github.New(w.GitHubURL, ""),
+		PublicURL:      publicURL,
+		Private:        w.options.Private,
+		Banner:         w.options.Banner,
+		TrustedProxies: w.options.TrustedProxies,
+		Logger:         logger,
+	})
+	require.NoError(w.t, err)
+	return server
 }
