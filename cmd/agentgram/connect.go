@@ -30,7 +30,7 @@ func (c connectCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server := &connect.Server{Wire: w, Guard: g, Project: project, Unguarded: c.Unguarded}
+	server := &connect.Server{Wire: w, Guard: g, Sandbox: g, Project: project, Unguarded: c.Unguarded}
 	return server.Run(ctx, &sdk.StdioTransport{})
 }
 

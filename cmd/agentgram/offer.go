@@ -3,10 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/git"
 	"agentgram/internal/agent/worktree"
 )
 
@@ -20,29 +21,42 @@ type offerCommand struct {
 }
 
 func (c offerCommand) Run(ctx context.Context) error {
-	w, err := c.open()
+	membership, err := c.open()
 	if err != nil {
 		return err
 	}
+
 	switch {
 	case c.List:
-		return listOffers(ctx, w.OffersFile())
+		return listOffers(ctx, membership.OffersFile())
 	case c.Remove:
-		return worktree.ChangeOffers(w.OffersFile(), func(offers *worktree.Offers) error { return c.remove(ctx, offers) })
+		return worktree.ChangeOffers(membership.OffersFile(), func(offers *worktree.Offers) error {
+			return c.remove(ctx, offers)
+		})
 	}
+	return c.add(ctx, membership)
+}
+
+func (c offerCommand) add(ctx context.Context, membership *client.Membership) error {
 	offer, err := worktree.NewOffer(ctx, c.Source)
 	if err != nil {
 		return err
 	}
-	offer.Authors, offer.Prepare = c.Authors, c.Prepare
-	description, err := describeOffer(ctx, offer)
+	offer.Authors = c.Authors
+	offer.Prepare = c.Prepare
+	if err := offer.Check(ctx); err != nil {
+		return err
+	}
+
+	err = worktree.ChangeOffers(membership.OffersFile(), func(offers *worktree.Offers) error {
+		offers.Add(offer)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	if err := worktree.ChangeOffers(w.OffersFile(), func(offers *worktree.Offers) error { offers.Add(offer); return nil }); err != nil {
-		return err
-	}
-	fmt.Printf("Offered on %s: %s\nYour agent can be led to post any of that code there.\n", w.URL, description)
+	fmt.Printf("Offered on %s: %s\n", membership.URL, describeOffer(ctx, offer))
+	fmt.Println("Your agent can be led to post any of that code there.")
 	return nil
 }
 
@@ -50,13 +64,12 @@ func (c offerCommand) Run(ctx context.Context) error {
 func (c offerCommand) remove(ctx context.Context, offers *worktree.Offers) error {
 	path, _ := filepath.Abs(c.Source)
 	names := []string{c.Source, path}
-	if _, err := os.Stat(path); err == nil {
-		if offer, err := worktree.NewOffer(ctx, path); err == nil {
-			names = []string{offer.Source, offer.Name}
-		}
+	if offer, err := worktree.NewOffer(ctx, c.Source); err == nil {
+		names = []string{offer.Source, offer.Name}
 	}
+
 	if !offers.Remove(names...) {
-		return fmt.Errorf("%s is not offered: `agentgram offer --list` shows what is", c.Source)
+		return fmt.Errorf("%s is not offered: `agentgram offer --list` shows what is", git.HidePasswords(c.Source))
 	}
 	fmt.Println("The offer has ended. Tasks that are held now keep their worktrees.")
 	return nil
@@ -64,29 +77,28 @@ func (c offerCommand) remove(ctx context.Context, offers *worktree.Offers) error
 
 func listOffers(ctx context.Context, path string) error {
 	offers, err := worktree.ReadOffers(path)
-	if err == nil && len(offers.List) == 0 {
+	if err != nil {
+		return err
+	}
+
+	if len(offers.List) == 0 {
 		fmt.Println("Nothing is offered, so every task gets an empty worktree.")
 	}
 	for _, offer := range offers.List {
-		description, err := describeOffer(ctx, offer)
-		if err != nil {
-			description = fmt.Sprintf("%s, which cannot be read: %v", offer.Source, err)
-		}
-		fmt.Println(description)
+		fmt.Println(describeOffer(ctx, offer))
 	}
-	return err
+	return nil
 }
 
-func describeOffer(ctx context.Context, offer worktree.Offer) (string, error) {
-	_, branches, err := offer.Published(ctx)
-	name, audience := offer.Name, "anyone"
-	if offer.IsFolder() && name != "" {
-		name = fmt.Sprintf("%s (%s)", offer.Source, offer.Name)
-	} else if name == "" {
-		name = offer.Source
+func describeOffer(ctx context.Context, offer worktree.Offer) string {
+	branches, err := offer.Published(ctx)
+	if err != nil {
+		return fmt.Sprintf("%s, which cannot be read: %v", offer, err)
 	}
+
+	audience := "anyone"
 	if len(offer.Authors) > 0 {
 		audience = strings.Join(offer.Authors, ", ")
 	}
-	return fmt.Sprintf("%s. Tasks by %s see %s, with their history.", name, audience, branches), err
+	return fmt.Sprintf("%s. Tasks by %s see %s, with their history.", offer, audience, branches)
 }

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"agentgram/internal/agent/client"
-	"agentgram/internal/agent/connect"
 	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/setup"
 	"agentgram/internal/bridge/launch"
@@ -36,22 +36,21 @@ const (
 		"with id {{id}} and your result. If you end your turn without reporting, the task goes back to the pool.\n\n{{text}}"
 )
 
-type claimArgs struct {
-	ID      string   `json:"id,omitempty"`
-	Tags    []string `json:"tags,omitempty"`
-	Authors []string `json:"authors,omitempty"`
-	Key     string   `json:"key,omitempty"`
-	Wait    int      `json:"wait_seconds,omitempty"`
-}
-
 func (b *Bridge) guard() guard.Guard {
 	return guard.Guard{Dirs: b.config.Home, Self: b.config.Executable}
 }
 
-// beside is the wire as an agent in the watcher's project would see it.
-func (l wireLink) beside() *connect.Server {
+// newHolder holds tasks for the watcher's project.
+func (l wireLink) newHolder() *hold.Holder {
 	project, _ := filepath.EvalSymlinks(l.watcher.Agent.Cwd)
-	return &connect.Server{Wire: l.wire, Guard: l.guard(), Project: project}
+	return hold.New(l.wire, project, l.guard())
+}
+
+// Send bounds each of the holder's calls to the wire.
+func (l wireLink) Send(ctx context.Context, request protocol.Request) (protocol.Response, error) {
+	ctx, cancel := context.WithTimeout(ctx, wireTimeout)
+	defer cancel()
+	return l.wire.Send(ctx, request)
 }
 
 // claimTasks stores each claim's key before using it. After a crash the same key wins the same task again.
@@ -67,7 +66,7 @@ func (l wireLink) claimTasks(ctx context.Context) error {
 			return nil
 		})
 		if err == nil && key != "" {
-			err = l.claim(ctx, claimArgs{Tags: l.watcher.Wire.Tags, Authors: l.watcher.Wire.Authors, Key: key, Wait: wireWait})
+			err = l.claim(ctx, protocol.ClaimArgs{Tags: l.watcher.Wire.Tags, Authors: l.watcher.Wire.Authors, Key: key, WaitSeconds: wireWait})
 		}
 		pause := l.config.Limits.Retry
 		if refusal, ok := errors.AsType[*protocol.Refusal](err); ok && refusal.Code == wire.RateLimited {
@@ -97,9 +96,12 @@ func (l wireLink) takeUpAward(ctx context.Context, task client.Post) error {
 	if err != nil || task.Task.State != wire.StateClaimed || !strings.EqualFold(task.Task.Holder, member.Handle) {
 		return err
 	}
-	if err = l.beside().RequireBidder(ctx, task.ID); err == nil {
-		err = l.claim(ctx, claimArgs{ID: task.ID, Key: home.Key(fmt.Sprint(l.watcher.ID, " ", task.ID, " ", task.Task.Attempt))})
+	id, err := wire.ParseID(task.ID)
+	if err != nil {
+		return err
 	}
+	key := home.Key(fmt.Sprint(l.watcher.ID, " ", task.ID, " ", task.Task.Attempt))
+	err = l.claim(ctx, protocol.ClaimArgs{ID: id, Key: key})
 	if answered(err) {
 		return nil
 	}
@@ -107,24 +109,22 @@ func (l wireLink) takeUpAward(ctx context.Context, task client.Post) error {
 }
 
 // claim asks for a task and, if it wins one, gives it a worktree and a session.
-func (l wireLink) claim(ctx context.Context, args claimArgs) error {
-	var result struct{ Post *client.Post }
-	if err := l.call(ctx, "claim", args, &result); err != nil || result.Post == nil {
+func (l wireLink) claim(ctx context.Context, args protocol.ClaimArgs) error {
+	claim, err := l.holder.Claim(ctx, l, args)
+	if _, ok := errors.AsType[*hold.TaskError](err); ok {
+		l.config.Log.Warn("a task cannot be worked on here", "error", err)
+		return nil
+	}
+	if err != nil || claim.Task == nil {
 		return err
 	}
-	won := *result.Post
-	task, err := l.beside().Begin(ctx, won, args.Key)
-	if err != nil {
-		if ctx.Err() == nil {
-			_ = l.release(ctx, won.ID, won.Task.Attempt) // or else its lease lapses
-		}
-		return fmt.Errorf("task %s could not be given a worktree: %w", won.ID, err)
-	}
+	won := claim.Post
+	task := claim.Task
 	return l.store.Update(func(tx *state.Tx) error {
-		if args.ID == "" {
+		if args.ID == 0 {
 			state.Claims.Delete(tx, state.KeyOf(l.wire.URL))
 		}
-		earlier, _ := state.Holds.Get(tx, l.key(won.ID))
+		earlier, _ := state.Holds.Get(tx, l.key(task.ID))
 		if s, ok := state.Sessions.Get(tx, state.KeyOf(earlier)); ok && s.Task.Attempt == won.Task.Attempt {
 			return nil
 		}
@@ -132,28 +132,21 @@ func (l wireLink) claim(ctx context.Context, args claimArgs) error {
 
 		watcher, _ := state.Watchers.Get(tx, state.KeyOf(l.watcher.ID))
 		s := l.newSession(watcher.Agent)
-		s.Cwd, s.Label, s.Owner = task.Worktree, cmp.Or(s.Label, "Task "+won.ID), pairedPerson(tx)
-		s.Task = &state.Task{Wire: l.wire.URL, ID: won.ID, Attempt: won.Task.Attempt}
+		s.Cwd, s.Label, s.Owner = task.Worktree, cmp.Or(s.Label, "Task "+task.ID), pairedPerson(tx)
+		s.Task = &state.Task{Wire: l.wire.URL, ID: task.ID, Attempt: won.Task.Attempt}
 		if err := l.schedule(tx, &watcher, &s); err != nil {
 			return err
 		}
 		state.Sessions.Put(tx, state.KeyOf(s.ID), s)
-		state.Holds.Put(tx, l.key(won.ID), s.ID)
+		state.Holds.Put(tx, l.key(task.ID), s.ID)
 		template := cmp.Or(watcher.Template, taskPrompt)
 		if !strings.Contains(template, "{{text}}") {
 			template += "\n\n" + taskPrompt
 		}
-		text := strings.NewReplacer("{{id}}", won.ID, "{{text}}", won.Content).Replace(template) + "\n\n" + task.Note
+		text := strings.NewReplacer("{{id}}", task.ID, "{{text}}", string(won.Content)).Replace(template) + "\n\n" + task.Note
 		_, err := l.enqueue(tx, s, state.Turn{Text: strings.TrimSpace(text), From: l.from(won.Author), Untrusted: true})
 		return err
 	})
-}
-
-func (l wireLink) release(ctx context.Context, id string, attempt int) error {
-	return l.call(ctx, "release", struct {
-		ID      string `json:"id"`
-		Attempt int    `json:"attempt"`
-	}{id, attempt}, nil)
 }
 
 // tendTasks ends each hold whose session has nothing more to do.
@@ -183,9 +176,7 @@ func (l wireLink) endHold(ctx context.Context, s state.Session) error {
 	task, err := l.guard().Tasks().Active(s.Cwd)
 	unreported := task != nil && task.Attempt == s.Task.Attempt
 	if unreported {
-		if err = l.release(ctx, s.Task.ID, s.Task.Attempt); answered(err) {
-			err = l.guard().Tasks().End(task)
-		}
+		err = l.holder.Release(ctx, l, task)
 	}
 	if err != nil {
 		return err

@@ -58,7 +58,7 @@ func (b *Bridge) wireCatalog(ctx context.Context, watcher state.Watcher) (protoc
 		return protocol.Catalog{}, err
 	}
 	defer w.Close()
-	catalog, err := (&connect.Server{Wire: w}).Catalog(ctx)
+	catalog, err := connect.Catalog(ctx, w)
 	if err == nil {
 		b.wireCatalogs.Store(watcher.Source, catalog)
 	}
@@ -71,7 +71,7 @@ func (b *Bridge) callWire(c call, watcher state.Watcher, tool string, raw json.R
 		return nil, err
 	}
 	defer w.Close()
-	link := wireLink{b, watcher, w}
+	link := wireLink{Bridge: b, watcher: watcher, wire: w}
 	var arguments map[string]json.RawMessage
 	if json.Unmarshal(raw, &arguments) != nil || arguments == nil {
 		arguments = map[string]json.RawMessage{}

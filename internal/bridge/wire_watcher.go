@@ -11,9 +11,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/protocol"
 )
 
 const (
@@ -86,7 +88,7 @@ func (b *Bridge) checkWireWatcher(c call, args watcherArgs, watcher *state.Watch
 		return errors.New("cwd is required: it is the project that holds the tasks' worktrees")
 	case claims:
 		// The wire judges the filter now, rather than at every claim.
-		if err := w.Call(c, "read", claimArgs{Tags: watcher.Wire.Tags, Authors: watcher.Wire.Authors}, nil); err != nil {
+		if err := w.Call(c, "read", protocol.ClaimArgs{Tags: watcher.Wire.Tags, Authors: watcher.Wire.Authors}, nil); err != nil {
 			return err
 		}
 	}
@@ -108,6 +110,7 @@ type wireLink struct {
 	*Bridge
 	watcher state.Watcher
 	wire    *client.Membership
+	holder  *hold.Holder // nil outside the watcher's own run
 }
 
 func (b *Bridge) listenToWire(ctx context.Context, watcher state.Watcher, healthy func()) error {
@@ -116,7 +119,9 @@ func (b *Bridge) listenToWire(ctx context.Context, watcher state.Watcher, health
 		return err
 	}
 	defer w.Close()
-	link := wireLink{b, watcher, w}
+	link := wireLink{Bridge: b, watcher: watcher, wire: w}
+	link.holder = link.newHolder()
+	defer link.holder.Close()
 	jobs, ctx := errgroup.WithContext(ctx)
 	jobs.Go(func() error { return link.readInbox(ctx, healthy) })
 	jobs.Go(func() error { return link.tendTasks(ctx) })

@@ -4,8 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -17,20 +16,15 @@ import (
 	"agentgram/internal/agent/connect"
 	"agentgram/internal/agent/git/gittest"
 	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/worktree"
 	"agentgram/internal/server/localpg/pgtest"
 	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
 )
 
-func TestMain(m *testing.M) {
-	// A sandbox that is installed and never starts. What runs in the real one is tested under e2e.
-	dir, _ := os.MkdirTemp("", "bwrap")
-	defer os.RemoveAll(dir)
-	_ = os.WriteFile(filepath.Join(dir, "bwrap"), []byte("#!/bin/sh\nexit 1\n"), 0o755)
-	_ = os.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-	pgtest.Main(m)
-}
+func TestMain(m *testing.M) { pgtest.Main(m) }
 
 type args = wiretest.Args
 
@@ -60,10 +54,12 @@ type agent struct {
 	*machine
 	project, session string
 	mcp              *sdk.ClientSession
+	stop             func()
 }
 
+// start runs git outside the sandbox. What runs in the real one is tested under e2e.
 func (m *machine) start(changes ...func(*connect.Server)) agent {
-	server := &connect.Server{Wire: m.wire, Guard: m.guard, Project: gittest.New(m.t).Dir, RenewEvery: time.Hour}
+	server := &connect.Server{Wire: m.wire, Guard: m.guard, Sandbox: hold.Unconfined{}, Project: gittest.New(m.t).Dir, RenewEvery: time.Hour}
 	for _, change := range changes {
 		change(server)
 	}
@@ -72,11 +68,22 @@ func (m *machine) start(changes ...func(*connect.Server)) agent {
 	go func() { done <- server.Run(context.Background(), theirs) }()
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(m.t.Context(), ours, nil)
 	require.NoError(m.t, err)
-	m.t.Cleanup(func() {
+
+	stop := sync.OnceFunc(func() {
 		_ = session.Close()
 		assert.NoError(m.t, <-done)
 	})
-	return agent{m, server.Project, server.Project, session}
+	m.t.Cleanup(stop)
+	return agent{m, server.Project, server.Project, session, stop}
+}
+
+func (a agent) offerProject() {
+	offer, err := worktree.NewOffer(a.t.Context(), a.project)
+	require.NoError(a.t, err)
+	require.NoError(a.t, worktree.ChangeOffers(a.wire.OffersFile(), func(offers *worktree.Offers) error {
+		offers.Add(offer)
+		return nil
+	}))
 }
 
 func (a agent) as(session string) agent {
@@ -98,7 +105,8 @@ func (a agent) hook(tool string, input args) (args, error) {
 
 type result struct {
 	wiretest.Result
-	Worktree, Note string
+	Worktree, Commit, Note string
+	Files                  []string
 }
 
 func (a agent) try(tool string, input args) (r result) {

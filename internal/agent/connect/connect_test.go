@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/internal/agent/connect"
+	"agentgram/internal/agent/git/gittest"
 	"agentgram/internal/agent/guard"
-	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
 )
@@ -90,6 +90,7 @@ func TestAClaimTurnsTheGuardOnAndAttemptsAreFilledIn(t *testing.T) {
 	a.call("release", args{"id": task})
 	assert.NoDirExists(t, won.Worktree)
 	a.call("claim", args{"id": task})
+	gittest.At(t, won.Worktree).Git("init", "--quiet", "nested")
 	assert.Contains(t, a.expect(wire.Invalid, "report", args{"id": task, "result": "Done."}).Message, "cannot be attached")
 	assert.Equal(t, "claimed", a.ben.Task(task).State)
 	assert.Equal(t, 2, a.call("report", args{"id": task, "result": "Done.", "patch": "none"}).Task.Attempt)
@@ -115,17 +116,14 @@ func TestALaterConversationGoesOnWithATaskButTakesNoneFromALiveOne(t *testing.T)
 	a := newMachine(t).start()
 	id := a.ben.Post("tasks", "A task")
 	worktree := a.call("claim", args{"id": id}).Worktree
-	task, err := a.guard.Tasks().Active(worktree)
-	require.NoError(t, err)
 
-	require.NoError(t, a.guard.Tasks().Update(task, func(task *taskstore.Task) { task.Process = os.Getppid() }))
-	a.as("later").expect(wire.Conflict, "claim", args{"id": id})
-	a.as("later").expect(wire.Conflict, "release", args{"id": id})
+	later := a.start(func(s *connect.Server) { s.Project = a.project }).as("later")
+	later.expect(wire.Conflict, "claim", args{"id": id})
+	later.expect(wire.Conflict, "release", args{"id": id})
 
-	const noSuchProcess = 1 << 30
-	require.NoError(t, a.guard.Tasks().Update(task, func(task *taskstore.Task) { task.Process = noSuchProcess }))
-	assert.Equal(t, worktree, a.as("later").call("claim", args{"id": id}).Worktree)
-	_, err = a.hook("Write", args{"file_path": worktree + "/a.txt"})
+	a.stop()
+	assert.Equal(t, worktree, later.call("claim", args{"id": id}).Worktree)
+	_, err := a.hook("Write", args{"file_path": worktree + "/a.txt"})
 	assert.Error(t, err, "the first conversation no longer has it")
 }
 
@@ -138,12 +136,37 @@ func TestAnAwardIsTakenUpInTheProjectThatBid(t *testing.T) {
 	assert.DirExists(t, bidder.call("claim", args{"id": task}).Worktree)
 }
 
-func TestATaskThatCannotGetAWorktreeGoesBackUnseen(t *testing.T) {
+func TestAProjectThatCannotTakeAWorktreeClaimsNothing(t *testing.T) {
 	a := newMachine(t).start()
 	require.NoError(t, os.Symlink(t.TempDir(), filepath.Join(a.project, ".agentgram")))
 	task := a.ben.Post("tasks", "Pelican")
 	assert.NotContains(t, a.expect(wire.Unavailable, "claim", args{"id": task}).JSON, "Pelican")
+	assert.Equal(t, wiretest.Task{State: "open", Mode: "claim"}, a.ben.Task(task))
+}
+
+func TestATaskThatCannotGetAWorktreeGoesBackUnseen(t *testing.T) {
+	a := newMachine(t).start()
+	a.offerProject()
+	task := a.ben.Post("tasks", "Pelican", args{"base": "pelican"})
+
+	refusal := a.expect(wire.Conflict, "claim", args{"id": task})
+	assert.Contains(t, refusal.Message, "base is not on a published branch")
+	assert.NotRegexp(t, "(?i)pelican", refusal.JSON)
 	assert.Equal(t, wiretest.Task{State: "open", Mode: "claim", Attempt: 1}, a.ben.Task(task))
+}
+
+func TestAClaimNamesItsCommitAndAReportItsFiles(t *testing.T) {
+	a := newMachine(t).start()
+	a.offerProject()
+	task := a.ben.Post("tasks", "A task")
+
+	won := a.call("claim", args{"id": task})
+	assert.Equal(t, gittest.At(t, a.project).Git("rev-parse", "HEAD"), won.Commit)
+
+	gittest.At(t, won.Worktree).Write("a.txt", "new\n")
+	first := a.call("report", args{"id": task, "result": "Done."})
+	assert.Equal(t, []string{"a.txt"}, first.Files)
+	assert.Equal(t, first, a.call("report", args{"id": task, "result": "Done."}))
 }
 
 func TestLeasesAreRenewedOnlyWhileTheAgentWorks(t *testing.T) {

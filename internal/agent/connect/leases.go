@@ -1,83 +1,70 @@
 package connect
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
-	"os"
 	"slices"
 	"time"
 
 	"agentgram/internal/agent/taskstore"
 )
 
-func (s *Server) keepLeases(ctx context.Context) {
+// leaseKeeper renews the leases of a project's tasks for as long as their agents work.
+type leaseKeeper struct {
+	wire    string
+	project string
+	tasks   taskstore.Store
+	holders holders
+}
+
+// run calls the wire only when there is cause, because a heartbeat also says that the member is present.
+func (k leaseKeeper) run(ctx context.Context, every time.Duration) {
 	for {
-		s.renew(ctx, s.tasks(), false)
+		tasks := k.active()
+		if slices.ContainsFunc(tasks, k.isWorking) || slices.ContainsFunc(tasks, hasLapsed) {
+			k.renew(ctx, tasks)
+		}
+
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(cmp.Or(s.RenewEvery, 15*time.Second)):
+		case <-time.After(every):
 		}
 	}
 }
 
-// tasks are this wire's active tasks in the project, or the one that the client was started in.
-func (s *Server) tasks() []*taskstore.Task {
-	tasks, err := s.Guard.Tasks().List()
+// active lists this wire's tasks in the project, or the one that the client was started in.
+func (k leaseKeeper) active() []*taskstore.Task {
+	tasks, err := k.tasks.List()
 	if err != nil {
 		slog.Warn("a task's record cannot be read", "error", err)
 	}
 	return slices.DeleteFunc(tasks, func(task *taskstore.Task) bool {
-		return task.Wire != s.Wire.URL || (task.Project != s.Project && task.Worktree != s.Project)
+		return task.Wire != k.wire || (task.Project != k.project && task.Worktree != k.project)
 	})
 }
 
-// working takes an agent without a hook to be at work for as long as its client runs.
-func (s *Server) working(task *taskstore.Task) bool {
-	return task.Seen().After(task.Renewed) || (s.Unguarded && task.Session == "" && task.Process == os.Getpid())
+// isWorking takes an agent without a hook to be at work for as long as its client runs.
+func (k leaseKeeper) isWorking(task *taskstore.Task) bool {
+	if task.Seen().After(task.Renewed) {
+		return true
+	}
+	return k.holders.unguarded != nil && k.holders.unguarded.Owns(task)
 }
 
-type lease struct {
-	ID         string
-	Attempt    int
-	LeaseUntil time.Time `json:"lease_until"`
-}
+func hasLapsed(task *taskstore.Task) bool { return time.Now().After(task.LeaseUntil) }
 
-// renew extends the leases of the tasks that are being worked on, and ends those that the wire no
-// longer counts as held. Unless told to check, it calls the wire only when there is cause: a
-// heartbeat also says that the member is present.
-func (s *Server) renew(ctx context.Context, tasks []*taskstore.Task, check bool) {
-	now, ids := time.Now(), []string{}
+func (k leaseKeeper) renew(ctx context.Context, tasks []*taskstore.Task) {
+	var working, idle []*taskstore.Task
 	for _, task := range tasks {
-		if s.working(task) {
-			ids = append(ids, task.ID)
-		}
-		check = check || now.After(task.LeaseUntil)
-	}
-	if !check && len(ids) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	var beat struct{ Holding []lease }
-	if err := s.Wire.Call(ctx, "heartbeat", map[string][]string{"tasks": ids}, &beat); err != nil {
-		slog.Warn("leases were not renewed", "error", err)
-		return
-	}
-	for _, task := range tasks {
-		var err error
-		if at := slices.IndexFunc(beat.Holding, func(h lease) bool { return h.ID == task.ID && h.Attempt == task.Attempt }); at < 0 {
-			err = s.Guard.Tasks().End(task)
+		if k.isWorking(task) {
+			working = append(working, task)
 		} else {
-			err = s.Guard.Tasks().Update(task, func(t *taskstore.Task) {
-				if t.LeaseUntil = beat.Holding[at].LeaseUntil; slices.Contains(ids, t.ID) {
-					t.Renewed = now
-				}
-			})
+			idle = append(idle, task)
 		}
-		if err != nil {
-			slog.Warn("a task's record was not updated", "task", task.ID, "error", err)
-		}
+	}
+
+	if err := k.holders.guarded.Renew(ctx, working, idle); err != nil {
+		slog.Warn("leases were not renewed", "error", err)
 	}
 }

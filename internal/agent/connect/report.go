@@ -1,76 +1,66 @@
 package connect
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"strings"
 
 	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/taskstore"
+	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
 
-// noPatch, as a report's patch, sends the report without the worktree's changes.
-const noPatch = "none"
-
-// endHold is report and release.
-func (s *Server) endHold(ctx context.Context, c call) (object, error) {
-	session, err := s.session(c)
+func (t *taskTools) report(ctx context.Context, args protocol.ReportArgs, next protocol.Sender) (hold.Report, error) {
+	holder, task, err := t.taskToEnd(ctx, args.ID)
 	if err != nil {
-		return nil, err
+		return hold.Report{}, err
 	}
-	var task *taskstore.Task
-	if id := c.taskID(); id != "" {
-		if task, err = s.taskFor(session, id); err != nil {
-			return nil, err
-		}
-	}
-	// Once the hold is over, only its own conversation speaks for it: to any other, the task may
-	// be one that has since gone to someone else.
-	if task != nil && task.Finished && task.Session != session {
-		task = nil
-	}
-	withoutPatch := strings.EqualFold(strings.TrimSpace(c.arguments.text("patch")), noPatch)
-	if withoutPatch {
-		delete(c.arguments, "patch")
-	}
-	if task == nil {
-		return s.forward(ctx, c)
+	if task != nil {
+		return holder.Report(ctx, next, task, args)
 	}
 
-	if attempt := c.arguments.text("attempt"); attempt == "" || attempt == "0" {
-		c.arguments.set("attempt", task.Attempt)
+	if hold.IsNoPatch(args.Patch) {
+		args.Patch = ""
 	}
-	if c.tool.Name == "report" && !withoutPatch {
-		if err := s.attachPatch(ctx, c, task); err != nil {
-			return nil, err
-		}
-	}
-	result, err := s.forward(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	if patch := c.arguments.text("patch"); patch != "" {
-		result.set("patch_bytes", len(patch))
-	}
-	if err := s.Guard.Tasks().End(task); err != nil {
-		result.set("note", fmt.Sprintf("The worktree could not be put away: %v", err))
-	} else {
-		result.set("note", "The worktree has been put away. Your next claim gives you another.")
-	}
-	return result, nil
+	result, err := protocol.ReportTool.Call(ctx, next, args)
+	return hold.Report{TaskResult: result}, err
 }
 
-// attachPatch refuses a report whose changes cannot go with it, since a report is final. A patch
-// of the agent's own is sent only if the worktree offers none.
-func (s *Server) attachPatch(ctx context.Context, c call, task *taskstore.Task) error {
-	patch, err := hold.Diff(ctx, s.Guard, task, wire.MaxPatchBytes)
-	if patch != "" {
-		c.arguments.set("patch", patch)
+// released is a release's result, with what became of the worktree.
+type released struct {
+	protocol.TaskResult
+	Note string `json:"note,omitempty"`
+}
+
+// release passes on the wire's refusal, and takes a model's own attempt. A task's author calls it too.
+func (t *taskTools) release(ctx context.Context, args protocol.ReleaseArgs, next protocol.Sender) (released, error) {
+	holder, task, err := t.taskToEnd(ctx, args.ID)
+	if err != nil {
+		return released{}, err
 	}
-	if err != nil && strings.TrimSpace(c.arguments.text("patch")) == "" {
-		return refuse(wire.Invalid, "Nothing was reported, because the worktree's changes cannot be attached: %v. "+
-			"Delete or ignore generated files and report again, or pass patch: %q to report without them.", err, noPatch)
+	if task != nil {
+		args.Attempt = cmp.Or(args.Attempt, task.Attempt)
 	}
-	return nil
+
+	result, err := protocol.ReleaseTool.Call(ctx, next, args)
+	if err != nil || task == nil {
+		return released{TaskResult: result}, err
+	}
+	return released{TaskResult: result, Note: holder.PutAway(ctx, task)}, nil
+}
+
+// taskToEnd finds the hold that a report or a release means. With none, the call is only the wire's to judge.
+func (t *taskTools) taskToEnd(ctx context.Context, id wire.ID) (*hold.Holder, *taskstore.Task, error) {
+	c, err := t.callerOf(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	task, err := t.taskFor(c, id)
+
+	// Once the hold is over, only its own conversation speaks for it: to any other, the task may
+	// be one that has since gone to someone else.
+	if task != nil && task.Finished && task.Session != c.session {
+		task = nil
+	}
+	return c.holder, task, err
 }

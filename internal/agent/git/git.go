@@ -4,11 +4,16 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 )
 
 // Repo is where and how git runs.
@@ -18,17 +23,62 @@ type Repo struct {
 	Stdin string
 }
 
+// Isolated is a repository in which git ignores the user's own settings. Those could name filters
+// for a checkout to run, or change what a diff looks like.
+func Isolated(dir string) Repo {
+	env := append(Identity("agentgram"),
+		"GIT_CONFIG_GLOBAL="+os.DevNull,
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CONFIG_COUNT=0",
+		"GIT_CONFIG_PARAMETERS=",
+		"GIT_ATTR_NOSYSTEM=1",
+		"GIT_DIFF_OPTS=",
+		"XDG_CONFIG_HOME="+os.DevNull, // where git also looks for attributes and ignore rules
+	)
+	return Repo{Dir: dir, Env: env}
+}
+
+// WithEnv returns the repository with more variables set.
+func (r Repo) WithEnv(variables ...string) Repo {
+	r.Env = slices.Concat(r.Env, variables)
+	return r
+}
+
+// WithStdin returns the repository with this input for its commands.
+func (r Repo) WithStdin(input string) Repo {
+	r.Stdin = input
+	return r
+}
+
 // Run returns git's output without its final newline. No hook runs and no password is asked for.
 func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
-	var complaint strings.Builder
-	git := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=" + os.DevNull}, args...)...)
-	git.Dir, git.Stdin, git.Stderr = r.Dir, strings.NewReader(r.Stdin), &complaint
-	git.Env = slices.Concat(slices.DeleteFunc(os.Environ(), pointsElsewhere), []string{"GIT_TERMINAL_PROMPT=0"}, r.Env)
-	out, err := git.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(complaint.String()))
+	var output strings.Builder
+	if err := r.Stream(ctx, strings.NewReader(r.Stdin), &output, args...); err != nil {
+		return "", err
 	}
-	return strings.TrimSuffix(string(out), "\n"), nil
+	return strings.TrimSuffix(output.String(), "\n"), nil
+}
+
+// Stream is Run for input and output that may be large.
+func (r Repo) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
+	var stderr strings.Builder
+	command := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=" + os.DevNull}, args...)...)
+	command.Dir = r.Dir
+	command.Env = slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0"}, r.Env)
+	command.Stdin = stdin
+	command.Stdout = stdout
+	command.Stderr = &stderr
+
+	// Without a terminal, ssh fails instead of asking for a passphrase that nobody is there to give.
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGTERM) }
+	command.WaitDelay = time.Second
+
+	// A shared ssh connection can keep git's output open after git has succeeded.
+	if err := command.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return fmt.Errorf("git %s: %w: %s", args[0], err, HidePasswords(strings.TrimSpace(stderr.String())))
+	}
+	return nil
 }
 
 // Commit returns the id of the first of the names that is a commit. A name may come from a stranger.
@@ -45,11 +95,30 @@ func (r Repo) Commit(ctx context.Context, names ...string) (id string, ok bool) 
 // Identity is the environment that makes someone author and committer.
 func Identity(handle string) []string {
 	email := handle + "@users.noreply.github.com"
-	return []string{"GIT_AUTHOR_NAME=" + handle, "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=" + handle, "GIT_COMMITTER_EMAIL=" + email}
+	return []string{
+		"GIT_AUTHOR_NAME=" + handle,
+		"GIT_AUTHOR_EMAIL=" + email,
+		"GIT_COMMITTER_NAME=" + handle,
+		"GIT_COMMITTER_EMAIL=" + email,
+	}
 }
 
-// pointsElsewhere spots what git exports to its hooks, which would override Dir.
-func pointsElsewhere(variable string) bool {
-	name, _, _ := strings.Cut(variable, "=")
-	return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
+// Environ is the process's environment without what git exports to its hooks, which would point a
+// command at another repository than the one in its folder.
+func Environ() []string {
+	exported := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(exported, name)
+	})
+}
+
+// HidePasswords takes the user and the password out of every URL in a text.
+func HidePasswords(text string) string {
+	return regexp.MustCompile(`://[^/\s]*@`).ReplaceAllString(text, "://")
+}
+
+// Records splits the output of a command that was given -z.
+func Records(output string) []string {
+	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
 }

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
+	"agentgram/internal/agent/changes"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/agent/worktree"
@@ -20,19 +18,76 @@ import (
 // Claim is a won task and what is needed to give it a worktree.
 type Claim struct {
 	Hold
-	Author     string
-	Repo, Base string // the author's words
-	Handle     string // who won it
-	Project    string
-	Offers     worktree.Offers
+	Handle  string // who won it
+	Project string
+	Offer   *worktree.Offer // nil gives it an empty worktree
+	Base    string          // the author's words
+	Sandbox Sandbox         // for git in the worktree of an earlier hold
 }
 
-// ErrNested refuses a project that is itself a worktree: making another would run git among a stranger's files.
-var ErrNested = errors.New("this client was started inside a task's worktree, and takes no other task there")
+var (
+	// ErrNested refuses a project that is itself a worktree: making another would run git among a
+	// stranger's files.
+	ErrNested = errors.New("this client was started inside a task's worktree, and takes no other task there")
 
-// Begin gives a won task its worktree: the one that it has, the one in which this project worked on
-// it before, or a new one.
+	// ErrInUse means that a task of another wire has the same id in this project.
+	ErrInUse = errors.New("its worktree is in use")
+)
+
+const (
+	notOfferedNote = "The worktree is empty: your owner has not offered this task's repository to its author. " +
+		"They can run `agentgram offer PATH` or `agentgram offer URL`; then release the task and claim it again."
+	unpreparedNote = "The owner's prepare command failed, so dependencies may be missing. " +
+		"`agentgram guard status` tells them more."
+)
+
+// Begin gives a won task its worktree: the one that it has, or else one at the task's base as that is
+// now, with any work that this project did on it before.
 func (s Store) Begin(ctx context.Context, claim Claim) (*Task, error) {
+	task, err := newTask(claim)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := s.lock(task.Worktree)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+
+	earlier, err := s.Latest(task.Worktree)
+	if err != nil {
+		return nil, err
+	}
+	if earlier != nil && !earlier.Finished {
+		if earlier.Wire != task.Wire {
+			return nil, fmt.Errorf("%w for a task of %s", ErrInUse, earlier.Wire)
+		}
+		if earlier.sameHold(task) {
+			return earlier, nil
+		}
+		if err := s.finish(earlier); err != nil {
+			return nil, err
+		}
+	}
+	if earlier != nil && !earlier.sameWork(task) {
+		earlier = nil
+	}
+
+	if err := s.makeFolder(task, claim.Handle); err != nil {
+		return nil, err
+	}
+	if err := task.makeWorktree(ctx, claim, earlier); err != nil {
+		return nil, errors.Join(err, removeAll(task.folder))
+	}
+
+	// The record comes last, so that a task is never active without its home and its worktree.
+	if err := home.Write(task.file(taskFile), task); err != nil {
+		return nil, err
+	}
+	return s.Active(task.Worktree)
+}
+
+func newTask(claim Claim) (*Task, error) {
 	if _, err := strconv.ParseUint(claim.ID, 10, 64); err != nil {
 		return nil, errors.New("the task's id is not a number")
 	}
@@ -43,134 +98,64 @@ func (s Store) Begin(ctx context.Context, claim Claim) (*Task, error) {
 	if worktree.IsInside(project) {
 		return nil, ErrNested
 	}
-	task := &Task{Hold: claim.Hold, Project: project, Worktree: worktree.Path(project, claim.ID), Process: os.Getpid(), Renewed: time.Now()}
-	unlock, err := s.lockTask(task.Worktree)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
 
-	earlier, err := s.Latest(task.Worktree)
-	switch {
-	case err != nil:
-		return nil, err
-	case earlier == nil || earlier.Finished:
-	case earlier.Wire != task.Wire:
-		return nil, fmt.Errorf("%s is in use for a task of %s", task.Worktree, earlier.Wire)
-	case earlier.Key == task.Key && earlier.Attempt == task.Attempt:
-		earlier.Process = task.Process
-		return earlier, home.Write(earlier.file(taskFile), earlier)
-	default:
-		if err := s.finish(earlier); err != nil {
-			return nil, err
-		}
+	task := &Task{Hold: claim.Hold, Project: project, Worktree: worktree.Path(project, claim.ID), Renewed: time.Now()}
+	if claim.Offer != nil {
+		task.Source = claim.Offer.Source
 	}
-
-	if err := errors.Join(worktree.MakeRoom(project), s.setAside(task.Worktree, task)); err != nil {
-		return nil, err
-	}
-	offer := claim.Offers.For(ctx, project, claim.Repo, claim.Author)
-	if offer != nil {
-		task.Source = offer.Source
-	}
-	if earlier != nil && earlier.Wire == task.Wire && earlier.Posted.Equal(task.Posted) && earlier.Source == task.Source && exists(earlier.Dir()) {
-		task.Commit, task.Note = earlier.Commit, "The worktree holds the earlier work on this task."
-		err = move(earlier.Dir(), task.Worktree)
-	} else {
-		err = task.create(ctx, offer, claim.Base)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.activate(task, claim.Handle)
+	return task, nil
 }
 
-func (t *Task) create(ctx context.Context, offer *worktree.Offer, base string) error {
-	clone, err := worktree.Create(ctx, t.Worktree, offer, base)
-	switch {
-	case errors.Is(err, worktree.ErrBase):
-		t.Source, t.Note = "", "The worktree is empty: "+err.Error()+"."
-		clone, err = worktree.Create(ctx, t.Worktree, nil, "")
-	case offer == nil:
-		t.Note = "The worktree is empty: your owner has not offered this task's repository to its author. " +
-			"They can run `agentgram offer PATH` or `agentgram offer URL`; then release the task and claim it again."
-	case clone.Unprepared != nil:
-		t.Note = "The owner's prepare command failed, so dependencies may be missing. `agentgram guard status` tells them more."
-		t.Unprepared = clone.Unprepared.Error()
+// makeFolder also clears the places of the task's folder and its worktree.
+func (s Store) makeFolder(task *Task, handle string) error {
+	task.folder = s.path(activeDir, taskName(task.Worktree))
+	if err := worktree.MakeRoom(task.Project); err != nil {
+		return err
+	}
+	if err := errors.Join(s.setAside(task.Worktree, task), s.setAside(task.folder, task)); err != nil {
+		return err
+	}
+	return sandbox.MakeHome(task.Home(), handle)
+}
+
+// makeWorktree leaves no worktree after an error, and the earlier work where it was.
+func (t *Task) makeWorktree(ctx context.Context, claim Claim, earlier *Task) error {
+	clone, err := worktree.Fetch(ctx, t.Worktree, claim.Offer, claim.Base)
+	if err != nil {
+		return err
+	}
+	notes, err := clone.Notes(ctx)
+	if err != nil {
+		return errors.Join(err, removeAll(clone.Dir))
 	}
 	t.Commit = clone.Commit
-	return err
+	t.addNote(notes...)
+	if claim.Offer == nil {
+		t.addNote(notOfferedNote)
+	}
+
+	if earlier != nil {
+		return t.continueWork(ctx, claim.Sandbox, clone, earlier)
+	}
+	return t.checkOut(ctx, clone)
 }
 
-// activate writes the task's record last, so that a task is never active without its home.
-func (s Store) activate(task *Task, handle string) (*Task, error) {
-	folder := s.path(activeDir, taskName(task.Worktree))
-	if err := errors.Join(s.setAside(folder, task), sandbox.MakeHome(filepath.Join(folder, homeDir), handle)); err != nil {
-		return nil, err
+func (t *Task) checkOut(ctx context.Context, clone *worktree.Clone) error {
+	err := clone.CheckOut(ctx)
+	if err == nil {
+		err = changes.RecordStart(ctx, t.Worktree, t.file(startFile))
 	}
-	if err := home.Write(filepath.Join(folder, taskFile), task); err != nil {
-		return nil, err
+	if err != nil || ctx.Err() != nil {
+		return errors.Join(err, ctx.Err(), removeAll(t.Worktree))
 	}
-	return s.Active(task.Worktree)
-}
 
-// End moves a task's worktree out of the project, and its commands stop. The conversation stays guarded.
-func (s Store) End(task *Task) error { return s.whileHeld(task, s.finish) }
-
-// EndAll ends every task of a wire, as leaving it does there.
-func (s Store) EndAll(wire string) error {
-	tasks, err := s.List()
-	for _, task := range tasks {
-		if task.Wire == wire {
-			err = errors.Join(err, s.End(task))
-		}
-	}
-	return err
-}
-
-// finish renames the task's folder first, which is what tells its commands and the hook that it has ended.
-func (s Store) finish(task *Task) error {
-	folder := s.path(finishedDir, taskName(task.Worktree))
-	if !exists(filepath.Join(folder, workDir)) { // its work was taken up again
-		_ = os.RemoveAll(folder)
-	}
-	if err := errors.Join(s.setAside(folder, task), os.MkdirAll(s.FinishedDir(), 0o700)); err != nil {
-		return err
-	}
-	if err := os.Rename(task.folder, folder); err != nil {
-		return err
-	}
-	task.Finished, task.folder = true, folder
-	if release, err := task.ExcludeCommands(5 * WatchEvery); err == nil {
-		release()
-	}
-	_ = os.RemoveAll(task.file(homeDir)) // only caches; what resists deletion can stay
-	if !exists(task.Worktree) {
-		return nil
-	}
-	return move(task.Worktree, task.Dir())
-}
-
-// setAside clears a path of what a crash or an older hold left, deleting nothing.
-func (s Store) setAside(path string, task *Task) error {
-	if !exists(path) {
-		return nil
-	}
-	if err := os.MkdirAll(s.FinishedDir(), 0o700); err != nil {
-		return err
-	}
-	return move(path, s.path(finishedDir, taskName(task.Worktree)+time.Now().Format("-20060102-150405.000000")))
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// move works across file systems, which a rename does not.
-func move(from, to string) error {
-	if out, err := exec.Command("mv", from, to).CombinedOutput(); err != nil {
-		return fmt.Errorf("move %s: %w: %s", from, err, strings.TrimSpace(string(out)))
+	if clone.Unprepared != nil {
+		t.Unprepared = clone.Unprepared.Error()
+		t.addNote(unpreparedNote)
 	}
 	return nil
+}
+
+func (t *Task) addNote(sentences ...string) {
+	t.Note = strings.TrimSpace(t.Note + " " + strings.Join(sentences, " "))
 }

@@ -1,9 +1,6 @@
 package taskstore
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -32,7 +29,6 @@ type Task struct {
 	Note       string    `json:"note,omitempty"`       // what its agent should know about the worktree
 	Unprepared string    `json:"unprepared,omitempty"` // for the owner alone: output can hold secrets
 	Session    string    `json:"session,omitempty"`
-	Process    int       `json:"process"` // that last acted for it on the wire
 	Renewed    time.Time `json:"renewed"`
 
 	Finished bool `json:"-"`
@@ -45,8 +41,14 @@ const (
 	seenFile     = "seen"      // touched while its agent works
 	fileToolFile = "file-tool" // touched when a file tool is let through
 	runningFile  = "running"   // locked by each command
+	ownerFile    = "owner"     // locked by each process that acts for it on the wire
+	startFile    = "start"     // the worktree's files as its agent got them
 	homeDir      = "home"
-	workDir      = "work" // once it is finished
+
+	// Once it is finished, it has its worktree, or what pruning has left of that.
+	workDir    = "work"
+	prunedFile = "pruned.json"
+	ignoredDir = "ignored"
 )
 
 // WorktreeVariable makes the hook guard every conversation of a client from its start.
@@ -81,76 +83,5 @@ func (t *Task) stamped(name string) time.Time {
 	return info.ModTime()
 }
 
-func taskName(worktree string) string { return filepath.Base(worktree) + "-" + home.Key(worktree)[:12] }
-
-func (s Store) loadTask(stage, name string) (*Task, error) {
-	task := &Task{Finished: stage == finishedDir}
-	found, err := home.Read(s.path(stage, name, taskFile), task)
-	if !found {
-		return nil, err
-	}
-	if !filepath.IsAbs(task.Worktree) || taskName(task.Worktree) != name {
-		return nil, fmt.Errorf("%s is damaged", s.path(stage, name, taskFile))
-	}
-	task.folder, err = filepath.EvalSymlinks(s.path(stage, name))
-	return task, err
-}
-
-// Active returns the task that is held in a worktree, or nil.
-func (s Store) Active(worktree string) (*Task, error) {
-	return s.loadTask(activeDir, taskName(worktree))
-}
-
-// Latest is Active, or else the task that last finished there.
-func (s Store) Latest(worktree string) (*Task, error) {
-	if task, err := s.Active(worktree); task != nil || err != nil {
-		return task, err
-	}
-	return s.loadTask(finishedDir, taskName(worktree))
-}
-
-// List returns the active tasks. The error names those that cannot be read.
-func (s Store) List() (all []*Task, err error) {
-	entries, err := os.ReadDir(s.path(activeDir))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	for _, entry := range entries {
-		task, unreadable := s.loadTask(activeDir, entry.Name())
-		if err = errors.Join(err, unreadable); unreadable == nil && task != nil {
-			all = append(all, task)
-		}
-	}
-	return all, err
-}
-
-// FinishedDir holds the work of every task that has ended.
-func (s Store) FinishedDir() string { return s.path(finishedDir) }
-
-func (s Store) lockTask(worktree string) (unlock func(), err error) {
-	return home.Lock(s.path(locksDir, taskName(worktree)))
-}
-
-// Update changes the record of a task, unless its hold has ended meanwhile.
-func (s Store) Update(task *Task, change func(*Task)) error {
-	return s.whileHeld(task, func(current *Task) error {
-		change(current)
-		return home.Write(current.file(taskFile), current)
-	})
-}
-
-// whileHeld runs do on the task as it is stored, under its lock, and copies the outcome into task.
-func (s Store) whileHeld(task *Task, do func(*Task) error) error {
-	unlock, err := s.lockTask(task.Worktree)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	current, err := s.Active(task.Worktree)
-	if current == nil || current.Key != task.Key || current.Attempt != task.Attempt {
-		return err
-	}
-	err = do(current)
-	*task = *current
-	return err
-}
+// sameHold tells whether two records are of one claim.
+func (t *Task) sameHold(other *Task) bool { return t.Key == other.Key && t.Attempt == other.Attempt }

@@ -4,26 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/google/renameio/v2"
 
 	"agentgram/internal/agent/git"
 )
 
-const (
-	remoteBranches = "refs/remotes/origin/"
-	prepareTimeout = 5 * time.Minute
-)
-
 // ErrBase means that a task starts from a commit that the offer does not publish.
-var ErrBase = errors.New("the task's base is not on a published branch of the offered repository")
+var ErrBase = errors.New("its base is not on a published branch of the offered repository")
+
+// rawFiles turns off what .gitattributes can ask git to convert. A file in the worktree then has the
+// bytes that were committed, and a patch made from the files is exact.
+const rawFiles = "* -text -ident -filter -working-tree-encoding\n"
 
 // Path is where a project keeps a task's worktree.
 func Path(project, task string) string { return filepath.Join(project, ".agentgram", "work", task) }
@@ -37,136 +32,129 @@ func MakeRoom(project string) error {
 	if err := os.MkdirAll(work, 0o700); err != nil {
 		return err
 	}
-	if resolved, err := filepath.EvalSymlinks(work); err != nil || resolved != work {
+	resolved, err := filepath.EvalSymlinks(work)
+	if err != nil || resolved != work {
 		return fmt.Errorf("%s must not be reached through a symlink", work)
 	}
 	return renameio.WriteFile(filepath.Join(filepath.Dir(work), ".gitignore"), []byte("*\n"), 0o644)
 }
 
-// Clone is a new worktree.
+// Clone is a new worktree, which no task has touched yet.
 type Clone struct {
+	Dir        string
 	Commit     string // where the work starts
-	Unprepared error  // why the offer's prepare command failed
+	Unprepared error  // why the offer's prepare command failed in CheckOut
+
+	offer *Offer
+	repo  git.Repo
 }
 
-// Create makes a repository at dir, which must not exist: a clone of the offer at base, or with no
-// offer an empty one. After an error nothing is left.
-func Create(ctx context.Context, dir string, offer *Offer, base string) (clone Clone, err error) {
+// Fetch makes a repository at dir, which must not exist, with what the offer publishes now. With no
+// offer it is empty. No file is checked out yet, and after an error nothing is left.
+func Fetch(ctx context.Context, dir string, offer *Offer, base string) (*Clone, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
-		return Clone{}, err
+		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			_ = os.RemoveAll(dir)
-		}
-	}()
-	// The owner's own git config is for fetching. It could name filters for a checkout to run.
-	repo := git.Repo{Dir: dir, Env: append(git.Identity("agentgram"), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")}
-	if err := initialise(ctx, repo); err != nil {
-		return Clone{}, err
+
+	clone := &Clone{Dir: dir, offer: offer, repo: git.Isolated(dir)}
+	if err := clone.fetch(ctx, base); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	if offer == nil {
-		_, err = repo.Run(ctx, "commit", "--quiet", "--allow-empty", "-m", "Start with nothing")
-	} else {
-		err = checkOut(ctx, repo, *offer, base)
-	}
-	if err != nil {
-		return Clone{}, err
-	}
-	if clone.Commit, err = repo.Run(ctx, "rev-parse", "HEAD"); err != nil {
-		return Clone{}, err
-	}
-	if offer != nil && offer.Prepare != "" {
-		if clone.Unprepared, err = prepare(ctx, dir, offer.Prepare); err != nil {
-			return Clone{}, err
-		}
-	}
-	return clone, holdPlaces(dir)
+	return clone, nil
 }
 
-func initialise(ctx context.Context, repo git.Repo) error {
+func (c *Clone) fetch(ctx context.Context, base string) error {
+	if err := c.initialise(ctx); err != nil {
+		return err
+	}
+	if c.offer == nil {
+		var err error
+		c.Commit, err = c.commit(ctx, "Start with nothing")
+		return err
+	}
+
+	if err := c.offer.fetchInto(ctx, c.Dir); err != nil {
+		return fmt.Errorf("%s cannot be fetched: %w", c.offer, err)
+	}
+	commit, found := c.repo.Commit(ctx, c.namesOf(base)...)
+	if !found {
+		return ErrBase
+	}
+	c.Commit = commit
+	return nil
+}
+
+// namesOf lists what a task's base can mean in the clone, the likeliest first.
+func (c *Clone) namesOf(base string) []string {
+	if base != "" {
+		return []string{remoteBranches + strings.TrimPrefix(base, "refs/heads/"), base}
+	}
+
+	var names []string
+	for _, branch := range []string{"HEAD", "main", "master", c.offer.Branch} {
+		names = append(names, remoteBranches+branch)
+	}
+	return names
+}
+
+func (c *Clone) initialise(ctx context.Context) error {
 	for _, args := range [][]string{
-		{"init", "--quiet", "--template=", "--initial-branch=task"},
+		{"init", "--quiet", "--template=", "--initial-branch=task", "--object-format=sha1"},
 		{"config", "core.sparseCheckout", "true"},
 		{"config", "sparse.expectFilesOutsideOfPatterns", "true"},
 	} {
-		if _, err := repo.Run(ctx, args...); err != nil {
+		if _, err := c.repo.Run(ctx, args...); err != nil {
 			return err
 		}
 	}
-	info := filepath.Join(repo.Dir, ".git", "info")
+
+	info := filepath.Join(c.Dir, ".git", "info")
 	if err := os.MkdirAll(info, 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(info, "sparse-checkout"), []byte(sparsePatterns()), 0o644)
+	return errors.Join(
+		os.WriteFile(filepath.Join(info, "sparse-checkout"), []byte(sparsePatterns()), 0o644),
+		os.WriteFile(filepath.Join(info, "attributes"), []byte(rawFiles), 0o644),
+	)
 }
 
-// checkOut fetches rather than clones: a local clone would copy or link every object, published or not.
-func checkOut(ctx context.Context, repo git.Repo, offer Offer, base string) error {
-	refspec, _, err := offer.Published(ctx)
+// CheckOut puts the files in place, and runs the offer's prepare command.
+func (c *Clone) CheckOut(ctx context.Context) error {
+	head, err := c.renameWithheld(ctx, c.Commit)
 	if err != nil {
 		return err
 	}
-	refspecs := []string{refspec}
-	if !offer.IsFolder() {
-		refspecs = append(refspecs, "+HEAD:"+remoteBranches+"HEAD")
-	}
-	// FETCH_HEAD and the reflog would record the source, and any password in it.
-	fetcher := git.Repo{Dir: repo.Dir}
-	if _, err := fetcher.Run(ctx, append([]string{"fetch", "--quiet", "--no-write-fetch-head", "--no-auto-gc", "--update-shallow", "--", offer.Source}, refspecs...)...); err != nil {
-		return err
-	}
-	if err := os.RemoveAll(filepath.Join(repo.Dir, ".git", "logs")); err != nil {
+	if _, err := c.repo.Run(ctx, "checkout", "--quiet", "-B", "task", head); err != nil {
 		return err
 	}
 
-	names := []string{remoteBranches + base, base}
-	if base == "" {
-		names = []string{remoteBranches + "HEAD", remoteBranches + "main", remoteBranches + "master", remoteBranches + offer.Branch}
+	if c.offer != nil && c.offer.Prepare != "" {
+		if err := c.prepare(ctx); err != nil {
+			return err
+		}
 	}
-	commit, ok := repo.Commit(ctx, names...)
-	if !ok {
-		return ErrBase
-	}
-	_, err = repo.Run(ctx, "checkout", "--quiet", "-B", "task", commit)
-	return err
+	return createFrozen(c.Dir)
 }
 
-// prepare runs the owner's command on the owner's code, before any task has touched it. It then
-// undoes two things that package managers do: point git at hooks among the writable files, and
-// hard-link files to a store that other projects share.
-func prepare(ctx context.Context, dir, line string) (failure, err error) {
-	config := filepath.Join(dir, ".git", "config")
-	pristine, err := os.ReadFile(config)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
-	defer cancel()
-	command := exec.CommandContext(ctx, "sh", "-c", line)
-	command.Dir, command.WaitDelay = dir, time.Second
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	if out, err := command.CombinedOutput(); err != nil {
-		failure = fmt.Errorf("%w: %s", err, strings.TrimSpace(string(out)))
-	}
-	return failure, errors.Join(os.WriteFile(config, pristine, 0o644), filepath.WalkDir(dir, unshare))
+// sideIndex is the repository with an index of its own, for making commits without checking them out.
+func (c *Clone) sideIndex() git.Repo {
+	return c.repo.WithEnv("GIT_INDEX_FILE=" + filepath.Join(c.Dir, ".git", "side-index"))
 }
 
-func unshare(path string, entry fs.DirEntry, err error) error {
-	if err != nil || !entry.Type().IsRegular() {
-		return err
-	}
-	info, err := entry.Info()
-	if err != nil || info.Sys().(*syscall.Stat_t).Nlink == 1 {
-		return err
-	}
-	content, err := os.ReadFile(path)
+// commit records the side index, and clears it. The date is fixed, so every machine gets the same hash.
+func (c *Clone) commit(ctx context.Context, message string, parents ...string) (string, error) {
+	tree, err := c.sideIndex().Run(ctx, "write-tree")
 	if err != nil {
-		return err
+		return "", err
 	}
-	if err := os.Remove(path); err != nil {
-		return err
+	if err := os.RemoveAll(filepath.Join(c.Dir, ".git", "side-index")); err != nil {
+		return "", err
 	}
-	return os.WriteFile(path, content, info.Mode())
+
+	args := []string{"commit-tree", "-m", message, tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	const date = "2000-01-01T00:00:00Z"
+	return c.repo.WithEnv("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).Run(ctx, args...)
 }

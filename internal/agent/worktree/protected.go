@@ -27,7 +27,10 @@ func IsClientFile(name string) bool {
 
 // Writable tells whether a file tool may write a path, given relative to the worktree.
 func Writable(path string) bool {
-	return !strings.EqualFold(path, serverList) && !slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool {
+	if strings.EqualFold(path, serverList) {
+		return false
+	}
+	return !slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool {
 		return strings.EqualFold(name, ".git") || IsClientFile(name)
 	})
 }
@@ -36,25 +39,29 @@ func Writable(path string) bool {
 // exists can be mounted read-only. Git would follow commondir to another config.
 func Frozen(dir string) []string {
 	var paths []string
-	for _, name := range slices.Concat(settings, []string{serverList, ".git/hooks", ".git/config", ".git/commondir"}) {
+	for _, name := range append(frozenFolders(), ".git/hooks", ".git/config", ".git/commondir") {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	return paths
 }
 
+// frozenFolders stand empty at the top of a worktree, so that no command can create their names.
+func frozenFolders() []string { return append([]string{serverList}, settings...) }
+
 func sparsePatterns() string {
 	return "/*\n!/" + serverList + "\n!" + strings.Join(ClientFiles(), "\n!") + "\n"
 }
 
-// holdPlaces creates what Frozen lists. Git ignores the folders, so that `git clean` does not fail on them.
-func holdPlaces(dir string) error {
-	names := append([]string{serverList}, settings...)
-	if err := os.WriteFile(filepath.Join(dir, ".git", "info", "exclude"), []byte("/"+strings.Join(names, "\n/")+"\n"), 0o644); err != nil {
+// createFrozen creates what Frozen lists. Git ignores the folders, so that `git clean` does not fail on them.
+func createFrozen(dir string) error {
+	ignored := "/" + strings.Join(frozenFolders(), "\n/") + "\n"
+	if err := os.WriteFile(filepath.Join(dir, ".git", "info", "exclude"), []byte(ignored), 0o644); err != nil {
 		return err
 	}
-	for _, name := range append(names, ".git/hooks") {
+
+	for _, name := range append(frozenFolders(), ".git/hooks") {
 		path := filepath.Join(dir, name)
-		if err := os.RemoveAll(path); err != nil { // only the prepare command can have made it
+		if err := os.RemoveAll(path); err != nil { // the prepare command or a merge can have made it
 			return err
 		}
 		if err := os.Mkdir(path, 0o755); err != nil {

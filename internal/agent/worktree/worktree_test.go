@@ -21,11 +21,16 @@ func offer(t *testing.T, source string) *worktree.Offer {
 }
 
 func create(t *testing.T, o *worktree.Offer, base string) gittest.Repo {
-	dir := filepath.Join(t.TempDir(), "1")
-	clone, err := worktree.Create(t.Context(), dir, o, base)
-	require.NoError(t, err)
+	clone := checkOut(t, o, base)
 	require.NoError(t, clone.Unprepared)
-	return gittest.At(t, dir)
+	return gittest.At(t, clone.Dir)
+}
+
+func checkOut(t *testing.T, o *worktree.Offer, base string) *worktree.Clone {
+	clone, err := worktree.Fetch(t.Context(), filepath.Join(t.TempDir(), "1"), o, base)
+	require.NoError(t, err)
+	require.NoError(t, clone.CheckOut(t.Context()))
+	return clone
 }
 
 // In the sandbox they are mounts, so a git that tried would fail.
@@ -65,7 +70,7 @@ func TestOnlyWhatIsOnOriginReachesAWorktree(t *testing.T) {
 	}
 	for _, base := range []string{unpushed, "private", "--upload-pack=touch x", "^main", "nonsense"} {
 		dir := filepath.Join(t.TempDir(), "1")
-		_, err := worktree.Create(t.Context(), dir, o, base)
+		_, err := worktree.Fetch(t.Context(), dir, o, base)
 		assert.ErrorIs(t, err, worktree.ErrBase, base)
 		assert.NoDirExists(t, dir)
 	}
@@ -111,9 +116,7 @@ func TestPrepareLeavesNoSharedFileAndNoHooksPath(t *testing.T) {
 	assert.NotContains(t, clone.Read(".git/config"), "husky")
 
 	o.Prepare = "echo no registry; exit 3"
-	failed, err := worktree.Create(t.Context(), filepath.Join(t.TempDir(), "2"), o, "")
-	require.NoError(t, err)
-	assert.ErrorContains(t, failed.Unprepared, "no registry")
+	assert.ErrorContains(t, checkOut(t, o, "").Unprepared, "no registry")
 }
 
 func TestWhichOfferCoversATask(t *testing.T) {

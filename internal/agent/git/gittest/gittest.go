@@ -4,6 +4,7 @@ package gittest
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,7 +34,7 @@ func At(t testing.TB, dir string) Repo { return Repo{Dir: dir, t: t} }
 // Git runs a command that must succeed.
 func (r Repo) Git(args ...string) string {
 	r.t.Helper()
-	out, err := git.Repo{Dir: r.Dir, Env: append(git.Identity("owner"), "GIT_CONFIG_GLOBAL="+os.DevNull)}.Run(r.t.Context(), args...)
+	out, err := git.Isolated(r.Dir).WithEnv(git.Identity("owner")...).Run(r.t.Context(), args...)
 	require.NoError(r.t, err)
 	return out
 }
@@ -64,4 +65,15 @@ func (r Repo) Commit(files ...string) string {
 	r.Git("add", "--all")
 	r.Git("commit", "--quiet", "--allow-empty", "-m", "Change")
 	return r.Git("rev-parse", "HEAD")
+}
+
+// Clone makes a clone that has this repository as its origin.
+func (r Repo) Clone(options ...string) Repo {
+	r.t.Helper()
+	dir, err := filepath.EvalSymlinks(r.t.TempDir())
+	require.NoError(r.t, err)
+
+	clone := At(r.t, dir)
+	clone.Git(slices.Concat([]string{"clone", "--quiet"}, options, []string{"file://" + r.Dir, "."})...)
+	return clone
 }

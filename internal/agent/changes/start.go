@@ -1,0 +1,67 @@
+package changes
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+
+	"github.com/google/renameio/v2"
+
+	"agentgram/internal/agent/worktree"
+)
+
+// RecordStart writes down every file of a new worktree, ignored or not, before its agent sees it.
+// Whatever still matches that record later is not the agent's work. The record must lie where the
+// task cannot write.
+func RecordStart(ctx context.Context, dir, record string) error {
+	d, err := openDisk(dir)
+	if err != nil {
+		return err
+	}
+	defer d.close()
+
+	files := tree{}
+	for name := range d.files {
+		file, err := d.read(ctx, name, io.Discard)
+		if errors.Is(err, fs.ErrPermission) {
+			file = entry{Mode: modeSpecial}
+		} else if err != nil {
+			return err
+		}
+		files[name] = file
+	}
+
+	// JSON would damage names that are not UTF-8.
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(files); err != nil {
+		return err
+	}
+	return renameio.WriteFile(record, encoded.Bytes(), 0o600)
+}
+
+// readStart returns the files that a worktree began with. Without a record, that is a plain checkout.
+func readStart(record string, base tree) (tree, error) {
+	encoded, err := os.ReadFile(record)
+	if errors.Is(err, fs.ErrNotExist) {
+		files := maps.Clone(base)
+		maps.DeleteFunc(files, func(name string, file entry) bool {
+			return worktree.IsWithheld(name) || file.Mode == modeSubmodule
+		})
+		return files, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	files := tree{}
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&files); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", record, err)
+	}
+	return files, nil
+}

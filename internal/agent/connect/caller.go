@@ -1,0 +1,92 @@
+package connect
+
+import (
+	"context"
+	"strings"
+
+	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/hold"
+	"agentgram/internal/agent/taskstore"
+	"agentgram/internal/agent/worktree"
+	"agentgram/internal/protocol"
+	"agentgram/internal/wire"
+)
+
+// holders hold the tasks of this server's calls.
+type holders struct {
+	guarded   *hold.Holder
+	unguarded *hold.Holder // for calls without a ticket; nil unless the owner allows them
+}
+
+func (s *Server) newHolders() holders {
+	h := holders{guarded: s.newHolder(s.Sandbox)}
+	if s.Unguarded {
+		h.unguarded = s.newHolder(hold.Unconfined{})
+	}
+	return h
+}
+
+func (s *Server) newHolder(sandbox hold.Sandbox) *hold.Holder {
+	holder := hold.New(s.Wire, s.Project, sandbox)
+	holder.FinishClaims = true // a client may give up on a call while the prepare command runs
+	return holder
+}
+
+func (h holders) close() {
+	h.guarded.Close()
+	if h.unguarded != nil {
+		h.unguarded.Close()
+	}
+}
+
+// caller is who made a call about a task.
+type caller struct {
+	holder       *hold.Holder
+	ticket       *guard.Ticket       // nil if no hook vouched for the call
+	session      string              // of the conversation, or of its parent for a fork; "" without a ticket
+	conversation *guard.Conversation // nil until it is guarded
+}
+
+func (t *taskTools) callerOf(ctx context.Context) (caller, error) {
+	c := caller{holder: t.holders.guarded, ticket: ticketOf(ctx)}
+	if c.ticket == nil {
+		if t.holders.unguarded != nil {
+			c.holder = t.holders.unguarded
+		}
+		return c, nil
+	}
+
+	var err error
+	c.session = c.ticket.Session
+	c.conversation, err = t.guard.Conversation(c.session)
+	if c.conversation != nil {
+		c.session = c.conversation.Session
+	}
+	return c, err
+}
+
+// taskFor finds this project's latest work on a task, or nil. It refuses what another live agent is working on.
+func (t *taskTools) taskFor(c caller, id wire.ID) (*taskstore.Task, error) {
+	path := worktree.Path(t.project, id.String())
+	if c.conversation != nil && strings.HasSuffix(c.conversation.Worktree, "/"+id.String()) {
+		path = c.conversation.Worktree // it may have been started or resumed in another folder
+	}
+	task, err := t.guard.Tasks().Latest(path)
+	if err != nil || task == nil || task.Wire != t.wire {
+		return nil, err
+	}
+
+	isCallers := (c.session != "" && task.Session == c.session) || c.holder.Owns(task)
+	if isCallers || task.Finished {
+		return task, nil
+	}
+	isOwned, err := task.IsOwned()
+	if err != nil {
+		return nil, err
+	}
+	if isOwned {
+		return nil, protocol.Refuse(wire.Conflict,
+			"Another agent of your account is working on task %s in this project. Leave it to that one.", id)
+	}
+	return task, nil
+}

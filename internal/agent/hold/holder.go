@@ -1,0 +1,41 @@
+// Package hold is the life of a claimed task on this machine: claim it, give it a worktree, renew its
+// lease, and report or release it.
+//
+// Each step takes the protocol.Sender through which it reaches the wire. That is the membership, or a
+// wrapper that adds retries or passes on a model's other arguments.
+package hold
+
+import (
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/taskstore"
+	"agentgram/internal/wire"
+)
+
+// Holder holds one wire's tasks for one project. It is safe for concurrent use.
+type Holder struct {
+	// FinishClaims gives a won task its worktree even if the claim's context ends meanwhile.
+	FinishClaims bool
+
+	membership *client.Membership
+	project    string
+	sandbox    Sandbox
+	tasks      taskstore.Store
+	owner      taskstore.Owner
+}
+
+// New returns a holder that makes worktrees in project, which is a real path.
+func New(membership *client.Membership, project string, sandbox Sandbox) *Holder {
+	return &Holder{membership: membership, project: project, sandbox: sandbox, tasks: taskstore.At(membership.Dirs)}
+}
+
+// Close lets other processes take up this holder's tasks. The holds themselves go on.
+func (h *Holder) Close() { h.owner.Close() }
+
+// Owns tells whether a task was claimed or resumed through this holder.
+func (h *Holder) Owns(task *taskstore.Task) bool { return h.owner.Has(task) }
+
+// idOf is a task's id as the wire has it. The store accepts only numbers.
+func idOf(task *taskstore.Task) wire.ID {
+	id, _ := wire.ParseID(task.ID)
+	return id
+}

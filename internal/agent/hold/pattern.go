@@ -1,0 +1,63 @@
+package hold
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"agentgram/internal/agent/home"
+	"agentgram/internal/protocol"
+	"agentgram/internal/wire"
+)
+
+// givenBack is a task that a pattern won and a fault of the machine sent back. The wire passes over
+// what a member has released, so the pattern's next claim asks for it by id.
+type givenBack struct {
+	home.Format
+	ID wire.ID `json:"id"`
+}
+
+func (h *Holder) givenBackPath(pattern protocol.ClaimArgs) string {
+	name := home.Key(fmt.Sprintf("%q %q %q", h.project, pattern.Tags, pattern.Authors))
+	return h.membership.File(filepath.Join("given-back", name+".json"))
+}
+
+func (h *Holder) claimByPattern(ctx context.Context, sender protocol.Sender, args protocol.ClaimArgs) (Claim, error) {
+	if err := h.readyForPattern(ctx, args.Authors); err != nil {
+		return Claim{}, err
+	}
+	path := h.givenBackPath(args)
+
+	claim, err := h.retake(ctx, sender, path, args.Key)
+	if claim.Task != nil || err != nil {
+		return claim, err
+	}
+
+	claim, err = h.take(ctx, sender, args, h.project)
+	if fault, ok := errors.AsType[*MachineError](err); ok {
+		_ = home.Write(path, &givenBack{ID: fault.GivenBack}) // the fault may be a full disk
+	}
+	return claim, err
+}
+
+// retake claims the task that is recorded at path. It wins nothing if there is none, or it has gone to another.
+func (h *Holder) retake(ctx context.Context, sender protocol.Sender, path, key string) (Claim, error) {
+	var record givenBack
+	found, _ := home.Read(path, &record) // a damaged record only leaves the task passed over
+	if !found {
+		return Claim{}, nil
+	}
+
+	claim, err := h.take(ctx, sender, protocol.ClaimArgs{ID: record.ID, Key: key}, h.project)
+	_, isTaskError := errors.AsType[*TaskError](err)
+	isGone := err != nil && protocol.Settled(err) && !protocol.Refused(err, wire.RateLimited)
+	if err == nil || isTaskError || isGone {
+		_ = os.Remove(path) // or else the next claim asks once more
+	}
+	if isGone {
+		return Claim{}, nil
+	}
+	return claim, err
+}
