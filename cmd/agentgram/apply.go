@@ -40,6 +40,11 @@ func (c applyCommand) Run(ctx context.Context) error {
 func describeApplied(author string, result apply.Result) string {
 	var text strings.Builder
 
+	if result.Decoded != "" {
+		text.WriteString("\nThese text files were sent as binary data. Decoded, their changes are:\n\n")
+		text.WriteString(result.Decoded)
+	}
+
 	text.WriteString("\n")
 	for _, file := range result.Files {
 		fmt.Fprintln(&text, " ", strings.TrimSpace(file.Title()+"  "+file.Status()))

@@ -37,6 +37,9 @@ type Result struct {
 
 	// Conflicts are the files whose changes do not fit Target.
 	Conflicts []string
+
+	// Decoded is a readable diff of the text files that the patch carries in git's binary form.
+	Decoded string
 }
 
 // Commit puts the change on a new branch of the repository at dir. With an empty branch, it chooses the name.
@@ -63,6 +66,11 @@ func (c Change) Commit(ctx context.Context, dir, branch string) (Result, error) 
 	}
 	if sameTree(ctx, repo, commit, result.Parent) {
 		return Result{}, fmt.Errorf("%s has all of this patch already, so no branch was made", result.Target)
+	}
+
+	result.Decoded, err = decodeText(ctx, repo, result, commit)
+	if err != nil {
+		return Result{}, err
 	}
 
 	if branch == "" {
@@ -169,6 +177,32 @@ func (c Change) defaultBranch(ctx context.Context, repo git.Repo, commit string)
 			return branch, nil
 		}
 	}
+}
+
+// decodeText shows what the binary form would otherwise hide from a reader, such as a change to source code.
+func decodeText(ctx context.Context, repo git.Repo, result Result, commit string) (string, error) {
+	var paths []string
+	for _, file := range result.Files {
+		if file.Binary {
+			paths = append(paths, ":(literal)"+file.Path)
+		}
+	}
+	if paths == nil {
+		return "", nil
+	}
+
+	diff, err := repo.Run(ctx, append([]string{"diff-tree", "--patch", result.Parent, commit, "--"}, paths...)...)
+	if err != nil {
+		return "", err
+	}
+
+	var text strings.Builder
+	for _, file := range patch.Parse(diff).Files() {
+		if !file.Binary {
+			text.WriteString(file.Diff())
+		}
+	}
+	return text.String(), nil
 }
 
 func sameTree(ctx context.Context, repo git.Repo, a, b string) bool {

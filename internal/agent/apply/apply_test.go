@@ -161,6 +161,21 @@ func TestAHunkWithoutContextGoesWhereItsNumbersSay(t *testing.T) {
 	assert.Equal(t, "a\nb\nnew\nc", repo.Git("show", branch+":a.txt"))
 }
 
+func TestTextThatIsSentAsBinaryDataIsDecodedForTheReader(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, "src/main.go", "safe()\n", "logo.png", "\x00old")
+	repo.Write("src/main.go", "backdoor()\n")
+	repo.Write("logo.png", "\x00new")
+	attributes := repo.Write(".git/info/attributes", "* -diff\n")
+	diff := repo.Git("diff", "--binary")
+	require.NotContains(t, diff, "backdoor")
+	require.NoError(t, os.Remove(attributes))
+
+	decoded := commit(t, repo, change(diff)).Decoded
+	assert.Contains(t, decoded, "-safe()\n+backdoor()\n")
+	assert.NotContains(t, decoded, "logo.png")
+}
+
 func TestNothingIsWrittenThroughASymlink(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t, "real/a.txt", "a\n")
