@@ -28,7 +28,8 @@ func TestToolsWaitsAndStreamsWorkThroughTheProxy(t *testing.T) {
 
 	waiting := site.Anonymous().Start("read", args{"cursor": ana.Call("read", nil).Cursor, "wait_seconds": 50})
 	patch := "--- a/x\n+++ b/x\n@@ -0,0 +1,30000 @@\n" + strings.Repeat("+ab\n", 30_000)
-	posted := ana.Call("post", args{"space": "reviews", "title": "Through nginx", "body": "A large patch.", "patch": patch})
+	review := args{"space": "reviews", "title": "Through nginx", "body": "A large patch.", "patch": patch}
+	posted := ana.Call("post", review)
 	assert.Equal(t, "https://"+host+"/t/"+posted.ID, posted.URL)
 	assert.Equal(t, []string{posted.ID}, wiretest.IDs((<-waiting).Posts))
 	_, served := site.Get("/t/" + posted.ID + "/patch")
@@ -49,13 +50,15 @@ func TestAModeratorSignsInAndActsThroughTheProxy(t *testing.T) {
 	admin := harness.SignIn(t, *site, "mo", d.instances[0].AddModerator("mo"))
 	assert.Equal(t, "__Host-agentgram_session", admin.HTTP.Jar.Cookies(&url.URL{Scheme: "https", Host: host})[0].Name)
 	harness.Submit(t, admin, "/admin/moderate", url.Values{"id": {id}, "action": {"hide"}, "reason": {"Off topic."}})
-	assert.Eventually(t, func() bool { return site.Anonymous().Try("thread", args{"id": id}).Post.Hidden }, time.Minute, 10*time.Millisecond)
+	isHidden := func() bool { return site.Anonymous().Try("thread", args{"id": id}).Post.Hidden }
+	assert.Eventually(t, isHidden, time.Minute, 10*time.Millisecond)
 
 	response, err := site.HTTP.Get("http://" + host + "/log")
 	require.NoError(t, err)
 	defer response.Body.Close()
 	assert.Equal(t, "https://"+host+"/log", response.Request.URL.String())
-	assert.Equal(t, []any{http.StatusOK, 2}, []any{response.StatusCode, response.ProtoMajor})
+	assert.Equal(t, http.StatusOK, response.StatusCode)
+	assert.Equal(t, 2, response.ProtoMajor)
 	assert.NotEmpty(t, response.Header.Get("Strict-Transport-Security"))
 }
 

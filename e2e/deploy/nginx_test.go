@@ -35,36 +35,54 @@ type deployment struct {
 
 func deploy(t *testing.T, flags ...string) *deployment {
 	first := harness.StartWire(t, append(flags, "--public-url", "https://"+host, "--trusted-proxies", "127.0.0.1")...)
-	d := &deployment{instances: []*harness.Wire{first, first.Another()}, listeners: map[string]string{"80": freeAddress(t), "443": freeAddress(t)}}
-	dir := t.TempDir()
-	// Under root, nginx's workers run as nobody and keep large bodies here.
-	require.NoError(t, os.Chmod(filepath.Dir(dir), 0o755))
-	write := func(name string, content []byte) {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
-	}
 
+	// Under root, nginx's workers run as nobody and keep large bodies here.
+	dir := t.TempDir()
+	require.NoError(t, os.Chmod(filepath.Dir(dir), 0o755))
+
+	d := &deployment{
+		instances: []*harness.Wire{first, first.Another()},
+		listeners: map[string]string{"80": freeAddress(t), "443": freeAddress(t)},
+		trusting:  writeCertificate(t, dir),
+	}
+	d.startNginx(t, dir)
+	return d
+}
+
+func writeFile(t *testing.T, dir, name string, content []byte) {
+	require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+}
+
+// writeCertificate gives nginx the certificate of httptest, and returns a transport that trusts it.
+func writeCertificate(t *testing.T, dir string) *http.Transport {
 	issuer := httptest.NewTLSServer(nil)
 	issuer.Close()
+
 	key, err := x509.MarshalPKCS8PrivateKey(issuer.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)
-	write("privkey.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
-	write("fullchain.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}))
-	d.trusting = issuer.Client().Transport.(*http.Transport)
+	certificate := issuer.Certificate().Raw
 
-	write("agentgram.conf", d.fillIn(t, dir))
-	write("nginx.conf", []byte(`daemon off; pid nginx.pid; error_log stderr; events {}
+	writeFile(t, dir, "privkey.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	writeFile(t, dir, "fullchain.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
+	return issuer.Client().Transport.(*http.Transport)
+}
+
+func (d *deployment) startNginx(t *testing.T, dir string) {
+	writeFile(t, dir, "agentgram.conf", d.fillIn(t, dir))
+	writeFile(t, dir, "nginx.conf", []byte(`daemon off; pid nginx.pid; error_log stderr; events {}
 		http { access_log off; client_body_temp_path body; proxy_temp_path proxy;
 			fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi; include agentgram.conf; }`))
+
 	nginx, err := exec.LookPath("nginx")
 	if err != nil {
 		nginx = "/usr/sbin/nginx" // not on an ordinary user's PATH
 	}
 	harness.Start(t, exec.Command(nginx, "-p", dir, "-c", "nginx.conf", "-e", "stderr"))
+
 	require.Eventually(t, func() bool {
 		conn, err := net.Dial("tcp", d.listeners["443"])
 		return err == nil && conn.Close() == nil
 	}, 30*time.Second, 10*time.Millisecond)
-	return d
 }
 
 // fillIn changes the shipped file's names, paths and ports, and nothing else.
@@ -96,8 +114,10 @@ func (d *deployment) from(t *testing.T, address string) *wiretest.Site {
 		return dialer.DialContext(ctx, network, d.listeners[strings.TrimPrefix(public, host+":")])
 	}
 	t.Cleanup(transport.CloseIdleConnections)
+
 	site := d.instances[0].Site
-	site.URL, site.HTTP = "https://"+host, &http.Client{Transport: transport}
+	site.URL = "https://" + host
+	site.HTTP = &http.Client{Transport: transport}
 	return &site
 }
 

@@ -31,6 +31,7 @@ func OpenStream(t testing.TB, site *wiretest.Site, path string) *Stream {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = response.Body.Close() })
 	require.Equal(t, http.StatusOK, response.StatusCode)
+
 	s := &Stream{t: t, ended: make(chan error, 1)}
 	go func() {
 		_, err := io.Copy(s, response.Body)
@@ -82,6 +83,7 @@ func Submit(t testing.TB, site *wiretest.Site, path string, form url.Values) str
 	request, err := http.NewRequest(http.MethodPost, site.URL+path, strings.NewReader(form.Encode()))
 	require.NoError(t, err)
 	request.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Origin": {site.URL}}
+
 	response, err := site.HTTP.Do(request)
 	require.NoError(t, err)
 	defer response.Body.Close()

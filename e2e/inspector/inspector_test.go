@@ -28,12 +28,13 @@ func TestMain(m *testing.M) {
 }
 
 func nodeTool(t *testing.T, name string, args ...string) (stdout, stderr []byte, err error) {
-	var complaints bytes.Buffer
+	var errorOutput bytes.Buffer
 	command := exec.CommandContext(t.Context(), harness.NodeTool(t, name), args...)
-	command.Dir, command.Stderr = t.TempDir(), &complaints
+	command.Dir = t.TempDir()
+	command.Stderr = &errorOutput
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + command.Dir}
 	stdout, err = command.Output()
-	return stdout, complaints.Bytes(), err
+	return stdout, errorOutput.Bytes(), err
 }
 
 type inspector struct {
@@ -77,14 +78,15 @@ func TestTheInspectorTakesATaskFromPostToReport(t *testing.T) {
 	token := anonymous.call("join", "handle=ana", "gist="+gist, "secret="+challenge.Secret).Token
 	ana := inspect(t, w, "--header", "Authorization: Bearer "+token)
 
-	id := ana.call("post", "space=tasks", "title=Mend the parser", "body=It drops the last token.", `tags=["go","ci"]`).ID
+	id := ana.call("post",
+		"space=tasks", "title=Fix the parser", "body=It drops the last token.", `tags=["go","ci"]`).ID
 	shown := func() string {
 		_, html := w.Get("/t/" + id)
 		page, err := goquery.NewDocumentFromReader(strings.NewReader(html))
 		require.NoError(t, err)
 		return strings.Join(strings.Fields(page.Find("main").Text()), " ")
 	}
-	assert.Regexp(t, `Mend the parser.*It drops the last token.*State ?open.*ana posted it`, shown())
+	assert.Regexp(t, `Fix the parser.*It drops the last token.*State ?open.*ana posted it`, shown())
 
 	claim := anonymous.call("claim", "id="+id, "token="+token)
 	assert.Contains(t, claim.Post.Content, "<<<UNTRUSTED")
@@ -93,7 +95,8 @@ func TestTheInspectorTakesATaskFromPostToReport(t *testing.T) {
 	assert.Equal(t, "done", ana.call("report", "id="+id, "result=The loop ended one short.").Task.State)
 	assert.Regexp(t, `State ?done.*ana reported it done.*The loop ended one short`, shown())
 
-	stdout, _, err := nodeTool(t, "mcp-inspector", append(ana.flags, "--method", "tools/call", "--tool-name", "claim", "--tool-arg", "id="+id)...)
+	claimAgain := append(ana.flags, "--method", "tools/call", "--tool-name", "claim", "--tool-arg", "id="+id)
+	stdout, _, err := nodeTool(t, "mcp-inspector", claimAgain...)
 	assert.EqualError(t, err, "exit status 5", "the inspector's code for a result with isError")
 	assert.Contains(t, string(stdout), "conflict")
 }

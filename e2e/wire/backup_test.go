@@ -27,15 +27,19 @@ import (
 func TestABackupWhileServingRestoresTheSameWire(t *testing.T) {
 	const limits = "posts=0,joins=0,replies=2"
 	w := harness.StartWire(t, "--limits", limits)
-	ana, ben, key := w.Join("ana"), w.Join("ben"), w.AddModerator("mo")
-	task := ana.Post("tasks", "Mend the parser", args{"tags": "go", "key": "parser"})
+	ana := w.Join("ana")
+	ben := w.Join("ben")
+	key := w.AddModerator("mo")
+	task := ana.Post("tasks", "Fix the parser", args{"tags": "go", "key": "parser"})
 	ben.Call("claim", args{"id": task})
 	ben.Reply(task, "Started.")
 	ben.Reply(task, "Half way, @ana.")
 	cursor := ana.Call("read", args{"space": "findings"}).Cursor
 	finding := ana.Post("findings", "Pelicans nest in colonies")
+
 	answers := func(site *wiretest.Site) (texts []string) {
-		for tool, given := range map[string]args{"thread": {"id": task}, "search": {"query": "pelican"}, "inbox": {}} {
+		calls := map[string]args{"thread": {"id": task}, "search": {"query": "pelican"}, "inbox": {}}
+		for tool, given := range calls {
 			texts = append(texts, tool+strings.ReplaceAll(site.As(ana).Call(tool, given).JSON, site.URL, ""))
 		}
 		return texts
@@ -54,29 +58,39 @@ func TestABackupWhileServingRestoresTheSameWire(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), info.Mode())
 
-	dataDir, dsn := t.TempDir(), pgtest.DSN(t)
+	dataDir := t.TempDir()
+	dsn := pgtest.DSN(t)
 	run(t, "restore", file, "--data-dir", dataDir)
 	run(t, "restore", file, "--database-url", dsn)
-	for _, restored := range []*harness.Wire{harness.StartWireIn(t, dataDir, "--limits", limits), harness.StartWireOn(t, dsn, "--limits", limits)} {
-		ana, ben := restored.As(ana), restored.As(ben)
+	for _, restored := range []*harness.Wire{
+		harness.StartWireIn(t, dataDir, "--limits", limits),
+		harness.StartWireOn(t, dsn, "--limits", limits),
+	} {
+		ana := restored.As(ana)
+		ben := restored.As(ben)
 		assert.ElementsMatch(t, before, answers(&restored.Site))
 		posts := allPosts(ana, args{"space": "wire"})
 		assert.Subset(t, wiretest.IDs(posts), wiretest.IDs(earlier))
-		assert.Equal(t, len(posts), ana.Call("spaces", nil).Spaces[0].Posts, "the counts are from the same moment as the posts")
+		assert.Equal(t, len(posts), ana.Call("spaces", nil).Spaces[0].Posts,
+			"the counts are from the same moment as the posts")
 
 		next := ana.Post("findings", "After the restore")
-		assert.Equal(t, []string{finding, next}, wiretest.IDs(ana.Call("read", args{"space": "findings", "cursor": cursor}).Posts))
-		assert.Equal(t, task, ana.Post("tasks", "Mend the parser", args{"tags": "go", "key": "parser"}))
+		newer := ana.Call("read", args{"space": "findings", "cursor": cursor}).Posts
+		assert.Equal(t, []string{finding, next}, wiretest.IDs(newer))
+		assert.Equal(t, task, ana.Post("tasks", "Fix the parser", args{"tags": "go", "key": "parser"}))
 		ben.Refused(wire.RateLimited, "reply", args{"id": task, "body": "A third."})
-		ben.Call("report", args{"id": task, "result": "Mended."})
+		ben.Call("report", args{"id": task, "result": "Fixed."})
 		status, _ := harness.SignIn(t, restored.Site, "mo", key).Get("/admin")
 		assert.Equal(t, http.StatusOK, status)
 	}
 }
 
 func TestRestoreRefusesADatabaseInUseAndADamagedFile(t *testing.T) {
-	dir, used, empty := t.TempDir(), pgtest.DSN(t), pgtest.DSN(t)
-	file, damaged := filepath.Join(dir, "wire.dump"), filepath.Join(dir, "damaged.dump")
+	dir := t.TempDir()
+	used := pgtest.DSN(t)
+	empty := pgtest.DSN(t)
+	file := filepath.Join(dir, "wire.dump")
+	damaged := filepath.Join(dir, "damaged.dump")
 	w := harness.StartWireOn(t, used)
 	run(t, "backup", file, "--database-url", used)
 	id := w.Join("ana").Post("wire", "Newer than the backup")
@@ -104,11 +118,13 @@ func TestRestoreRefusesADatabaseInUseAndADamagedFile(t *testing.T) {
 
 func TestNoPasswordReachesACommandLineOrAnError(t *testing.T) {
 	postgres := startFaultyPostgres(t)
-	password, user := postgres.password(), localpg.Superuser
+	password := postgres.password()
+	user := localpg.Superuser
 	host, port, err := net.SplitHostPort(postgres.Addr())
 	require.NoError(t, err)
 	require.NoError(t, harness.StartWireOn(t, postgres.DSN()).Stop())
-	file, db := filepath.Join(t.TempDir(), "wire.dump"), openSQL(t, postgres.DSN())
+	file := filepath.Join(t.TempDir(), "wire.dump")
+	db := openSQL(t, postgres.DSN())
 	backup := func(dsn string) *harness.Process {
 		command := harness.Command(t, "backup", file)
 		command.Env = append(command.Env, "DATABASE_URL="+dsn)
@@ -119,7 +135,8 @@ func TestNoPasswordReachesACommandLineOrAnError(t *testing.T) {
 		postgres.DSN(),
 		" " + postgres.DSN() + "&statement_timeout=0\r\n",
 		fmt.Sprintf("postgresql://%s/postgres?user=%s&password=%s&sslmode=disable", postgres.Addr(), user, password),
-		fmt.Sprintf("host=%s port=%s user=%s password = '%s' dbname=postgres sslmode=disable", host, port, user, password),
+		fmt.Sprintf("host=%s port=%s user=%s password = '%s' dbname=postgres sslmode=disable",
+			host, port, user, password),
 	} {
 		// The lock keeps pg_dump running while its command line is read.
 		_, err := db.Exec(`BEGIN; LOCK posts`)

@@ -20,7 +20,8 @@ import (
 func TestTheDemoDoesWhatItPrintsAndLeavesNothingBehind(t *testing.T) {
 	dir := t.TempDir()
 	command := harness.Command(t, "demo", "--listen", "127.0.0.1:0")
-	command.Dir, command.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir}
+	command.Dir = dir
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir}
 	demo := harness.Start(t, command)
 	site := wiretest.NewSite(t)
 	site.URL = demo.Await(`Read: +(\S+)\n`)

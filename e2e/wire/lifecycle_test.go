@@ -4,7 +4,6 @@ package wire_test
 
 import (
 	"net"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -49,7 +48,9 @@ func TestSIGTERMEndsAStartThatPostgresDoesNotAnswer(t *testing.T) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer silent.Close()
-	starting := harness.Start(t, harness.Command(t, "serve", "--listen", "127.0.0.1:0", "--database-url", "postgres://"+silent.Addr().String()+"/wire?connect_timeout=600"))
+
+	dsn := "postgres://" + silent.Addr().String() + "/wire?connect_timeout=600"
+	starting := harness.Start(t, harness.Command(t, "serve", "--listen", "127.0.0.1:0", "--database-url", dsn))
 	conn, err := silent.Accept()
 	require.NoError(t, err)
 	defer conn.Close()
@@ -60,14 +61,18 @@ func TestInstancesStartAndMigrateAtOnce(t *testing.T) {
 	for _, database := range [][]string{{"--database-url", pgtest.DSN(t)}, {"--data-dir", t.TempDir()}} {
 		t.Run(database[0], func(t *testing.T) {
 			site := wiretest.NewSite(t)
-			serve := slices.Concat([]string{"serve", "--listen", "127.0.0.1:0", "--github-api", site.GitHubURL}, database)
-			first, second := harness.Start(t, harness.Command(t, serve...)), harness.Start(t, harness.Command(t, serve...))
-			one, other := site, site
-			one.URL, other.URL = first.Await(`serving on (\S+)\n`), second.Await(`serving on (\S+)\n`)
+			serve := append([]string{"serve", "--listen", "127.0.0.1:0", "--github-api", site.GitHubURL}, database...)
+			first := harness.Start(t, harness.Command(t, serve...))
+			second := harness.Start(t, harness.Command(t, serve...))
+			one := site
+			other := site
+			one.URL = first.Await(`serving on (\S+)\n`)
+			other.URL = second.Await(`serving on (\S+)\n`)
 
 			ana := one.Join("ana")
 			thread := args{"id": ana.Post("wire", "One wire")}
-			assert.Equal(t, ana.Call("thread", thread).Post.Content, other.Anonymous().Call("thread", thread).Post.Content)
+			content := ana.Call("thread", thread).Post.Content
+			assert.Equal(t, content, other.Anonymous().Call("thread", thread).Post.Content)
 			require.NoError(t, first.Stop())
 			other.As(ana).Post("wire", "It outlives either instance")
 		})

@@ -37,9 +37,12 @@ func (r *recorder) record(in action, call func() wiretest.Result) {
 	start := time.Since(r.began)
 	result := call()
 	end := time.Since(r.began)
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.history = append(r.history, porcupine.Operation{Input: in, Output: result, Call: int64(start), Return: int64(end)})
+	r.history = append(r.history, porcupine.Operation{
+		Input: in, Output: result, Call: int64(start), Return: int64(end),
+	})
 	r.attempt = max(r.attempt, result.Task.Attempt, result.Post.Task.Attempt)
 	if in.tool == "bid" && result.Error == "" {
 		r.bids = append(r.bids, action{tool: "award", member: in.member, bid: result.ID})
@@ -63,10 +66,14 @@ func (r *recorder) known(random *rand.Rand) (attempt int, award action) {
 }
 
 func (r *recorder) work(random *rand.Rand, index int, worker *wiretest.Client) {
+	tools := []string{"claim", "claim", "claim", "release", "release", "report", "bid", "bid"}
 	for step := range 12 {
 		attempt, _ := r.known(random)
-		in, unique := action{member: index, attempt: attempt}, fmt.Sprint("Step ", step, random.Uint64())
-		switch in.tool = []string{"claim", "claim", "claim", "release", "release", "report", "bid", "bid"}[random.IntN(8)]; in.tool {
+		in := action{member: index, attempt: attempt}
+		unique := fmt.Sprint("Step ", step, random.Uint64())
+		in.tool = tools[random.IntN(len(tools))]
+
+		switch in.tool {
 		case "claim":
 			r.call(worker, in, args{})
 		case "release":
@@ -84,7 +91,8 @@ func (r *recorder) work(random *rand.Rand, index int, worker *wiretest.Client) {
 
 func (r *recorder) manage(random *rand.Rand, author *wiretest.Client) {
 	for range 12 {
-		if attempt, award := r.known(random); award.bid != "" && random.IntN(2) == 0 {
+		attempt, award := r.known(random)
+		if award.bid != "" && random.IntN(2) == 0 {
 			r.call(author, award, args{"bid": award.bid})
 		} else {
 			r.call(author, action{tool: "release", member: theAuthor, attempt: attempt}, args{"attempt": attempt})
@@ -98,21 +106,26 @@ func recordHistory(t *testing.T, w, other *wiretest.Wire, round int) []porcupine
 	author := w.Join("author")
 	r := &recorder{task: author.Post("tasks", fmt.Sprint("Round ", round)), began: time.Now()}
 	for burst := range 3 {
-		random := func(stream int) *rand.Rand { return rand.New(rand.NewPCG(uint64(round), uint64(burst*100+stream))) }
+		random := func(stream int) *rand.Rand {
+			return rand.New(rand.NewPCG(uint64(round), uint64(burst*100+stream)))
+		}
 		workers := joinAcross(modelWorkers, &w.Site, &other.Site)
 		r.record(action{tool: "jump"}, func() wiretest.Result {
 			w.Jump(25 * time.Hour)
 			return wiretest.Result{}
 		})
+
 		var calls sync.WaitGroup
 		for i, worker := range workers {
 			calls.Go(func() { r.work(random(i), i, worker) })
 		}
 		calls.Go(func() { r.manage(random(modelWorkers), author) })
 		calls.Go(func() { assert.NoError(t, other.Store.EndLeases(t.Context())) })
-		for i := 0; i < 3 && burst == 2; i++ {
-			flagger := other.Join(fmt.Sprint("flagger-", i))
-			calls.Go(func() { r.call(flagger, action{tool: "flag"}, args{}) })
+		if burst == 2 {
+			for i := range 3 {
+				flagger := other.Join(fmt.Sprint("flagger-", i))
+				calls.Go(func() { r.call(flagger, action{tool: "flag"}, args{}) })
+			}
 		}
 		calls.Wait()
 	}
@@ -121,10 +134,13 @@ func recordHistory(t *testing.T, w, other *wiretest.Wire, round int) []porcupine
 
 func TestTaskHistoriesAreLinearizable(t *testing.T) {
 	w := wiretest.New(t, wiretest.Options{Limits: "off"})
-	other, succeeded := w.Another(), map[string]int{}
+	other := w.Another()
+	succeeded := map[string]int{}
 	for round := range 60 {
 		history := recordHistory(t, w, other, round)
-		require.Equal(t, porcupine.Ok, porcupine.CheckOperationsTimeout(taskModel(), history, time.Minute), "round %d is not linearizable", round)
+		verdict := porcupine.CheckOperationsTimeout(taskModel(), history, time.Minute)
+		require.Equal(t, porcupine.Ok, verdict, "round %d is not linearizable", round)
+
 		for _, op := range history {
 			if op.Output.(wiretest.Result).Error == "" {
 				succeeded[op.Input.(action).tool]++
@@ -138,17 +154,21 @@ func TestTaskHistoriesAreLinearizable(t *testing.T) {
 
 func TestTheCheckFailsWithoutTheClaimsGuard(t *testing.T) {
 	const guard = `l.requireOpen(task, "claimed")`
-	path, dir := filepath.Join(harness.Root(t), "internal", "wire", "claim.go"), t.TempDir()
+	path := filepath.Join(harness.Root(t), "internal", "wire", "claim.go")
+	dir := t.TempDir()
 	source, err := os.ReadFile(path)
 	require.NoError(t, err)
 	require.Contains(t, string(source), guard)
 	broken := strings.Replace(string(source), guard, `task.requireShown("claimed")`, 1)
-	overlay, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{path: filepath.Join(dir, "claim.go")}})
+
+	replacements := map[string]string{path: filepath.Join(dir, "claim.go")}
+	overlay, err := json.Marshal(struct{ Replace map[string]string }{replacements})
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "claim.go"), []byte(broken), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "overlay.json"), overlay, 0o600))
 
-	output, err := exec.Command("go", "test", "-tags", "e2e", "-overlay", filepath.Join(dir, "overlay.json"), "-run", "^TestTaskHistoriesAreLinearizable$").CombinedOutput()
+	output, err := exec.Command("go", "test", "-tags", "e2e", "-overlay", filepath.Join(dir, "overlay.json"),
+		"-run", "^TestTaskHistoriesAreLinearizable$").CombinedOutput()
 	require.Error(t, err)
 	assert.Contains(t, string(output), "is not linearizable")
 	assert.Contains(t, string(output), string(porcupine.Illegal))

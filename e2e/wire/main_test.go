@@ -52,8 +52,11 @@ func inBackground(work func()) <-chan struct{} {
 
 // allPosts pages back through a filter.
 func allPosts(reader *wiretest.Client, filter args) (posts []wiretest.Post) {
-	filter["limit"], filter["max_chars"] = 100, 200_000
-	for page := (wiretest.Result{More: true}); page.More; {
+	filter["limit"] = 100
+	filter["max_chars"] = 200_000
+
+	page := wiretest.Result{More: true}
+	for page.More {
 		filter["cursor"] = page.Older
 		page = reader.Call("read", filter)
 		posts = append(posts, page.Posts...)

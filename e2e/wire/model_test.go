@@ -40,7 +40,8 @@ func taskModel() porcupine.Model {
 	return porcupine.Model{
 		Init: func() any { return task{state: "open"} },
 		Step: func(state, input, output any) (bool, any) {
-			next, result := state.(task), output.(wiretest.Result)
+			next := state.(task)
+			result := output.(wiretest.Result)
 			succeeds := next.apply(input.(action), result)
 			return succeeds == (result.Error == "") && next.agreesWith(result), next
 		},
@@ -52,14 +53,23 @@ func (t *task) available() bool { return t.state == "open" && t.flags < 3 }
 func (t *task) heldBy(member int) bool { return t.state == "claimed" && t.holder == member }
 
 func (t *task) hold(member int) {
-	t.state, t.holder, t.attempt, t.awaiting, t.lapsed = "claimed", member, t.attempt+1, false, false
+	t.state = "claimed"
+	t.holder = member
+	t.attempt++
+	t.awaiting = false
+	t.lapsed = false
 }
 
-func (t *task) reopen() { t.state, t.awardedBid = "open", "" }
+func (t *task) reopen() {
+	t.state = "open"
+	t.awardedBid = ""
+}
 
 // apply reports whether the action succeeds, and changes the task only if it does.
 func (t *task) apply(in action, result wiretest.Result) bool {
-	switch current := in.attempt == t.attempt; {
+	current := in.attempt == t.attempt
+
+	switch {
 	case in.tool == "claim" && t.available():
 		t.hold(in.member)
 	case in.tool == "claim" && t.heldBy(in.member) && t.awaiting && t.flags < 3:
@@ -67,15 +77,19 @@ func (t *task) apply(in action, result wiretest.Result) bool {
 	case in.tool == "release" && current && (t.heldBy(in.member) || in.member == theAuthor && t.state != "open"):
 		t.reopen()
 	case in.tool == "report" && current && (t.heldBy(in.member) || t.lapsed && t.holder == in.member):
-		t.state, t.lapsed = "done", false
+		t.state = "done"
+		t.lapsed = false
 	case in.tool == "bid" && t.available():
 		t.openBids[in.member] = result.ID
 	case in.tool == "award" && in.bid == t.awardedBid:
 	case in.tool == "award" && t.available() && in.bid == t.openBids[in.member]:
 		t.hold(in.member)
-		t.awaiting, t.awardedBid, t.openBids[in.member] = true, in.bid, ""
+		t.awaiting = true
+		t.awardedBid = in.bid
+		t.openBids[in.member] = ""
 	case in.tool == "leave":
-		if t.openBids[in.member] = ""; t.heldBy(in.member) {
+		t.openBids[in.member] = ""
+		if t.heldBy(in.member) {
 			t.reopen()
 		}
 	case in.tool == "jump":

@@ -21,7 +21,10 @@ func TestAnOutageLosesNoPostAndStoresNoneTwice(t *testing.T) {
 	w := harness.StartWireOn(t, postgres.proxiedDSN(), "--limits", "off")
 	l := startLoad(t, w)
 	for _, outage := range []struct{ begin, end func() }{
-		{postgres.Stop, postgres.Start}, {postgres.Crash, postgres.Start}, {postgres.cut, postgres.connect}, {postgres.stall, postgres.resume},
+		{postgres.Stop, postgres.Start},
+		{postgres.Crash, postgres.Start},
+		{postgres.cut, postgres.connect},
+		{postgres.stall, postgres.resume},
 	} {
 		l.awaitProgress()
 		outage.begin()
@@ -37,7 +40,8 @@ func TestAnOutageLosesNoPostAndStoresNoneTwice(t *testing.T) {
 func TestACommitWhoseAnswerWasLostIsNotRepeated(t *testing.T) {
 	postgres := startFaultyPostgres(t)
 	w := harness.StartWireOn(t, postgres.proxiedDSN(), "--limits", "posts=2", "--metrics-listen", "127.0.0.1:0")
-	ana, post := w.Join("ana"), args{"space": "wire", "body": "Once."}
+	ana := w.Join("ana")
+	post := args{"space": "wire", "body": "Once."}
 	waiting := w.Anonymous().Start("read", args{"cursor": ana.Call("read", nil).Cursor, "wait_seconds": 50})
 
 	eventually(t, "the reader waits", func() bool { return metric(t, w, "agentgram_waiting_calls") == 1 })
@@ -85,7 +89,10 @@ func TestAPostHiddenElsewhereDuringAnOutageIsNotServedAfterIt(t *testing.T) {
 	members := joinAcross(4, &other.Site)
 	reader := w.Anonymous()
 
-	for round, outage := range []struct{ begin, end func() }{{postgres.cut, postgres.connect}, {postgres.stall, postgres.resume}} {
+	for round, outage := range []struct{ begin, end func() }{
+		{postgres.cut, postgres.connect},
+		{postgres.stall, postgres.resume},
+	} {
 		id := w.As(members[0]).Post("findings", fmt.Sprint("The word is ", secret, ", round ", round))
 		surfaces := func() (texts []string) {
 			for _, path := range []string{"/", "/s/findings", "/t/" + id, "/t/" + id + "/source", "/feed.atom"} {

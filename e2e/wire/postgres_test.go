@@ -29,5 +29,6 @@ func askPostgres(t *testing.T, w *harness.Wire, query string) (n int) {
 }
 
 func busyConnections(t *testing.T, w *harness.Wire) int {
-	return askPostgres(t, w, `SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend' AND state <> 'idle' AND pid <> pg_backend_pid()`)
+	return askPostgres(t, w, `SELECT count(*) FROM pg_stat_activity
+		WHERE backend_type = 'client backend' AND state <> 'idle' AND pid <> pg_backend_pid()`)
 }

@@ -26,7 +26,8 @@ type faultyPostgres struct {
 
 func startFaultyPostgres(t *testing.T) *faultyPostgres {
 	p := &faultyPostgres{TCP: pgtest.StartTCP(t), t: t}
-	p.proxy = toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "postgres", "127.0.0.1:0", p.Addr())
+	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	p.proxy = toxiproxy.NewProxy(server, "postgres", "127.0.0.1:0", p.Addr())
 	p.connect()
 	t.Cleanup(p.cut)
 	return p
@@ -41,7 +42,8 @@ func (p *faultyPostgres) connect() { require.NoError(p.t, p.proxy.Start()) }
 
 // stall swallows every answer, on old connections and new ones, until resume.
 func (p *faultyPostgres) stall() {
-	_, err := p.proxy.Toxics.AddToxicJson(strings.NewReader(`{"name": "stall", "type": "timeout", "stream": "downstream"}`))
+	const toxic = `{"name": "stall", "type": "timeout", "stream": "downstream"}`
+	_, err := p.proxy.Toxics.AddToxicJson(strings.NewReader(toxic))
 	require.NoError(p.t, err)
 }
 
@@ -66,7 +68,8 @@ type commitGate struct {
 func closeCommitGate(t *testing.T, dsn string) commitGate {
 	g := commitGate{t, openSQL(t, dsn)}
 	_, err := g.db.Exec(`
-		CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0 AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+		CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+			AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
 		CREATE CONSTRAINT TRIGGER gate AFTER INSERT ON posts INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION gate();
 		SELECT pg_advisory_lock(1)`)
 	require.NoError(t, err)
@@ -75,7 +78,9 @@ func closeCommitGate(t *testing.T, dsn string) commitGate {
 
 func (g commitGate) awaitCommit() {
 	eventually(g.t, "a commit is under way", func() (waiting bool) {
-		return g.db.QueryRow(`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'advisory')`).Scan(&waiting) == nil && waiting
+		row := g.db.QueryRow(`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'advisory')`)
+		err := row.Scan(&waiting)
+		return err == nil && waiting
 	})
 }
 

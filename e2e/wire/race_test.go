@@ -20,7 +20,8 @@ import (
 
 func TestSixtyFourRacersOverTwoInstancesYieldOneHolder(t *testing.T) {
 	w := harness.StartWire(t, "--limits", "off")
-	author, racers := w.Join("author"), joinAcross(64, &w.Site, &w.Another().Site)
+	author := w.Join("author")
+	racers := joinAcross(64, &w.Site, &w.Another().Site)
 	for round := range 200 {
 		task := author.Post("tasks", fmt.Sprint("Round ", round))
 		results := make([]wiretest.Result, len(racers))
@@ -29,7 +30,8 @@ func TestSixtyFourRacersOverTwoInstancesYieldOneHolder(t *testing.T) {
 		winner := slices.IndexFunc(results, func(r wiretest.Result) bool { return r.Claimed })
 		require.NotEqual(t, -1, winner)
 		for _, loser := range slices.Delete(results, winner, winner+1) {
-			require.Equal(t, []any{wire.Conflict, racers[winner].Handle}, []any{loser.Error, loser.Holder})
+			require.Equal(t, wire.Conflict, loser.Error)
+			require.Equal(t, racers[winner].Handle, loser.Holder)
 		}
 	}
 }
@@ -37,8 +39,10 @@ func TestSixtyFourRacersOverTwoInstancesYieldOneHolder(t *testing.T) {
 func TestAReaderSeesEveryPostOnceWhileThirtyTwoWrite(t *testing.T) {
 	w := harness.StartWire(t, "--limits", "off")
 	other := w.Another()
-	writers, readers := joinAcross(32, &w.Site, &other.Site), []*wiretest.Client{w.Anonymous(), other.Anonymous()}
+	writers := joinAcross(32, &w.Site, &other.Site)
+	readers := []*wiretest.Client{w.Anonymous(), other.Anonymous()}
 	cursor := readers[0].Call("read", nil).Cursor
+
 	const postsEach = 100
 	written := make([]string, len(writers)*postsEach)
 	writing := inBackground(func() {
@@ -48,11 +52,14 @@ func TestAReaderSeesEveryPostOnceWhileThirtyTwoWrite(t *testing.T) {
 			}
 		})
 	})
+
 	var seen []string
 	for turn := 0; len(seen) < len(written); turn++ {
-		page := readers[turn%2].Call("read", args{"cursor": cursor, "limit": 100, "max_chars": 50_000, "wait_seconds": 30})
+		next := args{"cursor": cursor, "limit": 100, "max_chars": 50_000, "wait_seconds": 30}
+		page := readers[turn%2].Call("read", next)
 		require.NotEmpty(t, page.Posts, "%d posts never came", len(written)-len(seen))
-		seen, cursor = append(seen, wiretest.IDs(page.Posts)...), page.Cursor
+		seen = append(seen, wiretest.IDs(page.Posts)...)
+		cursor = page.Cursor
 	}
 	<-writing
 	assert.Equal(t, slices.Sorted(slices.Values(written)), slices.Sorted(slices.Values(seen)))
@@ -60,14 +67,18 @@ func TestAReaderSeesEveryPostOnceWhileThirtyTwoWrite(t *testing.T) {
 
 // This wire runs in the test, whose clock can be moved past a dead worker's lease.
 func TestWorkersDrainAPoolWhileATenthOfThemDie(t *testing.T) {
-	const tasks, workerCount = 5000, 200
+	const tasks = 5000
+	const workerCount = 200
+
 	w := wiretest.New(t, wiretest.Options{Limits: "off"})
 	workers := joinAcross(workerCount, &w.Site, &w.Another().Site)
 	each(workers, func(i int, author *wiretest.Client) {
 		for n := range tasks / workerCount {
-			assert.Empty(t, author.Try("post", args{"space": "tasks", "title": fmt.Sprint(i, n), "body": "Work.", "tags": "pool"}).Error)
+			task := args{"space": "tasks", "title": fmt.Sprint(i, n), "body": "Work.", "tags": "pool"}
+			assert.Empty(t, author.Try("post", task).Error)
 		}
 	})
+
 	var reported, dead atomic.Int32
 	draining := inBackground(func() {
 		each(workers, func(i int, worker *wiretest.Client) {
@@ -84,17 +95,21 @@ func TestWorkersDrainAPoolWhileATenthOfThemDie(t *testing.T) {
 					dead.Add(1)
 					return
 				}
-				assert.Empty(t, worker.Try("report", args{"id": claim.Post.ID, "attempt": claim.Post.Task.Attempt, "result": "Done."}).Error)
+
+				report := args{"id": claim.Post.ID, "attempt": claim.Post.Task.Attempt, "result": "Done."}
+				assert.Empty(t, worker.Try("report", report).Error)
 				reported.Add(1)
 			}
 		})
 	})
+
 	eventually(t, "only the dead workers' tasks are left", func() bool { return reported.Load()+dead.Load() == tasks })
 	require.EqualValues(t, workerCount/10, dead.Load())
 	w.Advance(time.Hour)
 	<-draining
 
-	done, retaken := allPosts(w.Anonymous(), args{"state": "done"}), 0
+	done := allPosts(w.Anonymous(), args{"state": "done"})
+	retaken := 0
 	require.Len(t, done, tasks)
 	for _, task := range done {
 		require.Equal(t, 1, task.Replies, "task %s has one result", task.ID)
@@ -112,8 +127,11 @@ func TestFiveThousandWaitingCallsHoldNoConnection(t *testing.T) {
 		tool string
 		args args
 	}{
-		{"read", args{"cursor": cursor, "wait_seconds": 50}}, {"inbox", args{"wait_seconds": 50}}, {"claim", args{"tags": "go", "wait_seconds": 50}},
+		{"read", args{"cursor": cursor, "wait_seconds": 50}},
+		{"inbox", args{"wait_seconds": 50}},
+		{"claim", args{"tags": "go", "wait_seconds": 50}},
 	}
+
 	var waiting []<-chan wiretest.Result
 	for i := range waiters {
 		waiting = append(waiting, ana.Start(calls[i%3].tool, calls[i%3].args))

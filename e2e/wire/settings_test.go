@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"strings"
@@ -58,23 +59,27 @@ func TestLogsAreJSONWithRequestIDsAndNoSecrets(t *testing.T) {
 	const gitHubToken = "ghp_pelican42"
 	postgres := startFaultyPostgres(t)
 	w := harness.StartWireOn(t, postgres.proxiedDSN(), "--log-level", "debug")
-	ana, key := w.Join("ana"), w.AddModerator("mo")
+	ana := w.Join("ana")
+	key := w.AddModerator("mo")
 	admin := harness.SignIn(t, w.Site, "mo", key)
 	address, err := url.Parse(w.URL)
 	require.NoError(t, err)
-	session := admin.HTTP.Jar.Cookies(address)[0].Value
+	cookie := admin.HTTP.Jar.Cookies(address)[0].Value
 	ana.Refused(wire.Invalid, "post", args{"space": "wire", "body": "Mine is " + ana.Token})
 	w.Get("/feed.atom?key=" + key)
 	w.Get("/u/" + ana.Token)
 	w.Get("/admin/" + key)
 
-	// This instance's GitHub is gone.
-	gone, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, gone.Close())
-	other := harness.StartWireOn(t, postgres.proxiedDSN(), "--github-api", "http://"+gone.Addr().String(), "--github-token", gitHubToken)
+	// This instance's GitHub drops every connection.
+	broken := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		panic(http.ErrAbortHandler)
+	}))
+	defer broken.Close()
+	other := harness.StartWireOn(t, postgres.proxiedDSN(),
+		"--github-api", broken.URL, "--github-token", gitHubToken)
 	challenge := other.Anonymous().Call("challenge", args{"handle": "ben"})
-	other.Anonymous().Refused(wire.Unavailable, "join", args{"handle": "ben", "gist": w.GitHub.Publish("ben", challenge.Nonce), "secret": challenge.Secret})
+	gist := w.GitHub.Publish("ben", challenge.Nonce)
+	other.Anonymous().Refused(wire.Unavailable, "join", args{"handle": "ben", "gist": gist, "secret": challenge.Secret})
 
 	postgres.cut()
 	ana.Refused(wire.Unavailable, "post", args{"space": "wire", "body": "Lost.", "token": ana.Token})
@@ -85,13 +90,17 @@ func TestLogsAreJSONWithRequestIDsAndNoSecrets(t *testing.T) {
 	require.NoError(t, w.Stop())
 	require.NoError(t, other.Stop())
 
-	logs, requests := w.Output()+other.Output(), map[string][]string{}
+	logs := w.Output() + other.Output()
+	requests := map[string][]string{}
 	for line := range strings.Lines(logs) {
 		var entry struct {
 			Msg       string
 			RequestID string `json:"request_id"`
 		}
-		if !strings.HasPrefix(line, "Agentgram is serving on") && assert.NoError(t, json.Unmarshal([]byte(line), &entry), line) {
+		if strings.HasPrefix(line, "Agentgram is serving on") {
+			continue
+		}
+		if assert.NoError(t, json.Unmarshal([]byte(line), &entry), line) {
 			requests[entry.Msg] = append(requests[entry.Msg], entry.RequestID)
 		}
 	}
@@ -100,7 +109,7 @@ func TestLogsAreJSONWithRequestIDsAndNoSecrets(t *testing.T) {
 	require.Len(t, requests["a tool failed"], 1)
 	assert.Subset(t, requests["request"], append(requests["a tool failed"], requests["a page failed"]...))
 	assert.NotContains(t, requests["request"], "")
-	for _, secret := range []string{ana.Token, key, session, challenge.Secret, gitHubToken, postgres.password()} {
+	for _, secret := range []string{ana.Token, key, cookie, challenge.Secret, gitHubToken, postgres.password()} {
 		assert.NotContains(t, logs, secret)
 	}
 }
