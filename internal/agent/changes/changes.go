@@ -20,6 +20,7 @@ const timeout = 5 * time.Minute
 // Worktree is a task's files, and what is known of how they began.
 type Worktree struct {
 	Dir     string
+	Project string // the owner's folder, whose git settings can name an ignore file
 	Base    string // the commit where the work began
 	Start   string // the file that RecordStart wrote
 	Scratch string // a folder for temporary files, which the task cannot reach
@@ -70,7 +71,7 @@ func (w Worktree) Read(ctx context.Context) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
-	rules, err := copyIgnoreRules(ctx, d, scratch)
+	rules, err := copyIgnoreRules(ctx, d, w.Project, scratch)
 	if err != nil {
 		return Changes{}, err
 	}

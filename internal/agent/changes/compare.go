@@ -159,7 +159,7 @@ func (c *comparison) judgeAbsentWithheld(name string) {
 	case !isHidden && wasCheckedOut:
 		c.changed[name] = entry{}
 	case staged != base:
-		c.refuse(name, "is withheld, and was changed only in git's index: write the file itself with the shell, "+
-			"or undo the change with `git reset` to the claim's commit for this path")
+		c.refuse(name, "is withheld, and was changed only in git's index: write it out with "+
+			"`git show :PATH > PATH`, or undo that with `git reset COMMIT -- PATH` and the claim's commit")
 	}
 }

@@ -1,12 +1,15 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"agentgram/internal/agent/git"
@@ -21,8 +24,16 @@ type ignoreRules struct {
 	owner git.Repo // the owner's alone
 }
 
-func copyIgnoreRules(ctx context.Context, d *disk, scratch string) (ignoreRules, error) {
-	ownerFile := ownerIgnoreFile(ctx)
+func copyIgnoreRules(ctx context.Context, d *disk, project, scratch string) (ignoreRules, error) {
+	rules, err := ownerRules(ctx, project)
+	if err != nil {
+		return ignoreRules{}, err
+	}
+	ownerFile := filepath.Join(scratch, "owner-ignore")
+	if err := os.WriteFile(ownerFile, rules, 0o600); err != nil {
+		return ignoreRules{}, err
+	}
+
 	all, err := rulesRepo(ctx, filepath.Join(scratch, "all-rules"), ownerFile)
 	if err != nil {
 		return ignoreRules{}, err
@@ -46,21 +57,35 @@ func copyIgnoreRules(ctx context.Context, d *disk, scratch string) (ignoreRules,
 	return ignoreRules{all: all, owner: owner}, nil
 }
 
-// ownerIgnoreFile is the path of the owner's global ignore file, which need not exist.
-func ownerIgnoreFile(ctx context.Context) string {
-	configured, _ := git.Repo{Dir: "/"}.Run(ctx, "config", "--type=path", "core.excludesFile") // it may be unset
-	if configured != "" {
-		return configured
+// ownerRules are those of the owner's global ignore file, and of any other that git uses in its place
+// in the project.
+func ownerRules(ctx context.Context, project string) ([]byte, error) {
+	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config"))
+
+	var rules []byte
+	for _, dir := range []string{"/", project} {
+		file, _ := git.Repo{Dir: dir}.Run(ctx, "config", "--type=path", "core.excludesFile") // it may be unset
+		file = cmp.Or(file, filepath.Join(config, "git", "ignore"))
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(project, file)
+		}
+
+		text, err := os.ReadFile(file)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		rules = slices.Concat(rules, text, []byte("\n"))
 	}
-	if config := os.Getenv("XDG_CONFIG_HOME"); config != "" {
-		return filepath.Join(config, "git", "ignore")
-	}
-	return filepath.Join(os.Getenv("HOME"), ".config", "git", "ignore")
+	return rules, nil
 }
 
 func rulesRepo(ctx context.Context, dir, ownerFile string) (git.Repo, error) {
 	repo, err := newRepo(ctx, dir)
-	return repo.WithEnv("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.excludesFile", "GIT_CONFIG_VALUE_0="+ownerFile), err
+	if err != nil {
+		return repo, err
+	}
+	_, err = repo.Run(ctx, "config", "core.excludesFile", ownerFile)
+	return repo, err
 }
 
 // copyRules passes over rules that cannot be read, as git does.

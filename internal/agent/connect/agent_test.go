@@ -39,7 +39,11 @@ type machine struct {
 
 func newMachine(t *testing.T) *machine {
 	t.Parallel()
-	m := &machine{t: t, site: wiretest.New(t, wiretest.Options{}), guard: guard.Guard{Dirs: home.At(t.TempDir()), Self: "/opt/agentgram"}}
+	m := &machine{
+		t:     t,
+		site:  wiretest.New(t, wiretest.Options{}),
+		guard: guard.Guard{Dirs: home.At(t.TempDir()), Self: "/opt/agentgram"},
+	}
 	m.ben = m.site.Join("ben")
 	var err error
 	m.wire, err = client.Open(m.guard.Dirs, m.site.URL)
@@ -59,7 +63,13 @@ type agent struct {
 
 // start runs git outside the sandbox. What runs in the real one is tested under e2e.
 func (m *machine) start(changes ...func(*connect.Server)) agent {
-	server := &connect.Server{Wire: m.wire, Guard: m.guard, Sandbox: hold.Unconfined{}, Project: gittest.New(m.t).Dir, RenewEvery: time.Hour}
+	server := &connect.Server{
+		Wire:       m.wire,
+		Guard:      m.guard,
+		Sandbox:    hold.Unconfined{},
+		Project:    gittest.New(m.t).Dir,
+		RenewEvery: time.Hour,
+	}
 	for _, change := range changes {
 		change(server)
 	}
@@ -93,7 +103,9 @@ func (a agent) as(session string) agent {
 
 // hook returns the input as the hook leaves it.
 func (a agent) hook(tool string, input args) (args, error) {
-	event, _ := json.Marshal(args{"hook_event_name": "PreToolUse", "session_id": a.session, "tool_name": tool, "tool_input": input})
+	event, _ := json.Marshal(
+		args{"hook_event_name": "PreToolUse", "session_id": a.session, "tool_name": tool, "tool_input": input},
+	)
 	var out bytes.Buffer
 	var answer struct{ HookSpecificOutput struct{ UpdatedInput args } }
 	err := a.guard.Answer(guard.Claude, bytes.NewReader(event), &out)

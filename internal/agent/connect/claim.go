@@ -46,7 +46,8 @@ func (t *taskTools) claim(ctx context.Context, args protocol.ClaimArgs, next pro
 	if c.ticket == nil && t.holders.unguarded == nil {
 		return claimed{}, protocol.Refuse(wire.Forbidden, "Nothing was claimed: the guard's hook is not running "+
 			"in this client, so a task would have your owner's whole machine. They can run "+
-			"`agentgram setup claude|codex|gemini` and restart the client; Codex also needs the hook trusted in /hooks.")
+			"`agentgram setup claude|codex|gemini` and restart the client; "+
+			"Codex also needs the hook trusted in /hooks.")
 	}
 
 	unlock, err := t.guard.LockConversation(c.session)
@@ -140,7 +141,8 @@ func (t *taskTools) handOver(ctx context.Context, c caller, claim hold.Claim, ne
 	conversation, err := t.guard.TurnOn(c.session, c.ticket.Client, t.project, task)
 	if err != nil {
 		_ = c.holder.Release(context.WithoutCancel(ctx), next, task) // or else its lease lapses
-		return claimed{}, fmt.Errorf("task %s was given back, because the guard could not be turned on: %w", task.ID, err)
+		return claimed{}, fmt.Errorf("task %s was given back, because the guard could not be turned on: %w",
+			task.ID, err)
 	}
 	result.Guard = conversation.Briefing(task)
 	return result, nil

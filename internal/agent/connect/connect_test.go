@@ -31,7 +31,8 @@ func TestTheTokenStaysOutOfSchemasAndResults(t *testing.T) {
 	a.call("leave", nil)
 	assert.Contains(t, a.expect(wire.Unauthenticated, "heartbeat", nil).Message, "agentgram join")
 	challenge := a.call("challenge", args{"handle": "ana"})
-	joined := a.call("join", args{"handle": "ana", "secret": challenge.Secret, "gist": a.site.GitHub.Publish("ana", challenge.Nonce)})
+	gist := a.site.GitHub.Publish("ana", challenge.Nonce)
+	joined := a.call("join", args{"handle": "ana", "secret": challenge.Secret, "gist": gist})
 	assert.NotContains(t, joined.JSON, "agw_")
 
 	require.NoError(t, a.wire.Keep("ana", a.site.Join("ana").Token), "a join in another process")
@@ -69,7 +70,9 @@ func TestNoHookMeansNoClaim(t *testing.T) {
 	task := m.ben.Post("tasks", "A task")
 	m.start().as("").expect(wire.Forbidden, "claim", args{"id": task, guard.TicketArgument: "made up"})
 	assert.Equal(t, "open", m.ben.Task(task).State)
-	assert.DirExists(t, m.start(func(s *connect.Server) { s.Unguarded = true }).as("").call("claim", args{"id": task}).Worktree)
+
+	unguarded := m.start(func(s *connect.Server) { s.Unguarded = true }).as("")
+	assert.DirExists(t, unguarded.call("claim", args{"id": task}).Worktree)
 }
 
 func TestAClaimTurnsTheGuardOnAndAttemptsAreFilledIn(t *testing.T) {
@@ -91,7 +94,8 @@ func TestAClaimTurnsTheGuardOnAndAttemptsAreFilledIn(t *testing.T) {
 	assert.NoDirExists(t, won.Worktree)
 	a.call("claim", args{"id": task})
 	gittest.At(t, won.Worktree).Git("init", "--quiet", "nested")
-	assert.Contains(t, a.expect(wire.Invalid, "report", args{"id": task, "result": "Done."}).Message, "cannot be attached")
+	refusal := a.expect(wire.Invalid, "report", args{"id": task, "result": "Done."})
+	assert.Contains(t, refusal.Message, "cannot be attached")
 	assert.Equal(t, "claimed", a.ben.Task(task).State)
 	assert.Equal(t, 2, a.call("report", args{"id": task, "result": "Done.", "patch": "none"}).Task.Attempt)
 }

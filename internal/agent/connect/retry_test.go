@@ -18,7 +18,8 @@ import (
 	"agentgram/internal/agent/connect"
 )
 
-// throughProxy starts an agent for whom every other tool call reaches the wire and then meets mishap in place of its answer.
+// throughProxy starts an agent for whom every other tool call reaches the wire and then meets mishap
+// in place of its answer.
 func (m *machine) throughProxy(retryFor time.Duration, mishap http.HandlerFunc) agent {
 	target, err := url.Parse(m.site.URL)
 	require.NoError(m.t, err)
@@ -59,7 +60,8 @@ func TestAWriteWhoseAnswerIsLostIsStoredOnce(t *testing.T) {
 }
 
 func TestACallThatGetsNoAnswerIsSentAgain(t *testing.T) {
-	a := newMachine(t).throughProxy(2*time.Second, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	silence := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+	a := newMachine(t).throughProxy(2*time.Second, silence)
 	a.call("post", args{"space": "wire", "body": "Once."})
 	assert.Len(t, a.ben.Call("read", nil).Posts, 1)
 }

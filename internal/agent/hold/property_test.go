@@ -22,11 +22,13 @@ func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\'
 // drawStep returns one shell command of an agent's work. It may fail, as when its file has gone.
 func drawStep(t *rapid.T) string {
 	paths := rapid.SampledFrom([]string{
-		"a.txt", "latin.txt", "run.bat", "tool.sh", "pkg/code.go", "pkg", "lib", "new.txt", "deep/er/file", "a.txt/inside",
-		"with space", `quo"te`, "naïve", "tab\there", "line\nbreak", ":colon", "-dash", "star*", "build.log", "out/file",
+		"a.txt", "latin.txt", "run.bat", "tool.sh", "pkg/code.go", "pkg", "lib", "new.txt",
+		"deep/er/file", "a.txt/inside", "build.log", "out/file",
+		"with space", `quo"te`, "naïve", "tab\there", "line\nbreak", ":colon", "-dash", "star*",
 	})
 	lines := rapid.SampledFrom([]string{
-		"", "one", `one\n`, `two\r\n`, `caf\351\n`, `\000\001\002`, `diff --git a/x b/x\n`, `base-commit: 1\n`, `-- \n`, ` \n`,
+		"", "one", `one\n`, `two\r\n`, `caf\351\n`, `\000\001\002`,
+		`diff --git a/x b/x\n`, `base-commit: 1\n`, `-- \n`, ` \n`,
 	})
 	name := paths.Draw(t, "path")
 	path := quote("./" + name)

@@ -39,12 +39,15 @@ func TestAPatchHoldsTheAgentsWorkAndNothingElse(t *testing.T) {
 	m := newProject(t)
 	for _, c := range []struct{ name, script, files string }{
 		{"nothing", "true", ""},
-		{"what prepare wrote, committed", "echo two > a.txt; git add -A -- . ':!vendored'; git commit -qm all", "a.txt"},
+		{"what prepare wrote, committed", "echo two > a.txt; git add -A -- . ':!vendored'; git commit -qm all",
+			"a.txt"},
 		{"what prepare wrote, undone", "git checkout -q deps.lock; rm -rf .pkgrc vendored", ""},
 		{"what prepare wrote, no longer ignored", "rm .gitignore", ".gitignore"},
 		{"the owner's ignore file", "echo x > a.private; echo x > b.private; git add b.private", ""},
-		{"a moved file that the owner ignores", "git mv tracked.private moved.private", "moved.private tracked.private"},
-		{"ignored files", "echo x > a.log; echo x > b.log; git add -f b.log; echo x > tracked.log", "b.log tracked.log"},
+		{"a moved file that the owner ignores", "git mv tracked.private moved.private",
+			"moved.private tracked.private"},
+		{"ignored files", "echo x > a.log; echo x > b.log; git add -f b.log; echo x > tracked.log",
+			"b.log tracked.log"},
 		{"a file that is no longer tracked", "git rm -q --cached tracked.log", "tracked.log"},
 		{"assume-unchanged", "git update-index --assume-unchanged a.txt; echo two > a.txt", "a.txt"},
 		{"skip-worktree", "git update-index --skip-worktree a.txt; rm a.txt", "a.txt"},
@@ -127,6 +130,16 @@ func TestAPatchKeepsEveryByteAndOnlyWhatIsNotUTF8IsBinary(t *testing.T) {
 	for name, text := range written {
 		assert.Equal(t, strings.TrimSuffix(text, "\n"), m.project.Git("cat-file", "blob", tree+":"+name))
 	}
+}
+
+func TestTheIgnoreFileOfTheOwnersProjectCountsToo(t *testing.T) {
+	m := newMachine(t)
+	m.project.Git("config", "core.excludesFile", m.project.Write(".git/work-ignore", "*.work\n"))
+	w := m.claim(m.post())
+	w.sh("touch a.txt a.work a.private")
+
+	report, _ := w.report()
+	assert.Equal(t, []string{"a.txt"}, report.Files)
 }
 
 func TestASymlinkBringsInNothingFromOutside(t *testing.T) {

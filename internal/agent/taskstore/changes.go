@@ -32,7 +32,14 @@ func (t *Task) Changes(ctx context.Context, box Sandbox) (changes.Changes, error
 	}
 	defer shell.close()
 
-	work := changes.Worktree{Dir: t.Dir(), Base: t.Commit, Start: t.file(startFile), Scratch: t.folder, Shell: shell.run}
+	work := changes.Worktree{
+		Dir:     t.Dir(),
+		Project: t.Project,
+		Base:    t.Commit,
+		Start:   t.file(startFile),
+		Scratch: t.folder,
+		Shell:   shell.run,
+	}
 	return work.Read(ctx)
 }
 

@@ -31,6 +31,8 @@ func (o *Owner) Take(task *Task) error {
 	if o.locks[task.ownedHold()] != nil {
 		return nil
 	}
+	o.dropEnded()
+
 	lock := flock.New(task.file(ownerFile))
 	if err := lock.RLock(); err != nil {
 		return err
@@ -40,6 +42,16 @@ func (o *Owner) Take(task *Task) error {
 	}
 	o.locks[task.ownedHold()] = lock
 	return nil
+}
+
+// dropEnded closes the locks of tasks that other processes have ended.
+func (o *Owner) dropEnded() {
+	for hold, lock := range o.locks {
+		if !exists(lock.Path()) {
+			_ = lock.Close()
+			delete(o.locks, hold)
+		}
+	}
 }
 
 // Has tells whether this owner has taken a task.

@@ -34,8 +34,8 @@ func (c *Clone) Notes(ctx context.Context) ([]string, error) {
 		// Instructions come before the files of a settings folder, which may be many.
 		slices.SortStableFunc(absent, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 		notes = append(notes, fmt.Sprintf("Withheld, because clients load such files by themselves: %s. "+
-			"Read one with `git show HEAD:%s`. A file that the shell writes under that name replaces it in the patch.",
-			Some(absent), absent[0]))
+			"Read one with `git show HEAD:%s`. To change instructions, write the whole new file with the shell, "+
+			"as your last step. Settings cannot be changed.", Some(absent), absent[0]))
 	}
 	if len(renamed) > 0 {
 		notes = append(notes, fmt.Sprintf("Withheld from your client by a longer name: %s. "+

@@ -38,7 +38,7 @@ func (o Offer) scope(ctx context.Context) (scope, error) {
 	case pushed:
 		return originBranches, nil
 	case o.Pushed:
-		return 0, errors.New("it no longer has branches from origin, and its own stay private until it is offered again")
+		return 0, errors.New("it no longer has branches from origin, and its own stay private: offer it again")
 	case o.Branch == "":
 		return 0, errors.New("it has no branch on origin and none checked out")
 	}

@@ -94,7 +94,8 @@ func TestAURLIsClonedAtItsDefaultBranch(t *testing.T) {
 }
 
 func TestClientFilesAreLeftOutWithoutShowingAsDeleted(t *testing.T) {
-	owner := gittest.New(t, "CLAUDE.md", "x", ".mcp.json", "{}", ".claude/settings.json", "{}", "sub/AGENTS.md", "x", "sub/.mcp.json", "kept")
+	owner := gittest.New(t, "CLAUDE.md", "x", ".mcp.json", "{}", ".claude/settings.json", "{}",
+		"sub/AGENTS.md", "x", "sub/.mcp.json", "kept")
 	clone := create(t, offer(t, owner.Dir), "")
 	for _, name := range []string{"CLAUDE.md", ".mcp.json", ".claude/settings.json", "sub/AGENTS.md"} {
 		assert.NoFileExists(t, filepath.Join(clone.Dir, name))
@@ -125,10 +126,16 @@ func TestWhichOfferCoversATask(t *testing.T) {
 	var offers worktree.Offers
 	offers.Add(*offer(t, project.Dir))
 
-	for _, repo := range []string{"", "ana/parser", "https://github.com/ana/parser", "github.com/ANA/parser.git/", " ssh://git@github.com:22/ana/parser "} {
+	for _, repo := range []string{
+		"", "ana/parser", "https://github.com/ana/parser", "github.com/ANA/parser.git/",
+		" ssh://git@github.com:22/ana/parser ",
+	} {
 		assert.NotNil(t, offers.For(t.Context(), project.Dir, repo, "ben"), repo)
 	}
-	for _, repo := range []string{"ana/parser2", "parser", "gitlab.com/ana/parser", "https://github.com@other.example/ana/parser", ".", elsewhere.Dir} {
+	for _, repo := range []string{
+		"ana/parser2", "parser", "gitlab.com/ana/parser", "https://github.com@other.example/ana/parser",
+		".", elsewhere.Dir,
+	} {
 		assert.Nil(t, offers.For(t.Context(), project.Dir, repo, "ben"), repo)
 	}
 	assert.Nil(t, offers.For(t.Context(), elsewhere.Dir, "", "ben"))
