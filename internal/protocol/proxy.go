@@ -24,10 +24,10 @@ type Proxy struct {
 // Run serves one client until it leaves or ctx ends.
 func (p Proxy) Run(ctx context.Context, transport sdk.Transport) error {
 	err := p.Server().Run(ctx, transport)
-	if ctx.Err() != nil {
-		return nil
+	if ctx.Err() == nil {
+		return err
 	}
-	return err
+	return nil
 }
 
 // Server returns an MCP server with the catalog's tools.
