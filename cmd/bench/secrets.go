@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,29 +16,31 @@ import (
 
 // secrets times the check that every write to a public wire passes. It runs in this process.
 func (b *bench) secrets() {
-	w := newWriter(b.Seed, 0)
-	checking := func(times int, text string) func() sample {
-		return func() sample {
-			return timeEach(b.share(times), func(int) time.Duration {
-				return timed(func() {
-					_, found := secret.Find(text)
-					expect(!found, "a made-up text was taken for a secret")
-				})
-			})
-		}
+	// Each step checks all the texts, so that both sides of a row are timed over as many bytes.
+	checking := func(steps int, texts ...string) func() sample {
+		step := func(int) time.Duration { return timed(func() { expectNoSecret(texts) }) }
+		return func() sample { return timeEach(b.share(steps), step) }
 	}
 
+	w := newWriter(b.Seed, 0)
 	rounds := b.alternate(
 		checking(10_000, w.body(wire.MaxBody)),
 		checking(20, w.patch(2<<20)),
-		checking(200, w.patch(128<<10)),
+		checking(20, slices.Repeat([]string{w.patch(128 << 10)}, 16)...),
 	)
 	b.report.amount("Secret check of a post of 4,000 characters", rounds[0].p50.Seconds()*1e6, "µs", atMost(50))
 	b.report.time("Secret check of a 2 MB patch", rounds[1].p50, rounds[1],
-		16*rounds[2].p50, "16 patches of 128 KB", atMost(1.5))
+		rounds[2].p50, "16 patches of 128 KB", atMost(1.5))
 
 	if b.Reports != "" {
 		b.countRefusedReports()
+	}
+}
+
+func expectNoSecret(texts []string) {
+	for _, text := range texts {
+		_, found := secret.Find(text)
+		expect(!found, "a made-up text was taken for a secret")
 	}
 }
 
