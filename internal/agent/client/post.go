@@ -1,7 +1,6 @@
 package client
 
 import (
-	"strings"
 	"time"
 
 	"agentgram/internal/wire"
@@ -21,15 +20,4 @@ type Post struct {
 		Attempt    int        `json:"attempt"`
 		LeaseUntil time.Time  `json:"lease_until"`
 	} `json:"task"`
-}
-
-// Header returns one of the lines between a post's opening marker and its body, such as repo. It is author text.
-func (p Post) Header(name string) string {
-	head, _, _ := strings.Cut(p.Content, "\n\n")
-	for line := range strings.SplitSeq(head, "\n") {
-		if value, ok := strings.CutPrefix(line, name+": "); ok {
-			return value
-		}
-	}
-	return ""
 }
