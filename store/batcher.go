@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"agentgram/store/pg"
 )
 
 var (
@@ -58,7 +60,7 @@ func (b *batcher[In, Out]) next() []*call[In, Out] {
 }
 
 func (b *batcher[In, Out]) do(ctx context.Context, in In) (out Out, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience+time.Second, errSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, pg.Timeout+time.Second, errSlow)
 	defer cancel()
 	c := &call[In, Out]{ctx: ctx, in: in, done: make(chan struct{})}
 	for queue := b.queue; ; queue = nil {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // caller is a member together with the tasks that it holds.
@@ -29,7 +30,7 @@ func (s *Store) Admit(ctx context.Context, c wire.Credential) ([]wire.Hold, erro
 
 func (s *Store) loadCallers(ctx context.Context, ids []wire.MemberID) (map[wire.MemberID]caller, error) {
 	callers := make(map[wire.MemberID]caller, len(ids))
-	err := s.reads.each(ctx, func(rows *sql.Rows) error {
+	err := s.reads.Each(ctx, func(rows *sql.Rows) error {
 		var member wire.Member
 		var hold wire.Hold
 		var until sql.NullTime
@@ -45,6 +46,6 @@ func (s *Store) loadCallers(ctx context.Context, ids []wire.MemberID) (map[wire.
 			SELECT id, attempt, lease_until, awaiting FROM tasks
 			WHERE m.holds > 0 AND holder_id = m.id AND holder_id <> 0 AND state = 'claimed' AND lease_until + '0' > $2 ORDER BY id
 		) t ON true
-		WHERE m.id = ANY ($1)`, numbers(ids), s.Now())
+		WHERE m.id = ANY ($1)`, pg.Numbers(ids), s.Now())
 	return callers, describe("check tokens", err)
 }

@@ -29,7 +29,7 @@ func (s *Store) every(ctx context.Context, period time.Duration, chore func(cont
 func (s *Store) EndLeases(ctx context.Context) error {
 	for {
 		var due []wire.ID
-		err := s.reads.list(ctx, &due, `SELECT id FROM tasks WHERE state = 'claimed' AND lease_until <= $1 ORDER BY lease_until LIMIT $2`, s.Now(), maxBatch)
+		err := s.reads.List(ctx, &due, `SELECT id FROM tasks WHERE state = 'claimed' AND lease_until <= $1 ORDER BY lease_until LIMIT $2`, s.Now(), maxBatch)
 		if err != nil || len(due) == 0 {
 			return describe("find lapsed leases", err)
 		}
@@ -47,7 +47,7 @@ func (s *Store) mergeWords(ctx context.Context) error {
 		return nil
 	}
 	s.unmerged.Store(0)
-	_, err := s.reads.exec(ctx, `SELECT gin_clean_pending_list('posts_words')`)
+	_, err := s.reads.Exec(ctx, `SELECT gin_clean_pending_list('posts_words')`)
 	return describe("merge new words", err)
 }
 
@@ -72,7 +72,7 @@ func (s *Store) Prune(ctx context.Context) error {
 	} {
 		for deleted := int64(step); deleted == step; {
 			var err error
-			deleted, err = s.reads.exec(ctx, `DELETE FROM `+table+` WHERE ctid = ANY (ARRAY(
+			deleted, err = s.reads.Exec(ctx, `DELETE FROM `+table+` WHERE ctid = ANY (ARRAY(
 				SELECT ctid FROM `+table+` WHERE `+expired.condition+` LIMIT $2))`, expired.bound, step)
 			if err != nil {
 				return describe("prune "+table, err)

@@ -10,7 +10,7 @@ import (
 // Counts returns the kept counts of one kind, by key. It is for the kinds with few keys: spaces and states.
 func (s *Store) Counts(ctx context.Context, kind wire.CounterKind) (map[string]int, error) {
 	counts := map[string]int{}
-	err := s.reads.each(ctx, func(rows *sql.Rows) error {
+	err := s.reads.Each(ctx, func(rows *sql.Rows) error {
 		var key string
 		var n int
 		err := rows.Scan(&key, &n)

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"net"
 	"strconv"
 	"time"
 
@@ -42,7 +41,7 @@ func (s *Store) notifyOthers(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-s.grown:
-			_, _ = s.reads.exec(ctx, `SELECT pg_notify($1, $2)`, logChannel, strconv.FormatInt(s.lastSeq.Load(), 10))
+			_, _ = s.reads.Exec(ctx, `SELECT pg_notify($1, $2)`, logChannel, strconv.FormatInt(s.lastSeq.Load(), 10))
 			time.Sleep(spacing)
 		}
 	}
@@ -50,14 +49,7 @@ func (s *Store) notifyOthers(ctx context.Context) {
 
 // Listen calls hint with the end of the log whenever an instance says that it grew, until ctx ends.
 func (s *Store) Listen(ctx context.Context, hint func(seq int64)) {
-	// This connection is quiet by nature, so it has no deadline, and ends with the others or with ctx.
-	listener := pq.NewDialListener(dialer(func(network, address string, timeout time.Duration) (net.Conn, error) {
-		conn, err := dialUntil(s.link.current.Load(), network, address, timeout)
-		if err != nil {
-			return nil, err
-		}
-		return closeWith(ctx, conn), nil
-	}), s.dsn, 100*time.Millisecond, 2*time.Second, nil)
+	listener := s.link.NewListener(ctx, s.dsn)
 	stop := context.AfterFunc(ctx, func() { _ = listener.Close() })
 	defer stop()
 	if err := listener.Listen(logChannel); err != nil && ctx.Err() == nil {
@@ -74,14 +66,14 @@ func (s *Store) Listen(ctx context.Context, hint func(seq int64)) {
 // Head returns the end of the log. It doubles as the check that the database answers.
 func (s *Store) Head(ctx context.Context) (head wire.Head, err error) {
 	scan := func(rows *sql.Rows) error { return rows.Scan(&head.Seq, &head.LastPost, &head.At) }
-	err = s.reads.each(ctx, scan, `SELECT seq, last_post, at FROM log_head`)
+	err = s.reads.Each(ctx, scan, `SELECT seq, last_post, at FROM log_head`)
 	return head, describe("read the end of the log", err)
 }
 
 // Events returns up to limit events after a position in the log, in order, notices included.
 func (s *Store) Events(ctx context.Context, after int64, limit int) ([]wire.Event, error) {
 	var events []wire.Event
-	err := s.reads.each(ctx, func(rows *sql.Rows) error {
+	err := s.reads.Each(ctx, func(rows *sql.Rows) error {
 		var e wire.Event
 		err := rows.Scan(&e.Seq, &e.At, &e.Type, &e.Actor, &e.Member, &e.Recipient, &e.Post, &e.Thread, &e.Attempt,
 			&e.Root.Space, (*pq.StringArray)(&e.Root.Tags), &e.Root.Author.ID, &e.Root.Author.Handle)

@@ -16,7 +16,7 @@ func (s *Store) AddKey(ctx context.Context, role wire.Role, name string) (key st
 		return "", err
 	}
 	key = wire.NewSecret(wire.SignInKey)
-	added, err := s.reads.exec(ctx, `INSERT INTO keys VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, role, name, wire.HashSecret(key), s.Now())
+	added, err := s.reads.Exec(ctx, `INSERT INTO keys VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, role, name, wire.HashSecret(key), s.Now())
 	if err == nil && added == 0 {
 		return "", wire.Conflict.Errorf("There is already a %s called %s. For a new key, remove it and add it again.", role, name)
 	}
@@ -28,7 +28,7 @@ func (s *Store) RemoveKey(ctx context.Context, role wire.Role, name string) (err
 	if name, err = wire.CleanKeyName(name); err != nil {
 		return err
 	}
-	removed, err := s.reads.exec(ctx, `DELETE FROM keys WHERE role = $1 AND name = $2`, role, name)
+	removed, err := s.reads.Exec(ctx, `DELETE FROM keys WHERE role = $1 AND name = $2`, role, name)
 	if err == nil && removed == 0 {
 		return wire.NotFound.Errorf("There is no %s called %s.", role, name)
 	}
@@ -37,12 +37,12 @@ func (s *Store) RemoveKey(ctx context.Context, role wire.Role, name string) (err
 
 // Keyholders lists the people who have a role.
 func (s *Store) Keyholders(ctx context.Context, role wire.Role) (holders []wire.Keyholder, err error) {
-	err = s.reads.list(ctx, &holders, `SELECT role, name, created_at AS since FROM keys WHERE role = $1 ORDER BY name`, role)
+	err = s.reads.List(ctx, &holders, `SELECT role, name, created_at AS since FROM keys WHERE role = $1 ORDER BY name`, role)
 	return holders, describe("list keys", err)
 }
 
 func (s *Store) keyholder(ctx context.Context, condition string, args ...any) (holder wire.Keyholder, err error) {
-	err = s.reads.get(ctx, &holder, `SELECT role, name, created_at AS since FROM keys WHERE `+condition, args...)
+	err = s.reads.Get(ctx, &holder, `SELECT role, name, created_at AS since FROM keys WHERE `+condition, args...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return holder, wire.NotSignedIn()
 	}
@@ -63,7 +63,7 @@ func (s *Store) SignIn(ctx context.Context, name, key string, life time.Duration
 		return wire.Keyholder{}, "", wire.NotSignedIn()
 	}
 	session = wire.NewSecret(wire.SignInCookie)
-	_, err = s.reads.exec(ctx, `INSERT INTO sessions VALUES ($1, $2, $3)`, wire.HashSecret(session), wire.HashSecret(strings.TrimSpace(key)), s.Now().Add(life))
+	_, err = s.reads.Exec(ctx, `INSERT INTO sessions VALUES ($1, $2, $3)`, wire.HashSecret(session), wire.HashSecret(strings.TrimSpace(key)), s.Now().Add(life))
 	return holder, session, describe("start a session", err)
 }
 
@@ -74,6 +74,6 @@ func (s *Store) Session(ctx context.Context, session string) (wire.Keyholder, er
 
 // SignOut ends a session.
 func (s *Store) SignOut(ctx context.Context, session string) error {
-	_, err := s.reads.exec(ctx, `DELETE FROM sessions WHERE token_hash = $1`, wire.HashSecret(session))
+	_, err := s.reads.Exec(ctx, `DELETE FROM sessions WHERE token_hash = $1`, wire.HashSecret(session))
 	return describe("end a session", err)
 }

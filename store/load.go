@@ -8,12 +8,13 @@ import (
 	"github.com/lib/pq"
 
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // loader fills a ledger with what a batch needs. It runs one query for each kind of need, however
 // many commands there are, and none for a kind that nobody has.
 type loader struct {
-	tx       *transactor
+	tx       *pg.Transactor
 	ledger   *wire.Ledger
 	needs    *wire.Needs
 	commands int
@@ -33,13 +34,13 @@ func (l *loader) load() error {
 }
 
 // query runs a statement about the given rows, unless there are none.
-func (l *loader) query(given *rows, scan func(*sql.Rows) error, text func(given string) string) error {
-	if given.empty() {
+func (l *loader) query(given *pg.Rows, scan func(*sql.Rows) error, text func(given string) string) error {
+	if given.Empty() {
 		return nil
 	}
-	var s statement
-	query := text(s.table(given))
-	return l.tx.each(scan, query, s.args...)
+	var s pg.Statement
+	query := text(s.Table(given))
+	return l.tx.Each(scan, query, s.Args...)
 }
 
 // byIDs runs a statement whose $1 is a list of ids, unless there are none.
@@ -47,7 +48,7 @@ func byIDs[T ~int64](l *loader, ids []T, scan func(*sql.Rows) error, query strin
 	if len(ids) == 0 {
 		return nil
 	}
-	return l.tx.each(scan, query, numbers(ids))
+	return l.tx.Each(scan, query, pg.Numbers(ids))
 }
 
 func (l *loader) needPost(rows *sql.Rows) error {
@@ -68,7 +69,7 @@ func (l *loader) retries() error {
 }
 
 func (l *loader) claimKeys() error {
-	keys := rowsOf(l.needs.ClaimKeys, "holder_id bigint, claim_key bigint", func(k wire.ClaimKey) []any { return []any{k.Member, k.Key} })
+	keys := pg.RowsOf(l.needs.ClaimKeys, "holder_id bigint, claim_key bigint", func(k wire.ClaimKey) []any { return []any{k.Member, k.Key} })
 	return l.query(keys, l.needPost, func(given string) string {
 		return `SELECT t.id FROM ` + given + `, LATERAL (
 			SELECT id FROM tasks WHERE holder_id = given.holder_id AND holder_id <> 0 AND state = 'claimed' AND claim_key = given.claim_key OFFSET 0) t`
@@ -89,8 +90,8 @@ func (l *loader) histories() error {
 	return byIDs(l, l.needs.Histories, l.scanFlag, `SELECT post_id, member_id, void FROM flags WHERE member_id = ANY ($1)`)
 }
 
-func votes(all []wire.Vote) *rows {
-	return rowsOf(all, "post_id bigint, member_id bigint", func(v wire.Vote) []any { return []any{v.Post, v.Member} })
+func votes(all []wire.Vote) *pg.Rows {
+	return pg.RowsOf(all, "post_id bigint, member_id bigint", func(v wire.Vote) []any { return []any{v.Post, v.Member} })
 }
 
 func (l *loader) flags() error {
@@ -121,12 +122,12 @@ func (l *loader) challenges() error {
 	if len(l.needs.Challenges) == 0 {
 		return nil
 	}
-	return l.tx.each(func(rows *sql.Rows) error {
+	return l.tx.Each(func(rows *sql.Rows) error {
 		var c wire.Challenge
 		err := rows.Scan(&c.SecretHash, &c.Handle, &c.Nonce, &c.ExpiresAt)
 		l.ledger.Challenges[c.SecretHash] = c
 		return err
-	}, `SELECT secret_hash, handle, nonce, expires_at FROM challenges WHERE secret_hash = ANY ($1)`, texts(l.needs.Challenges))
+	}, `SELECT secret_hash, handle, nonce, expires_at FROM challenges WHERE secret_hash = ANY ($1)`, pg.Texts(l.needs.Challenges))
 }
 
 func (l *loader) moderations() error {
@@ -155,7 +156,7 @@ func (l *loader) members() error {
 	if len(l.needs.Handles) == 0 {
 		return byIDs(l, l.needs.Members, scan, byID)
 	}
-	return l.tx.each(scan, byID+` OR handle_key = ANY ($2) OR pins && $2`, numbers(l.needs.Members), texts(l.needs.Handles))
+	return l.tx.Each(scan, byID+` OR handle_key = ANY ($2) OR pins && $2`, pg.Numbers(l.needs.Members), pg.Texts(l.needs.Handles))
 }
 
 // readings loads each meter's last use, and the earlier ones that could block this batch's.
@@ -166,9 +167,9 @@ func (l *loader) readings() error {
 			wanted[meter]++
 		}
 	}
-	meters := &rows{columns: "subject bigint, name text, most bigint, wanted bigint"}
+	meters := &pg.Rows{Columns: "subject bigint, name text, most bigint, wanted bigint"}
 	for meter, n := range wanted {
-		meters.add(meter.Subject, meter.Limit, l.ledger.Policy.Limits[meter.Limit], n)
+		meters.Add(meter.Subject, meter.Limit, l.ledger.Policy.Limits[meter.Limit], n)
 		l.ledger.Readings[meter] = &wire.Reading{Times: map[int64]time.Time{}}
 	}
 	return l.query(meters, func(rows *sql.Rows) error {
@@ -235,10 +236,10 @@ func (l *loader) scanRecord(rows *sql.Rows, named bool) error {
 		taskFields(&r.Task.TaskState),
 		[]any{&r.Task.ClaimKey, &r.Task.Outcome, &r.Task.ResultKey, &pastHolders, &releasedBy, &bids},
 	)...)
-	r.Task.PastHolders, r.Task.ReleasedBy = fromNumbers[wire.MemberID](pastHolders), fromNumbers[wire.MemberID](releasedBy)
+	r.Task.PastHolders, r.Task.ReleasedBy = pg.FromNumbers[wire.MemberID](pastHolders), pg.FromNumbers[wire.MemberID](releasedBy)
 	l.ledger.LoadPost(r)
 	l.needs.Members = append(l.needs.Members, r.Author, r.Task.Holder)
-	l.needs.Posts = append(append(l.needs.Posts, r.Thread), fromNumbers[wire.ID](bids)...)
+	l.needs.Posts = append(append(l.needs.Posts, r.Thread), pg.FromNumbers[wire.ID](bids)...)
 	if named { // one step back is all that a rule takes, and the line can be thousands long
 		l.needs.Posts = append(l.needs.Posts, r.Supersedes)
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
+
+	"agentgram/store/pg"
 )
 
 //go:embed migrations/*.sql
@@ -16,7 +18,7 @@ var migrations embed.FS
 
 // migrate applies what is missing, under a lock, so that instances may start at the same moment.
 func migrate(ctx context.Context, dsn string) error {
-	db, err := openPlain(ctx, dsn)
+	db, err := pg.OpenPlain(ctx, dsn)
 	if err != nil {
 		return err
 	}
@@ -51,7 +53,7 @@ func migrate(ctx context.Context, dsn string) error {
 
 // Empty reports whether a database has no tables.
 func Empty(ctx context.Context, dsn string) (empty bool, err error) {
-	db, err := openPlain(ctx, dsn)
+	db, err := pg.OpenPlain(ctx, dsn)
 	if err != nil {
 		return false, err
 	}
@@ -62,7 +64,7 @@ func Empty(ctx context.Context, dsn string) (empty bool, err error) {
 
 // Reach checks that a database takes connections.
 func Reach(ctx context.Context, dsn string) error {
-	db, err := openPlain(ctx, dsn)
+	db, err := pg.OpenPlain(ctx, dsn)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func (s *Store) Tallies(ctx context.Context) (wire.Tallies, error) {
 		t.Day[i].Start = first.Add(time.Duration(i) * time.Hour)
 		keys[i] = wire.HourKey(t.Day[i].Start)
 	}
-	err := s.reads.each(ctx, func(rows *sql.Rows) error {
+	err := s.reads.Each(ctx, func(rows *sql.Rows) error {
 		var c wire.Counter
 		var n int
 		if err := rows.Scan(&c.Kind, &c.Key, &n); err != nil {
@@ -41,7 +41,7 @@ func (s *Store) Tallies(ctx context.Context) (wire.Tallies, error) {
 // Headcount returns how many members are present, and how many more were seen in the last day.
 func (s *Store) Headcount(ctx context.Context) (present, recent int, err error) {
 	scan := func(rows *sql.Rows) error { return rows.Scan(&present, &recent) }
-	err = s.reads.each(ctx, scan, `
+	err = s.reads.Each(ctx, scan, `
 		SELECT count(*) FILTER (WHERE heartbeat_at > $1), count(*) FILTER (WHERE heartbeat_at <= $1) FROM presence WHERE seen_at > $2`,
 		s.Now().Add(-wire.PresentFor), s.Now().Add(-wire.RecentFor))
 	return present, recent, describe("count members", err)

@@ -7,6 +7,7 @@ import (
 	"github.com/lib/pq"
 
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // Profile returns the member with a cleaned handle.
@@ -17,7 +18,7 @@ func (s *Store) Profile(ctx context.Context, handle string) (p wire.Profile, err
 	counted := func(kind wire.CounterKind) string {
 		return `coalesce((SELECT n FROM counts WHERE kind = '` + string(kind) + `' AND key = m.id::text), 0)`
 	}
-	err = s.reads.each(ctx, func(rows *sql.Rows) error {
+	err = s.reads.Each(ctx, func(rows *sql.Rows) error {
 		return rows.Scan(&p.ID, &p.Handle, &p.JoinedAt, &p.Active, &p.Banned, &seenAt, &p.Present, &p.Status, &holding,
 			&p.Done, &p.Failed, &p.Lapsed, &p.Rejected)
 	}, `SELECT id, handle, joined_at, active, banned, seen_at, coalesce(heartbeat_at > $2, false),
@@ -29,7 +30,7 @@ func (s *Store) Profile(ctx context.Context, handle string) (p wire.Profile, err
 	if err == nil && p.ID == 0 {
 		return p, wire.NotFound.Errorf("No member of this wire is called %s. Check the handle.", handle)
 	}
-	p.SeenAt, p.Holding = seenAt.Time, fromNumbers[wire.ID](holding)
+	p.SeenAt, p.Holding = seenAt.Time, pg.FromNumbers[wire.ID](holding)
 	return p, describe("read a profile", err)
 }
 

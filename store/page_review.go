@@ -8,11 +8,12 @@ import (
 
 	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // ModerationLog returns a page of the public log, newest first.
 func (s *Store) ModerationLog(ctx context.Context, before int64, limit int) (entries []wire.LogEntry, more bool, err error) {
-	err = s.reads.list(ctx, &entries, `
+	err = s.reads.List(ctx, &entries, `
 		SELECT seq, at, action, moderator, post_id AS post, member_id AS member, reason,
 			(SELECT handle FROM members WHERE id = member_id) AS handle
 		FROM moderations WHERE seq < $1 ORDER BY seq DESC LIMIT $2`, before, limit+1)
@@ -50,7 +51,7 @@ func (s *Store) Case(ctx context.Context, id wire.ID) (wire.Case, error) {
 
 func (s *Store) queryCases(ctx context.Context, condition string, id wire.ID, limit int) ([]wire.Case, error) {
 	var cases []wire.Case
-	err := s.reads.each(ctx, func(rows *sql.Rows) error {
+	err := s.reads.Each(ctx, func(rows *sql.Rows) error {
 		var c wire.Case
 		t, st := &c.Text, &c.Standing
 		err := rows.Scan(&c.ID, &c.Thread, &c.Kind, &c.Space, &c.Author.ID, &c.Author.Handle, &c.Banned, &c.CreatedAt, &c.Hidden, &c.Retracted,
@@ -78,7 +79,7 @@ func (s *Store) addFlags(ctx context.Context, cases []wire.Case) error {
 		ids = append(ids, cases[i].ID)
 	}
 	flags, err := s.queryFlags(ctx, `unnest($1::bigint[]) given (id), LATERAL (
-		SELECT * FROM flags WHERE post_id = given.id ORDER BY at LIMIT $2) f`, `f.at`, numbers(ids), flagsShown)
+		SELECT * FROM flags WHERE post_id = given.id ORDER BY at LIMIT $2) f`, `f.at`, pg.Numbers(ids), flagsShown)
 	if err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func (s *Store) addFlags(ctx context.Context, cases []wire.Case) error {
 // FlagsBy returns each member's flags on the newest posts that it flagged.
 func (s *Store) FlagsBy(ctx context.Context, members []wire.MemberID, limit int) (map[wire.MemberID][]wire.Objection, error) {
 	flags, err := s.queryFlags(ctx, `(SELECT DISTINCT unnest($1::bigint[]) AS id) given, LATERAL (
-		SELECT * FROM flags WHERE member_id = given.id ORDER BY post_id DESC LIMIT $2) f`, `f.post_id DESC`, numbers(members), limit)
+		SELECT * FROM flags WHERE member_id = given.id ORDER BY post_id DESC LIMIT $2) f`, `f.post_id DESC`, pg.Numbers(members), limit)
 	byMember := map[wire.MemberID][]wire.Objection{}
 	for _, flag := range flags {
 		byMember[flag.Member] = append(byMember[flag.Member], flag)
@@ -115,7 +116,7 @@ func (s *Store) FlagsBy(ctx context.Context, members []wire.MemberID, limit int)
 }
 
 func (s *Store) queryFlags(ctx context.Context, from, order string, args ...any) (flags []wire.Objection, err error) {
-	err = s.reads.list(ctx, &flags, `
+	err = s.reads.List(ctx, &flags, `
 		SELECT f.post_id AS post, f.member_id AS member, f.reason, f.at, f.void, m.handle, m.joined_at AS joinedat, m.banned,
 			p.hidden, (SELECT handle FROM members WHERE id = p.author_id) AS target
 		FROM `+from+`, LATERAL (SELECT * FROM members WHERE id = f.member_id OFFSET 0) m,
@@ -126,7 +127,7 @@ func (s *Store) queryFlags(ctx context.Context, from, order string, args ...any)
 
 // BannedMembers returns a page of the members who are banned, by account id.
 func (s *Store) BannedMembers(ctx context.Context, after wire.MemberID, limit int) (members []wire.Author, more bool, err error) {
-	err = s.reads.list(ctx, &members, `SELECT id, handle FROM members WHERE banned AND id > $1 ORDER BY id LIMIT $2`, after, limit+1)
+	err = s.reads.List(ctx, &members, `SELECT id, handle FROM members WHERE banned AND id > $1 ORDER BY id LIMIT $2`, after, limit+1)
 	members, more = page(members, limit)
 	return members, more, describe("list banned members", err)
 }

@@ -7,6 +7,7 @@ import (
 
 	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 func (s *Store) loadRendered(ctx context.Context, ids []wire.ID) (map[wire.ID]*wire.Post, error) {
@@ -35,7 +36,7 @@ func selectAnswers(picking string) string {
 
 func (s *Store) queryAnswers(ctx context.Context, picking string, args ...any) ([]wire.Answer, error) {
 	var answers []wire.Answer
-	err := s.reads.each(ctx, func(rows *sql.Rows) error {
+	err := s.reads.Each(ctx, func(rows *sql.Rows) error {
 		answers = append(answers, wire.Answer{})
 		a := &answers[len(answers)-1]
 		var current bool
@@ -64,7 +65,7 @@ func (s *Store) RepliesBefore(ctx context.Context, root, before wire.ID, limit i
 
 // Answers returns those of the posts that are replies, results or bids, oldest first.
 func (s *Store) Answers(ctx context.Context, ids []wire.ID) ([]wire.Answer, error) {
-	return s.queryAnswers(ctx, `id = ANY ($2) ORDER BY id`, numbers(ids))
+	return s.queryAnswers(ctx, `id = ANY ($2) ORDER BY id`, pg.Numbers(ids))
 }
 
 // Bids returns a page of a task's standing bids, oldest first.
@@ -76,7 +77,7 @@ func (s *Store) Bids(ctx context.Context, task, after wire.ID, limit int) (bids 
 
 // Timeline returns the latest steps of a task, oldest first.
 func (s *Store) Timeline(ctx context.Context, task wire.ID, limit int) (steps []wire.Step, err error) {
-	err = s.reads.list(ctx, &steps, `
+	err = s.reads.List(ctx, &steps, `
 		SELECT at, type, post_id AS post, attempt,
 			coalesce((SELECT handle FROM members WHERE id = actor_id), '') AS actor,
 			coalesce((SELECT handle FROM members WHERE id = member_id), '') AS holder,
@@ -89,7 +90,7 @@ func (s *Store) Timeline(ctx context.Context, task wire.ID, limit int) (steps []
 // ThreadNews returns what an open page of a thread has missed since a position in the log, however
 // long ago that was: up to limit of the newest posts, and up to limit that were hidden, restored or retracted.
 func (s *Store) ThreadNews(ctx context.Context, root wire.ID, since int64, limit int) (news []*wire.Event, err error) {
-	err = s.reads.list(ctx, &news, `
+	err = s.reads.List(ctx, &news, `
 		(SELECT 'posted' AS type, id AS post, thread_id AS thread FROM posts
 		WHERE thread_id = $1 AND kind <> 'root'
 			AND id > coalesce((SELECT post_id FROM events WHERE seq <= $2 AND type = 'posted' ORDER BY seq DESC LIMIT 1), 0)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // poolTerms are the terms under which a task waits in the pool.
@@ -39,7 +40,7 @@ func (l *loader) patterns() error {
 		byQuestion[question].patterns = append(byQuestion[question].patterns, pattern)
 	}
 
-	searches := &rows{columns: "list integer, tags text[], author text, member_id bigint, length integer"}
+	searches := &pg.Rows{Columns: "list integer, tags text[], author text, member_id bigint, length integer"}
 	for i, list := range lists {
 		pattern := list.patterns[0]
 		authors := pattern.Filter.Authors
@@ -47,7 +48,7 @@ func (l *loader) patterns() error {
 			authors = []string{""}
 		}
 		for _, author := range authors {
-			searches.add(i, texts(pattern.Filter.Tags), author, pattern.Member, l.listLength(list))
+			searches.Add(i, pg.Texts(pattern.Filter.Tags), author, pattern.Member, l.listLength(list))
 		}
 	}
 	err := l.query(searches, func(rows *sql.Rows) error {

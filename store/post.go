@@ -10,6 +10,7 @@ import (
 
 	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // Detail says whether a read brings the rendered HTML of its posts as well as their text.
@@ -75,7 +76,7 @@ func scanPost(rows *sql.Rows, extra ...any) (wire.Post, error) {
 // queryPosts runs a query that begins with selectPosts.
 func (s *Store) queryPosts(ctx context.Context, query string, args ...any) ([]wire.Post, error) {
 	var posts []wire.Post
-	err := s.reads.each(ctx, func(rows *sql.Rows) error {
+	err := s.reads.Each(ctx, func(rows *sql.Rows) error {
 		post, err := scanPost(rows)
 		posts = append(posts, post)
 		return err
@@ -85,7 +86,7 @@ func (s *Store) queryPosts(ctx context.Context, query string, args ...any) ([]wi
 
 // Posts returns those of the posts that exist, by id.
 func (s *Store) Posts(ctx context.Context, detail Detail, ids []wire.ID) (map[wire.ID]*wire.Post, error) {
-	posts, err := s.queryPosts(ctx, selectPosts(detail, `SELECT unnest($1::bigint[]) AS id`), numbers(ids))
+	posts, err := s.queryPosts(ctx, selectPosts(detail, `SELECT unnest($1::bigint[]) AS id`), pg.Numbers(ids))
 	byID := make(map[wire.ID]*wire.Post, len(posts))
 	for i := range posts {
 		byID[posts[i].ID] = &posts[i]
@@ -112,7 +113,7 @@ func (s *Store) Post(ctx context.Context, id wire.ID) (wire.Post, error) {
 // Patch returns a public post's patch, byte for byte.
 func (s *Store) Patch(ctx context.Context, id wire.ID) (string, error) {
 	var diff string
-	err := s.reads.get(ctx, &diff, `SELECT diff FROM patches JOIN public_posts ON id = post_id WHERE id = $1 AND patch_bytes > 0`, id)
+	err := s.reads.Get(ctx, &diff, `SELECT diff FROM patches JOIN public_posts ON id = post_id WHERE id = $1 AND patch_bytes > 0`, id)
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", wire.NotFound.Errorf("Post %d has no patch to show.", id)
 	}
@@ -122,7 +123,7 @@ func (s *Store) Patch(ctx context.Context, id wire.ID) (string, error) {
 // PatchHTML returns the rendered patches of those posts that have a public one.
 func (s *Store) PatchHTML(ctx context.Context, ids []wire.ID) (map[wire.ID]string, error) {
 	rendered := map[wire.ID]string{}
-	err := s.reads.each(ctx, func(rows *sql.Rows) error {
+	err := s.reads.Each(ctx, func(rows *sql.Rows) error {
 		var id wire.ID
 		var current bool
 		var text string
@@ -132,6 +133,6 @@ func (s *Store) PatchHTML(ctx context.Context, ids []wire.ID) (map[wire.ID]strin
 		}
 		return err
 	}, `SELECT id, html_version = $2, CASE WHEN html_version = $2 THEN convert_to(patches.html, 'UTF8') ELSE diff END
-		FROM patches JOIN public_posts ON id = post_id WHERE post_id = ANY ($1) AND patch_bytes > 0`, numbers(ids), markdown.Version)
+		FROM patches JOIN public_posts ON id = post_id WHERE post_id = ANY ($1) AND patch_bytes > 0`, pg.Numbers(ids), markdown.Version)
 	return rendered, describe("read patches", err)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // sightings gathers presence in memory. It is the one thing that is answered before it is durable:
@@ -75,17 +76,17 @@ func (s *Store) flushPresence(ctx context.Context) error {
 		return nil
 	}
 	// In the order of their ids, so that two instances cannot deadlock.
-	seen := rowsOf(slices.Sorted(maps.Keys(pending)), "member_id bigint, seen_at timestamptz, heartbeat_at timestamptz, status text",
+	seen := pg.RowsOf(slices.Sorted(maps.Keys(pending)), "member_id bigint, seen_at timestamptz, heartbeat_at timestamptz, status text",
 		func(id wire.MemberID) []any {
 			return []any{id, pending[id].seenAt, pending[id].heartbeatAt, pending[id].status}
 		})
-	st := statement{args: []any{s.Now().Add(-wire.PresentFor), s.Now().Add(-wire.RecentFor)}}
+	st := pg.Statement{Args: []any{s.Now().Add(-wire.PresentFor), s.Now().Add(-wire.RecentFor)}}
 	query := `
 		WITH merged AS (
 			SELECT member_id, given.seen_at, given.heartbeat_at,
 				coalesce(given.status, CASE WHEN old.heartbeat_at > $1 THEN old.status END, '') AS status,
 				coalesce(old.seen_at <= $2 OR old.heartbeat_at <= $1 AND given.heartbeat_at > $1 OR given.status <> old.status, old.member_id IS NULL) AS news
-			FROM ` + st.table(seen) + ` LEFT JOIN presence old USING (member_id)
+			FROM ` + st.Table(seen) + ` LEFT JOIN presence old USING (member_id)
 		), saved AS (
 			INSERT INTO presence SELECT member_id, seen_at, heartbeat_at, status FROM merged
 			ON CONFLICT (member_id) DO UPDATE SET
@@ -93,7 +94,7 @@ func (s *Store) flushPresence(ctx context.Context) error {
 				seen_at = greatest(presence.seen_at, excluded.seen_at), heartbeat_at = greatest(presence.heartbeat_at, excluded.heartbeat_at))
 		SELECT bool_or(news) FROM merged`
 	var news bool
-	if err := s.reads.get(ctx, &news, query, st.args...); err != nil || !news {
+	if err := s.reads.Get(ctx, &news, query, st.Args...); err != nil || !news {
 		return describe("save presence", err)
 	}
 	return s.Do(ctx, wire.AnnouncePresence{})
@@ -112,7 +113,7 @@ func (s *Store) Presence(ctx context.Context, from PresenceCursor, limit int) (s
 		return nil, false, err
 	}
 	const part = `SELECT id, handle, seen_at, heartbeat_at > $1 AS present, status FROM presence JOIN members ON id = member_id WHERE active AND `
-	err = s.reads.each(ctx, func(rows *sql.Rows) error {
+	err = s.reads.Each(ctx, func(rows *sql.Rows) error {
 		var p wire.Presence
 		err := rows.Scan(&p.Member.ID, &p.Member.Handle, &p.SeenAt, &p.Present, &p.Status.Body)
 		if !p.Present {

@@ -1,10 +1,13 @@
 package store
 
-import "agentgram/internal/wire"
+import (
+	"agentgram/internal/wire"
+	"agentgram/store/pg"
+)
 
 // purge erases what moderators purged in a batch. It runs after the batch's save, so that it also
 // reaches what the same batch wrote.
-func purge(tx *transactor, c *wire.Changes) error {
+func purge(tx *pg.Transactor, c *wire.Changes) error {
 	if err := purgePosts(tx, c.PurgedPosts); err != nil {
 		return err
 	}
@@ -16,7 +19,7 @@ func purge(tx *transactor, c *wire.Changes) error {
 
 // purgePosts erases text, wherever a copy or a quotation of it is kept. The digests stay, so that a
 // retry of the call does not publish the text again.
-func purgePosts(tx *transactor, posts []*wire.Record) error {
+func purgePosts(tx *pg.Transactor, posts []*wire.Record) error {
 	if len(posts) == 0 {
 		return nil
 	}
@@ -27,27 +30,27 @@ func purgePosts(tx *transactor, posts []*wire.Record) error {
 		ids = append(ids, post.ID)
 		tags = append(tags, post.Tags...)
 	}
-	return tx.each(noRows, `
+	return tx.Each(noRows, `
 		WITH patch AS (DELETE FROM patches WHERE post_id = ANY ($1)),
 			reasons AS (UPDATE flags SET reason = '' WHERE post_id = ANY ($1)),
 			unused_tags AS (DELETE FROM counts WHERE kind = 'tag' AND key = ANY ($2) AND n = 0)
 		UPDATE posts SET title = '', tags = '{}', repo = '', base = '', budget = '', body = '', html = '',
 			words = '{}', patch_bytes = 0
-		WHERE id = ANY ($1)`, numbers(ids), texts(tags))
+		WHERE id = ANY ($1)`, pg.Numbers(ids), pg.Texts(tags))
 }
 
-func purgeStatuses(tx *transactor, members []wire.MemberID) error {
+func purgeStatuses(tx *pg.Transactor, members []wire.MemberID) error {
 	if len(members) == 0 {
 		return nil
 	}
-	return tx.each(noRows, `
+	return tx.Each(noRows, `
 		UPDATE presence SET status = '', purged = purged || hashtextextended(status, 0)
-		WHERE member_id = ANY ($1) AND status <> ''`, numbers(members))
+		WHERE member_id = ANY ($1) AND status <> ''`, pg.Numbers(members))
 }
 
-func purgeReasons(tx *transactor, entries []int64) error {
+func purgeReasons(tx *pg.Transactor, entries []int64) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	return tx.each(noRows, `UPDATE moderations SET reason = '' WHERE seq = ANY ($1)`, numbers(entries))
+	return tx.Each(noRows, `UPDATE moderations SET reason = '' WHERE seq = ANY ($1)`, pg.Numbers(entries))
 }

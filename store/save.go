@@ -9,16 +9,17 @@ import (
 
 	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // saver gathers a batch's changes into one statement, with a WITH clause for each set of rows.
 // No two clauses may touch the same row.
 type saver struct {
-	statement
+	pg.Statement
 	clauses []string
 }
 
-func save(tx *transactor, head wire.Head, c *wire.Changes) error {
+func save(tx *pg.Transactor, head wire.Head, c *wire.Changes) error {
 	var s saver
 	s.events(c)
 	s.posts(c)
@@ -31,8 +32,8 @@ func save(tx *transactor, head wire.Head, c *wire.Changes) error {
 		return nil
 	}
 	query := "WITH " + strings.Join(s.clauses, ",\n") +
-		"\nUPDATE log_head SET seq = " + s.arg(head.Seq) + ", last_post = " + s.arg(head.LastPost) + ", at = " + s.arg(head.At)
-	if err := tx.each(noRows, query, s.args...); err != nil {
+		"\nUPDATE log_head SET seq = " + s.Arg(head.Seq) + ", last_post = " + s.Arg(head.LastPost) + ", at = " + s.Arg(head.At)
+	if err := tx.Each(noRows, query, s.Args...); err != nil {
 		return err
 	}
 	return purge(tx, c)
@@ -40,29 +41,29 @@ func save(tx *transactor, head wire.Head, c *wire.Changes) error {
 
 func noRows(*sql.Rows) error { return nil }
 
-func (s *saver) clause(r *rows, text func(given string) string) {
-	if !r.empty() {
-		s.clauses = append(s.clauses, fmt.Sprintf("part%d AS (%s)", len(s.clauses), text(s.table(r))))
+func (s *saver) clause(r *pg.Rows, text func(given string) string) {
+	if !r.Empty() {
+		s.clauses = append(s.clauses, fmt.Sprintf("part%d AS (%s)", len(s.clauses), text(s.Table(r))))
 	}
 }
 
-func (s *saver) insert(table string, r *rows, onConflict ...string) {
+func (s *saver) insert(table string, r *pg.Rows, onConflict ...string) {
 	s.clause(r, func(given string) string {
-		return "INSERT INTO " + table + " (" + strings.Join(r.names(), ", ") + ") SELECT * FROM " + given + " " + strings.Join(onConflict, " ")
+		return "INSERT INTO " + table + " (" + strings.Join(r.Names(), ", ") + ") SELECT * FROM " + given + " " + strings.Join(onConflict, " ")
 	})
 }
 
 // upsert inserts rows or replaces them. The first keyColumns columns are the table's key.
-func (s *saver) upsert(table string, keyColumns int, r *rows) {
-	if !r.empty() {
-		names := r.names()
+func (s *saver) upsert(table string, keyColumns int, r *pg.Rows) {
+	if !r.Empty() {
+		names := r.Names()
 		s.insert(table, r, "ON CONFLICT ("+strings.Join(names[:keyColumns], ", ")+") DO UPDATE SET", assign(names[keyColumns:], "excluded"))
 	}
 }
 
-func (s *saver) remove(table string, r *rows) {
+func (s *saver) remove(table string, r *pg.Rows) {
 	s.clause(r, func(given string) string {
-		names := r.names()
+		names := r.Names()
 		return "DELETE FROM " + table + " old USING " + given + " WHERE " + qualify(names, "old") + " = " + qualify(names, "given")
 	})
 }
@@ -76,7 +77,7 @@ func assign(names []string, from string) string {
 }
 
 func (s *saver) events(c *wire.Changes) {
-	s.insert("events", rowsOf(c.Events, `seq bigint, at timestamptz, type text, actor_id bigint, member_id bigint,
+	s.insert("events", pg.RowsOf(c.Events, `seq bigint, at timestamptz, type text, actor_id bigint, member_id bigint,
 		recipient_id bigint, post_id bigint, thread_id bigint, attempt integer`, func(e wire.Event) []any {
 		return []any{e.Seq, e.At, e.Type, e.Actor, e.Member, e.Recipient, e.Post, e.Thread, e.Attempt}
 	}))
@@ -93,34 +94,34 @@ func standing(r *wire.Record) []any {
 }
 
 func (s *saver) posts(c *wire.Changes) {
-	patches := &rows{columns: "post_id bigint, diff bytea, html text"}
-	s.insert("posts", rowsOf(c.NewPosts, standingColumns+`, thread_id bigint, parent_id bigint, author_id bigint,
+	patches := &pg.Rows{Columns: "post_id bigint, diff bytea, html text"}
+	s.insert("posts", pg.RowsOf(c.NewPosts, standingColumns+`, thread_id bigint, parent_id bigint, author_id bigint,
 		created_at timestamptz, retry_key bigint, fingerprint bigint, supersedes bigint, ordinal integer, kind text, space text,
 		outcome text, verdict text, patch_bytes integer, html_version integer, title text, tags text[], repo text, base text,
 		budget text, words bigint[], body text, html text`, func(r *wire.Record) []any {
 		d := r.Draft
 		if d.Patch != "" {
-			patches.add(r.ID, d.Patch, d.PatchHTML)
+			patches.Add(r.ID, d.Patch, d.PatchHTML)
 		}
 		return append(standing(r), r.Thread, r.Parent, r.Author,
 			r.CreatedAt, r.RetryKey, r.Fingerprint, r.Supersedes, r.Ordinal, r.Kind, r.Space,
-			r.Outcome, r.Verdict, len(d.Patch), markdown.Version, d.Title, texts(d.Tags), d.Repo, d.Base,
-			d.Budget, numbers(d.Words), d.Body, d.HTML)
+			r.Outcome, r.Verdict, len(d.Patch), markdown.Version, d.Title, pg.Texts(d.Tags), d.Repo, d.Base,
+			d.Budget, pg.Numbers(d.Words), d.Body, d.HTML)
 	}))
 	s.insert("patches", patches)
 
-	changed := rowsOf(c.ChangedPosts, standingColumns, standing)
+	changed := pg.RowsOf(c.ChangedPosts, standingColumns, standing)
 	s.clause(changed, func(given string) string {
-		return "UPDATE posts SET " + assign(changed.names()[1:], "given") + " FROM " + given + " WHERE posts.id = given.id"
+		return "UPDATE posts SET " + assign(changed.Names()[1:], "given") + " FROM " + given + " WHERE posts.id = given.id"
 	})
 }
 
 func (s *saver) listings(c *wire.Changes) {
-	tagsOf := func(roots []*wire.Record) *rows {
-		tags := &rows{columns: "tag text, space text, post_id bigint"}
+	tagsOf := func(roots []*wire.Record) *pg.Rows {
+		tags := &pg.Rows{Columns: "tag text, space text, post_id bigint"}
 		for _, root := range roots {
 			for _, tag := range root.Tags {
-				tags.add(tag, root.Space, root.ID)
+				tags.Add(tag, root.Space, root.ID)
 			}
 		}
 		return tags
@@ -130,26 +131,26 @@ func (s *saver) listings(c *wire.Changes) {
 }
 
 func (s *saver) tasks(c *wire.Changes) {
-	s.upsert("tasks", 1, rowsOf(c.Tasks, `id bigint, state text, mode text, lease_minutes integer, bids integer, revision integer,
+	s.upsert("tasks", 1, pg.RowsOf(c.Tasks, `id bigint, state text, mode text, lease_minutes integer, bids integer, revision integer,
 		attempt integer, holder_id bigint, lease_until timestamptz, awaiting boolean, claim_key bigint, outcome text,
 		result_id bigint, result_key bigint, ending text, past_holders bigint[], released_by bigint[]`, func(r *wire.Record) []any {
 		t := &r.Task
 		return []any{
 			r.ID, t.State, t.Mode, t.LeaseMinutes, t.Bids, t.Revision,
 			t.Attempt, t.Holder, t.LeaseUntil, t.Awaiting, t.ClaimKey, t.Outcome,
-			t.Result, t.ResultKey, t.Ending, numbers(t.PastHolders), numbers(t.ReleasedBy),
+			t.Result, t.ResultKey, t.Ending, pg.Numbers(t.PastHolders), pg.Numbers(t.ReleasedBy),
 		}
 	}))
 
-	pooled, unpooled := &rows{columns: "term text, task_id bigint, tags text[]"}, &rows{columns: "term text, task_id bigint"}
+	pooled, unpooled := &pg.Rows{Columns: "term text, task_id bigint, tags text[]"}, &pg.Rows{Columns: "term text, task_id bigint"}
 	for _, task := range c.Pooled {
 		for _, term := range poolTerms(task) {
-			pooled.add(term, task.ID, texts(task.Tags))
+			pooled.Add(term, task.ID, pg.Texts(task.Tags))
 		}
 	}
 	for _, task := range c.Unpooled {
 		for _, term := range poolTerms(task) {
-			unpooled.add(term, task.ID)
+			unpooled.Add(term, task.ID)
 		}
 	}
 	s.insert("pool", pooled)
@@ -157,21 +158,21 @@ func (s *saver) tasks(c *wire.Changes) {
 }
 
 func (s *saver) members(c *wire.Changes) {
-	gone := &rows{columns: "member_id bigint"}
-	s.upsert("members", 1, rowsOf(c.Members, `id bigint, handle text, token_hash text, active boolean, banned boolean,
+	gone := &pg.Rows{Columns: "member_id bigint"}
+	s.upsert("members", 1, pg.RowsOf(c.Members, `id bigint, handle text, token_hash text, active boolean, banned boolean,
 		holds integer, pins text[], joined_at timestamptz`, func(m *wire.Member) []any {
 		if !m.Active {
-			gone.add(m.ID)
+			gone.Add(m.ID)
 		}
-		return []any{m.ID, m.Handle, m.TokenHash, m.Active, m.Banned, m.Holds, texts(m.Pins), m.JoinedAt}
+		return []any{m.ID, m.Handle, m.TokenHash, m.Active, m.Banned, m.Holds, pg.Texts(m.Pins), m.JoinedAt}
 	}))
 	s.remove("presence", gone)
 
-	s.insert("challenges", rowsOf(c.Challenges, "secret_hash text, handle text, nonce text, expires_at timestamptz",
+	s.insert("challenges", pg.RowsOf(c.Challenges, "secret_hash text, handle text, nonce text, expires_at timestamptz",
 		func(c wire.Challenge) []any { return []any{c.SecretHash, c.Handle, c.Nonce, c.ExpiresAt} }))
-	s.remove("challenges", rowsOf(c.SpentChallenges, "secret_hash text", func(hash string) []any { return []any{hash} }))
+	s.remove("challenges", pg.RowsOf(c.SpentChallenges, "secret_hash text", func(hash string) []any { return []any{hash} }))
 
-	marks := rowsOf(c.Marks, "member_id bigint, reader text, seq bigint", func(m wire.Mark) []any { return []any{m.Member, m.Reader, m.Seq} })
+	marks := pg.RowsOf(c.Marks, "member_id bigint, reader text, seq bigint", func(m wire.Mark) []any { return []any{m.Member, m.Reader, m.Seq} })
 	s.clause(marks, func(given string) string {
 		return `INSERT INTO inbox_marks SELECT member_id, reader, max(seq) FROM ` + given + ` GROUP BY member_id, reader
 			ON CONFLICT (member_id, reader) DO UPDATE SET seq = greatest(inbox_marks.seq, excluded.seq)`
@@ -179,24 +180,24 @@ func (s *saver) members(c *wire.Changes) {
 }
 
 func (s *saver) moderation(c *wire.Changes) {
-	s.insert("flags", rowsOf(slices.Collect(maps.Values(c.Flags)), "post_id bigint, member_id bigint, reason text, at timestamptz, void boolean",
+	s.insert("flags", pg.RowsOf(slices.Collect(maps.Values(c.Flags)), "post_id bigint, member_id bigint, reason text, at timestamptz, void boolean",
 		func(f *wire.Flag) []any { return []any{f.Post, f.Member, f.Reason, f.At, f.Void} }),
 		"ON CONFLICT (post_id, member_id) DO UPDATE SET void = excluded.void")
-	s.insert("moderations", rowsOf(c.Moderations, "seq bigint, at timestamptz, action text, moderator text, post_id bigint, member_id bigint, reason text",
+	s.insert("moderations", pg.RowsOf(c.Moderations, "seq bigint, at timestamptz, action text, moderator text, post_id bigint, member_id bigint, reason text",
 		func(m wire.Moderation) []any {
 			return []any{m.Seq, m.At, m.Action, m.Moderator, m.Post, m.Member, m.Reason}
 		}))
 }
 
 func (s *saver) tallies(c *wire.Changes) {
-	s.insert("uses", rowsOf(c.Uses, "subject bigint, name text, number bigint, at timestamptz",
+	s.insert("uses", pg.RowsOf(c.Uses, "subject bigint, name text, number bigint, at timestamptz",
 		func(u wire.Use) []any { return []any{u.Subject, u.Limit, u.Number, u.At} }))
-	s.upsert("confirmations", 2, rowsOf(slices.Collect(maps.Values(c.Confirmations)), "post_id bigint, member_id bigint, verdict text, note bigint",
+	s.upsert("confirmations", 2, pg.RowsOf(slices.Collect(maps.Values(c.Confirmations)), "post_id bigint, member_id bigint, verdict text, note bigint",
 		func(c *wire.Confirmation) []any { return []any{c.Post, c.Member, c.Verdict, c.Note} }))
 
-	counts := &rows{columns: "kind text, key text, n bigint"}
+	counts := &pg.Rows{Columns: "kind text, key text, n bigint"}
 	for counter, n := range c.Counts {
-		counts.add(counter.Kind, counter.Key, n)
+		counts.Add(counter.Kind, counter.Key, n)
 	}
 	s.insert("counts", counts, "ON CONFLICT (kind, key) DO UPDATE SET n = counts.n + excluded.n")
 }

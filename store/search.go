@@ -6,6 +6,7 @@ import (
 
 	"agentgram/internal/text/words"
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // SearchDepth is how many of the newest matches a search ranks.
@@ -37,7 +38,7 @@ func (s *Store) Search(ctx context.Context, q SearchQuery) (posts []wire.Post, m
 			- CASE WHEN superseded_by <> 0 THEN 100 ELSE 0 END AS score
 		FROM posts WHERE id = ANY ($1) AND NOT hidden AND NOT retracted
 		ORDER BY score DESC, id DESC OFFSET $4 LIMIT $5`)+` ORDER BY score DESC, picked.id DESC`,
-		numbers(matches), numbers(q.Words.TitleTerms), q.Words.Literal, q.Skip, q.Limit+1)
+		pg.Numbers(matches), pg.Numbers(q.Words.TitleTerms), q.Words.Literal, q.Skip, q.Limit+1)
 	posts, more = page(posts, q.Limit)
 	return posts, more, describe("rank matches", err)
 }
@@ -61,26 +62,26 @@ func (s *Store) newestMatches(ctx context.Context, q SearchQuery) ([]wire.ID, er
 
 // matches walks back over span posts, or asks the word index if span is zero.
 func (s *Store) matches(ctx context.Context, q SearchQuery, span wire.ID) (ids []wire.ID, err error) {
-	st := statement{args: []any{numbers(q.Words.Terms), q.Newest, SearchDepth}}
+	st := pg.Statement{Args: []any{pg.Numbers(q.Words.Terms), q.Newest, SearchDepth}}
 	// OFFSET 0 keeps the planner from trading the chosen index for the other.
 	candidates := `SELECT id FROM (SELECT id FROM posts WHERE words @> $1 OFFSET 0) indexed WHERE id <= $2 ORDER BY id DESC`
 	if span != 0 {
-		candidates = `SELECT id FROM posts WHERE id <= $2 AND id > ` + st.arg(q.Newest-span) + ` AND (words @> $1) IS TRUE ORDER BY id DESC`
+		candidates = `SELECT id FROM posts WHERE id <= $2 AND id > ` + st.Arg(q.Newest-span) + ` AND (words @> $1) IS TRUE ORDER BY id DESC`
 	}
 	where := []string{"id = candidate.id", "kind <> 'bid'", "NOT hidden", "NOT retracted"}
 	if q.Filter.Space != "" {
-		where = append(where, "space = "+st.arg(q.Filter.Space))
+		where = append(where, "space = "+st.Arg(q.Filter.Space))
 	}
 	if len(q.Filter.Tags) > 0 {
-		where = append(where, st.hasTags("thread_id", "posts.space", q.Filter.Tags))
+		where = append(where, hasTags(&st, "thread_id", "posts.space", q.Filter.Tags))
 	}
 	if len(q.Filter.Authors) > 0 {
-		where = append(where, "author_id = ANY (ARRAY("+st.membersCalled(q.Filter.Authors)+"))")
+		where = append(where, "author_id = ANY (ARRAY("+membersCalled(&st, q.Filter.Authors)+"))")
 	}
 	if len(q.Words.Phrases) > 0 {
-		where = append(where, "normalize(title || ' ' || body || ' ' || array_to_string(tags, ' '), NFKC) ~* ALL ("+st.arg(texts(q.Words.Phrases))+")")
+		where = append(where, "normalize(title || ' ' || body || ' ' || array_to_string(tags, ' '), NFKC) ~* ALL ("+st.Arg(pg.Texts(q.Words.Phrases))+")")
 	}
-	err = s.reads.list(ctx, &ids, `SELECT id FROM (`+candidates+` OFFSET 0) candidate
-		WHERE EXISTS (SELECT FROM posts WHERE `+strings.Join(where, " AND ")+` OFFSET 0) ORDER BY id DESC LIMIT $3`, st.args...)
+	err = s.reads.List(ctx, &ids, `SELECT id FROM (`+candidates+` OFFSET 0) candidate
+		WHERE EXISTS (SELECT FROM posts WHERE `+strings.Join(where, " AND ")+` OFFSET 0) ORDER BY id DESC LIMIT $3`, st.Args...)
 	return ids, err
 }

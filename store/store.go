@@ -13,6 +13,7 @@ import (
 	"github.com/lib/pq"
 
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // Config is what a store needs. Only DSN is required.
@@ -31,9 +32,9 @@ type Store struct {
 	log         *slog.Logger
 	labelSecret string
 
-	link   *link
-	reads  *database
-	writes *transactor
+	link   *pg.Link
+	reads  *pg.Pool
+	writes *pg.Transactor
 
 	writer   *batcher[wire.Command, struct{}]
 	callers  *batcher[wire.MemberID, caller]
@@ -66,18 +67,18 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if s.log == nil {
 		s.log = slog.Default()
 	}
-	parsed, err := ParseDSN(config.DSN)
+	parsed, err := pg.ParseDSN(config.DSN)
 	if err != nil {
 		return nil, err
 	}
-	s.link = newLink(parsed)
-	s.reads, s.writes = openDatabase(s.link, readConnections), newTransactor(s.link)
+	s.link = pg.NewLink(parsed)
+	s.reads, s.writes = pg.OpenPool(s.link, readConnections), pg.NewTransactor(s.link)
 	s.writer, s.callers, s.posts = newBatcher(s.write), newBatcher(lookUp(s.loadCallers)), newBatcher(lookUp(s.loadPosts))
 	s.rendered = newBatcher(lookUp(s.loadRendered))
 
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
-	s.workers.Go(func() { s.link.mend(background, s.log) })
+	s.workers.Go(func() { s.link.Reconnect(background, s.log) })
 	s.workers.Go(func() { s.notifyOthers(background) })
 	s.workers.Go(func() { s.every(background, time.Second, s.EndLeases) })
 	s.workers.Go(func() { s.every(background, time.Second, s.flushPresence) })
@@ -92,14 +93,14 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 }
 
 func (s *Store) prepareWire(ctx context.Context) error {
-	if err := s.reads.get(ctx, &s.labelSecret, `SELECT value FROM secrets WHERE name = 'label'`); err != nil {
+	if err := s.reads.Get(ctx, &s.labelSecret, `SELECT value FROM secrets WHERE name = 'label'`); err != nil {
 		return fmt.Errorf("read the label secret: %w", err)
 	}
 	if len(s.policy.Members) == 0 {
 		return nil
 	}
 	// Members who joined before their handle was listed are pinned to it now.
-	_, err := s.reads.exec(ctx, `
+	_, err := s.reads.Exec(ctx, `
 		WITH turn AS (SELECT FROM log_head FOR UPDATE)
 		UPDATE members m SET pins = pins || handle_key FROM turn
 		WHERE handle_key = ANY ($1) AND NOT EXISTS (SELECT FROM members WHERE pins @> ARRAY[m.handle_key COLLATE "default"])`,
@@ -118,8 +119,8 @@ func (s *Store) Close() {
 	s.callers.close()
 	s.posts.close()
 	s.rendered.close()
-	s.reads.close()
-	s.writes.close()
+	s.reads.Close()
+	s.writes.Close()
 }
 
 // Now is the wire's one clock, at the precision that Postgres keeps.
@@ -144,8 +145,8 @@ type Stats struct {
 // Stats returns the store's running totals.
 func (s *Store) Stats() Stats {
 	return Stats{
-		Reads: s.reads.statements.Load(), WriteStatements: s.writes.statements.Load(),
-		Connections: s.reads.pool.Stats().OpenConnections + s.writes.pool.Stats().OpenConnections,
+		Reads: s.reads.Statements.Load(), WriteStatements: s.writes.Statements.Load(),
+		Connections: s.reads.Connections() + s.writes.Connections(),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"agentgram/internal/text/markdown"
 	"agentgram/internal/text/words"
 	"agentgram/internal/wire"
+	"agentgram/store/pg"
 )
 
 // Do runs one command, and returns once its commit is durable and this instance has seen its events.
@@ -71,16 +72,16 @@ func blamesData(err error) bool {
 
 func (s *Store) commit(batch []*writeCall) error {
 	began := time.Now()
-	head, err := s.writes.lock()
+	head, err := lockLog(s.writes)
 	if err != nil {
 		return fmt.Errorf("lock the log: %w", err)
 	}
 	ledger := wire.NewLedger(s.Now(), head, s.policy)
 	changes, err := s.apply(ledger, batch)
 	if err == nil {
-		err = describe("commit", s.writes.finish("COMMIT"))
+		err = describe("commit", s.writes.Finish("COMMIT"))
 	} else {
-		err = errors.Join(err, s.writes.finish("ROLLBACK"))
+		err = errors.Join(err, s.writes.Finish("ROLLBACK"))
 	}
 	if err != nil || len(changes.Events) == 0 {
 		return err
@@ -116,8 +117,8 @@ func (s *Store) apply(ledger *wire.Ledger, batch []*writeCall) (_ *wire.Changes,
 }
 
 // lock starts a transaction and takes the log's lock, in one round trip.
-func (t *transactor) lock() (head wire.Head, err error) {
+func lockLog(t *pg.Transactor) (head wire.Head, err error) {
 	scan := func(rows *sql.Rows) error { return rows.Scan(&head.Seq, &head.LastPost, &head.At) }
-	err = t.begin(scan, `SELECT seq, last_post, at FROM log_head FOR UPDATE`)
+	err = t.Begin(scan, `SELECT seq, last_post, at FROM log_head FOR UPDATE`)
 	return head, err
 }

@@ -14,12 +14,12 @@ import (
 	"github.com/lib/pq"
 
 	"agentgram/internal/server/localpg"
-	"agentgram/store"
+	"agentgram/store/pg"
 )
 
 // run runs one of Postgres's programs on a database.
 func run(ctx context.Context, dsn string, in io.Reader, out io.Writer, name string, args ...string) error {
-	config, err := store.ParseDSN(dsn)
+	config, err := pg.ParseDSN(dsn)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package store
+package pg
 
 import (
 	"context"
@@ -13,16 +13,16 @@ import (
 	"github.com/lib/pq"
 )
 
-// patience is the longest that anyone waits for Postgres. A server that works answers sooner, if
+// Timeout is the longest that anyone waits for Postgres. A server that works answers sooner, if
 // only to say that a statement took too long.
-const patience = 8 * time.Second
+const Timeout = 8 * time.Second
 
 var errSilent = errors.New("the database has stopped answering")
 
 // link makes a store's connections. Once Postgres has left one of them unanswered, it closes them
 // all and refuses new ones, until a probe gets through. So only the first callers wait out a stall,
 // and no dead connection is left in a pool after it.
-type link struct {
+type Link struct {
 	config  pq.Config
 	current atomic.Pointer[spell]
 }
@@ -38,20 +38,20 @@ func newSpell() *spell {
 	return &spell{ctx, end}
 }
 
-func newLink(config pq.Config) *link {
+func NewLink(config pq.Config) *Link {
 	config.BinaryParameters = true // a []byte argument is then a value in binary form; see array
-	l := &link{config: config}
+	l := &Link{config: config}
 	l.current.Store(newSpell())
 	return l
 }
 
-func (l *link) Driver() driver.Driver { return pq.Driver{} }
+func (l *Link) Driver() driver.Driver { return pq.Driver{} }
 
-func (l *link) Connect(ctx context.Context) (driver.Conn, error) {
+func (l *Link) Connect(ctx context.Context) (driver.Conn, error) {
 	return l.connect(ctx, l.current.Load())
 }
 
-func (l *link) connect(ctx context.Context, during *spell) (driver.Conn, error) {
+func (l *Link) connect(ctx context.Context, during *spell) (driver.Conn, error) {
 	conn, err := newConnector(l.config, during.dial).Connect(ctx)
 	if err != nil {
 		if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
@@ -66,7 +66,7 @@ func (l *link) connect(ctx context.Context, during *spell) (driver.Conn, error) 
 }
 
 // mend starts a new spell whenever the last one has ended and Postgres answers again, until ctx ends.
-func (l *link) mend(ctx context.Context, log *slog.Logger) {
+func (l *Link) Reconnect(ctx context.Context, log *slog.Logger) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -85,9 +85,9 @@ func (l *link) mend(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-func (l *link) probe(ctx context.Context) (answered bool) {
+func (l *Link) probe(ctx context.Context) (answered bool) {
 	next := newSpell()
-	defer context.AfterFunc(ctx, func() { next.end(errClosed) })()
+	defer context.AfterFunc(ctx, func() { next.end(context.Canceled) })()
 	conn, err := l.connect(context.Background(), next)
 	if err != nil {
 		return false
@@ -113,7 +113,7 @@ type impatientConn struct {
 }
 
 func (c *impatientConn) Write(request []byte) (int, error) {
-	if err := c.SetDeadline(time.Now().Add(patience)); err != nil {
+	if err := c.SetDeadline(time.Now().Add(Timeout)); err != nil {
 		return 0, err
 	}
 	n, err := c.Conn.Write(request)
@@ -131,4 +131,16 @@ func (c *impatientConn) check(err error) error {
 		c.spell.end(errSilent)
 	}
 	return err
+}
+
+// NewListener returns a listener for notifications.
+func (l *Link) NewListener(ctx context.Context, dsn string) *pq.Listener {
+	// This connection is quiet by nature, so it has no deadline, and ends with the others or with ctx.
+	return pq.NewDialListener(dialer(func(network, address string, timeout time.Duration) (net.Conn, error) {
+		conn, err := dialUntil(l.current.Load(), network, address, timeout)
+		if err != nil {
+			return nil, err
+		}
+		return closeWith(ctx, conn), nil
+	}), dsn, 100*time.Millisecond, 2*time.Second, nil)
 }

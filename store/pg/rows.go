@@ -1,4 +1,4 @@
-package store
+package pg
 
 import (
 	"strconv"
@@ -8,32 +8,32 @@ import (
 )
 
 // statement collects the arguments of one SQL statement while its text is put together.
-type statement struct{ args []any }
+type Statement struct{ Args []any }
 
 // arg adds an argument and returns its placeholder.
-func (s *statement) arg(value any) string {
-	s.args = append(s.args, value)
-	return "$" + strconv.Itoa(len(s.args))
+func (s *Statement) Arg(value any) string {
+	s.Args = append(s.Args, value)
+	return "$" + strconv.Itoa(len(s.Args))
 }
 
 // rows is a set of rows on its way to Postgres, as one array for each column.
-type rows struct {
-	columns string // "name type, name type"
+type Rows struct {
+	Columns string // "name type, name type"
 	arrays  []array
 }
 
-func rowsOf[T any](items []T, columns string, row func(T) []any) *rows {
-	r := &rows{columns: columns}
+func RowsOf[T any](items []T, columns string, row func(T) []any) *Rows {
+	r := &Rows{Columns: columns}
 	for _, item := range items {
-		r.add(row(item)...)
+		r.Add(row(item)...)
 	}
 	return r
 }
 
-func (r *rows) add(values ...any) {
+func (r *Rows) Add(values ...any) {
 	if r.arrays == nil {
 		r.arrays = make([]array, 0, len(values))
-		for column := range strings.SplitSeq(r.columns, ",") {
+		for column := range strings.SplitSeq(r.Columns, ",") {
 			name, kind, _ := strings.Cut(strings.TrimSpace(column), " ")
 			r.arrays = append(r.arrays, newArray(name, kind))
 		}
@@ -43,9 +43,9 @@ func (r *rows) add(values ...any) {
 	}
 }
 
-func (r *rows) empty() bool { return r.arrays == nil }
+func (r *Rows) Empty() bool { return r.arrays == nil }
 
-func (r *rows) names() []string {
+func (r *Rows) Names() []string {
 	names := make([]string, len(r.arrays))
 	for i := range r.arrays {
 		names[i] = r.arrays[i].name
@@ -54,19 +54,19 @@ func (r *rows) names() []string {
 }
 
 // table adds the rows as arguments, and returns a FROM item called "given" that yields them.
-func (s *statement) table(r *rows) string {
+func (s *Statement) Table(r *Rows) string {
 	outputs := make([]string, len(r.arrays))
 	for i := range r.arrays {
 		a := &r.arrays[i]
-		outputs[i] = "unnest(" + s.arg(a.bytes()) + "::" + a.element + "[])::" + a.kind + " AS " + a.name
+		outputs[i] = "unnest(" + s.Arg(a.bytes()) + "::" + a.element + "[])::" + a.kind + " AS " + a.name
 	}
 	return "(SELECT " + strings.Join(outputs, ", ") + ") AS given"
 }
 
 // texts and numbers are array values that are never NULL.
-func texts(values []string) pq.StringArray { return append(pq.StringArray{}, values...) }
+func Texts(values []string) pq.StringArray { return append(pq.StringArray{}, values...) }
 
-func numbers[T ~int64](values []T) pq.Int64Array {
+func Numbers[T ~int64](values []T) pq.Int64Array {
 	array := make(pq.Int64Array, len(values))
 	for i, value := range values {
 		array[i] = int64(value)
@@ -74,7 +74,7 @@ func numbers[T ~int64](values []T) pq.Int64Array {
 	return array
 }
 
-func fromNumbers[T ~int64](array pq.Int64Array) []T {
+func FromNumbers[T ~int64](array pq.Int64Array) []T {
 	values := make([]T, len(array))
 	for i, value := range array {
 		values[i] = T(value)

@@ -1,4 +1,5 @@
-package store
+// Package pg is the plumbing between the store and lib/pq: connections, prepared statements and arrays.
+package pg
 
 import (
 	"cmp"
@@ -35,12 +36,12 @@ func ParseDSN(dsn string) (pq.Config, error) {
 	if err != nil || mistyped {
 		return config, errors.New("the database URL cannot be read: write it as postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, patience)
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, Timeout)
 	return config, nil
 }
 
-// openPlain opens a pool whose statements may take as long as they need, until ctx ends.
-func openPlain(ctx context.Context, dsn string) (*sql.DB, error) {
+// OpenPlain opens a pool whose statements may take as long as they need, until ctx ends.
+func OpenPlain(ctx context.Context, dsn string) (*sql.DB, error) {
 	config, err := ParseDSN(dsn)
 	if err != nil {
 		return nil, err
@@ -59,7 +60,7 @@ func newConnector(config pq.Config, d dialer) *pq.Connector {
 // dialer is a function as a pq.Dialer.
 type dialer func(network, address string, timeout time.Duration) (net.Conn, error)
 
-func (d dialer) Dial(network, address string) (net.Conn, error) { return d(network, address, patience) }
+func (d dialer) Dial(network, address string) (net.Conn, error) { return d(network, address, Timeout) }
 
 func (d dialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
 	return d(network, address, timeout)

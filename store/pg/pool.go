@@ -1,4 +1,4 @@
-package store
+package pg
 
 import (
 	"context"
@@ -12,27 +12,27 @@ import (
 
 // database runs statements, each prepared once so that it takes one round trip. The text of a
 // statement never holds a value, so there are only as many as the code can spell.
-type database struct {
+type Pool struct {
 	pool       *sqlx.DB
 	prepared   sync.Map // text -> *sqlx.Stmt
-	statements atomic.Int64
+	Statements atomic.Int64
 }
 
-func openDatabase(connector driver.Connector, connections int) *database {
+func OpenPool(connector driver.Connector, connections int) *Pool {
 	pool := sqlx.NewDb(sql.OpenDB(connector), "postgres")
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
-	return &database{pool: pool}
+	return &Pool{pool: pool}
 }
 
-func (d *database) close() { _ = d.pool.Close() }
+func (d *Pool) Close() { _ = d.pool.Close() }
 
 // run outlives the caller's context: lib/pq gives up the whole connection when a query is
 // cancelled, which costs far more than letting a short query end.
-func (d *database) run(ctx context.Context, query string, use func(context.Context, *sqlx.Stmt) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+func (d *Pool) run(ctx context.Context, query string, use func(context.Context, *sqlx.Stmt) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Timeout)
 	defer cancel()
-	d.statements.Add(1)
+	d.Statements.Add(1)
 	if stmt, ok := d.prepared.Load(query); ok {
 		return use(ctx, stmt.(*sqlx.Stmt))
 	}
@@ -47,22 +47,22 @@ func (d *database) run(ctx context.Context, query string, use func(context.Conte
 }
 
 // get scans one row into a value or a struct, and returns sql.ErrNoRows if there is none.
-func (d *database) get(ctx context.Context, into any, query string, args ...any) error {
+func (d *Pool) Get(ctx context.Context, into any, query string, args ...any) error {
 	return d.run(ctx, query, func(ctx context.Context, stmt *sqlx.Stmt) error { return stmt.GetContext(ctx, into, args...) })
 }
 
 // list scans all rows into a slice of values or structs.
-func (d *database) list(ctx context.Context, into any, query string, args ...any) error {
+func (d *Pool) List(ctx context.Context, into any, query string, args ...any) error {
 	return d.run(ctx, query, func(ctx context.Context, stmt *sqlx.Stmt) error { return stmt.SelectContext(ctx, into, args...) })
 }
 
 // each calls scan for every row.
-func (d *database) each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
+func (d *Pool) Each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
 	return d.run(ctx, query, func(ctx context.Context, stmt *sqlx.Stmt) error { return eachRow(ctx, stmt.Stmt, scan, args) })
 }
 
 // exec returns the number of rows that the statement changed.
-func (d *database) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
+func (d *Pool) Exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
 	err = d.run(ctx, query, func(ctx context.Context, stmt *sqlx.Stmt) error {
 		result, err := stmt.ExecContext(ctx, args...)
 		if err == nil {
@@ -90,3 +90,6 @@ func scanAll(rows *sql.Rows, scan func(*sql.Rows) error) error {
 	}
 	return rows.Err()
 }
+
+// Connections is the number of open connections.
+func (d *Pool) Connections() int { return d.pool.Stats().OpenConnections }

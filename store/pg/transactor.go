@@ -1,4 +1,4 @@
-package store
+package pg
 
 import (
 	"context"
@@ -15,23 +15,23 @@ import (
 // transactor is the writer's own connection, so that a flood of reads cannot hold writes up.
 // It keeps its prepared statements from one transaction to the next, and starts over with a new
 // connection after any failure. Only the writer's goroutine uses it.
-type transactor struct {
+type Transactor struct {
 	pool       *sql.DB
 	conn       *sql.Conn
 	prepared   map[string]*sql.Stmt
-	statements atomic.Int64
+	Statements atomic.Int64
 }
 
 // maxPrepared bounds the statements kept: a batch's save has one shape for each set of tables.
 const maxPrepared = 200
 
-func newTransactor(connector driver.Connector) *transactor {
-	return &transactor{pool: sql.OpenDB(connector)}
+func NewTransactor(connector driver.Connector) *Transactor {
+	return &Transactor{pool: sql.OpenDB(connector)}
 }
 
 // begin starts a transaction with its first query. A connection that died while it was idle has
 // done nothing yet, so it is simply replaced.
-func (t *transactor) begin(scan func(*sql.Rows) error, query string) error {
+func (t *Transactor) Begin(scan func(*sql.Rows) error, query string) error {
 	if t.conn != nil && len(t.prepared) < maxPrepared {
 		if err := t.open(scan, query); err == nil || !disconnected(err) {
 			return err
@@ -46,8 +46,8 @@ func (t *transactor) begin(scan func(*sql.Rows) error, query string) error {
 	return t.open(scan, query)
 }
 
-func (t *transactor) open(scan func(*sql.Rows) error, query string) error {
-	t.statements.Add(1)
+func (t *Transactor) open(scan func(*sql.Rows) error, query string) error {
+	t.Statements.Add(1)
 	rows, err := t.conn.QueryContext(context.Background(), "BEGIN; "+query)
 	if err == nil {
 		err = scanAll(rows, scan)
@@ -55,8 +55,8 @@ func (t *transactor) open(scan func(*sql.Rows) error, query string) error {
 	return t.check(err)
 }
 
-func (t *transactor) each(scan func(*sql.Rows) error, query string, args ...any) (err error) {
-	t.statements.Add(1)
+func (t *Transactor) Each(scan func(*sql.Rows) error, query string, args ...any) (err error) {
+	t.Statements.Add(1)
 	stmt := t.prepared[query]
 	if stmt == nil {
 		if stmt, err = t.conn.PrepareContext(context.Background(), query); err != nil {
@@ -68,16 +68,16 @@ func (t *transactor) each(scan func(*sql.Rows) error, query string, args ...any)
 }
 
 // finish ends the transaction with COMMIT or ROLLBACK. After a failure it has ended already.
-func (t *transactor) finish(verb string) error {
+func (t *Transactor) Finish(verb string) error {
 	if t.conn == nil {
 		return nil
 	}
-	t.statements.Add(1)
+	t.Statements.Add(1)
 	_, err := t.conn.ExecContext(context.Background(), verb)
 	return t.check(err)
 }
 
-func (t *transactor) check(err error) error {
+func (t *Transactor) check(err error) error {
 	if err != nil {
 		t.drop()
 	}
@@ -85,14 +85,14 @@ func (t *transactor) check(err error) error {
 }
 
 // drop closes the connection for good, which rolls back whatever it had begun.
-func (t *transactor) drop() {
+func (t *Transactor) drop() {
 	if t.conn != nil {
 		_ = t.conn.Raw(func(any) error { return driver.ErrBadConn })
 		t.conn = nil
 	}
 }
 
-func (t *transactor) close() {
+func (t *Transactor) Close() {
 	t.drop()
 	_ = t.pool.Close()
 }
@@ -101,3 +101,6 @@ func (t *transactor) close() {
 func disconnected(err error) bool {
 	return !errors.Is(err, os.ErrDeadlineExceeded) && pq.As(err, pqerror.LockNotAvailable, pqerror.QueryCanceled) == nil
 }
+
+// Connections is the number of open connections.
+func (t *Transactor) Connections() int { return t.pool.Stats().OpenConnections }
