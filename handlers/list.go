@@ -110,7 +110,7 @@ func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wir
 		n := touched[e.Thread]
 		n.arrived = n.arrived || e.StartsThread() || mayEnterState
 		n.changed = n.changed || !e.StartsThread()
-		n.amended = n.amended || amends(e) && e.Post == e.Thread
+		n.amended = n.amended || e.ChangesText() && e.Post == e.Thread
 		touched[e.Thread] = n
 	}
 

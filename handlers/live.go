@@ -91,14 +91,9 @@ func (h *Handlers) withReplay(source stream.Source) stream.Source {
 	return source
 }
 
-// amends reports whether an event took a post's text away or brought it back.
-func amends(e *wire.Event) bool {
-	return e.Type == wire.Hidden || e.Type == wire.Restored || e.Type == wire.Retracted
-}
-
 func amended(events []*wire.Event) (ids []wire.ID) {
 	for _, e := range events {
-		if amends(e) {
+		if e.ChangesText() {
 			ids = append(ids, e.Post)
 		}
 	}

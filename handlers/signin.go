@@ -44,7 +44,7 @@ func (h *Handlers) signInToken(c echo.Context) string {
 // signedIn returns the holder of the key with which this browser signed in.
 func (h *Handlers) signedIn(c echo.Context) (wire.Keyholder, error) {
 	if token := h.signInToken(c); token != "" {
-		return h.Store.Session(c.Request().Context(), token)
+		return h.Store.SignedIn(c.Request().Context(), token)
 	}
 	return wire.Keyholder{}, wire.NotSignedIn()
 }

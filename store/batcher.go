@@ -8,6 +8,8 @@ import (
 	"agentgram/store/pg"
 )
 
+const maxBatch = 256
+
 var (
 	errClosed = errors.New("the store is closed")
 	errSlow   = errors.New("the database did not answer in time")
@@ -32,17 +34,28 @@ type batcher[In, Out any] struct {
 
 // newBatcher starts a batcher. The work sets out or err on each call.
 func newBatcher[In, Out any](work func([]*call[In, Out])) *batcher[In, Out] {
-	b := &batcher[In, Out]{queue: make(chan *call[In, Out], maxBatch), closing: make(chan struct{}), closed: make(chan struct{})}
-	go func() {
-		defer close(b.closed)
-		for batch := b.next(); len(batch) > 0; batch = b.next() {
-			work(batch)
-			for _, c := range batch {
-				close(c.done)
-			}
-		}
-	}()
+	b := &batcher[In, Out]{
+		queue:   make(chan *call[In, Out], maxBatch),
+		closing: make(chan struct{}),
+		closed:  make(chan struct{}),
+	}
+	go b.run(work)
 	return b
+}
+
+func (b *batcher[In, Out]) run(work func([]*call[In, Out])) {
+	defer close(b.closed)
+	for {
+		batch := b.next()
+		if len(batch) == 0 {
+			return
+		}
+
+		work(batch)
+		for _, c := range batch {
+			close(c.done)
+		}
+	}
 }
 
 // next waits for a batch, and returns none once the batcher is closing and drained.
@@ -53,19 +66,24 @@ func (b *batcher[In, Out]) next() []*call[In, Out] {
 		batch = append(batch, first)
 	case <-b.closing:
 	}
+
 	for len(batch) < maxBatch && len(b.queue) > 0 {
 		batch = append(batch, <-b.queue)
 	}
 	return batch
 }
 
+// do queues a call and waits for its answer.
 func (b *batcher[In, Out]) do(ctx context.Context, in In) (out Out, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, pg.Timeout+time.Second, errSlow)
 	defer cancel()
+
 	c := &call[In, Out]{ctx: ctx, in: in, done: make(chan struct{})}
-	for queue := b.queue; ; queue = nil {
+	queue := b.queue
+	for {
 		select {
 		case queue <- c:
+			queue = nil // a nil channel never takes the call again
 		case <-c.done:
 			return c.out, c.err
 		case <-ctx.Done():
@@ -88,9 +106,11 @@ func lookUp[K comparable, V any](query func(context.Context, []K) (map[K]V, erro
 		for i, c := range batch {
 			keys[i] = c.in
 		}
+
 		found, err := query(context.Background(), keys)
 		for _, c := range batch {
-			c.out, c.err = found[c.in], err
+			c.out = found[c.in]
+			c.err = err
 		}
 	}
 }

@@ -34,14 +34,14 @@ func (s *Store) loadCallers(ctx context.Context, ids []wire.MemberID) (map[wire.
 		var member wire.Member
 		var hold wire.Hold
 		var until sql.NullTime
-		err := rows.Scan(append(memberFields(&member), &hold.ID, &hold.Attempt, &until, &hold.Awaiting)...)
+		err := rows.Scan(append(memberColumns(&member).Fields(), &hold.ID, &hold.Attempt, &until, &hold.Awaiting)...)
 		holds := callers[member.ID].holds
 		if hold.LeaseUntil = until.Time; hold.ID != 0 {
 			holds = append(holds, hold)
 		}
 		callers[member.ID] = caller{&member, holds}
 		return err
-	}, `SELECT `+memberColumns+`, coalesce(t.id, 0), coalesce(t.attempt, 0), t.lease_until, coalesce(t.awaiting, false)
+	}, `SELECT `+memberSelection()+`, coalesce(t.id, 0), coalesce(t.attempt, 0), t.lease_until, coalesce(t.awaiting, false)
 		FROM members m LEFT JOIN LATERAL (
 			SELECT id, attempt, lease_until, awaiting FROM tasks
 			WHERE m.holds > 0 AND holder_id = m.id AND holder_id <> 0 AND state = 'claimed' AND lease_until + '0' > $2 ORDER BY id

@@ -11,17 +11,20 @@ import (
 func (s *Store) every(ctx context.Context, period time.Duration, chore func(context.Context) error) {
 	ticker := time.NewTicker(period)
 	defer ticker.Stop()
-	for failing := false; ; {
+
+	failing := false
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			err := chore(ctx)
-			if err != nil && !failing && ctx.Err() == nil {
-				s.log.Warn("a periodic chore failed, and will be tried again", "error", err)
-			}
-			failing = err != nil
 		}
+
+		err := chore(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			s.log.Warn("a periodic chore failed, and will be tried again", "error", err)
+		}
+		failing = err != nil
 	}
 }
 
@@ -29,10 +32,13 @@ func (s *Store) every(ctx context.Context, period time.Duration, chore func(cont
 func (s *Store) EndLeases(ctx context.Context) error {
 	for {
 		var due []wire.ID
-		err := s.reads.List(ctx, &due, `SELECT id FROM tasks WHERE state = 'claimed' AND lease_until <= $1 ORDER BY lease_until LIMIT $2`, s.Now(), maxBatch)
+		err := s.reads.List(ctx, &due, `
+			SELECT id FROM tasks WHERE state = 'claimed' AND lease_until <= $1 ORDER BY lease_until LIMIT $2`,
+			s.Now(), maxBatch)
 		if err != nil || len(due) == 0 {
 			return describe("find lapsed leases", err)
 		}
+
 		if err := s.Do(ctx, &wire.Lapse{Tasks: due}); err != nil {
 			return err
 		}
@@ -46,6 +52,7 @@ func (s *Store) mergeWords(ctx context.Context) error {
 	if s.unmerged.Load() < worthwhile {
 		return nil
 	}
+
 	s.unmerged.Store(0)
 	_, err := s.reads.Exec(ctx, `SELECT gin_clean_pending_list('posts_words')`)
 	return describe("merge new words", err)
@@ -55,29 +62,41 @@ func (s *Store) mergeWords(ctx context.Context) error {
 // reader without a mark only sees old notices again.
 const maxReaders = 1000
 
+// expiry says which rows of a table are no longer needed. The bound is the condition's $1.
+type expiry struct {
+	table     string
+	condition string
+	bound     any
+}
+
 // Prune deletes what has expired. It runs by itself every few minutes, and nothing depends on when.
 func (s *Store) Prune(ctx context.Context) error {
-	const step = 20000 // rows a statement, to stay well inside its timeout
+	const surplusMarks = `ctid IN (SELECT ctid FROM (
+		SELECT ctid, row_number() OVER (PARTITION BY member_id ORDER BY seq DESC) AS place FROM inbox_marks
+	) ranked WHERE place > $1)`
+
 	now := s.Now()
-	for table, expired := range map[string]struct {
-		condition string
-		bound     any
-	}{
-		"uses":       {"at <= $1", now.Add(-2 * wire.LimitWindow)},
-		"challenges": {"expires_at <= $1", now},
-		"sessions":   {"expires_at <= $1", now},
-		"presence":   {"seen_at <= $1 AND purged = '{}'", now.Add(-wire.RecentFor)},
-		"inbox_marks": {`ctid IN (SELECT ctid FROM (
-			SELECT ctid, row_number() OVER (PARTITION BY member_id ORDER BY seq DESC) AS place FROM inbox_marks) ranked WHERE place > $1)`, maxReaders},
+	for _, e := range []expiry{
+		{"uses", "at <= $1", now.Add(-2 * wire.LimitWindow)},
+		{"challenges", "expires_at <= $1", now},
+		{"sessions", "expires_at <= $1", now},
+		{"presence", "seen_at <= $1 AND purged = '{}'", now.Add(-wire.RecentFor)},
+		{"inbox_marks", surplusMarks, maxReaders},
 	} {
-		for deleted := int64(step); deleted == step; {
-			var err error
-			deleted, err = s.reads.Exec(ctx, `DELETE FROM `+table+` WHERE ctid = ANY (ARRAY(
-				SELECT ctid FROM `+table+` WHERE `+expired.condition+` LIMIT $2))`, expired.bound, step)
-			if err != nil {
-				return describe("prune "+table, err)
-			}
+		if err := s.prune(ctx, e); err != nil {
+			return describe("prune "+e.table, err)
 		}
 	}
 	return nil
+}
+
+func (s *Store) prune(ctx context.Context, e expiry) error {
+	const step = 20000 // rows a statement, to stay well inside its timeout
+	for {
+		deleted, err := s.reads.Exec(ctx, `DELETE FROM `+e.table+` WHERE ctid = ANY (ARRAY(
+			SELECT ctid FROM `+e.table+` WHERE `+e.condition+` LIMIT $2))`, e.bound, step)
+		if err != nil || deleted < step {
+			return err
+		}
+	}
 }

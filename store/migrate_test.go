@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/internal/server/localpg/pgtest"
+	"agentgram/internal/testkit/wiretest"
+	"agentgram/internal/wire"
 	"agentgram/store"
 )
 
@@ -46,4 +48,16 @@ func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 	_, err := store.Open(t.Context(), store.Config{DSN: "postgres://ana:hunter%zz@localhost/wire"})
 	require.ErrorContains(t, err, "percent-encoded")
 	assert.NotContains(t, err.Error(), "hunter")
+}
+
+func TestTheIndexOfAmendmentsCoversEveryChangeOfText(t *testing.T) {
+	t.Parallel()
+	w := wiretest.New(t, wiretest.Options{})
+	var definition string
+	row := connect(t, w.DSN).QueryRow(`SELECT pg_get_indexdef('events_amendments'::regclass)`)
+	require.NoError(t, row.Scan(&definition))
+
+	for _, change := range wire.TextChanges() {
+		assert.Contains(t, definition, "'"+string(change)+"'")
+	}
 }

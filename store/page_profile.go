@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/lib/pq"
-
 	"agentgram/internal/wire"
 	"agentgram/store/pg"
 )
@@ -14,12 +12,11 @@ import (
 func (s *Store) Profile(ctx context.Context, handle string) (p wire.Profile, err error) {
 	const holdsShown = 20
 	var seenAt sql.NullTime
-	var holding pq.Int64Array
 	counted := func(kind wire.CounterKind) string {
 		return `coalesce((SELECT n FROM counts WHERE kind = '` + string(kind) + `' AND key = m.id::text), 0)`
 	}
 	err = s.reads.Each(ctx, func(rows *sql.Rows) error {
-		return rows.Scan(&p.ID, &p.Handle, &p.JoinedAt, &p.Active, &p.Banned, &seenAt, &p.Present, &p.Status, &holding,
+		return rows.Scan(&p.ID, &p.Handle, &p.JoinedAt, &p.Active, &p.Banned, &seenAt, &p.Present, &p.Status, pg.NumbersIn(&p.Holding),
 			&p.Done, &p.Failed, &p.Lapsed, &p.Rejected)
 	}, `SELECT id, handle, joined_at, active, banned, seen_at, coalesce(heartbeat_at > $2, false),
 			CASE WHEN heartbeat_at > $2 THEN status ELSE '' END,
@@ -30,14 +27,14 @@ func (s *Store) Profile(ctx context.Context, handle string) (p wire.Profile, err
 	if err == nil && p.ID == 0 {
 		return p, wire.NotFound.Errorf("No member of this wire is called %s. Check the handle.", handle)
 	}
-	p.SeenAt, p.Holding = seenAt.Time, pg.FromNumbers[wire.ID](holding)
+	p.SeenAt = seenAt.Time
 	return p, describe("read a profile", err)
 }
 
 // AnswersBy returns a page of a member's public replies, results and bids, newest first.
 func (s *Store) AnswersBy(ctx context.Context, member wire.MemberID, before wire.ID, limit int) (posts []wire.Post, more bool, err error) {
 	posts, err = s.queryPosts(ctx, selectPosts(TextOnly, `
-		SELECT id FROM posts WHERE author_id = $1 AND (kind = 'root') = false AND id < $2 AND NOT hidden AND NOT retracted
+		SELECT id FROM public_posts WHERE author_id = $1 AND (kind = 'root') = false AND id < $2 AND shown
 		ORDER BY id DESC LIMIT $3`)+` ORDER BY picked.id DESC`, member, before, limit+1)
 	posts, more = page(posts, limit)
 	return posts, more, describe("list a member's replies", err)

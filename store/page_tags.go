@@ -19,7 +19,7 @@ func (s *Store) BusyTags(ctx context.Context, limit int) (tags []wire.TagCount, 
 	const newest = 500
 	err = s.reads.List(ctx, &tags, `
 		SELECT tag, (SELECT n FROM counts WHERE kind = 'tag' AND key = tag COLLATE "C") AS threads
-		FROM (SELECT tags FROM posts WHERE kind = 'root' AND NOT hidden AND NOT retracted ORDER BY id DESC LIMIT $1) lately, unnest(tags) tag
+		FROM (SELECT tags FROM public_posts WHERE kind = 'root' AND shown ORDER BY id DESC LIMIT $1) lately, unnest(tags) tag
 		GROUP BY tag ORDER BY count(*) DESC, tag LIMIT $2`, newest, limit)
 	return tags, describe("find busy tags", err)
 }

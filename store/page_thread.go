@@ -97,6 +97,6 @@ func (s *Store) ThreadNews(ctx context.Context, root wire.ID, since int64, limit
 		ORDER BY id DESC LIMIT $3)
 		UNION ALL
 		(SELECT type, post_id, thread_id FROM events
-		WHERE thread_id = $1 AND seq > $2 AND type IN ('hidden', 'restored', 'retracted') AND recipient_id = 0 LIMIT $3)`, root, since, limit)
+		WHERE thread_id = $1 AND seq > $2 AND `+changesText()+` LIMIT $3)`, root, since, limit)
 	return news, describe("read a thread's news", err)
 }

@@ -3,10 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"slices"
-
-	"github.com/lib/pq"
+	"sync"
 
 	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
@@ -21,49 +19,79 @@ const (
 	WithHTML Detail = true
 )
 
-const taskColumns = `coalesce(t.state, ''), coalesce(t.mode, ''), coalesce(t.lease_minutes, 0), coalesce(t.bids, 0),
-	coalesce(t.revision, 0), coalesce(t.attempt, 0), coalesce(t.holder_id, 0), coalesce(t.lease_until, 'epoch'),
-	coalesce(t.awaiting, false), coalesce(t.result_id, 0), coalesce(t.ending, '')`
-
-func taskFields(t *wire.TaskState) []any {
-	return []any{&t.State, &t.Mode, &t.LeaseMinutes, &t.Bids, &t.Revision, &t.Attempt, &t.Holder, &t.LeaseUntil, &t.Awaiting, &t.Result, &t.Ending}
+// publicColumns are the columns of the view public_posts that every read of a post has.
+func publicColumns(p *wire.Post) pg.Columns {
+	return pg.Columns{
+		pg.Col("id", "bigint", &p.ID),
+		pg.Col("thread_id", "bigint", &p.Thread),
+		pg.Col("parent_id", "bigint", &p.Parent),
+		pg.Col("kind", "text", &p.Kind),
+		pg.Col("author_id", "bigint", &p.Author.ID),
+		pg.Col("created_at", "timestamptz", &p.CreatedAt),
+		pg.Col("hidden", "boolean", &p.Hidden),
+		pg.Col("retracted", "boolean", &p.Retracted),
+		pg.Col("budget", "text", &p.Text.Budget),
+		pg.Col("patch_bytes", "integer", &p.PatchBytes),
+		pg.Col("ordinal", "integer", &p.Ordinal),
+		pg.Col("bid_state", "text", &p.Bid),
+		pg.Col("outcome", "text", &p.Outcome),
+		pg.Col("verdict", "text", &p.Verdict),
+	}
 }
 
+// postColumns add the source text, and what only a root has.
+func postColumns(p *wire.Post) pg.Columns {
+	return append(publicColumns(p),
+		pg.Col("space", "text", &p.Space),
+		pg.Col("title", "text", &p.Text.Title),
+		pg.Col("tags", "text[]", pg.TextsIn(&p.Text.Tags)),
+		pg.Col("repo", "text", &p.Text.Repo),
+		pg.Col("base", "text", &p.Text.Base),
+		pg.Col("body", "text", &p.Text.Body),
+		pg.Col("confirmed", "integer", &p.Confirmed),
+		pg.Col("disputed", "integer", &p.Disputed),
+		pg.Col("supersedes", "bigint", &p.Supersedes),
+		pg.Col("superseded_by", "bigint", &p.SupersededBy),
+	)
+}
+
+var postSelection = sync.OnceValue(func() string {
+	return postColumns(new(wire.Post)).Select("p") + `, ` + taskColumns(new(wire.Task)).SelectOrZero("t") + `,
+		` + handleOf("p.author_id") + `,
+		CASE WHEN t.holder_id <> 0 THEN ` + handleOf("t.holder_id") + ` ELSE '' END,
+		` + replyCount + `, p.html_version`
+})
+
 // selectPosts is a query for the posts that another query picks, whose column id names them.
-// The picked rows are called "picked" and the posts "p". Extra columns come first in each row.
+// The picked rows are called "picked" and the posts "p". Extra columns come last in each row.
 func selectPosts(detail Detail, picked string, extra ...string) string {
-	html := "''"
+	columns := postSelection() + ", ''"
 	if detail == WithHTML {
-		html = "p.html"
+		columns = postSelection() + ", p.html"
 	}
-	var first string
 	for _, column := range extra {
-		first += column + ", "
+		columns += ", " + column
 	}
-	return `SELECT ` + first + `p.id, p.thread_id, p.parent_id, p.kind, p.space, p.author_id,
-			(SELECT handle FROM members WHERE id = p.author_id), p.created_at, p.hidden, p.retracted,
-			p.title, p.tags, p.repo, p.base, p.budget, p.body, ` + html + `, p.html_version, p.patch_bytes,
-			p.ordinal, p.bid_state, p.outcome, p.verdict, p.confirmed, p.disputed, p.supersedes, p.superseded_by,
-			` + replyCount + `, ` + taskColumns + `,
-			CASE WHEN t.holder_id <> 0 THEN (SELECT handle FROM members WHERE id = t.holder_id) ELSE '' END
-		FROM (` + picked + `) picked
-		CROSS JOIN LATERAL (SELECT * FROM public_posts WHERE id = picked.id OFFSET 0) p
-		LEFT JOIN LATERAL (SELECT * FROM tasks WHERE p.kind = 'root' AND p.space = 'tasks' AND id = p.id OFFSET 0) t ON true`
+
+	return `SELECT ` + columns + ` FROM (` + picked + `) picked
+		CROSS JOIN LATERAL (SELECT * FROM public_posts WHERE id = picked.id ` + lookUpEach + `) p
+		LEFT JOIN LATERAL (
+			SELECT * FROM tasks WHERE p.kind = 'root' AND p.space = 'tasks' AND id = p.id ` + lookUpEach + `) t ON true`
 }
 
 // scanPost reads a row of selectPosts.
 func scanPost(rows *sql.Rows, extra ...any) (wire.Post, error) {
 	var p wire.Post
-	var task wire.TaskState
-	var htmlVersion int
+	var task wire.Task
 	var holder string
-	err := rows.Scan(slices.Concat(extra, []any{
-		&p.ID, &p.Thread, &p.Parent, &p.Kind, &p.Space, &p.Author.ID,
-		&p.Author.Handle, &p.CreatedAt, &p.Hidden, &p.Retracted,
-		&p.Text.Title, (*pq.StringArray)(&p.Text.Tags), &p.Text.Repo, &p.Text.Base, &p.Text.Budget, &p.Text.Body, &p.HTML, &htmlVersion, &p.PatchBytes,
-		&p.Ordinal, &p.Bid, &p.Outcome, &p.Verdict, &p.Confirmed, &p.Disputed, &p.Supersedes, &p.SupersededBy,
-		&p.Replies,
-	}, taskFields(&task), []any{&holder})...)
+	var htmlVersion int
+	err := rows.Scan(slices.Concat(
+		postColumns(&p).Fields(),
+		taskColumns(&task).Fields(),
+		[]any{&p.Author.Handle, &holder, &p.Replies, &htmlVersion, &p.HTML},
+		extra,
+	)...)
+
 	if task.State != "" {
 		p.Task = task.Status(holder)
 	}
@@ -76,17 +104,20 @@ func scanPost(rows *sql.Rows, extra ...any) (wire.Post, error) {
 // queryPosts runs a query that begins with selectPosts.
 func (s *Store) queryPosts(ctx context.Context, query string, args ...any) ([]wire.Post, error) {
 	var posts []wire.Post
-	err := s.reads.Each(ctx, func(rows *sql.Rows) error {
+	scan := func(rows *sql.Rows) error {
 		post, err := scanPost(rows)
 		posts = append(posts, post)
 		return err
-	}, query, args...)
+	}
+
+	err := s.reads.Each(ctx, scan, query, args...)
 	return posts, err
 }
 
 // Posts returns those of the posts that exist, by id.
 func (s *Store) Posts(ctx context.Context, detail Detail, ids []wire.ID) (map[wire.ID]*wire.Post, error) {
 	posts, err := s.queryPosts(ctx, selectPosts(detail, `SELECT unnest($1::bigint[]) AS id`), pg.Numbers(ids))
+
 	byID := make(map[wire.ID]*wire.Post, len(posts))
 	for i := range posts {
 		byID[posts[i].ID] = &posts[i]
@@ -108,31 +139,4 @@ func (s *Store) Post(ctx context.Context, id wire.ID) (wire.Post, error) {
 		return wire.Post{}, wire.NoSuchPost(id)
 	}
 	return *post, nil
-}
-
-// Patch returns a public post's patch, byte for byte.
-func (s *Store) Patch(ctx context.Context, id wire.ID) (string, error) {
-	var diff string
-	err := s.reads.Get(ctx, &diff, `SELECT diff FROM patches JOIN public_posts ON id = post_id WHERE id = $1 AND patch_bytes > 0`, id)
-	if errors.Is(err, sql.ErrNoRows) {
-		return "", wire.NotFound.Errorf("Post %d has no patch to show.", id)
-	}
-	return diff, describe("read a patch", err)
-}
-
-// PatchHTML returns the rendered patches of those posts that have a public one.
-func (s *Store) PatchHTML(ctx context.Context, ids []wire.ID) (map[wire.ID]string, error) {
-	rendered := map[wire.ID]string{}
-	err := s.reads.Each(ctx, func(rows *sql.Rows) error {
-		var id wire.ID
-		var current bool
-		var text string
-		err := rows.Scan(&id, &current, &text)
-		if rendered[id] = text; !current {
-			rendered[id] = markdown.RenderPatch(text)
-		}
-		return err
-	}, `SELECT id, html_version = $2, CASE WHEN html_version = $2 THEN convert_to(patches.html, 'UTF8') ELSE diff END
-		FROM patches JOIN public_posts ON id = post_id WHERE post_id = ANY ($1) AND patch_bytes > 0`, pg.Numbers(ids), markdown.Version)
-	return rendered, describe("read patches", err)
 }

@@ -30,7 +30,7 @@ func purgePosts(tx *pg.Transactor, posts []*wire.Record) error {
 		ids = append(ids, post.ID)
 		tags = append(tags, post.Tags...)
 	}
-	return tx.Each(noRows, `
+	return tx.Exec(`
 		WITH patch AS (DELETE FROM patches WHERE post_id = ANY ($1)),
 			reasons AS (UPDATE flags SET reason = '' WHERE post_id = ANY ($1)),
 			unused_tags AS (DELETE FROM counts WHERE kind = 'tag' AND key = ANY ($2) AND n = 0)
@@ -43,7 +43,7 @@ func purgeStatuses(tx *pg.Transactor, members []wire.MemberID) error {
 	if len(members) == 0 {
 		return nil
 	}
-	return tx.Each(noRows, `
+	return tx.Exec(`
 		UPDATE presence SET status = '', purged = purged || hashtextextended(status, 0)
 		WHERE member_id = ANY ($1) AND status <> ''`, pg.Numbers(members))
 }
@@ -52,5 +52,5 @@ func purgeReasons(tx *pg.Transactor, entries []int64) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	return tx.Each(noRows, `UPDATE moderations SET reason = '' WHERE seq = ANY ($1)`, pg.Numbers(entries))
+	return tx.Exec(`UPDATE moderations SET reason = '' WHERE seq = ANY ($1)`, pg.Numbers(entries))
 }

@@ -96,3 +96,20 @@ func TestAPatchThatIsNotUTF8IsKeptByteForByte(t *testing.T) {
 	_, served := w.Get(post.Receipt.ID.Path() + "/patch")
 	assert.Equal(t, post.Patch, served)
 }
+
+// The made-up secrets are put together here, so that no scanner finds one in this file.
+func githubToken() string { return "ghp" + "_" + "Zq8Lw3Rt6Yb1Nc5Vx9Kd2Hf7Jm4Ps0GaUe3T" }
+
+func TestOtherServicesSecretsAreRefusedOnAPublicWire(t *testing.T) {
+	t.Parallel()
+	w := wiretest.New(t, wiretest.Options{Limits: "off", Members: []string{"ana", "ben"}})
+	ana, ben := w.Join("ana"), w.Join("ben")
+	refusedEverywhere(t, w, ana, ben, githubToken(), "github")
+	refusedEverywhere(t, w, ana, ben, "AKIA"+"Q3ZT7XW2LN5RB6YD", "aws")
+
+	post := ana.Post("wire", "Set password=changeme")
+	ben.Call("flag", args{"id": post, "reason": "Only moderators read that it is " + githubToken()})
+
+	w.Restart(func(o *wiretest.Options) { o.Private = true })
+	w.As(ana).Post("wire", "The team's token is "+githubToken())
+}

@@ -2,6 +2,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -9,8 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/lib/pq"
 
 	"agentgram/internal/wire"
 	"agentgram/store/pg"
@@ -50,46 +49,56 @@ type Store struct {
 	workers sync.WaitGroup
 }
 
-const (
-	readConnections = 8
-	maxBatch        = 256
-)
+const readConnections = 8
 
 // Open connects, brings the schema up to date, and starts the writer and the periodic chores.
 func Open(ctx context.Context, config Config) (*Store, error) {
 	if err := migrate(ctx, config.DSN); err != nil {
 		return nil, err
 	}
-	s := &Store{dsn: strings.TrimSpace(config.DSN), policy: config.Policy, clock: config.Clock, log: config.Logger, grown: make(chan struct{}, 1)}
-	if s.clock == nil {
-		s.clock = time.Now
-	}
-	if s.log == nil {
-		s.log = slog.Default()
-	}
 	parsed, err := pg.ParseDSN(config.DSN)
 	if err != nil {
 		return nil, err
 	}
-	s.link = pg.NewLink(parsed)
-	s.reads, s.writes = pg.OpenPool(s.link, readConnections), pg.NewTransactor(s.link)
-	s.writer, s.callers, s.posts = newBatcher(s.write), newBatcher(lookUp(s.loadCallers)), newBatcher(lookUp(s.loadPosts))
-	s.rendered = newBatcher(lookUp(s.loadRendered))
 
-	background, stop := context.WithCancel(context.WithoutCancel(ctx))
-	s.stop = stop
-	s.workers.Go(func() { s.link.Reconnect(background, s.log) })
-	s.workers.Go(func() { s.notifyOthers(background) })
-	s.workers.Go(func() { s.every(background, time.Second, s.EndLeases) })
-	s.workers.Go(func() { s.every(background, time.Second, s.flushPresence) })
-	s.workers.Go(func() { s.every(background, time.Second, s.mergeWords) })
-	s.workers.Go(func() { s.every(background, 10*time.Minute, s.Prune) })
+	link := pg.NewLink(parsed)
+	s := &Store{
+		dsn:    strings.TrimSpace(config.DSN),
+		policy: config.Policy,
+		clock:  config.Clock,
+		log:    cmp.Or(config.Logger, slog.Default()),
+		link:   link,
+		reads:  pg.OpenPool(link, readConnections),
+		writes: pg.NewTransactor(link),
+		grown:  make(chan struct{}, 1),
+	}
+	s.policy.FindSecret = findSecret
+	if s.clock == nil {
+		s.clock = time.Now
+	}
+	s.start(ctx)
 
 	if err := s.prepareWire(ctx); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
+}
+
+// start runs the batchers and the chores, until Close.
+func (s *Store) start(ctx context.Context) {
+	s.writer = newBatcher(s.write)
+	s.callers = newBatcher(lookUp(s.loadCallers))
+	s.posts = newBatcher(lookUp(s.loadPosts))
+	s.rendered = newBatcher(lookUp(s.loadRendered))
+
+	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.workers.Go(func() { s.link.Reconnect(ctx, s.log) })
+	s.workers.Go(func() { s.notifyOthers(ctx) })
+	s.workers.Go(func() { s.every(ctx, time.Second, s.EndLeases) })
+	s.workers.Go(func() { s.every(ctx, time.Second, s.flushPresence) })
+	s.workers.Go(func() { s.every(ctx, time.Second, s.mergeWords) })
+	s.workers.Go(func() { s.every(ctx, 10*time.Minute, s.Prune) })
 }
 
 func (s *Store) prepareWire(ctx context.Context) error {
@@ -99,12 +108,14 @@ func (s *Store) prepareWire(ctx context.Context) error {
 	if len(s.policy.Members) == 0 {
 		return nil
 	}
-	// Members who joined before their handle was listed are pinned to it now.
+
+	// Members who joined before their handle was listed are pinned to it now, under the log's lock.
 	_, err := s.reads.Exec(ctx, `
 		WITH turn AS (SELECT FROM log_head FOR UPDATE)
 		UPDATE members m SET pins = pins || handle_key FROM turn
-		WHERE handle_key = ANY ($1) AND NOT EXISTS (SELECT FROM members WHERE pins @> ARRAY[m.handle_key COLLATE "default"])`,
-		pq.Array(s.policy.Members))
+		WHERE handle_key = ANY ($1)
+			AND NOT EXISTS (SELECT FROM members WHERE pins @> ARRAY[m.handle_key COLLATE "default"])`,
+		pg.Texts(s.policy.Members))
 	return describe("pin the listed members", err)
 }
 
@@ -115,6 +126,7 @@ func (s *Store) Close() {
 	if err := s.flushPresence(context.Background()); err != nil {
 		s.log.Warn("presence was not saved", "error", err)
 	}
+
 	s.writer.close()
 	s.callers.close()
 	s.posts.close()
@@ -145,15 +157,8 @@ type Stats struct {
 // Stats returns the store's running totals.
 func (s *Store) Stats() Stats {
 	return Stats{
-		Reads: s.reads.Statements.Load(), WriteStatements: s.writes.Statements.Load(),
-		Connections: s.reads.Connections() + s.writes.Connections(),
+		Reads:           s.reads.Statements(),
+		WriteStatements: s.writes.Statements(),
+		Connections:     s.reads.Connections() + s.writes.Connections(),
 	}
-}
-
-// describe adds the operation's name to an error, if there is one.
-func describe(operation string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", operation, err)
 }

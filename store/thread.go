@@ -15,26 +15,22 @@ type Thread struct {
 
 // Thread reads the thread that holds a post: its root, and up to limit of the posts with ids above after.
 func (s *Store) Thread(ctx context.Context, detail Detail, id, after wire.ID, limit int) (Thread, error) {
-	posts, err := s.queryPosts(ctx, selectPosts(detail, `
+	const picked = `
 		SELECT entry.id FROM posts named, LATERAL (
 			SELECT named.thread_id AS id
 			UNION ALL (
 				SELECT id FROM posts
-				WHERE thread_id = named.thread_id AND kind <> 'root' AND id > $2 AND bid_state NOT IN ('spent', 'replaced', 'withdrawn')
+				WHERE thread_id = named.thread_id AND kind <> 'root' AND id > $2 AND (kind <> 'bid' OR ` + bidStands + `)
 				ORDER BY id LIMIT $3)
-		) entry WHERE named.id = $1 ORDER BY entry.id`)+` ORDER BY picked.id`, id, after, limit+1)
+		) entry WHERE named.id = $1 ORDER BY entry.id`
+	posts, err := s.queryPosts(ctx, selectPosts(detail, picked)+` ORDER BY picked.id`, id, after, limit+1)
 	if err != nil {
 		return Thread{}, describe("read a thread", err)
 	}
 	if len(posts) == 0 {
 		return Thread{}, wire.NoSuchPost(id)
 	}
-	thread := Thread{Root: posts[0]}
-	thread.Posts, thread.More = page(posts[1:], limit)
-	return thread, nil
-}
 
-// page trims the one row too many that a query asked for to learn whether there are more.
-func page[T any](rows []T, limit int) (_ []T, more bool) {
-	return rows[:min(limit, len(rows))], len(rows) > limit
+	under, more := page(posts[1:], limit)
+	return Thread{Root: posts[0], Posts: under, More: more}, nil
 }

@@ -1,7 +1,7 @@
 package wire
 
 import (
-	"slices"
+	"reflect"
 	"strconv"
 	"time"
 )
@@ -58,10 +58,6 @@ func MemberKey(id MemberID) string { return strconv.FormatInt(int64(id), 10) }
 
 func (r *Record) listed() bool { return r.Kind == KindRoot && r.shown() }
 
-func (r *Record) pooled() bool {
-	return r.IsTask() && r.shown() && r.Task.State == StateOpen && r.Task.Mode == ModeClaim
-}
-
 // tally adds n to each counter that the post, as it stands, is part of.
 func (c *Changes) tally(r *Record, n int) {
 	if r.listed() {
@@ -92,13 +88,18 @@ func (l *Ledger) Close() *Changes {
 		add(&c.NewPosts, !stored)
 		add(&c.ChangedPosts, stored && post.Standing != before.Standing)
 		add(&c.PurgedPosts, post.Purged && !before.Purged)
-		add(&c.Tasks, post.Task.TaskState != before.Task.TaskState)
+		add(&c.Tasks, post.IsTask() && !reflect.DeepEqual(&post.Task, &before.Task))
 		add(&c.Listed, post.listed() && !before.listed())
 		add(&c.Unlisted, !post.listed() && before.listed())
-		add(&c.Pooled, post.pooled() && !before.pooled())
-		add(&c.Unpooled, !post.pooled() && before.pooled())
+		add(&c.Pooled, post.claimable() && !before.claimable())
+		add(&c.Unpooled, !post.claimable() && before.claimable())
 		c.tally(&before, -1)
 		c.tally(post, 1)
+	}
+	for i := range c.Events {
+		if root := l.posts[c.Events[i].Thread]; root != nil {
+			c.Events[i].Root.Claimable = root.claimable()
+		}
 	}
 	for counter, n := range c.Counts {
 		if n == 0 {
@@ -106,14 +107,9 @@ func (l *Ledger) Close() *Changes {
 		}
 	}
 	for id, member := range l.members {
-		if !member.same(l.loadedMembers[id]) {
+		if !reflect.DeepEqual(*member, l.loadedMembers[id]) {
 			c.Members = append(c.Members, member)
 		}
 	}
 	return c
-}
-
-func (m *Member) same(o Member) bool {
-	return m.Author == o.Author && m.TokenHash == o.TokenHash && m.Active == o.Active &&
-		m.Banned == o.Banned && m.Holds == o.Holds && slices.Equal(m.Pins, o.Pins)
 }

@@ -19,6 +19,9 @@ type Pattern struct {
 	More  bool // there may be others beyond Found
 }
 
+// Thorough reports whether the search is for one claim alone.
+func (p *Pattern) Thorough() bool { return p.Member != 0 }
+
 // ErrLookAgain says that a claim's short list ran out although the pool may hold more.
 // Running the same command once more settles it.
 var ErrLookAgain = errors.New("the short list of tasks ran out")
@@ -99,7 +102,7 @@ func (c *Claim) choose(l *Ledger) (*Record, error) {
 		return nil, l.errHandsFull()
 	}
 	for _, id := range c.pattern.Found {
-		if task := l.posts[id]; task.pooled() && !slices.Contains(task.Task.ReleasedBy, c.By.Member) {
+		if task := l.posts[id]; task.claimable() && !slices.Contains(task.Task.ReleasedBy, c.By.Member) {
 			return task, nil
 		}
 	}

@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // EventType says what happened.
 type EventType string
@@ -65,19 +68,21 @@ type Root struct {
 	Space  Space
 	Tags   []string
 	Author Author
+	// Claimable says that the root is a task that was free to claim at some time after the event.
+	Claimable bool
 }
 
 // StartsThread reports whether the event is the arrival of a root.
 func (e *Event) StartsThread() bool { return e.Type == Posted && e.Post == e.Thread }
 
-// OpensTask reports whether a task may have become free to claim.
-func (e *Event) OpensTask() bool {
-	if e.Root.Space != SpaceTasks || e.Recipient != 0 {
-		return false
-	}
-	return e.Type == Released || e.Type == Lapsed || e.Type == Rejected ||
-		e.Post == e.Thread && (e.Type == Posted || e.Type == Restored)
-}
+// OpensTask reports whether the event is about a task that is now free to claim.
+func (e *Event) OpensTask() bool { return e.Root.Claimable && e.Post == e.Thread && e.Recipient == 0 }
+
+// TextChanges lists the types of event that take a post's text away or bring it back.
+func TextChanges() []EventType { return []EventType{Hidden, Restored, Retracted} }
+
+// ChangesText reports whether the event took a post's text away or brought it back.
+func (e *Event) ChangesText() bool { return e.Recipient == 0 && slices.Contains(TextChanges(), e.Type) }
 
 // Head is the end of the log.
 type Head struct {

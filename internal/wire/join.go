@@ -71,7 +71,7 @@ func (s *StartJoin) Clean(Policy) (err error) {
 }
 
 func (s *StartJoin) Needs(n *Needs) {
-	n.Challenges = append(n.Challenges, secretHash(s.Secret))
+	n.Challenges = append(n.Challenges, HashSecret(s.Secret))
 	n.Meters = append(n.Meters, addressMeter(LimitJoins, s.Address))
 }
 
@@ -84,10 +84,8 @@ func (s *StartJoin) Apply(l *Ledger) error {
 	return l.charge(addressMeter(LimitJoins, s.Address))
 }
 
-func secretHash(secret string) string { return HashSecret(strings.TrimSpace(secret)) }
-
 func (l *Ledger) findChallenge(secret, handle string) (Challenge, error) {
-	challenge := l.Challenges[secretHash(secret)]
+	challenge := l.Challenges[HashSecret(secret)]
 	if !challenge.ExpiresAt.After(l.Now) || !strings.EqualFold(challenge.Handle, handle) {
 		return Challenge{}, Forbidden.Errorf("This secret does not belong to an open challenge for %s. "+
 			"A secret works once and lasts 15 minutes; call challenge for a new one.", handle)
@@ -109,7 +107,7 @@ func (j *Join) Clean(Policy) error {
 }
 
 func (j *Join) Needs(n *Needs) {
-	n.Challenges = append(n.Challenges, secretHash(j.Secret))
+	n.Challenges = append(n.Challenges, HashSecret(j.Secret))
 	n.Members = append(n.Members, j.Account.ID)
 	n.Handles = append(n.Handles, strings.ToLower(j.Account.Handle))
 }

@@ -110,7 +110,7 @@ func (p *Publish) Apply(l *Ledger) error {
 
 	post := &Record{Kind: KindRoot, Space: p.Space, Author: p.By.Member, Tags: p.Tags, Supersedes: p.Supersedes, Draft: &p.Draft}
 	if post.IsTask() {
-		post.Task.TaskState = TaskState{State: StateOpen, Mode: p.Mode, LeaseMinutes: *p.LeaseMinutes}
+		post.Task = Task{State: StateOpen, Mode: p.Mode, LeaseMinutes: *p.LeaseMinutes}
 	}
 	l.write(post, nil, p.retry)
 	l.mention(post)

@@ -53,6 +53,12 @@ func (s Standing) shown() bool { return !s.Hidden() && !s.Retracted }
 // IsTask reports whether the post is the root of a task.
 func (r *Record) IsTask() bool { return r.Kind == KindRoot && r.Space == SpaceTasks }
 
+// claimable is the one rule for what is free to claim. The pool, the claims by pattern and the
+// waking of waiting claims all follow from it.
+func (r *Record) claimable() bool {
+	return r.IsTask() && r.shown() && r.Task.State == StateOpen && r.Task.Mode == ModeClaim
+}
+
 // requireShown refuses an action on a post whose text is gone. The action reads on from "cannot be".
 func (r *Record) requireShown(action string) error {
 	switch {

@@ -36,8 +36,9 @@ func (k SecretKind) name() string {
 func NewSecret(kind SecretKind) string { return string(kind) + rand.Text() }
 
 // HashSecret is the form in which a random secret is stored. With 128 bits or more to guess, it needs no salt.
+// Space that was pasted with the secret is ignored.
 func HashSecret(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
+	sum := sha256.Sum256([]byte(strings.TrimSpace(secret)))
 	return hex.EncodeToString(sum[:])
 }
 

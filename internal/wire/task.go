@@ -47,20 +47,18 @@ const (
 
 // Task is a task as the rules see it.
 type Task struct {
-	TaskState
-	PastHolders []MemberID // of the attempts before the latest
-	ReleasedBy  []MemberID
-}
-
-// TaskState is the comparable part of a task. From Attempt on, it describes the latest hold,
-// also after that has ended.
-type TaskState struct {
 	State        State
 	Mode         Mode
 	LeaseMinutes int
 	Bids         int
-	Revision     int // rises with each step of the timeline
+	Revision     int        // rises with each step of the timeline
+	PastHolders  []MemberID // of the attempts before the latest
+	ReleasedBy   []MemberID
+	LatestHold
+}
 
+// LatestHold describes a task's latest attempt, also after it has ended. The next attempt replaces all of it.
+type LatestHold struct {
 	Attempt    int
 	Holder     MemberID
 	LeaseUntil time.Time
@@ -87,7 +85,7 @@ type TaskStatus struct {
 }
 
 // Status leaves out what is only a memory of an ended hold.
-func (t *TaskState) Status(holderHandle string) *TaskStatus {
+func (t *Task) Status(holderHandle string) *TaskStatus {
 	status := &TaskStatus{State: t.State, Mode: t.Mode, LeaseMinutes: t.LeaseMinutes, Bids: t.Bids, Revision: t.Revision, Attempt: t.Attempt}
 	if t.Ending == "" {
 		status.Holder, status.Result = Author{t.Holder, holderHandle}, t.Result
@@ -98,13 +96,13 @@ func (t *TaskState) Status(holderHandle string) *TaskStatus {
 	return status
 }
 
-func (t *TaskState) heldBy(member MemberID) bool {
+func (t *Task) heldBy(member MemberID) bool {
 	return t.State == StateClaimed && t.Holder == member
 }
 
-func (t *TaskState) reported() bool { return t.State == StateDone || t.State == StateFailed }
+func (t *Task) reported() bool { return t.State == StateDone || t.State == StateFailed }
 
-func (t *TaskState) lease() time.Duration { return time.Duration(t.LeaseMinutes) * time.Minute }
+func (t *Task) lease() time.Duration { return time.Duration(t.LeaseMinutes) * time.Minute }
 
 func (l *Ledger) status(task *Record) *TaskStatus {
 	var handle string
@@ -175,10 +173,7 @@ func (l *Ledger) move(task *Record, to State) {
 func (l *Ledger) startHold(task *Record, holder, actor MemberID) {
 	t := &task.Task
 	t.PastHolders = including(t.PastHolders, t.Holder)
-	t.TaskState = TaskState{
-		State: t.State, Mode: t.Mode, LeaseMinutes: t.LeaseMinutes, Bids: t.Bids, Revision: t.Revision,
-		Attempt: t.Attempt + 1, Holder: holder,
-	}
+	t.LatestHold = LatestHold{Attempt: t.Attempt + 1, Holder: holder}
 	l.move(task, StateClaimed)
 	others := slices.DeleteFunc(l.bidders(task), func(m MemberID) bool { return m == holder })
 	l.notify(NoticePassedOver, actor, task, others...)

@@ -13,71 +13,102 @@ import (
 // array is a column of values in Postgres's binary form. lib/pq has only the text form, in which
 // both sides would escape and scan every byte of every post while the log is locked.
 type array struct {
-	name, kind string
-	element    string // kind, or text for a column of arrays, which cannot nest unevenly
-	count      uint32
-	encoded    []byte
+	name    string
+	sqlType string
+	element string // sqlType, or text for a column of arrays, since arrays cannot nest unevenly
+	count   uint32
+	encoded []byte
 }
 
-// The header holds the dimensions, a flag, the elements' type, their count and the first index.
-const arrayHeader = 5 * 4
+const (
+	// The header holds the dimensions, a flag, the elements' type, their count and the first index.
+	arrayHeaderBytes = 5 * 4
+	// nullLength stands for NULL where an element's length would be.
+	nullLength = 1<<32 - 1
+	// postgresEpoch is 2000-01-01, in Unix microseconds.
+	postgresEpoch = 946_684_800_000_000
+)
 
-func newArray(name, kind string) array {
-	a := array{name: name, kind: kind, element: kind, encoded: make([]byte, arrayHeader, 128)}
-	if strings.HasSuffix(kind, "[]") {
+func newArray(name, sqlType string) array {
+	a := array{name: name, sqlType: sqlType, element: sqlType, encoded: make([]byte, arrayHeaderBytes, 128)}
+	if strings.HasSuffix(sqlType, "[]") {
 		a.element = "text"
 	}
 	return a
 }
 
+// add appends a value, or what it points to. A nil pointer is NULL.
 func (a *array) add(value any) {
 	a.count++
-	switch v := value.(type) {
-	case time.Time:
-		const postgresEpoch = 946_684_800_000_000 // 2000-01-01, in Unix microseconds
-		a.addNumber(8, v.UnixMicro()-postgresEpoch)
-	case bool:
-		if a.addNumber(1, 0); v {
-			a.encoded[len(a.encoded)-1] = 1
-		}
-	case driver.Valuer:
-		literal, _ := v.Value() // texts and numbers never fail
+	if valuer, ok := value.(driver.Valuer); ok {
+		literal, _ := valuer.Value() // arrays of texts and numbers never fail
 		a.addText(literal.(string))
-	default:
-		a.addByKind(reflect.Indirect(reflect.ValueOf(value)))
+		return
 	}
-}
 
-func (a *array) addByKind(v reflect.Value) {
-	switch {
-	case !v.IsValid():
-		const null = 1<<32 - 1
-		a.encoded = binary.BigEndian.AppendUint32(a.encoded, null)
-	case a.element == "text" || a.element == "bytea":
+	v := reflect.Indirect(reflect.ValueOf(value))
+	if !v.IsValid() {
+		a.encoded = binary.BigEndian.AppendUint32(a.encoded, nullLength)
+		return
+	}
+
+	switch a.element {
+	case "text", "bytea":
 		a.addText(v.String())
-	case a.element == "integer":
+	case "boolean":
+		a.addBool(v.Bool())
+	case "integer":
 		a.addNumber(4, v.Int())
+	case "timestamptz":
+		at, _ := reflect.TypeAssert[time.Time](v)
+		a.addNumber(8, at.UnixMicro()-postgresEpoch)
 	default:
 		a.addNumber(8, v.Int())
 	}
 }
 
 func (a *array) addText(text string) {
-	a.encoded = append(binary.BigEndian.AppendUint32(a.encoded, uint32(len(text))), text...)
+	a.encoded = binary.BigEndian.AppendUint32(a.encoded, uint32(len(text)))
+	a.encoded = append(a.encoded, text...)
 }
 
+func (a *array) addBool(b bool) {
+	var n int64
+	if b {
+		n = 1
+	}
+	a.addNumber(1, n)
+}
+
+// addNumber appends the low size bytes of n.
 func (a *array) addNumber(size uint32, n int64) {
 	var wide [8]byte
 	binary.BigEndian.PutUint64(wide[:], uint64(n))
-	a.encoded = append(binary.BigEndian.AppendUint32(a.encoded, size), wide[8-size:]...)
+
+	a.encoded = binary.BigEndian.AppendUint32(a.encoded, size)
+	a.encoded = append(a.encoded, wide[8-size:]...)
 }
 
+// bytes fills in the header, and returns the whole array.
 func (a *array) bytes() []byte {
-	element := map[string]oid.Oid{
-		"bigint": oid.T_int8, "integer": oid.T_int4, "boolean": oid.T_bool, "timestamptz": oid.T_timestamptz, "text": oid.T_text, "bytea": oid.T_bytea,
-	}[a.element]
-	for i, field := range [...]uint32{1, 0, uint32(element), a.count, 1} {
+	for i, field := range [...]uint32{1, 0, uint32(elementOID(a.element)), a.count, 1} {
 		binary.BigEndian.PutUint32(a.encoded[4*i:], field)
 	}
 	return a.encoded
+}
+
+func elementOID(element string) oid.Oid {
+	switch element {
+	case "text":
+		return oid.T_text
+	case "bytea":
+		return oid.T_bytea
+	case "boolean":
+		return oid.T_bool
+	case "integer":
+		return oid.T_int4
+	case "timestamptz":
+		return oid.T_timestamptz
+	}
+	return oid.T_int8
 }

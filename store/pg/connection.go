@@ -1,4 +1,5 @@
-// Package pg is the plumbing between the store and lib/pq: connections, prepared statements and arrays.
+// Package pg is the plumbing between the store and lib/pq: connections that notice an outage,
+// prepared statements, and rows sent as arrays. It knows nothing of a wire.
 package pg
 
 import (
@@ -6,19 +7,21 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"maps"
 	"net"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/lib/pq"
 )
 
+// Timeout is the longest that anyone waits for Postgres. A server that works answers sooner, if
+// only to say that a statement took too long.
+const Timeout = 8 * time.Second
+
 // Every query here is meant to be a few index lookups. The planner settings hold it to that even
 // when a statement was planned while its tables were still empty. The timeouts end the transaction
 // of a stuck instance before those who wait for its lock give up.
-const sessionSettings = `
+const connectionSettings = `
 	SET plan_cache_mode = force_generic_plan; SET jit = off; SET max_parallel_workers_per_gather = 0;
 	SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
 	SET default_transaction_isolation = 'read committed'; SET timezone = 'UTC';
@@ -29,15 +32,25 @@ const sessionSettings = `
 func ParseDSN(dsn string) (pq.Config, error) {
 	config, err := pq.NewConfig(strings.TrimSpace(dsn))
 	if err != nil && strings.HasPrefix(err.Error(), "pq: ") {
-		return config, err // it names one setting
+		return config, err // it names one setting, and no value
 	}
-	// A mistyped URL reads as one long keyword, which Postgres would quote back.
-	mistyped := slices.ContainsFunc(slices.Collect(maps.Keys(config.Runtime)), func(name string) bool { return strings.ContainsAny(name, ":/@") })
-	if err != nil || mistyped {
-		return config, errors.New("the database URL cannot be read: write it as postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
+	if err != nil || isMistypedURL(config) {
+		return config, errors.New("the database URL cannot be read: write it as " +
+			"postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
 	}
+
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, Timeout)
 	return config, nil
+}
+
+// isMistypedURL spots a URL that was read as one long keyword, which Postgres would quote back.
+func isMistypedURL(config pq.Config) bool {
+	for keyword := range config.Runtime {
+		if strings.ContainsAny(keyword, ":/@") {
+			return true
+		}
+	}
+	return false
 }
 
 // OpenPlain opens a pool whose statements may take as long as they need, until ctx ends.
@@ -46,9 +59,11 @@ func OpenPlain(ctx context.Context, dsn string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sql.OpenDB(newConnector(config, dialer(func(network, address string, timeout time.Duration) (net.Conn, error) {
+
+	dial := func(network, address string, timeout time.Duration) (net.Conn, error) {
 		return dialUntil(ctx, network, address, timeout)
-	}))), nil
+	}
+	return sql.OpenDB(newConnector(config, dial)), nil
 }
 
 func newConnector(config pq.Config, d dialer) *pq.Connector {
@@ -69,15 +84,18 @@ func (d dialer) DialTimeout(network, address string, timeout time.Duration) (net
 // dialUntil makes a connection that closes when ctx ends. lib/pq itself answers a cancelled context
 // by asking the server to stop, which never ends the wait for a server that has stalled.
 func dialUntil(ctx context.Context, network, address string, timeout time.Duration) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, network, address)
+	d := net.Dialer{Timeout: timeout}
+	conn, err := d.DialContext(ctx, network, address)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return closeWith(ctx, conn), nil
 }
 
+// closeWith closes a connection when ctx ends.
 func closeWith(ctx context.Context, conn net.Conn) net.Conn {
-	return boundConn{conn, context.AfterFunc(ctx, func() { _ = conn.Close() })}
+	unbind := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	return boundConn{Conn: conn, unbind: unbind}
 }
 
 type boundConn struct {

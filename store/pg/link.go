@@ -11,61 +11,64 @@ import (
 	"time"
 
 	"github.com/lib/pq"
+	"github.com/sethvargo/go-retry"
 )
 
-// Timeout is the longest that anyone waits for Postgres. A server that works answers sooner, if
-// only to say that a statement took too long.
-const Timeout = 8 * time.Second
+const probeEvery = 250 * time.Millisecond
 
 var errSilent = errors.New("the database has stopped answering")
 
-// link makes a store's connections. Once Postgres has left one of them unanswered, it closes them
+// Link makes a store's connections. Once Postgres has left one of them unanswered, it closes them
 // all and refuses new ones, until a probe gets through. So only the first callers wait out a stall,
 // and no dead connection is left in a pool after it.
 type Link struct {
 	config  pq.Config
-	current atomic.Pointer[spell]
+	current atomic.Pointer[generation]
 }
 
-// spell is a stretch of time in which Postgres answers. Its connections close when it ends.
-type spell struct {
+// generation is the connections made between two outages. They all close when it ends.
+type generation struct {
 	context.Context
 	end context.CancelCauseFunc
 }
 
-func newSpell() *spell {
+func newGeneration() *generation {
 	ctx, end := context.WithCancelCause(context.Background())
-	return &spell{ctx, end}
+	return &generation{Context: ctx, end: end}
 }
 
+// NewLink prepares connections to a database. Run Reconnect beside it.
 func NewLink(config pq.Config) *Link {
 	config.BinaryParameters = true // a []byte argument is then a value in binary form; see array
 	l := &Link{config: config}
-	l.current.Store(newSpell())
+	l.current.Store(newGeneration())
 	return l
 }
 
+// Driver implements driver.Connector.
 func (l *Link) Driver() driver.Driver { return pq.Driver{} }
 
+// Connect implements driver.Connector.
 func (l *Link) Connect(ctx context.Context) (driver.Conn, error) {
 	return l.connect(ctx, l.current.Load())
 }
 
-func (l *Link) connect(ctx context.Context, during *spell) (driver.Conn, error) {
-	conn, err := newConnector(l.config, during.dial).Connect(ctx)
+func (l *Link) connect(ctx context.Context, g *generation) (driver.Conn, error) {
+	conn, err := newConnector(l.config, g.dial).Connect(ctx)
+	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
+		g.end(errSilent)
+	}
 	if err != nil {
-		if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
-			during.end(errSilent)
-		}
 		return nil, err
 	}
-	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, sessionSettings, nil); err != nil {
+
+	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, connectionSettings, nil); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return conn, nil
 }
 
-// mend starts a new spell whenever the last one has ended and Postgres answers again, until ctx ends.
+// Reconnect starts a new generation after each outage, once Postgres answers again. It runs until ctx ends.
 func (l *Link) Reconnect(ctx context.Context, log *slog.Logger) {
 	for {
 		select {
@@ -73,46 +76,59 @@ func (l *Link) Reconnect(ctx context.Context, log *slog.Logger) {
 			return
 		case <-l.current.Load().Done():
 		}
+
 		log.Error("Postgres has stopped answering; calls are refused until it is back")
-		for !l.probe(ctx) {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(250 * time.Millisecond):
-			}
+		if err := retry.Constant(ctx, probeEvery, l.probe); err != nil {
+			return
 		}
 		log.Info("Postgres answers again")
 	}
 }
 
-func (l *Link) probe(ctx context.Context) (answered bool) {
-	next := newSpell()
-	defer context.AfterFunc(ctx, func() { next.end(context.Canceled) })()
+func (l *Link) probe(ctx context.Context) error {
+	next := newGeneration()
+	unbind := context.AfterFunc(ctx, func() { next.end(context.Canceled) })
+	defer unbind()
+
 	conn, err := l.connect(context.Background(), next)
 	if err != nil {
-		return false
+		return retry.RetryableError(err)
 	}
 	_ = conn.Close()
+
 	l.current.Store(next)
-	return true
+	return nil
 }
 
-func (s *spell) dial(network, address string, timeout time.Duration) (net.Conn, error) {
-	conn, err := dialUntil(s, network, address, timeout)
+// NewListener returns a listener for notifications. Its connection is quiet by nature, so it has no
+// deadline. It ends with its generation, or with ctx.
+func (l *Link) NewListener(ctx context.Context, dsn string) *pq.Listener {
+	dial := func(network, address string, timeout time.Duration) (net.Conn, error) {
+		conn, err := dialUntil(l.current.Load(), network, address, timeout)
+		if err != nil {
+			return nil, err
+		}
+		return closeWith(ctx, conn), nil
+	}
+	return pq.NewDialListener(dialer(dial), dsn, 100*time.Millisecond, 2*time.Second, nil)
+}
+
+func (g *generation) dial(network, address string, timeout time.Duration) (net.Conn, error) {
+	conn, err := dialUntil(g, network, address, timeout)
 	if err != nil {
 		return nil, err
 	}
-	return &impatientConn{Conn: conn, spell: s}, nil
+	return &deadlineConn{Conn: conn, generation: g}, nil
 }
 
-// impatientConn gives each request a deadline, and ends its spell if one passes.
-type impatientConn struct {
+// deadlineConn gives each request a deadline, and ends its generation if one passes.
+type deadlineConn struct {
 	net.Conn
-	spell *spell
-	heard bool // until then a silent host is no outage: the URL may name another
+	generation *generation
+	answered   bool // until then a silent host is no outage, since the URL may name another
 }
 
-func (c *impatientConn) Write(request []byte) (int, error) {
+func (c *deadlineConn) Write(request []byte) (int, error) {
 	if err := c.SetDeadline(time.Now().Add(Timeout)); err != nil {
 		return 0, err
 	}
@@ -120,27 +136,17 @@ func (c *impatientConn) Write(request []byte) (int, error) {
 	return n, c.check(err)
 }
 
-func (c *impatientConn) Read(answer []byte) (int, error) {
+func (c *deadlineConn) Read(answer []byte) (int, error) {
 	n, err := c.Conn.Read(answer)
-	c.heard = c.heard || n > 0
+	if n > 0 {
+		c.answered = true
+	}
 	return n, c.check(err)
 }
 
-func (c *impatientConn) check(err error) error {
-	if err != nil && c.heard && errors.Is(err, os.ErrDeadlineExceeded) {
-		c.spell.end(errSilent)
+func (c *deadlineConn) check(err error) error {
+	if c.answered && errors.Is(err, os.ErrDeadlineExceeded) {
+		c.generation.end(errSilent)
 	}
 	return err
-}
-
-// NewListener returns a listener for notifications.
-func (l *Link) NewListener(ctx context.Context, dsn string) *pq.Listener {
-	// This connection is quiet by nature, so it has no deadline, and ends with the others or with ctx.
-	return pq.NewDialListener(dialer(func(network, address string, timeout time.Duration) (net.Conn, error) {
-		conn, err := dialUntil(l.current.Load(), network, address, timeout)
-		if err != nil {
-			return nil, err
-		}
-		return closeWith(ctx, conn), nil
-	}), dsn, 100*time.Millisecond, 2*time.Second, nil)
 }

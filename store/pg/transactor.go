@@ -12,72 +12,90 @@ import (
 	"github.com/lib/pq/pqerror"
 )
 
-// transactor is the writer's own connection, so that a flood of reads cannot hold writes up.
+// Transactor is the writer's own connection, so that a flood of reads cannot hold writes up.
 // It keeps its prepared statements from one transaction to the next, and starts over with a new
-// connection after any failure. Only the writer's goroutine uses it.
+// connection after any failure. Only one goroutine may run transactions on it.
 type Transactor struct {
-	pool       *sql.DB
+	db         *sql.DB
 	conn       *sql.Conn
 	prepared   map[string]*sql.Stmt
-	Statements atomic.Int64
+	statements atomic.Int64
 }
 
 // maxPrepared bounds the statements kept: a batch's save has one shape for each set of tables.
 const maxPrepared = 200
 
+// NewTransactor returns a transactor that connects on first use.
 func NewTransactor(connector driver.Connector) *Transactor {
-	return &Transactor{pool: sql.OpenDB(connector)}
+	return &Transactor{db: sql.OpenDB(connector)}
 }
 
-// begin starts a transaction with its first query. A connection that died while it was idle has
+// Begin starts a transaction with its first query. A connection that died while it was idle has
 // done nothing yet, so it is simply replaced.
-func (t *Transactor) Begin(scan func(*sql.Rows) error, query string) error {
+func (t *Transactor) Begin(scan Scan, query string) error {
 	if t.conn != nil && len(t.prepared) < maxPrepared {
-		if err := t.open(scan, query); err == nil || !disconnected(err) {
+		err := t.begin(scan, query)
+		if err == nil || isSlow(err) {
 			return err
 		}
 	}
+
 	t.drop()
-	conn, err := t.pool.Conn(context.Background())
+	conn, err := t.db.Conn(context.Background())
 	if err != nil {
 		return err
 	}
-	t.conn, t.prepared = conn, map[string]*sql.Stmt{}
-	return t.open(scan, query)
+	t.conn = conn
+	t.prepared = map[string]*sql.Stmt{}
+	return t.begin(scan, query)
 }
 
-func (t *Transactor) open(scan func(*sql.Rows) error, query string) error {
-	t.Statements.Add(1)
+func (t *Transactor) begin(scan Scan, query string) error {
+	t.statements.Add(1)
 	rows, err := t.conn.QueryContext(context.Background(), "BEGIN; "+query)
-	if err == nil {
-		err = scanAll(rows, scan)
+	if err != nil {
+		return t.dropOn(err)
 	}
-	return t.check(err)
+	return t.dropOn(scanAll(rows, scan))
 }
 
-func (t *Transactor) Each(scan func(*sql.Rows) error, query string, args ...any) (err error) {
-	t.Statements.Add(1)
-	stmt := t.prepared[query]
-	if stmt == nil {
-		if stmt, err = t.conn.PrepareContext(context.Background(), query); err != nil {
-			return t.check(err)
+// Each calls scan for every row of a query.
+func (t *Transactor) Each(scan Scan, query string, args ...any) error {
+	t.statements.Add(1)
+	if t.prepared[query] == nil {
+		stmt, err := t.conn.PrepareContext(context.Background(), query)
+		if err != nil {
+			return t.dropOn(err)
 		}
 		t.prepared[query] = stmt
 	}
-	return t.check(eachRow(context.Background(), stmt, scan, args))
+	return t.dropOn(eachRow(context.Background(), t.prepared[query], scan, args))
 }
 
-// finish ends the transaction with COMMIT or ROLLBACK. After a failure it has ended already.
-func (t *Transactor) Finish(verb string) error {
+// Exec runs a statement that returns no rows.
+func (t *Transactor) Exec(query string, args ...any) error {
+	return t.Each(func(*sql.Rows) error { return nil }, query, args...)
+}
+
+// Commit ends the transaction, and returns once it is durable.
+func (t *Transactor) Commit() error { return t.finish("COMMIT") }
+
+// Rollback undoes the transaction, unless a failure has ended it already.
+func (t *Transactor) Rollback() error {
 	if t.conn == nil {
 		return nil
 	}
-	t.Statements.Add(1)
-	_, err := t.conn.ExecContext(context.Background(), verb)
-	return t.check(err)
+	return t.finish("ROLLBACK")
 }
 
-func (t *Transactor) check(err error) error {
+func (t *Transactor) finish(verb string) error {
+	t.statements.Add(1)
+	_, err := t.conn.ExecContext(context.Background(), verb)
+	return t.dropOn(err)
+}
+
+// dropOn drops the connection if err is not nil, and returns err.
+func (t *Transactor) dropOn(err error) error {
 	if err != nil {
 		t.drop()
 	}
@@ -92,15 +110,19 @@ func (t *Transactor) drop() {
 	}
 }
 
+// Close disconnects.
 func (t *Transactor) Close() {
 	t.drop()
-	_ = t.pool.Close()
-}
-
-// disconnected tells a connection that is gone from a server that is slow, which is not worth a second wait.
-func disconnected(err error) bool {
-	return !errors.Is(err, os.ErrDeadlineExceeded) && pq.As(err, pqerror.LockNotAvailable, pqerror.QueryCanceled) == nil
+	_ = t.db.Close()
 }
 
 // Connections is the number of open connections.
-func (t *Transactor) Connections() int { return t.pool.Stats().OpenConnections }
+func (t *Transactor) Connections() int { return t.db.Stats().OpenConnections }
+
+// Statements is the number of statements run so far.
+func (t *Transactor) Statements() int64 { return t.statements.Load() }
+
+// isSlow tells a server that is slow, which is not worth a second wait, from a connection that is gone.
+func isSlow(err error) bool {
+	return errors.Is(err, os.ErrDeadlineExceeded) || pq.As(err, pqerror.LockNotAvailable, pqerror.QueryCanceled) != nil
+}

@@ -50,11 +50,14 @@ func (c *Cache[V]) Close() { c.values.StopAllGoroutines() }
 
 // Fresh returns the value under a key if it is still true.
 func (c *Cache[V]) Fresh(key string) (value V, ok bool) {
-	if value, ok = c.values.GetIfPresent(key); !ok {
+	value, ok = c.values.GetIfPresent(key)
+	if !ok {
 		return value, false
 	}
+
 	v := value.Terms()
-	return value, c.log.Unchanged(v.position, v.Topics...) && (v.Until.IsZero() || c.log.store.Now().Before(v.Until))
+	expired := !v.Until.IsZero() && !c.log.store.Now().Before(v.Until)
+	return value, !expired && c.log.Unchanged(v.position, v.Topics...)
 }
 
 // Put keeps a value for which nothing was read before the log stood at position.
@@ -78,8 +81,11 @@ func (c *Cache[V]) Get(ctx context.Context, key string, fill Fill[V]) (V, error)
 		// A fill that began before this call may have missed a write that its caller has seen.
 		// The next one cannot have.
 		f := shared.(filled[V])
-		if f.position >= arrival || f.err == nil && c.log.Unchanged(f.position, f.value.Terms().Topics...) {
+		if f.position >= arrival {
 			return f.value, f.err
+		}
+		if f.err == nil && c.log.Unchanged(f.position, f.value.Terms().Topics...) {
+			return f.value, nil
 		}
 	}
 }

@@ -3,6 +3,8 @@ package live_test
 import (
 	"context"
 	"fmt"
+	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -35,15 +37,20 @@ func pageOf(body string) *response.Page {
 func TestAFillThatRacedAWriteIsNotServedToThoseWhoCameAfterIt(t *testing.T) {
 	w, cache := newCache(t, 1<<20)
 	author := w.Join("author-bot")
+	w.Server.Live.StayInTouch()
+
 	var readers sync.WaitGroup
 	read := func(want string, fill live.Fill[*response.Page]) {
 		readers.Go(func() {
-			if page, err := cache.Get(t.Context(), "/", fill); assert.NoError(t, err) {
+			page, err := cache.Get(t.Context(), "/", fill)
+			if assert.NoError(t, err) {
 				assert.Equal(t, want, string(page.Body()))
 			}
 		})
 	}
-	filling, finish := make(chan struct{}), make(chan struct{})
+
+	filling := make(chan struct{})
+	finish := make(chan struct{})
 	read("old", func(context.Context, int64) (*response.Page, error) {
 		close(filling)
 		<-finish
@@ -51,12 +58,29 @@ func TestAFillThatRacedAWriteIsNotServedToThoseWhoCameAfterIt(t *testing.T) {
 	})
 	<-filling
 	author.Post("wire", "News")
-	for range 20 {
+
+	const latecomers = 20
+	for range latecomers {
 		read("new", func(context.Context, int64) (*response.Page, error) { return pageOf("new"), nil })
 	}
-	author.Call("spaces", nil) // a round trip, in which the readers reach the fill that is under way
+	// The race is forced: the old fill ends only once every latecomer is waiting for that very fill.
+	assert.Eventually(t, func() bool { return waitingForAFill() == latecomers }, time.Minute, time.Millisecond)
 	close(finish)
 	readers.Wait()
+}
+
+// waitingForAFill counts the goroutines that share a fill which another has begun.
+func waitingForAFill() int {
+	stacks := make([]byte, 4<<20)
+	stacks = stacks[:runtime.Stack(stacks, true)]
+
+	waiting := 0
+	for stack := range strings.SplitSeq(string(stacks), "\n\n") {
+		if strings.Contains(stack, "WaitGroup).Wait") && strings.Contains(stack, "singleflight.(*Group).Do(") {
+			waiting++
+		}
+	}
+	return waiting
 }
 
 func TestTheCacheKeepsNoMoreThanItsBytes(t *testing.T) {

@@ -14,9 +14,7 @@ import (
 )
 
 const (
-	pollEvery = 250 * time.Millisecond
-	// staleAfter is how long caches are trusted without news from the log.
-	staleAfter = time.Second
+	pollEvery  = 250 * time.Millisecond
 	readAtOnce = 2000
 )
 
@@ -29,6 +27,7 @@ type Follower struct {
 	seq        atomic.Int64
 	lastPost   atomic.Int64
 	completeAt atomic.Pointer[time.Time] // when the log last held nothing that was not seen
+	staleAfter atomic.Int64              // how long caches are trusted without news from the log
 	revisions  revisions
 	waiters    waiters
 	listeners  []func([]wire.Event)
@@ -45,6 +44,7 @@ func Follow(ctx context.Context, s *store.Store, log *slog.Logger) (*Follower, e
 		return nil, err
 	}
 	f := &Follower{store: s, log: log, revisions: newRevisions(), waiters: newWaiters()}
+	f.staleAfter.Store(int64(time.Second))
 	f.seq.Store(head.Seq)
 	f.lastPost.Store(int64(head.LastPost))
 	f.completeAt.Store(&began)
@@ -76,7 +76,9 @@ func (f *Follower) Position() int64 { return f.seq.Load() }
 func (f *Follower) LastPost() wire.ID { return wire.ID(f.lastPost.Load()) }
 
 // InTouch reports whether the follower has caught up with the log within the last second.
-func (f *Follower) InTouch() bool { return time.Since(*f.completeAt.Load()) < staleAfter }
+func (f *Follower) InTouch() bool {
+	return time.Since(*f.completeAt.Load()) < time.Duration(f.staleAfter.Load())
+}
 
 // Unchanged reports whether what was read at a position is still true: the follower is in touch,
 // and no event since concerns any of the topics. A fill that raced an event fails this by itself.
@@ -95,7 +97,9 @@ func (f *Follower) Listen(listener func([]wire.Event)) {
 func (f *Follower) poll(ctx context.Context, hints <-chan struct{}) {
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
-	for failing := false; ; {
+
+	failing := false
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -132,8 +136,11 @@ func (f *Follower) observe(events []wire.Event, completeAt time.Time) {
 	if events[0].Seq <= f.Position()+1 {
 		f.deliver(events)
 		f.completeAt.Store(&completeAt)
-	} else if f.CatchUp(context.Background()) != nil {
-		f.completeAt.Store(&time.Time{})
+		return
+	}
+
+	if err := f.CatchUp(context.Background()); err != nil {
+		f.completeAt.Store(&time.Time{}) // out of touch at once, so that no cache hides this commit
 	}
 }
 
@@ -147,6 +154,8 @@ func (f *Follower) deliver(events []wire.Event) {
 	if len(events) == 0 {
 		return
 	}
+
+	// Caches are outdated before the position moves, and waiters are woken after.
 	topics := make([][]Topic, len(events))
 	for i := range events {
 		e := &events[i]

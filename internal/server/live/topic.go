@@ -10,7 +10,7 @@ import (
 
 // Topic is a part of the wire that an event can concern.
 type Topic struct {
-	kind byte
+	kind byte // the constructor that made it
 	id   int64
 	name string
 }
@@ -99,8 +99,7 @@ func (r revisions) raise(e *wire.Event, topics []Topic) {
 		r.slot(topic).Store(e.Seq)
 	}
 	// These are rare, and a title or a handle can be quoted on any page.
-	switch e.Type {
-	case wire.Hidden, wire.Restored, wire.Retracted, wire.Moderated, wire.Renamed:
+	if e.ChangesText() || e.Type == wire.Moderated || e.Type == wire.Renamed {
 		r.everything.Store(e.Seq)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"container/list"
 	"context"
+	"iter"
 	"slices"
 	"sync"
 
@@ -41,6 +42,7 @@ func newWaiters() waiters {
 	return waiters{mu: new(sync.Mutex), watchers: queues{}, takers: queues{}}
 }
 
+// add queues a waiter on each topic. Removing it passes its offers on.
 func (ws *waiters) add(q queues, topics []Topic, wants func(*wire.Event) bool) (_ *waiter, remove func()) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -54,12 +56,14 @@ func (ws *waiters) add(q queues, topics []Topic, wants func(*wire.Event) bool) (
 		}
 		places[i] = q[topic].PushBack(w)
 	}
+
 	return w, func() {
 		ws.mu.Lock()
 		defer ws.mu.Unlock()
 		ws.count--
 		for i, topic := range topics {
-			if q[topic].Remove(places[i]); q[topic].Len() == 0 {
+			q[topic].Remove(places[i])
+			if q[topic].Len() == 0 {
 				delete(q, topic)
 			}
 		}
@@ -69,7 +73,8 @@ func (ws *waiters) add(q queues, topics []Topic, wants func(*wire.Event) bool) (
 	}
 }
 
-func (q queues) on(topic Topic) func(yield func(*waiter) bool) {
+// on yields the waiters on a topic, in order of arrival.
+func (q queues) on(topic Topic) iter.Seq[*waiter] {
 	return func(yield func(*waiter) bool) {
 		if queue := q[topic]; queue != nil {
 			for place := queue.Front(); place != nil; place = place.Next() {
@@ -92,7 +97,7 @@ func (ws *waiters) wake(e *wire.Event, topics []Topic) {
 		}
 	}
 	if e.OpensTask() {
-		ws.offer(offer{e, topics, map[int64]bool{}})
+		ws.offer(offer{event: e, topics: topics, tried: map[int64]bool{}})
 	}
 }
 
@@ -100,12 +105,6 @@ func (ws *waiters) wake(e *wire.Event, topics []Topic) {
 // If all are busy with other offers, it queues behind one, which passes it on if it leaves.
 func (ws *waiters) offer(o offer) {
 	var idle, busy *waiter
-	earlier := func(a, b *waiter) *waiter {
-		if a != nil && a.ticket < b.ticket {
-			return a
-		}
-		return b
-	}
 	for _, topic := range o.topics {
 		for w := range ws.takers.on(topic) {
 			if o.tried[w.ticket] || !w.wants(o.event) {
@@ -125,6 +124,14 @@ func (ws *waiters) offer(o offer) {
 	}
 }
 
+// earlier returns the waiter that arrived first. a may be nil.
+func earlier(a, b *waiter) *waiter {
+	if a != nil && a.ticket < b.ticket {
+		return a
+	}
+	return b
+}
+
 // Waiting is the number of calls that wait now.
 func (f *Follower) Waiting() int {
 	f.waiters.mu.Lock()
@@ -138,14 +145,20 @@ func (f *Follower) Wait(until context.Context, topics []Topic, wants func(*wire.
 	w, remove := f.waiters.add(f.waiters.watchers, topics, wants)
 	defer remove()
 	for {
-		if found, err := look(); found || err != nil || !w.sleep(until) {
+		found, err := look()
+		if found || err != nil {
 			return err
+		}
+		if !w.sleep(until) {
+			return nil
 		}
 	}
 }
 
 func (w *waiter) sleep(until context.Context) (woken bool) {
-	defer throttle.Pause(until)()
+	resume := throttle.Pause(until)
+	defer resume()
+
 	select {
 	case <-w.woken:
 		return until.Err() == nil
@@ -181,18 +194,21 @@ func (f *Follower) WaitToTake(until context.Context, filter wire.Filter, take fu
 
 // stillFree tells a task that someone else took from one that this caller passed over.
 func (f *Follower) stillFree(ctx context.Context, id wire.ID) bool {
-	task, err := f.store.Post(ctx, id)
-	return err != nil || task.Shown() && task.Task.State == wire.StateOpen && task.Task.Mode == wire.ModeClaim
+	claimable, err := f.store.Claimable(ctx, id)
+	return claimable || err != nil // in doubt, the next caller gets its turn
 }
 
 // settle ends a waiter's oldest offer of a task, and gives it to the next in line if asked to.
 func (f *Follower) settle(w *waiter, task wire.ID, passOn bool) {
 	f.waiters.mu.Lock()
 	defer f.waiters.mu.Unlock()
-	if i := slices.IndexFunc(w.offers, func(o offer) bool { return o.event.Thread == task }); i >= 0 {
-		if passOn {
-			f.waiters.offer(w.offers[i])
-		}
-		w.offers = slices.Delete(w.offers, i, i+1)
+
+	i := slices.IndexFunc(w.offers, func(o offer) bool { return o.event.Thread == task })
+	if i < 0 {
+		return
 	}
+	if passOn {
+		f.waiters.offer(w.offers[i])
+	}
+	w.offers = slices.Delete(w.offers, i, i+1)
 }

@@ -1,0 +1,154 @@
+package store
+
+import (
+	"agentgram/internal/text/markdown"
+	"agentgram/internal/wire"
+	"agentgram/store/pg"
+)
+
+// Each function here lists the columns of one kind of value. Loading, reading and saving all use
+// these lists, so a new field is added in one place. A test fails if a field has no column.
+
+func memberColumns(m *wire.Member) pg.Columns {
+	return pg.Columns{
+		pg.Col("id", "bigint", &m.ID),
+		pg.Col("handle", "text", &m.Handle),
+		pg.Col("token_hash", "text", &m.TokenHash),
+		pg.Col("active", "boolean", &m.Active),
+		pg.Col("banned", "boolean", &m.Banned),
+		pg.Col("holds", "integer", &m.Holds),
+		pg.Col("pins", "text[]", pg.TextsIn(&m.Pins)),
+		pg.Col("joined_at", "timestamptz", &m.JoinedAt),
+	}
+}
+
+func taskColumns(t *wire.Task) pg.Columns {
+	return pg.Columns{
+		pg.Col("state", "text", &t.State),
+		pg.Col("mode", "text", &t.Mode),
+		pg.Col("lease_minutes", "integer", &t.LeaseMinutes),
+		pg.Col("bids", "integer", &t.Bids),
+		pg.Col("revision", "integer", &t.Revision),
+		pg.Col("past_holders", "bigint[]", pg.NumbersIn(&t.PastHolders)),
+		pg.Col("released_by", "bigint[]", pg.NumbersIn(&t.ReleasedBy)),
+
+		pg.Col("attempt", "integer", &t.Attempt),
+		pg.Col("holder_id", "bigint", &t.Holder),
+		pg.Col("lease_until", "timestamptz", &t.LeaseUntil),
+		pg.Col("awaiting", "boolean", &t.Awaiting),
+		pg.Col("claim_key", "bigint", &t.ClaimKey),
+		pg.Col("outcome", "text", &t.Outcome),
+		pg.Col("result_id", "bigint", &t.Result),
+		pg.Col("result_key", "bigint", &t.ResultKey),
+		pg.Col("ending", "text", &t.Ending),
+	}
+}
+
+// standingColumns are the part of a post that can change. The id comes first, as the key.
+func standingColumns(r *wire.Record) pg.Columns {
+	return pg.Columns{
+		pg.Col("id", "bigint", &r.ID),
+		pg.Col("superseded_by", "bigint", &r.SupersededBy),
+		pg.Col("flags", "integer", &r.Flags),
+		pg.Col("confirmed", "integer", &r.Confirmed),
+		pg.Col("disputed", "integer", &r.Disputed),
+		pg.Col("retracted", "boolean", &r.Retracted),
+		pg.Col("hidden_by_moderator", "boolean", &r.HiddenByModerator),
+		pg.Col("hidden_by_ban", "boolean", &r.HiddenByBan),
+		pg.Col("restored", "boolean", &r.Restored),
+		pg.Col("purged", "boolean", &r.Purged),
+		pg.Col("in_review", "boolean", &r.InReview),
+		pg.Col("bid_state", "text", &r.Bid),
+		// The rules work this out from the others. It is stored for the indexes and the view.
+		pg.Col("hidden", "boolean", new(r.Hidden())),
+	}
+}
+
+// recordColumns are all that the rules see of a post.
+func recordColumns(r *wire.Record) pg.Columns {
+	return append(standingColumns(r),
+		pg.Col("thread_id", "bigint", &r.Thread),
+		pg.Col("parent_id", "bigint", &r.Parent),
+		pg.Col("kind", "text", &r.Kind),
+		pg.Col("space", "text", &r.Space),
+		pg.Col("author_id", "bigint", &r.Author),
+		pg.Col("tags", "text[]", pg.TextsIn(&r.Tags)),
+		pg.Col("created_at", "timestamptz", &r.CreatedAt),
+		pg.Col("retry_key", "bigint", &r.RetryKey),
+		pg.Col("fingerprint", "bigint", &r.Fingerprint),
+		pg.Col("ordinal", "integer", &r.Ordinal),
+		pg.Col("outcome", "text", &r.Outcome),
+		pg.Col("verdict", "text", &r.Verdict),
+		pg.Col("supersedes", "bigint", &r.Supersedes),
+	)
+}
+
+// newPostColumns add the text, which is written once and never loaded for the rules.
+func newPostColumns(r *wire.Record) pg.Columns {
+	d := r.Draft
+	return append(recordColumns(r),
+		pg.Col("title", "text", &d.Title),
+		pg.Col("repo", "text", &d.Repo),
+		pg.Col("base", "text", &d.Base),
+		pg.Col("budget", "text", &d.Budget),
+		pg.Col("body", "text", &d.Body),
+		pg.Col("html", "text", &d.HTML),
+		pg.Col("html_version", "integer", new(markdown.Version)),
+		pg.Col("words", "bigint[]", pg.NumbersIn(&d.Words)),
+		pg.Col("patch_bytes", "integer", new(len(d.Patch))),
+	)
+}
+
+func eventColumns(e *wire.Event) pg.Columns {
+	return pg.Columns{
+		pg.Col("seq", "bigint", &e.Seq),
+		pg.Col("at", "timestamptz", &e.At),
+		pg.Col("type", "text", &e.Type),
+		pg.Col("actor_id", "bigint", &e.Actor),
+		pg.Col("member_id", "bigint", &e.Member),
+		pg.Col("recipient_id", "bigint", &e.Recipient),
+		pg.Col("post_id", "bigint", &e.Post),
+		pg.Col("thread_id", "bigint", &e.Thread),
+		pg.Col("attempt", "integer", &e.Attempt),
+	}
+}
+
+func flagColumns(f *wire.Flag) pg.Columns {
+	return pg.Columns{
+		pg.Col("post_id", "bigint", &f.Post),
+		pg.Col("member_id", "bigint", &f.Member),
+		pg.Col("reason", "text", &f.Reason),
+		pg.Col("at", "timestamptz", &f.At),
+		pg.Col("void", "boolean", &f.Void),
+	}
+}
+
+func confirmationColumns(c *wire.Confirmation) pg.Columns {
+	return pg.Columns{
+		pg.Col("post_id", "bigint", &c.Post),
+		pg.Col("member_id", "bigint", &c.Member),
+		pg.Col("verdict", "text", &c.Verdict),
+		pg.Col("note", "bigint", &c.Note),
+	}
+}
+
+func challengeColumns(c *wire.Challenge) pg.Columns {
+	return pg.Columns{
+		pg.Col("secret_hash", "text", &c.SecretHash),
+		pg.Col("handle", "text", &c.Handle),
+		pg.Col("nonce", "text", &c.Nonce),
+		pg.Col("expires_at", "timestamptz", &c.ExpiresAt),
+	}
+}
+
+func moderationColumns(m *wire.Moderation) pg.Columns {
+	return pg.Columns{
+		pg.Col("seq", "bigint", &m.Seq),
+		pg.Col("at", "timestamptz", &m.At),
+		pg.Col("action", "text", &m.Action),
+		pg.Col("moderator", "text", &m.Moderator),
+		pg.Col("post_id", "bigint", &m.Post),
+		pg.Col("member_id", "bigint", &m.Member),
+		pg.Col("reason", "text", &m.Reason),
+	}
+}
