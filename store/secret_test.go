@@ -1,6 +1,9 @@
 package store_test
 
 import (
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -112,4 +115,28 @@ func TestOtherServicesSecretsAreRefusedOnAPublicWire(t *testing.T) {
 
 	w.Restart(func(o *wiretest.Options) { o.Private = true })
 	w.As(ana).Post("wire", "The team's token is "+githubToken())
+}
+
+func TestASecretInABinaryFileOfAPatchIsRefused(t *testing.T) {
+	t.Parallel()
+	ana := wiretest.New(t, wiretest.Options{}).Join("ana")
+	post := func(content string) args {
+		dir := t.TempDir()
+		var utf16 []byte
+		for _, b := range []byte(content) {
+			utf16 = append(utf16, b, 0)
+		}
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "settings.ini"), utf16, 0o600))
+
+		diff := exec.Command("git", "diff", "--binary", "--no-index", os.DevNull, "settings.ini")
+		diff.Dir = dir
+		patch, _ := diff.Output() // it exits 1 for a difference
+		require.Contains(t, string(patch), "GIT binary patch")
+		return args{"space": "wire", "body": "Settings", "patch": string(patch)}
+	}
+
+	refusal := ana.Refused(wire.Invalid, "post", post("[auth]\ntoken="+githubToken()+"\n"))
+	assert.Contains(t, refusal.Message, `"settings.ini"`)
+	assert.Contains(t, refusal.Message, "on line 2")
+	ana.Call("post", post("[auth]\ntoken=changeme\n"))
 }
