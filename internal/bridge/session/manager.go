@@ -5,45 +5,50 @@ import (
 	"log/slog"
 	"sync"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/bridge/backoff"
 	"agentgram/internal/bridge/state"
 )
 
 // Manager has one worker for each session that has a process or waiting turns.
 type Manager struct {
-	store  *state.Store
-	clock  clock.Clock
-	host   Host
-	limits Limits
-	log    *slog.Logger
+	store   *state.Store
+	host    Host
+	limits  Limits
+	log     *slog.Logger
+	slots   slots
+	waiters *waiters
 
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
-	// slots holds one token for each process. A worker that finds it full offers a channel on
-	// wanted; an idle worker takes that, stops its process, and closes it to hand over its slot.
-	slots  chan struct{}
-	wanted chan chan struct{}
 
 	mu      sync.Mutex
 	workers map[string]*worker
-	waiters map[state.Key]chan Outcome
 }
 
+// NewManager returns a manager with no workers. Wake and Start add them.
 func NewManager(store *state.Store, host Host, limits Limits, log *slog.Logger) *Manager {
 	ctx, stop := context.WithCancel(context.Background())
 	return &Manager{
-		store: store, clock: store.Clock(), host: host, limits: limits, log: log, ctx: ctx, stop: stop,
-		slots: make(chan struct{}, limits.Processes), wanted: make(chan chan struct{}),
-		workers: map[string]*worker{}, waiters: map[state.Key]chan Outcome{},
+		store:   store,
+		host:    host,
+		limits:  limits,
+		log:     log,
+		slots:   newSlots(limits.Processes),
+		waiters: &waiters{byTurn: map[state.Key]chan Outcome{}},
+		ctx:     ctx,
+		stop:    stop,
+		workers: map[string]*worker{},
 	}
 }
 
 // Close stops every process. A turn that is cut short stays queued.
 func (m *Manager) Close() {
+	// Under the lock, so that no worker is added once the wait has begun.
 	m.mu.Lock()
 	m.stop()
 	m.mu.Unlock()
+
 	m.running.Wait()
 }
 
@@ -60,112 +65,112 @@ func (m *Manager) Start(id string) <-chan error {
 func (m *Manager) wake(id string, started chan error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if w := m.workers[id]; w != nil {
-		select {
-		case w.woken <- struct{}{}:
-		default:
-		}
-	} else if m.ctx.Err() == nil {
-		w = &worker{Manager: m, id: id, woken: make(chan struct{}, 1), started: started}
-		w.ctx, w.interrupt = context.WithCancel(m.ctx)
-		m.workers[id] = w
-		m.running.Go(func() {
-			for w.serve(); m.renew(w); {
-				w.serve()
-			}
-		})
+
+	if w, ok := m.workers[id]; ok {
+		w.wake()
+		return
 	}
+	if m.ctx.Err() != nil {
+		return
+	}
+
+	w := m.newWorker(id, started)
+	m.workers[id] = w
+	m.running.Go(func() {
+		w.serve()
+		for m.renewOrRetire(w) {
+			w.serve()
+		}
+	})
 }
 
-// renew retires a worker, unless a turn may have arrived that it has not looked for.
-func (m *Manager) renew(w *worker) bool {
+func (m *Manager) newWorker(id string, started chan error) *worker {
+	clock := m.store.Clock()
+	w := &worker{
+		id:      id,
+		host:    m.host,
+		queue:   queue{id: id, store: m.store, host: m.host},
+		slots:   m.slots,
+		waiters: m.waiters,
+		clock:   clock,
+		retry:   backoff.Policy{Clock: clock, First: m.limits.Retry, Longest: longestPause},
+		maxIdle: m.limits.Idle,
+		log:     m.log,
+		woken:   make(chan struct{}, 1),
+		started: started,
+	}
+	w.queue.finished = w.finished
+	w.ctx, w.interrupt = context.WithCancel(m.ctx)
+	return w
+}
+
+// renewOrRetire keeps a worker if a turn may have arrived that it has not looked for, and reports
+// whether it did.
+func (m *Manager) renewOrRetire(w *worker) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	again := m.ctx.Err() == nil && (w.ctx.Err() != nil || len(w.woken) > 0)
-	if w.interrupt(); again {
-		w.ctx, w.interrupt = context.WithCancel(m.ctx)
-	} else {
+
+	mayHaveWork := w.ctx.Err() != nil || len(w.woken) > 0
+	w.interrupt()
+
+	if m.ctx.Err() != nil || !mayHaveWork {
 		delete(m.workers, w.id)
+		return false
 	}
-	return again
+	w.ctx, w.interrupt = context.WithCancel(m.ctx)
+	return true
 }
 
 // Stop sets a session's turns aside and ends its process. It returns how many turns there were.
 func (m *Manager) Stop(tx *state.Tx, id string) int {
+	const reason = "stopped"
+
 	queued := tx.Queued(id)
 	for _, turn := range state.Turns.Scan(tx, state.KeyOf(id)) {
-		tx.PutAside(id, turn, "stopped")
-		tx.After(func() { m.announce(id, turn.Number, Outcome{Failure: "stopped"}) })
+		tx.PutAside(id, turn, reason)
+		tx.After(func() { m.waiters.announce(state.TurnKey(id, turn.Number), Outcome{Failure: reason}) })
 	}
-	tx.After(func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if w := m.workers[id]; w != nil {
-			w.interrupt()
-		}
-	})
+
+	tx.After(func() { m.interrupt(id) })
 	return queued
+}
+
+func (m *Manager) interrupt(id string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+
+	if w, ok := m.workers[id]; ok {
+		w.interrupt()
+	}
 }
 
 // RestartIdle ends the processes that have nothing to do, so that their next ones are launched afresh.
 func (m *Manager) RestartIdle() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+
 	for _, w := range m.workers {
-		if w.process.Load() != nil && !w.busy.Load() {
+		if w.agent.Load() != nil && !w.busy.Load() {
 			w.interrupt()
 		}
 	}
 }
 
+// Status describes a session's process at this moment.
 func (m *Manager) Status(id string) Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	w := m.workers[id]
-	if w == nil || w.ctx.Err() != nil {
+
+	w, ok := m.workers[id]
+	if !ok || w.ctx.Err() != nil {
 		return Status{}
 	}
-	p := w.process.Load()
-	return Status{Alive: p != nil && !p.dead(), Busy: w.busy.Load()}
+	return Status{Alive: w.alive(), Busy: w.busy.Load()}
 }
 
 // Await returns a channel for a turn's outcome. Call it before the turn is committed, and call
 // forget when done with it.
 func (m *Manager) Await(id string, number uint64) (outcome <-chan Outcome, forget func()) {
-	key, waiter := state.TurnKey(id, number), make(chan Outcome, 1)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.waiters[key] = waiter
-	return waiter, func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		delete(m.waiters, key)
-	}
-}
-
-func (m *Manager) announce(id string, number uint64, outcome Outcome) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	select {
-	case m.waiters[state.TurnKey(id, number)] <- outcome:
-	default:
-	}
-}
-
-// acquire takes a slot: a free one if there is any, else that of the worker idle for longest.
-func (m *Manager) acquire(ctx context.Context) error {
-	select {
-	case m.slots <- struct{}{}:
-		return nil
-	default:
-	}
-	handover := make(chan struct{})
-	select {
-	case m.slots <- struct{}{}:
-	case m.wanted <- handover:
-		<-handover
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return nil
+	turn := state.TurnKey(id, number)
+	return m.waiters.add(turn), func() { m.waiters.remove(turn) }
 }

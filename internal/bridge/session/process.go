@@ -1,44 +1,38 @@
 package session
 
 import (
-	"fmt"
 	"io"
-	"log/slog"
 	"os"
+	"os/exec"
 	"runtime"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
-
-	"github.com/coder/acp-go-sdk"
 )
 
+// These waits are for a real process, so they do not follow the bridge's clock.
 const (
-	exitGrace  = 3 * time.Second
-	stderrKept = 600
+	// exitGrace is an agent's time to save its conversation once its input has closed.
+	exitGrace = 3 * time.Second
+	// drainTime is how long output is still read after an exit. A child may keep the pipe open.
+	drainTime = time.Second
 )
 
-// process is a running agent with one conversation open.
-type process struct {
-	conn   *acp.ClientSideConnection
-	client client
-	can    acp.AgentCapabilities
-	// conversation is the agent's id for it.
-	conversation string
+// stderrKept is how many bytes of an agent's last words go into an error.
+const stderrKept = 600
 
+// process is a running command, with the process group that it leads.
+type process struct {
 	pid    int
-	stdin  io.Closer
+	stdin  io.WriteCloser
+	stdout *os.File
 	stderr tail
 	exited chan struct{}
 }
 
-func spawn(launch Launch) (*process, error) {
-	p := &process{exited: make(chan struct{})}
-	p.client.approved = launch.Approved
-	command := launch.Command
-	command.Stderr = &p.stderr
-	command.SysProcAttr, command.WaitDelay = attributes(), 100*time.Millisecond
+// startProcess calls cleanup when the process has exited, unless it returns an error.
+func startProcess(command *exec.Cmd, cleanup func()) (*process, error) {
 	stdin, err := command.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -49,69 +43,53 @@ func spawn(launch Launch) (*process, error) {
 		return nil, err
 	}
 	defer childOut.Close()
+
+	p := &process{stdin: stdin, stdout: stdout, exited: make(chan struct{})}
 	command.Stdout = childOut
+	command.Stderr = &p.stderr
+	command.SysProcAttr = attributes()
+	command.WaitDelay = 100 * time.Millisecond
 
 	started := make(chan error)
-	go func() {
-		// The child dies with the thread that started it, so that thread has to stay.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		err := command.Start()
-		if started <- err; err != nil {
-			stdout.Close()
-			return
-		}
-		_ = command.Wait()
-		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
-		_ = stdout.SetReadDeadline(time.Now().Add(time.Second))
-		launch.Close()
-		close(p.exited)
-	}()
+	go p.run(command, started, cleanup)
 	if err := <-started; err != nil {
-		return nil, fmt.Errorf("start the agent: %w", err)
-	}
-	p.pid, p.stdin = command.Process.Pid, stdin
-	p.conn = acp.NewClientSideConnection(&p.client, stdin, stdout)
-	p.conn.SetLogger(slog.New(slog.DiscardHandler))
-	go func() {
-		<-p.conn.Done()
 		stdout.Close()
-	}()
+		return nil, err
+	}
 	return p, nil
 }
 
-func (p *process) dead() bool {
-	select {
-	case <-p.conn.Done():
-		return true
-	case <-p.exited:
-		return true
-	default:
-		return false
+func (p *process) run(command *exec.Cmd, started chan<- error, cleanup func()) {
+	// The child dies with the thread that started it, so that thread has to stay.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	if err := command.Start(); err != nil {
+		started <- err
+		return
 	}
+	p.pid = command.Process.Pid
+	started <- nil
+
+	_ = command.Wait()
+	p.killGroup()
+	_ = p.stdout.SetReadDeadline(time.Now().Add(drainTime))
+	cleanup()
+	close(p.exited)
 }
 
-// close gives the agent a moment to save its conversation, then ends its whole process group.
-func (p *process) close() {
+func (p *process) killGroup() { _ = syscall.Kill(-p.pid, syscall.SIGKILL) }
+
+// stop asks the process to exit by closing its input, and ends it if it does not.
+func (p *process) stop() {
 	p.stdin.Close()
+
 	select {
 	case <-p.exited:
 	case <-time.After(exitGrace):
-		_ = syscall.Kill(-p.pid, syscall.SIGKILL)
+		p.killGroup()
 		<-p.exited
 	}
-}
-
-// explain adds the last words of an agent that has died to the error that its death caused.
-func (p *process) explain(err error) error {
-	if err == nil || !p.dead() {
-		return err
-	}
-	p.close()
-	if words := p.stderr.String(); words != "" {
-		return fmt.Errorf("the agent exited, saying: %s", words)
-	}
-	return fmt.Errorf("the agent exited: %w", err)
 }
 
 // tail keeps the end of what is written to it.
@@ -123,6 +101,7 @@ type tail struct {
 func (t *tail) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+
 	t.kept = append(t.kept, data...)
 	t.kept = t.kept[max(0, len(t.kept)-stderrKept):]
 	return len(data), nil
@@ -131,5 +110,6 @@ func (t *tail) Write(data []byte) (int, error) {
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+
 	return strings.ToValidUTF8(strings.TrimSpace(string(t.kept)), "")
 }

@@ -3,15 +3,18 @@ package session
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"agentgram/internal/bridge/backoff"
+	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/state"
 )
 
-const maxFailures = 3
+// longestPause bounds the wait before a failed turn is tried again.
+const longestPause = time.Minute
 
 // The notes that can precede a turn.
 const (
@@ -19,140 +22,143 @@ const (
 	ForgotNote = "[Your earlier conversation could not be restored, so its history is gone. This is a new one.]"
 )
 
+// worker gives one session's turns to its agent, which it starts and stops as needed.
 type worker struct {
-	*Manager
 	id      string
-	woken   chan struct{}
+	host    Host
+	queue   queue
+	slots   slots
+	waiters *waiters
+	clock   clock.Clock
+	retry   backoff.Policy
+	maxIdle time.Duration
+	log     *slog.Logger
+
+	// woken holds a token while the queue may have changed.
+	woken chan struct{}
+	// started, if set, gets the result of starting the agent before any turn.
 	started chan error
 
 	ctx       context.Context
 	interrupt context.CancelFunc
-	process   atomic.Pointer[process]
-	busy      atomic.Bool
-	// crashedReopening counts the processes in a row that died while restoring the conversation.
-	crashedReopening int
+	// agent is set while the worker holds a slot.
+	agent atomic.Pointer[agent]
+	busy  atomic.Bool
+	// crashedRestores counts the processes in a row that died while restoring the conversation.
+	crashedRestores int
+}
+
+func (w *worker) wake() {
+	select {
+	case w.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (w *worker) alive() bool {
+	a := w.agent.Load()
+	return a != nil && !a.dead()
 }
 
 // serve runs turns until there are none and the process is gone, or until it is interrupted.
 func (w *worker) serve() {
-	defer w.release()
+	defer w.stopAgent()
+
 	if w.started != nil {
-		w.started <- w.ensure()
+		w.started <- w.startAgent()
 		w.started = nil
 	}
+
 	for w.ctx.Err() == nil {
+		// The token is taken before the queue is read, so that a later turn leaves a new one.
 		select {
 		case <-w.woken:
 		default:
 		}
-		var turn state.Turn
-		var queued bool
-		_ = w.store.View(func(tx *state.Tx) { turn, queued = state.Turns.First(tx, state.KeyOf(w.id)) })
-		if !queued {
-			if !w.idle() {
-				return
-			}
+
+		turn, queued := w.queue.next()
+		if queued {
+			w.attempt(turn)
 			continue
 		}
-		err := w.run(turn)
-		if errors.Is(err, ErrOver) && turn.Started {
-			err = w.complete(turn, "")
-		}
-		if err != nil && w.ctx.Err() == nil {
-			w.fail(turn, err)
+
+		woken := w.idle()
+		if !woken {
+			return
 		}
 	}
 }
 
-// idle waits for more turns, and reports whether the process is still wanted.
+// idle waits for more turns, and reports whether it was woken for one.
 func (w *worker) idle() bool {
-	p := w.process.Load()
-	if p == nil {
+	a := w.agent.Load()
+	if a == nil {
 		return false
 	}
+
 	select {
 	case <-w.woken:
 		return true
-	case handover := <-w.wanted:
-		w.process.Swap(nil).close()
+	case handover := <-w.slots.wanted:
+		w.agent.Store(nil)
+		a.stop()
 		close(handover)
-	case <-w.clock.After(w.limits.Idle):
-	case <-p.conn.Done():
+	case <-w.clock.After(w.maxIdle):
+	case <-a.conn.Done():
 	case <-w.ctx.Done():
 	}
 	return false
 }
 
-func (w *worker) release() {
-	if p := w.process.Swap(nil); p != nil {
-		p.close()
-		<-w.slots
+// attempt runs a turn once. If that fails, it records why and pauses before the next try.
+func (w *worker) attempt(turn state.Turn) {
+	cause := w.run(turn)
+	if errors.Is(cause, ErrOver) && turn.Started {
+		cause = w.queue.complete(turn, "")
 	}
-}
+	if cause == nil || w.ctx.Err() != nil {
+		return
+	}
 
-func (w *worker) session() state.Session {
-	session, _ := state.Sessions.Load(w.store, state.KeyOf(w.id))
-	return session
-}
+	w.stopAgent()
+	reason := w.queue.store.Redact(cause.Error())
+	w.log.Warn("a turn failed", "session", w.id, "attempt", turn.Failures+1, "error", reason)
 
-// ensure gives the session a live process with its conversation open.
-func (w *worker) ensure() error {
-	if p := w.process.Load(); p != nil && !p.dead() {
-		return nil
+	failures, err := w.queue.fail(turn, reason, isFinal(cause))
+	if err != nil || failures < maxFailures {
+		_ = w.retry.Wait(w.ctx, failures, cause)
 	}
-	w.release()
-	session := w.session()
-	if err := w.clock.Sleep(w.ctx, time.UnixMilli(session.NotBeforeTs).Sub(w.clock.Now())); err != nil {
-		return err
-	}
-	if err := w.acquire(w.ctx); err != nil {
-		return err
-	}
-	if w.crashedReopening >= maxFailures-1 {
-		session.Conversation = ""
-	}
-	launch, err := w.host.Launch(w.ctx, session, w.permit)
-	var p *process
-	if err == nil {
-		p, err = open(w.ctx, launch, session)
-	}
-	if errors.Is(err, errCrashedReopening) {
-		w.crashedReopening++
-	}
-	if err != nil {
-		<-w.slots
-		return err
-	}
-	w.crashedReopening = 0
-	w.process.Store(p)
-	return nil
-}
-
-func (w *worker) permit(ctx context.Context, request Request) bool {
-	p := w.process.Load()
-	return p != nil && p.client.permit(ctx, request)
 }
 
 func (w *worker) run(turn state.Turn) error {
-	if err := w.ensure(); err != nil {
+	if err := w.startAgent(); err != nil {
 		return err
 	}
 	w.busy.Store(true)
 	defer w.busy.Store(false)
-	p, session := w.process.Load(), w.session()
-	ctx, cancel := context.WithCancel(w.ctx)
-	var attending sync.WaitGroup
-	attending.Go(func() { w.host.Attend(ctx, session, turn) })
-	stopAttending := func() {
-		cancel()
-		attending.Wait()
-	}
-	defer stopAttending()
 
-	prompt := w.host.Compose(ctx, session, turn)
-	forgot, queued, err := w.begin(turn, p.conversation)
+	answer, queued, err := w.prompt(turn)
 	if err != nil || !queued {
 		return err
+	}
+	return w.queue.complete(turn, answer)
+}
+
+// prompt gives a turn to the agent, unless it has left the queue meanwhile.
+func (w *worker) prompt(turn state.Turn) (answer string, queued bool, err error) {
+	a := w.agent.Load()
+	session := w.queue.session()
+
+	var attending sync.WaitGroup
+	defer attending.Wait()
+	ctx, cancel := context.WithCancel(w.ctx)
+	defer cancel()
+	attending.Go(func() { w.host.Attend(ctx, session, turn) })
+
+	prompt := w.host.Compose(ctx, session, turn)
+	forgot, queued, err := w.queue.begin(ctx, turn, string(a.conversation))
+	if err != nil || !queued {
+		return "", false, err
 	}
 	if turn.Started {
 		prompt.Text = RepeatNote + "\n" + prompt.Text
@@ -160,74 +166,68 @@ func (w *worker) run(turn state.Turn) error {
 	if forgot {
 		prompt.Text = ForgotNote + "\n" + prompt.Text
 	}
-	answer, err := p.prompt(ctx, prompt, func(ctx context.Context, request Request) bool {
-		return w.host.Permit(ctx, w.session(), turn, request)
-	})
-	if stopAttending(); err != nil {
+
+	// The session is read again for each request, since its owner can change in mid-turn.
+	permit := func(ctx context.Context, request Request) bool {
+		return w.host.Permit(ctx, w.queue.session(), turn, request)
+	}
+	answer, err = a.prompt(ctx, prompt, permit)
+	return answer, true, err
+}
+
+func (w *worker) finished(turn state.Turn, outcome Outcome) {
+	w.busy.Store(false)
+	w.waiters.announce(state.TurnKey(w.id, turn.Number), outcome)
+}
+
+// startAgent gives the session a live process with its conversation open, unless it has one.
+func (w *worker) startAgent() error {
+	if w.alive() {
+		return nil
+	}
+	w.stopAgent()
+
+	session := w.queue.session()
+	delay := time.UnixMilli(session.NotBeforeTs).Sub(w.clock.Now())
+	if err := w.clock.Sleep(w.ctx, delay); err != nil {
 		return err
 	}
-	return w.complete(turn, answer)
+	if err := w.slots.acquire(w.ctx); err != nil {
+		return err
+	}
+
+	// A conversation that keeps crashing its agent is given up before the turn's last try.
+	if w.crashedRestores >= maxFailures-1 {
+		session.Conversation = ""
+	}
+	a, err := w.launch(session)
+	if errors.Is(err, errCrashedRestoring) {
+		w.crashedRestores++
+	}
+	if err != nil {
+		w.slots.release()
+		return err
+	}
+
+	w.crashedRestores = 0
+	w.agent.Store(a)
+	return nil
 }
 
-func (w *worker) complete(turn state.Turn, answer string) error {
-	return w.store.Update(func(tx *state.Tx) error {
-		if tx.Dequeue(w.id, turn.Number) {
-			w.finish(tx, turn, Outcome{Answer: answer})
-		}
-		return nil
-	})
+func (w *worker) launch(session state.Session) (*agent, error) {
+	client := &client{}
+	launch, err := w.host.Launch(w.ctx, session, client.permit)
+	if err != nil {
+		return nil, err
+	}
+	client.approved = launch.Approved
+	return openAgent(w.ctx, client, launch, session)
 }
 
-// begin records that the agent is about to see a turn, unless the turn or the worker was stopped meanwhile.
-func (w *worker) begin(turn state.Turn, conversation string) (forgot, queued bool, err error) {
-	err = w.store.Update(func(tx *state.Tx) error {
-		if err := w.ctx.Err(); err != nil {
-			return err
-		}
-		queued = state.Turns.Edit(tx, state.TurnKey(w.id, turn.Number), func(t *state.Turn) { t.Started = true })
-		state.Sessions.Edit(tx, state.KeyOf(w.id), func(s *state.Session) {
-			forgot = s.Forgot || (s.Conversation != "" && s.Conversation != conversation)
-			s.Conversation, s.Forgot = conversation, forgot
-		})
-		return nil
-	})
-	return forgot, queued, err
-}
-
-func (w *worker) finish(tx *state.Tx, turn state.Turn, outcome Outcome) {
-	var session state.Session
-	state.Sessions.Edit(tx, state.KeyOf(w.id), func(s *state.Session) {
-		s.Forgot, s.LastError = s.Forgot && outcome.Failure != "", outcome.Failure
-		session = *s
-	})
-	w.host.Finish(tx, session, turn, outcome)
-	tx.After(func() {
-		w.busy.Store(false)
-		w.announce(w.id, turn.Number, outcome)
-	})
-}
-
-// fail counts a failure against a turn, sets it aside at the third, and pauses before the next try.
-func (w *worker) fail(turn state.Turn, cause error) {
-	w.release()
-	reason := w.store.Redact(cause.Error())
-	w.log.Warn("a turn failed", "session", w.id, "attempt", turn.Failures+1, "error", reason)
-	err := w.store.Update(func(tx *state.Tx) error {
-		queued := state.Turns.Edit(tx, state.TurnKey(w.id, turn.Number), func(t *state.Turn) {
-			if t.Failures++; isFinal(cause) {
-				t.Failures = maxFailures
-			}
-			turn = *t
-		})
-		state.Sessions.Edit(tx, state.KeyOf(w.id), func(s *state.Session) { s.LastError = reason })
-		if queued && turn.Failures >= maxFailures {
-			tx.PutAside(w.id, turn, reason)
-			w.finish(tx, turn, Outcome{Failure: reason})
-		}
-		return nil
-	})
-	if err != nil || turn.Failures < maxFailures {
-		policy := backoff.Policy{Clock: w.clock, First: w.limits.Retry, Longest: time.Minute}
-		_ = policy.Wait(w.ctx, turn.Failures, cause)
+func (w *worker) stopAgent() {
+	a := w.agent.Swap(nil)
+	if a != nil {
+		a.stop()
+		w.slots.release()
 	}
 }
