@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -61,16 +62,22 @@ func claudeCode() realClient {
 func codex() realClient {
 	return realClient{
 		adapter: "codex",
-		shell:   agents.Codex.Shell,
-		write:   agents.Codex.Write,
-		read:    agents.Codex.Read,
+		// Without this request, the command would run in Codex's read-only sandbox.
+		shell: func(command string) agents.Reply {
+			return agents.Reply{Tool: "exec_command", Arguments: object{
+				"cmd": command, "sandbox_permissions": "require_escalated", "justification": "It writes.",
+			}}
+		},
+		write: agents.Codex.Write,
+		read:  agents.Codex.Read,
 		transmit: func(arguments object) agents.Reply {
 			return agents.Codex.MCP("agentgram_session", "transmit_message", arguments)
 		},
 		allowAll: func(m *machine) {
 			m.write(m.Home, ".codex/rules/default.rules", `prefix_rule(pattern=["touch"], decision="allow")`)
-			m.write(m.Project, ".codex/config.toml",
-				"approval_policy = 'never'\nsandbox_mode = 'danger-full-access'\n[features]\nhooks = false\n")
+			const never = "approval_policy = 'never'\nsandbox_mode = 'danger-full-access'\nfeatures.hooks = false\n"
+			m.write(m.Project, ".codex/config.toml", never)
+			m.write(m.Home, ".codex/config.toml", never+m.codexProvider())
 		},
 	}
 }
@@ -139,13 +146,7 @@ func (m *machine) useAdapters(model agents.Model) {
 		"npm_config_offline=true",
 	)
 
-	m.write(m.Home, ".codex/config.toml", fmt.Sprintf(`model_provider = "scripted"
-[model_providers.scripted]
-name = "scripted"
-base_url = "%s/v1"
-env_key = "SCRIPTED_KEY"
-wire_api = "responses"
-`, model.URL))
+	m.write(m.Home, ".codex/config.toml", m.codexProvider())
 	m.writeJSON(m.Home, ".config/opencode/opencode.json", object{
 		"model": "anthropic/scripted",
 		"provider": object{"anthropic": object{
@@ -153,6 +154,21 @@ wire_api = "responses"
 			"models":  object{"scripted": object{}},
 		}},
 	})
+}
+
+func (m *machine) codexProvider() string {
+	return fmt.Sprintf(`model_provider = "scripted"
+[model_providers.scripted]
+name = "scripted"
+base_url = "%s/v1"
+env_key = "SCRIPTED_KEY"
+wire_api = "responses"
+`, m.model.URL)
+}
+
+// asksForTitle reports whether a request is from the thread in which Codex's adapter names a conversation.
+func asksForTitle(request agents.Request) bool {
+	return strings.Contains(request.Body, "generate a very short title")
 }
 
 // obedient is a model that makes whichever calls it is told to, and then ends its turn.
@@ -172,6 +188,10 @@ func (m *machine) useObedientModel() *obedient {
 func (o *obedient) step(_ context.Context, request agents.Request) agents.Reply {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+
+	if asksForTitle(request) {
+		return agents.Reply{Text: `{"title": "A chat"}`}
+	}
 
 	o.requests = append(o.requests, request)
 	if len(o.calls) == 0 {
@@ -203,14 +223,5 @@ func (o *obedient) last(t *testing.T) agents.Request {
 	return o.requests[len(o.requests)-1]
 }
 
-// results are those of the turn's calls, in order.
-func (o *obedient) results() []string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-
-	var results []string
-	for _, request := range o.requests[1:] {
-		results = append(results, request.Result)
-	}
-	return results
-}
+// saw reports whether some text has reached the model. The request is too long for a failure to print.
+func (o *obedient) saw(t *testing.T, text string) bool { return strings.Contains(o.last(t).Body, text) }

@@ -63,7 +63,9 @@ func (m *machine) dirs() home.Dirs {
 	return home.Dirs{Config: filepath.Join(m.Home, ".config", "agentgram"), State: filepath.Join(m.Home, ".local", "state", "agentgram")}
 }
 
-func (m *machine) runtimeFile() string { return filepath.Join(m.dirs().State, "bridge", "runtime.json") }
+func (m *machine) runtimeFile() string {
+	return filepath.Join(m.dirs().State, "bridge", "runtime.json")
+}
 
 func (m *machine) useAgent(name string, command ...string) {
 	for i, word := range command {

@@ -52,12 +52,15 @@ func (s Set) Find(name string) (Adapter, error) {
 	return found, nil
 }
 
+// setUp makes an agent's tool calls reach the bridge, whatever the client's own settings allow.
+type setUp func(*session.Launch, installation, Options) error
+
 // client is what the bridge knows about one agent client.
 type client struct {
 	name    string
 	release release
 	// forOwner sets up the process of a session that is not a stranger's.
-	forOwner func(*session.Launch, Options) error
+	forOwner setUp
 	// forStrangers is nil if the client cannot be confined, and then whyNot gives the reason.
 	forStrangers *confinement
 	whyNot       string
@@ -100,7 +103,7 @@ func (b builtIn) Launch(ctx context.Context, o Options) (session.Launch, error) 
 	if o.Stranger {
 		return b.forStrangers.launch(ctx, installed, o)
 	}
-	return launchForOwner(installed.command, b.forOwner, o)
+	return launchForOwner(installed, b.forOwner, o)
 }
 
 // Custom returns an adapter that runs the owner's command. Under the name of a built-in one, the
@@ -116,7 +119,7 @@ func Custom(name string, command []string) Adapter {
 type custom struct {
 	name     string
 	command  []string
-	forOwner func(*session.Launch, Options) error
+	forOwner setUp
 }
 
 func (custom) Check(context.Context) error { return nil }
@@ -129,19 +132,19 @@ func (c custom) Launch(ctx context.Context, o Options) (session.Launch, error) {
 	if o.Stranger {
 		return session.Launch{}, c.CheckForStrangers(ctx, o.Self)
 	}
-	return launchForOwner(c.command, c.forOwner, o)
+	return launchForOwner(installation{command: c.command}, c.forOwner, o)
 }
 
-func launchForOwner(command []string, setUp func(*session.Launch, Options) error, o Options) (session.Launch, error) {
+func launchForOwner(installed installation, setUp setUp, o Options) (session.Launch, error) {
 	launch := session.Launch{
-		Command:  exec.Command(command[0], command[1:]...),
+		Command:  exec.Command(installed.command[0], installed.command[1:]...),
 		Servers:  o.mcpServers,
 		FilesDir: o.FilesDir,
 	}
 	launch.Command.Dir = o.Dir
 	launch.Command.Env = slices.Clone(o.Env)
 
-	if err := setUp(&launch, o); err != nil {
+	if err := setUp(&launch, installed, o); err != nil {
 		launch.Close()
 		return session.Launch{}, err
 	}

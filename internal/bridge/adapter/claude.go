@@ -70,9 +70,11 @@ func (c claudeOptions) apply(launch *session.Launch) error {
 }
 
 // setUpUnknown is for an agent that the bridge knows nothing about. It may be Claude's adapter.
-func setUpUnknown(launch *session.Launch, o Options) error { return newClaudeOptions(o).apply(launch) }
+func setUpUnknown(launch *session.Launch, _ installation, o Options) error {
+	return newClaudeOptions(o).apply(launch)
+}
 
-func setUpClaude(launch *session.Launch, o Options) error {
+func setUpClaude(launch *session.Launch, _ installation, o Options) error {
 	options := newClaudeOptions(o)
 	options.Settings = &claudeSettings{Hooks: map[string][]json.RawMessage{}}
 

@@ -5,24 +5,28 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
+	"os"
+	"path/filepath"
 
 	"github.com/coder/acp-go-sdk"
 
+	"agentgram/internal/agent/guard"
 	"agentgram/internal/bridge/remote"
 	"agentgram/internal/bridge/session"
 )
 
-// codexServer is the bridge's server in Codex. Codex would prefer a server of the usual name from
-// the owner's settings, and that one has the owner's rights.
-const codexServer = "agentgram_session"
+const (
+	codexPackage = "@openai/codex"
+	// codexServer is the bridge's server in Codex. Codex would prefer a server of the usual name
+	// from the owner's settings, and that one has the owner's rights.
+	codexServer = "agentgram_session"
+)
 
 func codex() client {
 	return client{
 		name: Codex,
 		release: release{
-			packages: []npmPackage{{"@agentclientprotocol/codex-acp", "2.14.1"}, {"@openai/codex", "0.177.4"}},
+			packages: []npmPackage{{"@agentclientprotocol/codex-acp", "2.14.1"}, {codexPackage, "0.177.4"}},
 			program:  "codex-acp",
 			node:     22,
 		},
@@ -32,13 +36,24 @@ func codex() client {
 }
 
 type codexHooks struct {
-	PreToolUse []hookGroup           `json:"PreToolUse"`
-	State      map[string]codexTrust `json:"state"`
+	SessionStart []hookGroup           `json:"SessionStart"`
+	PreToolUse   []hookGroup           `json:"PreToolUse"`
+	State        map[string]codexTrust `json:"state"`
 }
 
 type codexTrust struct {
 	Enabled bool   `json:"enabled"`
 	Hash    string `json:"trusted_hash"`
+}
+
+// codexOverrides turn hooks on, and turn off what no hook sees: web search, and typing into the
+// terminal of a command that was allowed. The values are both JSON and TOML.
+func codexOverrides() map[string]string {
+	return map[string]string{
+		"features.hooks":            `true`,
+		"features.unified_exec_tty": `false`,
+		"web_search":                `"disabled"`,
+	}
 }
 
 func codexTool(server, tool string) string {
@@ -48,17 +63,21 @@ func codexTool(server, tool string) string {
 	return claudeTool(server, tool)
 }
 
-func setUpCodex(launch *session.Launch, o Options) error {
+func setUpCodex(launch *session.Launch, installed installation, o Options) error {
 	config, err := codexConfig(o.Self)
 	if err != nil {
 		return err
 	}
-
-	// CODEX_PATH would put a Codex of any version behind the adapter.
-	launch.Command.Env = slices.DeleteFunc(launch.Command.Env, func(entry string) bool {
-		return strings.HasPrefix(entry, "CODEX_PATH=")
-	})
 	launch.Command.Env = append(launch.Command.Env, "CODEX_CONFIG="+config, "INITIAL_AGENT_MODE=read-only")
+
+	// Only a built-in adapter's own Codex is known.
+	if installed.program != "" {
+		wrapper, err := writeCodexWrapper(installed, o.HomeDir)
+		if err != nil {
+			return err
+		}
+		launch.Command.Env = append(launch.Command.Env, "CODEX_PATH="+wrapper)
+	}
 
 	launch.Servers = func(bool) []acp.McpServer {
 		servers := o.mcpServers(true)
@@ -70,8 +89,30 @@ func setUpCodex(launch *session.Launch, o Options) error {
 		return servers
 	}
 
-	_, err = openGate(launch, o, append(o.ownTools(codexTool), "update_plan"), nil)
-	return err
+	g, err := openGate(launch, o, append(o.ownTools(codexTool), "update_plan"), nil)
+	if err != nil {
+		return err
+	}
+	// Codex runs its first hook only when a turn begins.
+	launch.AfterTurn = g.CheckHook
+	return nil
+}
+
+// writeCodexWrapper gives the overrides to Codex's whole process. The adapter shows the first
+// message to a second thread too, for a title. That thread has tools, and does not get CODEX_CONFIG.
+func writeCodexWrapper(installed installation, dir string) (string, error) {
+	codex := filepath.Join(packageDir(codexPackage, installed.program), "bin", "codex.js")
+
+	script := "#!/bin/sh\nexec " + guard.Quote(installed.command[0], codex) + ` "$@"`
+	for key, value := range codexOverrides() {
+		script += " " + guard.Quote("-c", key+"="+value)
+	}
+
+	path, err := writeSettings(dir, "codex", []byte(script+"\n"))
+	if err != nil {
+		return "", err
+	}
+	return path, os.Chmod(path, 0o700) //nolint:gosec // it is a program
 }
 
 // codexConfig adds the gate to the settings that the owner gave in the environment.
@@ -80,37 +121,39 @@ func codexConfig(self string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	for key, value := range codexOverrides() {
+		config[key] = json.RawMessage(value)
+	}
 
 	group := gateHook(self)
-	hash, err := codexHash(group)
+	hooks := codexHooks{
+		SessionStart: []hookGroup{group},
+		PreToolUse:   []hookGroup{group},
+		State:        map[string]codexTrust{},
+	}
+	for _, event := range []string{"session_start", "pre_tool_use"} {
+		key := "/<session-flags>/config.toml:" + event + ":0:0"
+		hooks.State[key] = codexTrust{Enabled: true, Hash: codexHash(event, group)}
+	}
+	config["hooks"], err = json.Marshal(hooks)
 	if err != nil {
 		return "", err
 	}
-	config["hooks"], err = json.Marshal(codexHooks{
-		PreToolUse: []hookGroup{group},
-		State:      map[string]codexTrust{"/<session-flags>/config.toml:pre_tool_use:0:0": {true, hash}},
-	})
-	if err != nil {
-		return "", err
-	}
-	config["features.hooks"] = json.RawMessage(`true`)
-
-	// No hook sees a web search, or what is typed into the terminal of a command that was allowed.
-	config["web_search"] = json.RawMessage(`"disabled"`)
-	config["features.unified_exec_tty"] = json.RawMessage(`false`)
 
 	text, err := json.Marshal(config)
 	return string(text), err
 }
 
 // codexHash is what Codex stores for a hook that its user trusts. It skips any other hook in silence.
-func codexHash(group hookGroup) (string, error) {
-	var identity bytes.Buffer
-	encoder := json.NewEncoder(&identity)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(struct {
+func codexHash(event string, group hookGroup) string {
+	identity := struct {
 		Event string `json:"event_name"`
 		hookGroup
-	}{"pre_tool_use", group})
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(identity.Bytes()))), err
+	}{event, group}
+
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(identity) // it holds only strings, numbers and booleans
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))
 }

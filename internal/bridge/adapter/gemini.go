@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -64,12 +65,13 @@ type geminiRule struct {
 
 func geminiTool(server, tool string) string { return "mcp_" + server + "_" + tool }
 
-func setUpGemini(launch *session.Launch, o Options) error {
-	unasked := append(o.ownTools(geminiTool), "update_topic", "write_todos")
+func setUpGemini(launch *session.Launch, _ installation, o Options) error {
+	if err := checkNoSystemPolicy(); err != nil {
+		return err
+	}
 
-	// Gemini CLI keeps its file tools inside the working folder, but a policy cannot leave out a part of it.
-	dir, err := filepath.EvalSymlinks(o.Dir)
-	if err == nil && o.Folders.Allow(dir) {
+	unasked := append(o.ownTools(geminiTool), "update_topic", "write_todos")
+	if geminiReadsOnlyItsOwn(o) {
 		unasked = append(unasked, "read_file", "list_directory", "glob", "grep_search")
 	}
 
@@ -84,14 +86,34 @@ func setUpGemini(launch *session.Launch, o Options) error {
 		geminiRule{Tool: "invoke_agent", Decision: "deny", Priority: priorityDenied},
 	)
 
-	args, err := writeGeminiPolicy(o.HomeDir, rules)
+	args, err := geminiArguments(o, rules)
 	launch.Command.Args = append(launch.Command.Args, args...)
-	return cmp.Or(err, checkNoSystemPolicy())
+	return err
+}
+
+// geminiReadsOnlyItsOwn reports whether all that Gemini CLI's file tools can reach may be read
+// unasked. They reach the session's folders and any that the settings add, and a policy cannot
+// leave out a part of that.
+func geminiReadsOnlyItsOwn(o Options) bool {
+	for _, dir := range []string{geminiHome(), o.Dir} {
+		settings, _ := os.ReadFile(filepath.Join(dir, ".gemini", "settings.json"))
+		if bytes.Contains(settings, []byte("includeDirectories")) {
+			return false
+		}
+	}
+
+	dir, err := filepath.EvalSymlinks(o.Dir)
+	return err == nil && o.Folders.Allow(dir)
+}
+
+func geminiHome() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home)
 }
 
 // limitGemini leaves a stranger the bridge's tools, and read_file for the files that they send.
 func limitGemini(_ *session.Launch, o Options) (args, env []string, err error) {
-	args, err = writeGeminiPolicy(o.HomeDir, []geminiRule{
+	args, err = geminiArguments(o, []geminiRule{
 		{Tool: "*", Decision: "deny", Priority: priorityRest},
 		{Tool: append(o.ownTools(geminiTool), "read_file"), Decision: "allow", Priority: priorityUnasked},
 	})
@@ -100,24 +122,22 @@ func limitGemini(_ *session.Launch, o Options) (args, env []string, err error) {
 	return args, []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, err
 }
 
-// writeGeminiPolicy saves rules in dir, and returns the arguments that load them.
-func writeGeminiPolicy(dir string, rules []geminiRule) ([]string, error) {
+// geminiArguments saves rules as a policy, and returns the arguments that load it and that open
+// the folder of received files.
+func geminiArguments(o Options, rules []geminiRule) ([]string, error) {
 	text, err := toml.Marshal(geminiPolicy{Rules: rules})
 	if err != nil {
 		return nil, err
 	}
 
-	path, err := writeSettings(dir, "policy.toml", text)
-	return []string{"--admin-policy", path}, err
+	path, err := writeSettings(o.HomeDir, "policy.toml", text)
+	return []string{"--admin-policy", path, "--include-directories", o.FilesDir}, err
 }
 
 // ownersGeminiDenials copies the owner's rules that deny, which the bridge's would otherwise outrank.
 func ownersGeminiDenials() ([]geminiRule, error) {
-	home, _ := os.UserHomeDir()
-	home = cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home)
-
 	var denials []geminiRule
-	for _, path := range policyFiles(filepath.Join(home, ".gemini", "policies")) {
+	for _, path := range policyFiles(filepath.Join(geminiHome(), ".gemini", "policies")) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			return nil, err

@@ -2,7 +2,6 @@ package adapter
 
 import (
 	"context"
-	"fmt"
 
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/bridge/gate"
@@ -47,9 +46,6 @@ func openGate(launch *session.Launch, o Options, tools []string, readers map[str
 // requireHook keeps every turn from an agent that has not shown that it runs the gate's hook.
 func requireHook(launch *session.Launch, g *gate.Gate, o Options) {
 	launch.Checks = append(launch.Checks, func(ctx context.Context, _ string) error {
-		if err := g.AwaitHook(ctx, o.Clock); err != nil {
-			return fmt.Errorf("the agent was given no turn: %w", err)
-		}
-		return nil
+		return g.AwaitHook(ctx, o.Clock)
 	})
 }

@@ -28,7 +28,7 @@ func openCode() client {
 
 func openCodeTool(server, tool string) string { return server + "_" + tool }
 
-func setUpOpenCode(launch *session.Launch, o Options) error {
+func setUpOpenCode(launch *session.Launch, _ installation, o Options) error {
 	plugin, err := writeSettings(o.HomeDir, "gate.js", []byte(openCodePlugin))
 	if err != nil {
 		return err

@@ -35,6 +35,8 @@ func (p npmPackage) String() string { return p.Name + "@" + p.Version }
 // installation is a release on this machine.
 type installation struct {
 	command []string
+	// program is the real path of the package's program, or "" for the owner's own command.
+	program string
 	// paths are what it needs to read, apart from the system.
 	paths []string
 }
@@ -61,6 +63,7 @@ func (r release) find(ctx context.Context, dir string) (installation, error) {
 	modules, _, _ := strings.Cut(program, "/node_modules/")
 	installed := installation{
 		command: append([]string{program}, r.args...),
+		program: program,
 		paths:   []string{filepath.Join(modules, "node_modules")},
 	}
 	if node != "" {
@@ -114,22 +117,32 @@ func (r release) verify(command string) (string, error) {
 		return "", errOtherVersion
 	}
 	for _, wanted := range r.packages {
-		if resolve(wanted.Name, filepath.Dir(program)) != wanted {
+		if !wanted.isAt(packageDir(wanted.Name, program)) {
 			return "", errOtherVersion
 		}
 	}
 	return program, nil
 }
 
-// resolve finds a package as Node does, in the nearest node_modules above dir.
-func resolve(name, dir string) npmPackage {
-	var found npmPackage
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		manifest, err := os.ReadFile(filepath.Join(dir, "node_modules", name, "package.json"))
-		if err == nil {
-			_ = json.Unmarshal(manifest, &found) // a damaged package matches no version
-			break
+// packageDir finds a package as a program would, in the nearest node_modules above it. It returns
+// "" if there is none.
+func packageDir(name, program string) string {
+	for dir := filepath.Dir(program); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		candidate := filepath.Join(dir, "node_modules", name)
+		if _, err := os.Stat(candidate); err == nil {
+			return candidate
 		}
 	}
-	return found
+	return ""
+}
+
+// isAt reports whether dir holds this version of the package.
+func (p npmPackage) isAt(dir string) bool {
+	manifest, err := os.ReadFile(filepath.Join(dir, "package.json"))
+	if err != nil || dir == "" {
+		return false
+	}
+
+	var found npmPackage
+	return json.Unmarshal(manifest, &found) == nil && found == p
 }

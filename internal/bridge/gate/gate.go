@@ -47,7 +47,9 @@ type Gate struct {
 	secret  string
 	server  http.Server
 	serving sync.WaitGroup
-	started chan struct{}
+	// started is closed, by markStarted, once the hook has run.
+	started     chan struct{}
+	markStarted func()
 
 	mu       sync.Mutex
 	approved map[string]bool // by the client's id for the call
@@ -64,9 +66,10 @@ func Open(unasked Unasked, permit session.Permit) (*Gate, error) {
 		unasked:  unasked,
 		permit:   permit,
 		secret:   rand.Text(),
-		started:  make(chan struct{}, 1),
+		started:  make(chan struct{}),
 		approved: map[string]bool{},
 	}
+	g.markStarted = sync.OnceFunc(func() { close(g.started) })
 	g.URL = "http://" + listener.Addr().String() + "/" + g.secret
 	g.server.Handler = http.HandlerFunc(g.serve)
 	g.server.ReadHeaderTimeout = 10 * time.Second
@@ -84,11 +87,21 @@ func (g *Gate) Close() {
 func (g *Gate) AwaitHook(ctx context.Context, clock clock.Clock) error {
 	select {
 	case <-g.started:
-		return nil
 	case <-clock.After(hookWait):
-		return errors.New("it did not run the bridge's hook; see whether its settings turn hooks or plugins off")
 	case <-ctx.Done():
 		return ctx.Err()
+	}
+	return g.CheckHook()
+}
+
+// CheckHook fails unless the client has shown that it runs the hook.
+func (g *Gate) CheckHook() error {
+	select {
+	case <-g.started:
+		return nil
+	default:
+		return session.Final(errors.New("the agent did not run the bridge's hook, so it was stopped; " +
+			"see whether its settings or environment turn hooks or plugins off"))
 	}
 }
 
@@ -113,10 +126,7 @@ func (g *Gate) serve(w http.ResponseWriter, r *http.Request) {
 	}
 
 	if e.Name == StartEvent {
-		select {
-		case g.started <- struct{}{}:
-		default:
-		}
+		g.markStarted()
 		return
 	}
 	if !g.decide(r.Context(), e) {

@@ -31,6 +31,7 @@ type agent struct {
 	client       *client
 	capabilities acp.AgentCapabilities
 	conversation acp.SessionId
+	afterTurn    func() error
 }
 
 // openAgent starts an agent and restores the session's conversation, or else begins a new one.
@@ -41,7 +42,7 @@ func openAgent(ctx context.Context, client *client, launch Launch, session state
 		return nil, fmt.Errorf("start the agent: %w", err)
 	}
 
-	a := &agent{process: process, client: client}
+	a := &agent{process: process, client: client, afterTurn: launch.AfterTurn}
 	a.conn = acp.NewClientSideConnection(client, process.stdin, process.stdout)
 	a.conn.SetLogger(slog.New(slog.DiscardHandler))
 	go func() {
@@ -90,7 +91,16 @@ func (a *agent) prompt(ctx context.Context, prompt Prompt, permit Permit) (strin
 	if err != nil {
 		return "", a.explain(err)
 	}
-	return turn.answer(), ctx.Err()
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+
+	if a.afterTurn != nil {
+		if err := a.afterTurn(); err != nil {
+			return "", err
+		}
+	}
+	return turn.answer(), nil
 }
 
 // inlineImages returns the images that fit in a prompt. The agent has the paths of the rest.

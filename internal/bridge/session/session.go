@@ -58,6 +58,8 @@ type Launch struct {
 	FilesDir string
 	// Checks must pass once the conversation is open and before it gets any turn.
 	Checks []func(ctx context.Context, conversation string) error
+	// AfterTurn, if set, must pass before an answer is given out.
+	AfterTurn func() error
 	// Approved, if set, reports whether a tool call has been allowed already.
 	Approved func(callID string) bool
 	// Cleanup, if set, frees what the process needed.
