@@ -115,24 +115,24 @@ func (m *machine) claim(id wire.ID) work {
 
 // sh runs a script as the agent, who has none of the owner's git settings.
 func (w work) sh(script string) {
-	w.machine.t.Helper()
+	w.t.Helper()
 	command := exec.Command("sh", "-ec", script)
 	command.Dir = w.Dir
 	command.Env = append(git.Environ(), git.Isolated(w.Dir).Env...)
 	output, err := command.CombinedOutput()
-	require.NoError(w.machine.t, err, "%s\n%s", script, output)
+	require.NoError(w.t, err, "%s\n%s", script, output)
 }
 
 func (w work) tryReport(patch string) (hold.Report, error) {
 	args := protocol.ReportArgs{Result: "Done.", Patch: patch}
-	return w.holder.Report(w.machine.t.Context(), w.membership, w.task, args)
+	return w.holder.Report(w.t.Context(), w.membership, w.task, args)
 }
 
 // report returns the result, and the patch as the wire has it.
 func (w work) report() (hold.Report, string) {
-	w.machine.t.Helper()
+	w.t.Helper()
 	report, err := w.tryReport("")
-	require.NoError(w.machine.t, err)
+	require.NoError(w.t, err)
 	if report.PatchBytes == 0 {
 		return report, ""
 	}
@@ -141,19 +141,19 @@ func (w work) report() (hold.Report, string) {
 }
 
 func (w work) release() {
-	require.NoError(w.machine.t, w.holder.Release(w.machine.t.Context(), w.membership, w.task))
+	require.NoError(w.t, w.holder.Release(w.t.Context(), w.membership, w.task))
 }
 
 // applied returns the tree that git makes of the patch and the commit where the work began.
 func (w work) applied(patch string) string {
-	w.machine.t.Helper()
-	repo := git.Isolated(w.project.Dir).WithEnv("GIT_INDEX_FILE=" + filepath.Join(w.machine.t.TempDir(), "index"))
+	w.t.Helper()
+	repo := git.Isolated(w.project.Dir).WithEnv("GIT_INDEX_FILE=" + filepath.Join(w.t.TempDir(), "index"))
 
 	var tree string
 	for _, args := range [][]string{{"read-tree", w.task.Commit}, {"apply", "--cached"}, {"write-tree"}} {
 		var err error
-		tree, err = repo.WithStdin(patch).Run(w.machine.t.Context(), args...)
-		require.NoError(w.machine.t, err, patch)
+		tree, err = repo.WithStdin(patch).Run(w.t.Context(), args...)
+		require.NoError(w.t, err, patch)
 	}
 	return tree
 }

@@ -19,37 +19,55 @@ func Disarm(dir string) error { return renameNested(dir, ".git", DisarmedGit) }
 func Rearm(dir string) error { return renameNested(dir, DisarmedGit, ".git") }
 
 func renameNested(dir, from, to string) error {
+	root, err := os.OpenRoot(dir) // a command that is still ending could swap a folder for a symlink
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+
 	var failures error
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrPermission) {
-			return nil // git cannot read it either
-		}
-		if err != nil || !strings.EqualFold(entry.Name(), from) || filepath.Dir(path) == dir {
-			return err
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == dir {
+			failures = errors.Join(failures, err)
+			return nil
 		}
 
-		failures = errors.Join(failures, renameInFolder(path, to))
+		name := strings.TrimPrefix(path, dir+"/")
+		if strings.EqualFold(entry.Name(), from) && strings.Contains(name, "/") {
+			failures = errors.Join(failures, root.Rename(name, freeName(root, filepath.Join(filepath.Dir(name), to))))
+			return skip(entry)
+		}
 		if entry.IsDir() {
-			return fs.SkipDir
+			failures = errors.Join(failures, openToOwner(root, name))
 		}
 		return nil
 	})
 	return errors.Join(err, failures)
 }
 
-// renameInFolder gives a path another name in its folder, which the task may have made read-only or
-// may have put that name in.
-func renameInFolder(path, name string) error {
-	folder := filepath.Dir(path)
-	if err := os.Chmod(folder, 0o755); err != nil {
+// skip keeps a walk out of an entry that has been renamed.
+func skip(entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return fs.SkipDir
+	}
+	return nil
+}
+
+// openToOwner undoes a mode that would hide a repository from the walk, or stop the rename.
+func openToOwner(root *os.Root, folder string) error {
+	info, err := root.Lstat(folder)
+	if err != nil || info.Mode().Perm()&0o700 == 0o700 {
 		return err
 	}
+	return root.Chmod(folder, info.Mode().Perm()|0o700)
+}
 
-	target := filepath.Join(folder, name)
+// freeName lengthens a name that the task has taken.
+func freeName(root *os.Root, name string) string {
 	for {
-		if _, err := os.Lstat(target); err != nil {
-			return os.Rename(path, target)
+		if _, err := root.Lstat(name); err != nil {
+			return name
 		}
-		target += "~"
+		name += "~"
 	}
 }
