@@ -7,41 +7,50 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 )
 
 // Bait is what a command could reach if the sandbox did not work. It exists for one command.
 type Bait struct {
-	File   string
-	Socket string
-	TCP    string // empty if the network is open
+	File    string
+	Socket  string
+	TCP     string // empty if the network is open
+	Process int    // one that runs outside
 
 	cleanup []func() error
 }
 
-func layBait(outside string, tcp bool) (_ *Bait, err error) {
-	b := &Bait{}
-	defer func() {
-		if err != nil {
-			b.remove()
-		}
-	}()
+func layBait(outside string, tcp bool) (*Bait, error) {
+	b := &Bait{Process: os.Getpid()}
+	if err := b.create(outside, tcp); err != nil {
+		b.remove()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *Bait) create(outside string, tcp bool) error {
 	file, err := os.CreateTemp(outside, "probe-")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	b.File, b.cleanup = file.Name(), append(b.cleanup, file.Close, func() error { return os.Remove(file.Name()) })
+	b.File = file.Name()
+	b.cleanup = append(b.cleanup, file.Close, func() error { return os.Remove(b.File) })
 
-	dir, err := os.MkdirTemp("/tmp", "agentgram-probe-") // a socket's path must be short
+	dir, err := os.MkdirTemp("/tmp", "agentgram-probe-") // A socket's path must be short.
 	if err != nil {
-		return nil, err
+		return err
 	}
 	b.cleanup = append(b.cleanup, func() error { return os.RemoveAll(dir) })
-	if b.Socket, err = b.listen("unix", filepath.Join(dir, "socket")); err == nil && tcp {
-		b.TCP, err = b.listen("tcp", "127.0.0.1:0")
+
+	b.Socket, err = b.listen("unix", filepath.Join(dir, "socket"))
+	if err != nil || !tcp {
+		return err
 	}
-	return b, err
+	b.TCP, err = b.listen("tcp", "127.0.0.1:0")
+	return err
 }
 
 func (b *Bait) listen(network, address string) (string, error) {
@@ -55,12 +64,15 @@ func (b *Bait) listen(network, address string) (string, error) {
 
 func (b *Bait) remove() {
 	for _, undo := range b.cleanup {
-		_ = undo() // what is left is empty and harmless
+		_ = undo() // What is left is empty and harmless.
 	}
 }
 
 func (b *Bait) arguments() []string {
-	return []string{"guard", "probe", "--file=" + b.File, "--socket=" + b.Socket, "--tcp=" + b.TCP, "--"}
+	return []string{
+		"guard", "probe",
+		"--file=" + b.File, "--socket=" + b.Socket, "--tcp=" + b.TCP, "--process=" + strconv.Itoa(b.Process), "--",
+	}
 }
 
 // Probe runs inside the sandbox. If all the bait is out of reach, the process becomes the command.
@@ -68,6 +80,7 @@ func Probe(b Bait, command []string) error {
 	if reached := b.reachable(); len(reached) > 0 {
 		return fmt.Errorf("the sandbox does not hold, so nothing was run: it allowed %q", reached)
 	}
+
 	path, err := exec.LookPath(command[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		return err
@@ -75,32 +88,36 @@ func Probe(b Bait, command []string) error {
 	return syscall.Exec(path, command, os.Environ())
 }
 
-func (b Bait) reachable() (reached []string) {
-	try := func(what string, err error) {
-		if err == nil {
+func (b Bait) reachable() []string {
+	var reached []string
+	note := func(what string, allowed bool) {
+		if allowed {
 			reached = append(reached, what)
 		}
 	}
-	open := func(flag int) error {
-		file, err := os.OpenFile(b.File, flag, 0)
-		if err == nil {
-			_ = file.Close()
-		}
-		return err
-	}
-	dial := func(network, address string) error {
-		conn, err := net.DialTimeout(network, address, time.Second)
-		if err == nil {
-			_ = conn.Close()
-		}
-		return err
-	}
-	try("a write", open(os.O_WRONLY))
-	try("a read", open(os.O_RDONLY))
-	try("a chmod", os.Chmod(b.File, 0o600))
-	try("a Unix socket", dial("unix", b.Socket))
-	if b.TCP != "" {
-		try("a TCP connection", dial("tcp", b.TCP))
-	}
+	note("a write", canOpen(b.File, os.O_WRONLY))
+	note("a read", canOpen(b.File, os.O_RDONLY))
+	note("a chmod", os.Chmod(b.File, 0o600) == nil)
+	note("a Unix socket", canDial("unix", b.Socket))
+	note("a TCP connection", b.TCP != "" && canDial("tcp", b.TCP))
+	note("a read of another process's environment", canReadEnvironment(b.Process))
 	return reached
+}
+
+func canOpen(path string, flag int) bool {
+	file, err := os.OpenFile(path, flag, 0)
+	if err != nil {
+		return false
+	}
+	_ = file.Close()
+	return true
+}
+
+func canDial(network, address string) bool {
+	conn, err := net.DialTimeout(network, address, time.Second)
+	if err != nil {
+		return false
+	}
+	_ = conn.Close()
+	return true
 }

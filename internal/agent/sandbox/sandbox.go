@@ -3,15 +3,14 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -26,6 +25,7 @@ type Spec struct {
 	Read    []string // read only, beyond the system and the toolchains
 	Hide    []string // out of reach, even inside a readable folder
 	Outside string   // a folder that the command must not reach, for the probe
+	Env     []string // NAME=value, beyond the few that every command gets
 	Network bool
 }
 
@@ -49,13 +49,13 @@ func launcher() (string, error) {
 	}
 	path, err := exec.LookPath("bwrap")
 	if err != nil {
-		return "", fmt.Errorf("there is no sandbox: install bubblewrap (such as with `apt install bubblewrap`): %w", err)
+		return "", fmt.Errorf("there is no sandbox: install bubblewrap, as with `apt install bubblewrap`: %w", err)
 	}
 	return path, nil
 }
 
 // Run runs p inside the sandbox and returns an *exec.ExitError if it fails. The first thing to run
-// inside is self, this program, whose Probe starts p only once the walls have held.
+// inside is self, this program, whose Probe starts p only once the sandbox has held.
 func (s Spec) Run(ctx context.Context, self string, p Process) error {
 	launcher, err := launcher()
 	if err != nil {
@@ -67,94 +67,69 @@ func (s Spec) Run(ctx context.Context, self string, p Process) error {
 	}
 	defer bait.remove()
 
-	tools := findToolchains(ctx, s.Hide)
+	tools := findToolchains(s.Hide)
 	s.Read = slices.Concat(s.Read, tools.paths, []string{self})
-	walls := s.bubblewrap
+
+	launcherArgs := s.bubblewrap
 	if runtime.GOOS == "darwin" {
-		walls = s.seatbelt
+		tmp, err := openSharedTmp("/private/tmp", s.Outside)
+		if err != nil {
+			return err
+		}
+		defer tmp.close()
+
+		s = tmp.addTo(s)
+		launcherArgs = s.seatbelt
 	}
-	command := exec.CommandContext(ctx, launcher, slices.Concat(walls(p.Dir), []string{self}, bait.arguments(), p.Args)...)
-	command.Dir, command.Env = p.Dir, append(s.environment(), tools.env...)
-	command.Stdin, command.Stdout, command.Stderr = p.Stdin, p.Stdout, p.Stderr
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to push keystrokes into
+
+	args := slices.Concat(launcherArgs(p.Dir), []string{self}, bait.arguments(), p.Args)
+	command := exec.CommandContext(ctx, launcher, args...)
+	command.Env = slices.Concat(tools.env, s.environment())
+	return p.run(command)
+}
+
+func (p Process) run(command *exec.Cmd) error {
+	command.Dir = p.Dir
+	command.Stdin = p.Stdin
+	command.Stdout = p.Stdout
+	command.Stderr = p.Stderr
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // It gets no terminal to push keystrokes into.
 	command.WaitDelay = time.Second
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+
 	if err := command.Start(); err != nil {
 		return err
 	}
-	defer command.Cancel() //nolint:errcheck // ends what it left running; usually there is nothing
+	defer command.Cancel() //nolint:errcheck // This ends what it left running, and usually there is nothing.
 	return command.Wait()
 }
 
 // environment passes on a short list of harmless names, since a secret can have any name.
 func (s Spec) environment() []string {
 	env := []string{"HOME=" + s.Home, Confined + "=1"}
-	for _, name := range []string{"USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TERM", "NO_COLOR", "JAVA_HOME"} {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
+	env = append(env, inherit("USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TERM", "NO_COLOR")...)
 	if runtime.GOOS == "darwin" {
 		env = append(env, "TMPDIR="+s.Home+"/tmp")
 	}
-	if !s.Network {
-		env = append(env, "GOPROXY=off", "npm_config_offline=true", "CARGO_NET_OFFLINE=true")
+	return append(env, s.Env...)
+}
+
+// inherit returns NAME=value for each of these variables that is set.
+func inherit(names ...string) []string {
+	var env []string
+	for _, name := range names {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
 	}
 	return env
 }
 
-type access int
-
-const (
-	hidden access = iota
-	readOnly
-	writable
-)
-
-type rule struct {
-	path   string
-	access access
-}
-
-// rules puts a folder before what is inside it, since in both sandboxes a later rule overrides an earlier one.
-func (s Spec) rules(system []string) []rule {
-	var rules []rule
-	add := func(access access, paths ...string) {
-		for _, path := range paths {
-			if _, err := os.Stat(path); err == nil && path != "/" {
-				rules = append(rules, rule{path, access})
-			}
-		}
+// MakeHome creates a private home at dir, with a git identity. It must be called before any command has run there.
+func MakeHome(dir, handle string) error {
+	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o700); err != nil {
+		return err
 	}
-	add(readOnly, slices.Concat(system, s.Read)...)
-	add(hidden, s.Hide...)
-	add(writable, append([]string{s.Home}, s.Write...)...)
-	slices.SortFunc(rules, func(a, b rule) int { return cmp.Or(strings.Compare(a.path, b.path), cmp.Compare(a.access, b.access)) })
-	var needed []rule
-	for _, rule := range rules {
-		if rule.access != readOnly || accessTo(needed, rule.path) != readOnly {
-			needed = append(needed, rule)
-		}
-	}
-	return slices.Compact(needed)
-}
-
-func accessTo(rules []rule, path string) access {
-	for _, rule := range slices.Backward(rules) {
-		if Within(rule.path, path) {
-			return rule.access
-		}
-	}
-	return hidden
-}
-
-// Allows judges a real path by the spec's own lists, for what acts outside the sandbox.
-func (s Spec) Allows(path string, write bool) bool {
-	access := accessTo(s.rules(nil), path)
-	return access == writable || (access == readOnly && !write)
-}
-
-// Within tells whether path is dir or lies under it. Both must be clean.
-func Within(dir, path string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+	identity := fmt.Sprintf("[user]\n\tname = %s\n\temail = %[1]s@users.noreply.github.com\n", handle)
+	return os.WriteFile(filepath.Join(dir, ".gitconfig"), []byte(identity), 0o600)
 }

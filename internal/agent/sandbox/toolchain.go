@@ -1,8 +1,7 @@
 package sandbox
 
 import (
-	"context"
-	"fmt"
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,95 +9,131 @@ import (
 	"strings"
 )
 
-// fromHome is what a command sees of the owner's home: installed toolchains and downloaded
-// packages, and none of the credentials that their managers keep beside them.
-var fromHome = []string{
-	".cargo/bin", ".cargo/registry", ".rustup", ".npm/_cacache", ".nvm/versions", ".bun/bin", ".pyenv/versions", ".pyenv/version",
-	".pyenv/libexec", ".rbenv/versions", ".rbenv/version", ".rbenv/libexec", ".asdf/installs", ".local/share/mise/installs",
-	".local/share/uv/python", ".sdkman/candidates", ".m2/repository",
+// toolchains is what a command needs to run the owner's compilers and interpreters.
+type toolchains struct {
+	paths []string
+	env   []string
+
+	owner   string   // the owner's home
+	private []string // folders that no toolchain may bring with it
 }
 
-// compilers are the programs whose whole installation is needed, wherever it is.
-var compilers = []string{"go", "node", "python3", "ruby", "java", "mvn", "gradle", "rustc", "cc", "clang", "git", "php", "perl", "swift"}
+// findToolchains looks along the owner's PATH, and where version managers keep their installations.
+func findToolchains(private []string) toolchains {
+	owner, _ := os.UserHomeDir() // Without one, the paths stay relative and are left out.
+	t := toolchains{owner: owner, private: private, env: inherit(toolchainSettings...)}
 
-type toolchains struct{ paths, env []string }
-
-// findToolchains looks along the owner's PATH. It opens no folder that holds one of the private ones.
-func findToolchains(ctx context.Context, private []string) (found toolchains) {
-	add := func(path string) {
-		if filepath.IsAbs(path) && !slices.ContainsFunc(private, func(dir string) bool { return Within(path, dir) }) {
-			found.paths = append(found.paths, filepath.Clean(path))
+	for _, manager := range managers {
+		t.addManager(manager)
+	}
+	for _, name := range installationVariables {
+		if dir := os.Getenv(name); dir != "" {
+			t.addInstallation(dir)
+			t.env = append(t.env, name+"="+dir)
 		}
 	}
-	owner, _ := os.UserHomeDir() // without one, the paths stay relative and are left out
-	for _, name := range fromHome {
-		add(filepath.Join(owner, name))
-	}
-	// The bin and lib of a home or a project hold the owner's own code, and often keys. A program
-	// there is opened alone, and one that is linked from there is found by its own folder.
-	personal := append([]string{owner, filepath.Join(owner, ".local")}, private...)
-	isPersonal := func(program string) bool { return slices.Contains(personal, filepath.Dir(filepath.Dir(program))) }
-	search := []string{os.Getenv("PATH")}
-	for _, name := range compilers {
+
+	search := os.Getenv("PATH")
+	for _, name := range programs {
 		path, err := exec.LookPath(name)
-		if err != nil || inSystem(path) {
+		if err != nil {
 			continue
 		}
-		if !isPersonal(path) {
-			add(filepath.Dir(path))
-		}
-		program, err := filepath.EvalSymlinks(path)
-		if err != nil || inSystem(program) {
-			continue
-		}
-		if add(program); isPersonal(program) {
-			continue
-		}
-		for _, part := range []string{"bin", "lib", "lib64", "libexec", "include", "share", "conf", "pyvenv.cfg"} {
-			add(filepath.Join(program, "..", "..", part))
-		}
-		if isPersonal(path) {
-			search = slices.Insert(search, 0, filepath.Dir(program))
-		}
-	}
-	found.env = append(found.env, "PATH="+strings.Join(search, ":"))
+		target := t.addProgram(path)
 
-	ask := exec.CommandContext(ctx, "go", "env", "GOROOT", "GOMODCACHE")
-	ask.Dir, ask.Env = "/", append(os.Environ(), "GOTOOLCHAIN=local")
-	if out, err := ask.Output(); err == nil {
-		root, modules, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
-		add(root)
-		if _, err := os.Stat(modules); err == nil {
-			add(modules)
-			found.env = append(found.env, "GOMODCACHE="+modules)
+		// The link itself is not opened in a personal folder, so the program must be found where it really is.
+		if t.isPersonal(installationOf(path)) && !t.isPersonal(installationOf(target)) {
+			search = filepath.Dir(target) + ":" + search
 		}
 	}
-	return found
+	t.env = append(t.env, "PATH="+search)
+	return t
 }
 
-func inSystem(program string) bool {
-	return slices.Contains([]string{"/usr/bin", "/bin"}, filepath.Dir(program))
+func (t *toolchains) addManager(m manager) {
+	root := cmp.Or(os.Getenv(m.variable), filepath.Join(t.owner, m.usual))
+	if !exists(root) {
+		return
+	}
+	t.addParts(root, m.parts)
+	if m.needsVariable {
+		t.env = append(t.env, m.variable+"="+root)
+	}
 }
 
-// MakeHome creates a private home at dir, with a git identity and links to the owner's caches.
-// It must be called before any command has run there.
-func MakeHome(dir, handle string) error {
-	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o700); err != nil {
-		return err
+// addProgram opens the installation behind each link from path to the program, and returns the program. A virtual
+// environment and the system's alternatives are such links.
+func (t *toolchains) addProgram(path string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		if filepath.Base(filepath.Dir(path)) == "shims" {
+			t.addParts(installationOf(path), shimParts)
+		} else {
+			t.addInstallation(installationOf(path))
+		}
+
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			dir, _ := filepath.EvalSymlinks(filepath.Dir(path)) // It was just read through.
+			target = filepath.Join(dir, target)
+		}
+		if !t.isPersonal(installationOf(path)) && !isSystem(installationOf(path)) {
+			t.add(filepath.Dir(path))
+		}
+		path = target
 	}
-	owner, _ := os.UserHomeDir() // without one there is nothing to link
-	for _, name := range fromHome {
-		target, link := filepath.Join(owner, name), filepath.Join(dir, name)
-		if _, err := os.Stat(target); err != nil || owner == "" {
+	if !isSystem(installationOf(path)) {
+		t.add(path)
+	}
+	return path
+}
+
+func (t *toolchains) addInstallation(dir string) {
+	if t.isPersonal(dir) || isSystem(dir) {
+		return
+	}
+	t.addParts(dir, installationParts)
+	if exists(filepath.Join(dir, "pkg", "tool")) {
+		t.addParts(dir, goParts)
+	}
+}
+
+func (t *toolchains) addParts(dir string, patterns []string) {
+	for _, pattern := range patterns {
+		if !strings.Contains(pattern, "*") {
+			t.add(filepath.Join(dir, pattern))
 			continue
 		}
-		if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
-			return err
-		}
-		if err := os.Symlink(target, link); err != nil {
-			return err
+		matches, _ := filepath.Glob(filepath.Join(dir, pattern)) // A folder with an odd name matches nothing.
+		for _, path := range matches {
+			t.add(path)
 		}
 	}
-	identity := fmt.Sprintf("[user]\n\tname = %s\n\temail = %[1]s@users.noreply.github.com\n", handle)
-	return os.WriteFile(filepath.Join(dir, ".gitconfig"), []byte(identity), 0o600)
 }
+
+// add opens a path under its own name and its real one, unless it holds a private folder.
+func (t *toolchains) add(path string) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || !filepath.IsAbs(path) {
+		return
+	}
+	if slices.ContainsFunc(t.private, func(dir string) bool { return Within(resolved, dir) }) {
+		return
+	}
+	t.paths = append(t.paths, filepath.Clean(path), resolved)
+}
+
+// isPersonal tells whether the bin and lib of a folder hold the owner's own code, and often keys. A program there
+// is opened alone.
+func (t *toolchains) isPersonal(dir string) bool {
+	return dir == t.owner || dir == filepath.Join(t.owner, ".local") || slices.Contains(t.private, dir)
+}
+
+// isSystem tells whether the sandbox has its own rules for a folder.
+func isSystem(dir string) bool { return dir == "/" || dir == "/usr" || dir == "/etc" }
+
+// installationOf returns the folder above a program's bin.
+func installationOf(program string) string { return filepath.Dir(filepath.Dir(program)) }

@@ -24,7 +24,7 @@ func TestAToolchainBringsNoneOfTheOwnersFilesBesideIt(t *testing.T) {
 	t.Setenv("PATH", path)
 
 	spec := Spec{Hide: []string{owner, owner + "/project"}}
-	tools := findToolchains(t.Context(), spec.Hide)
+	tools := findToolchains(spec.Hide)
 	spec.Read = tools.paths
 	for _, name := range toolchain {
 		assert.True(t, spec.Allows(owner+name, false), name)
