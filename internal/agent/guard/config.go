@@ -37,7 +37,7 @@ func (g Guard) config() (config Config, err error) {
 			if !filepath.IsAbs(opened) {
 				return Config{}, fmt.Errorf("%s: the path %q must start with / or ~/", g.ConfigPath(), opened)
 			}
-			if paths[i], err = RealPath(opened); err != nil {
+			if paths[i], err = sandbox.RealPath(opened); err != nil {
 				return Config{}, fmt.Errorf("%s: %w", g.ConfigPath(), err)
 			}
 		}
@@ -59,7 +59,7 @@ func (g Guard) reach(task *taskstore.Task, config Config) (sandbox.Spec, error) 
 		if private == "" {
 			continue
 		}
-		resolved, err := RealPath(private)
+		resolved, err := sandbox.RealPath(private)
 		if err != nil {
 			return sandbox.Spec{}, err
 		}

@@ -82,7 +82,7 @@ func (g Guard) TrySandbox(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(outside)
-	inside, err := RealPath(filepath.Join(outside, "home"))
+	inside, err := sandbox.RealPath(filepath.Join(outside, "home"))
 	if err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func (c fileCall) checkPath(path string, write bool) error {
 }
 
 func (c fileCall) checkReading(path string, write bool) error {
-	resolved, err := RealPath(path)
+	resolved, err := sandbox.RealPath(path)
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func (c fileCall) checkTree() error {
 		case !sandbox.Within(own, path) && (strings.EqualFold(entry.Name(), ".git") || strings.EqualFold(entry.Name(), "HEAD")):
 			return fmt.Errorf("%s may belong to another git repository: use the shell", path)
 		case entry.Type()&fs.ModeSymlink != 0:
-			if target, err := RealPath(path); err != nil || !sandbox.Within(c.task.Worktree, target) || sandbox.Within(own, target) {
+			if target, err := sandbox.RealPath(path); err != nil || !sandbox.Within(c.task.Worktree, target) || sandbox.Within(own, target) {
 				return fmt.Errorf("the symlink %s leads out of the task's files: delete it, or use the shell", path)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/sandbox"
 )
 
 // document is a settings file that is edited in place, so that its order, spacing and comments stay.
@@ -60,7 +61,7 @@ func replace(path string, text []byte) (changed bool, err error) {
 		return true, os.Remove(path)
 	}
 	if path, err = filepath.Abs(path); err == nil {
-		path, err = guard.RealPath(path)
+		path, err = sandbox.RealPath(path)
 	}
 	if err != nil {
 		return false, err

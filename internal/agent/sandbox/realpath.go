@@ -1,4 +1,4 @@
-package guard
+package sandbox
 
 import (
 	"errors"
