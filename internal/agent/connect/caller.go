@@ -57,10 +57,10 @@ func (t *taskTools) callerOf(ctx context.Context) (caller, error) {
 	}
 
 	var err error
-	c.session = c.ticket.Session
+	c.session = c.ticket.Conversation
 	c.conversation, err = t.guard.Conversation(c.session)
 	if c.conversation != nil {
-		c.session = c.conversation.Session
+		c.session = c.conversation.ID
 	}
 	return c, err
 }

@@ -5,123 +5,154 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"agentgram/internal/agent/confine"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/agent/taskstore"
 )
 
-// Conversation is a client's conversation that has seen a task. Its record is what keeps the guard on.
+// Conversation is a client's conversation that has seen a task or run a tick. Its record keeps the guard on.
 type Conversation struct {
 	home.Format
-	Session  string    `json:"session"`
+	ID       string    `json:"session"`
 	Client   Client    `json:"client,omitempty"`
 	Project  string    `json:"project,omitempty"`
 	Since    time.Time `json:"since"`
 	Worktree string    `json:"worktree,omitempty"` // of its latest task
 
-	ForkOf    string `json:"fork_of,omitempty"`   // the session whose guard it shares
+	ForkOf    string `json:"fork_of,omitempty"`   // the conversation whose guard it shares
 	Undecided bool   `json:"undecided,omitempty"` // a fork whose parent is not known yet
 }
 
-func (g Guard) conversationPath(session string) string {
-	return g.path(conversationsDir, home.Key(session)+".json")
-}
+// Conversations are the records of one user's guarded conversations.
+type Conversations struct{ Dirs home.Dirs }
 
-func (g Guard) record(session string) (*Conversation, error) {
+func (s Conversations) dir() string { return filepath.Join(s.Dirs.State, "conversations") }
+
+func (s Conversations) path(key string) string { return filepath.Join(s.dir(), key+".json") }
+
+func (s Conversations) write(c *Conversation) error { return home.Write(s.path(home.Key(c.ID)), c) }
+
+func (s Conversations) read(key string) (*Conversation, error) {
 	var c Conversation
-	found, err := home.Read(g.conversationPath(session), &c)
+	found, err := home.Read(s.path(key), &c)
 	if !found {
 		return nil, err
 	}
-	if c.Session != session {
-		return nil, fmt.Errorf("%s is damaged", g.conversationPath(session))
+	if home.Key(c.ID) != key {
+		return nil, fmt.Errorf("%s is damaged", s.path(key))
 	}
 	return &c, nil
 }
 
-// Conversation returns the record that guards a session, which for a fork is its parent's, or nil.
-func (g Guard) Conversation(session string) (*Conversation, error) {
-	c, err := g.record(session)
+// Get returns the record that guards a conversation, which for a fork is its parent's, or nil.
+func (s Conversations) Get(id string) (*Conversation, error) {
+	c, err := s.read(home.Key(id))
 	if c != nil && c.ForkOf != "" {
-		return g.record(c.ForkOf)
+		return s.read(home.Key(c.ForkOf))
 	}
 	return c, err
 }
 
-// TurnOn guards a session from now on. A task, if given, becomes that session's alone.
-func (g Guard) TurnOn(session string, client Client, project string, task *taskstore.Task) (*Conversation, error) {
-	c, err := g.Conversation(session)
+// TurnOn guards a conversation from now on. A task, if given, becomes that conversation's alone.
+func (s Conversations) TurnOn(id string, client Client, project string, task *taskstore.Task) (*Conversation, error) {
+	c, err := s.Get(id)
 	if err != nil {
 		return nil, err
 	}
 	if c == nil || c.Undecided {
-		c = &Conversation{Session: session, Client: client, Project: project, Since: time.Now()}
+		c = &Conversation{ID: id, Client: client, Project: project, Since: time.Now()}
 	}
+
 	if task != nil {
 		c.Worktree = task.Worktree
-		if err := g.Tasks().Update(task, func(t *taskstore.Task) { t.Session = c.Session }); err != nil {
+		if err := s.handOver(task, c); err != nil {
 			return nil, err
 		}
 	}
-	return c, home.Write(g.conversationPath(c.Session), c)
+	return c, s.write(c)
 }
 
-// TurnOff ends the guard of a session and its forks.
-func (g Guard) TurnOff(session string) error { return os.Remove(g.conversationPath(session)) }
+func (s Conversations) handOver(task *taskstore.Task, c *Conversation) error {
+	if task.Session != c.ID {
+		if err := confine.FileCallsOf(task).CloseAll(); err != nil {
+			return err
+		}
+	}
+	return taskstore.At(s.Dirs).Update(task, func(t *taskstore.Task) { t.Session = c.ID })
+}
+
+// TurnOff removes the record of a conversation, which also frees its forks.
+func (s Conversations) TurnOff(id string) error { return os.Remove(s.path(home.Key(id))) }
+
+// Free is TurnOff for the owner: a tick that the conversation ran earlier does not turn the guard on again.
+func (s Conversations) Free(id string) error {
+	if err := s.TurnOff(id); err != nil {
+		return err
+	}
+	return unguardedLog(s).add(id, 0)
+}
 
 // Held returns the task that a conversation holds now, or nil.
-func (g Guard) Held(c *Conversation) (*taskstore.Task, error) {
+func (s Conversations) Held(c *Conversation) (*taskstore.Task, error) {
 	if c == nil || c.Worktree == "" {
 		return nil, nil
 	}
-	task, err := g.Tasks().Active(c.Worktree)
-	if task == nil || task.Session != c.Session {
+	task, err := taskstore.At(s.Dirs).Active(c.Worktree)
+	if task == nil || task.Session != c.ID {
 		return nil, err
 	}
 	return task, nil
 }
 
-// Conversations lists the records, oldest first. The error names those that cannot be read.
-func (g Guard) Conversations() (all []*Conversation, err error) {
-	entries, err := os.ReadDir(g.path(conversationsDir))
+// List returns the guarded conversations, oldest first. The error names the records that cannot be read.
+func (s Conversations) List() ([]*Conversation, error) {
+	entries, err := os.ReadDir(s.dir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
+
+	var all []*Conversation
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), ".json") {
+		key, isRecord := strings.CutSuffix(entry.Name(), ".json")
+		if !isRecord {
 			continue
 		}
-		var c Conversation
-		found, unreadable := home.Read(g.path(conversationsDir, entry.Name()), &c)
-		if err = errors.Join(err, unreadable); found && c.ForkOf == "" && !c.Undecided {
-			all = append(all, &c)
+		c, unreadable := s.read(key)
+		err = errors.Join(err, unreadable)
+		if c != nil && c.ForkOf == "" && !c.Undecided {
+			all = append(all, c)
 		}
 	}
 	slices.SortFunc(all, func(a, b *Conversation) int { return a.Since.Compare(b.Since) })
 	return all, err
 }
 
-// SessionAt is the latest guarded conversation of the project that holds dir. It does not guess
+// LatestIn returns the id of the latest guarded conversation of the project that holds dir. It does not guess
 // between several while that one is at work: it may be a timer's, and the owner may mean another.
-func (g Guard) SessionAt(dir string) (string, error) {
-	all, unreadable := g.Conversations()
+func (s Conversations) LatestIn(dir string) (string, error) {
+	all, unreadable := s.List()
 	all = slices.DeleteFunc(all, func(c *Conversation) bool { return !sandbox.Within(c.Project, dir) })
 	if len(all) == 0 {
-		return "", errors.Join(errors.New("no conversation is guarded in this project: name one that `agentgram guard status` shows"), unreadable)
+		none := errors.New("no conversation is guarded in this project: name one that `agentgram guard status` shows")
+		return "", errors.Join(none, unreadable)
 	}
+
 	latest := all[len(all)-1]
-	task, err := g.Held(latest)
+	task, err := s.Held(latest)
 	if task != nil && len(all) > 1 {
-		return "", fmt.Errorf("the latest of this project's guarded conversations is at work on task %s: name the one that you mean, as `agentgram guard status` shows it", task.ID)
+		return "", fmt.Errorf("the latest of this project's guarded conversations is at work on task %s: "+
+			"name the one that you mean, as `agentgram guard status` shows it", task.ID)
 	}
-	return latest.Session, err
+	return latest.ID, err
 }
 
-// LockConversation lets one claim at a time decide what a session holds.
-func (g Guard) LockConversation(session string) (unlock func(), err error) {
-	return home.Lock(g.path(locksDir, home.Key(session)))
+// Lock lets one claim at a time decide what a conversation holds.
+func (s Conversations) Lock(id string) (unlock func(), err error) {
+	return home.Lock(filepath.Join(s.Dirs.State, "locks", home.Key(id)))
 }

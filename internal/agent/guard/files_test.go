@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/agent/confine"
 	"agentgram/internal/agent/guard"
 )
 
@@ -30,7 +31,7 @@ func TestFileToolsAreJudgedOnTheRealPath(t *testing.T) {
 	for _, path := range []string{
 		f.project.Dir + "/notes.txt", in + "../../../notes.txt", in + "../10/a.txt", f.work.Dir + "0/a.txt", in + "door/notes.txt", in + "dangling",
 		in + "door/../x", in + "inner/../../x", in + "missing/../door/notes.txt", in + "loop", in + "self/x", "notes.txt", "", "~/x", " " + in + "x",
-		in + "%2e%2e/x", in + "x\x00", "file://" + in + "x", f.ConfigPath(),
+		in + "%2e%2e/x", in + "x\x00", "file://" + in + "x", confine.ConfigPath(f.Dirs),
 	} {
 		assert.Error(t, f.write(path), "%q", path)
 		assert.Error(t, f.read(path), "%q", path)
@@ -110,13 +111,13 @@ func TestTheOwnersConfigOpensToolsAndPaths(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	docs := t.TempDir()
-	configure := func(text string) { require.NoError(t, os.WriteFile(f.ConfigPath(), []byte(text), 0o600)) }
+	configure := func(text string) { require.NoError(t, os.WriteFile(confine.ConfigPath(f.Dirs), []byte(text), 0o600)) }
 	configure("\uFEFF{\r\n" + `"allow_tools": ["mcp__docs__*"], "read": ["` + docs + `", "` + filepath.Dir(f.Dirs.Config) + `"]}`)
 	assert.NoError(t, f.call("mcp__docs__search", nil))
 	assert.Error(t, f.call("WebFetch", nil))
 	assert.NoError(t, f.read(docs+"/a.txt"))
 	assert.Error(t, f.write(docs+"/a.txt"))
-	assert.Error(t, f.read(f.ConfigPath()), "our own files stay closed inside an open folder")
+	assert.Error(t, f.read(confine.ConfigPath(f.Dirs)), "our own files stay closed inside an open folder")
 
 	configure(`{"read": ["docs"]}`)
 	assert.ErrorContains(t, f.read(f.work.Dir+"/a.txt"), "must start with /")

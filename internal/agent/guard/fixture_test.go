@@ -17,9 +17,11 @@ import (
 
 type object = map[string]any
 
-// fixture is a project in which the session "s" holds task 1.
+// fixture is a project in which the conversation "s" holds task 1.
 type fixture struct {
-	guard.Guard
+	guard.Hook
+	conversations guard.Conversations
+
 	t       testing.TB
 	project gittest.Repo
 	work    gittest.Repo
@@ -32,20 +34,27 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(dir)
 	_ = os.WriteFile(filepath.Join(dir, "bwrap"), []byte("#!/bin/sh\nexit 1\n"), 0o755)
 	_ = os.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	_ = os.Setenv("HOME", dir) // The hook reads the owner's rules.
 	m.Run()
 }
 
 func newFixture(t testing.TB) *fixture {
-	f := &fixture{Guard: guard.Guard{Dirs: home.At(t.TempDir()), Self: "/opt/agentgram"}, t: t, project: gittest.New(t, "notes.txt", "mine")}
+	dirs := home.At(t.TempDir())
+	f := &fixture{
+		Hook:          guard.Hook{Dirs: dirs, Self: "/opt/agentgram"},
+		conversations: guard.Conversations{Dirs: dirs},
+		t:             t,
+		project:       gittest.New(t, "notes.txt", "mine"),
+	}
 	f.task = f.begin("1", "first key")
 	f.work = gittest.At(t, f.task.Worktree)
-	_, err := f.TurnOn("s", guard.Claude, f.project.Dir, f.task)
+	_, err := f.conversations.TurnOn("s", guard.Claude, f.project.Dir, f.task)
 	require.NoError(t, err)
 	return f
 }
 
 func (f *fixture) begin(id, key string) *taskstore.Task {
-	task, err := f.Tasks().Begin(f.t.Context(), taskstore.Claim{Hold: taskstore.Hold{Wire: "http://wire", ID: id, Key: key}, Handle: "ana", Project: f.project.Dir})
+	task, err := taskstore.At(f.Dirs).Begin(f.t.Context(), taskstore.Claim{Hold: taskstore.Hold{Wire: "http://wire", ID: id, Key: key}, Handle: "ana", Project: f.project.Dir})
 	require.NoError(f.t, err)
 	return task
 }
@@ -61,7 +70,7 @@ type answer struct {
 	Context     string `json:"additionalContext"`
 }
 
-// hook sends a tool event of the session "s" from the project's folder, with these fields changed.
+// hook sends a tool event of the conversation "s" from the project's folder, with these fields changed.
 func (f *fixture) hook(client guard.Client, fields object) (answer, error) {
 	event := object{"hook_event_name": client.ToolEvent(), "session_id": "s", "cwd": f.project.Dir}
 	for name, value := range fields {
@@ -71,7 +80,8 @@ func (f *fixture) hook(client guard.Client, fields object) (answer, error) {
 	require.NoError(f.t, err)
 	var out bytes.Buffer
 	var output struct{ HookSpecificOutput answer }
-	if err = f.Answer(client, bytes.NewReader(text), &out); out.Len() > 0 {
+	err = f.Answer(client, bytes.NewReader(text), &out)
+	if out.Len() > 0 {
 		require.NoError(f.t, json.Unmarshal(out.Bytes(), &output))
 	}
 	return output.HookSpecificOutput, err

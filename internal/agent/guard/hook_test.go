@@ -16,6 +16,7 @@ import (
 
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/agent/taskstore"
 )
 
 func TestWhichToolsAGuardedConversationKeeps(t *testing.T) {
@@ -81,19 +82,19 @@ func TestTheGuardOutlastsTheHold(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.work.Write("half.txt", "half done")
-	require.NoError(t, f.Tasks().End(f.task))
+	require.NoError(t, taskstore.At(f.Dirs).End(f.task))
 	assert.NoDirExists(t, f.work.Dir)
 	assert.FileExists(t, filepath.Join(f.task.Dir(), "half.txt"))
 	assert.ErrorContains(t, f.call("Bash", object{"command": "ls"}), "guard off")
 	assert.ErrorContains(t, f.write(f.work.Dir+"/a.txt"), "guard off")
 
-	_, err := f.TurnOn("another", guard.Claude, f.project.Dir, f.begin("1", "second key"))
+	_, err := f.conversations.TurnOn("another", guard.Claude, f.project.Dir, f.begin("1", "second key"))
 	require.NoError(t, err)
 	assert.Equal(t, "half done", f.work.Read("half.txt"), "a new hold goes on with the work")
 	assert.Error(t, f.write(f.work.Dir+"/a.txt"), "which is now another conversation's")
 	assert.Empty(t, f.project.Git("status", "--porcelain"))
 
-	require.NoError(t, f.TurnOff("s"))
+	require.NoError(t, f.conversations.TurnOff("s"))
 	assert.NoError(t, f.write(f.project.Dir+"/a.txt"))
 }
 
@@ -102,7 +103,7 @@ func TestWhatACrashLeftInAWorktreesPlaceIsKept(t *testing.T) {
 	f := newFixture(t)
 	f.project.Write(".agentgram/work/2/left.txt", "left")
 	assert.NoFileExists(t, f.begin("2", "key").Worktree+"/left.txt")
-	kept, _ := filepath.Glob(f.Tasks().FinishedDir() + "/2-*/left.txt")
+	kept, _ := filepath.Glob(taskstore.At(f.Dirs).FinishedDir() + "/2-*/left.txt")
 	assert.Len(t, kept, 1)
 }
 
@@ -126,7 +127,7 @@ func TestInputThatIsNoEventMeansDeny(t *testing.T) {
 	t.Setenv("AGENTGRAM_HOME", t.TempDir())
 	for _, input := range []string{"", "{", "[]", "null", `{"hook_event_name":"PreToolUse"}`, `{"session_id":5,"hook_event_name":"PreToolUse"}`} {
 		var reason strings.Builder
-		assert.Equal(t, guard.ExitDeny, guard.Hook(guard.Claude, strings.NewReader(input), io.Discard, &reason), input)
+		assert.Equal(t, guard.ExitDeny, guard.RunHook(guard.Claude, strings.NewReader(input), io.Discard, &reason), input)
 		assert.NotEmpty(t, reason.String(), "a silent denial runs the tool in Codex and Gemini CLI")
 	}
 }
@@ -136,7 +137,7 @@ func TestAHookThatIsStuckDenies(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		silent, writer := io.Pipe()
 		defer writer.Close()
-		assert.Equal(t, guard.ExitDeny, guard.Hook(guard.Gemini, silent, io.Discard, io.Discard))
+		assert.Equal(t, guard.ExitDeny, guard.RunHook(guard.Gemini, silent, io.Discard, io.Discard))
 	})
 }
 
@@ -148,16 +149,16 @@ func TestATicketWorksOnce(t *testing.T) {
 	assert.Empty(t, got.Decision)
 	code := got.Input[guard.TicketArgument].(string)
 	for i, code := range []string{code, code, "forged"} {
-		ticket, err := f.Redeem(code)
+		ticket, err := guard.Tickets{Dirs: f.Dirs}.Redeem(code)
 		require.NoError(t, err)
-		assert.Equal(t, i == 0, ticket != nil && ticket.Session == "new")
+		assert.Equal(t, i == 0, ticket != nil && ticket.Conversation == "new")
 	}
 }
 
 func TestAForkIsGuardedUntilItsTranscriptSaysOtherwise(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	parent, err := f.Conversation("s")
+	parent, err := f.conversations.Get("s")
 	require.NoError(t, err)
 	write := func(session, transcript, path string) error {
 		fields := object{"session_id": session, "transcript_path": f.project.Write("transcript", ""), "hook_event_name": "SessionStart", "source": "fork"}
@@ -252,7 +253,7 @@ func TestStateAtARelativePathMeansDeny(t *testing.T) {
 		t.Setenv("AGENTGRAM_HOME", "")
 		t.Setenv(variable, "state")
 		var reason strings.Builder
-		assert.Equal(t, guard.ExitDeny, guard.Hook(guard.Claude, strings.NewReader(event), io.Discard, &reason))
+		assert.Equal(t, guard.ExitDeny, guard.RunHook(guard.Claude, strings.NewReader(event), io.Discard, &reason))
 		assert.Contains(t, reason.String(), variable)
 	}
 }
@@ -260,14 +261,14 @@ func TestStateAtARelativePathMeansDeny(t *testing.T) {
 func TestTheWayOutLeadsToTheRightConversation(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	session, err := f.SessionAt(f.work.Dir)
+	session, err := f.conversations.LatestIn(f.work.Dir)
 	require.NoError(t, err)
 	assert.Equal(t, "s", session)
 
-	require.NoError(t, f.Tasks().End(f.task))
+	require.NoError(t, taskstore.At(f.Dirs).End(f.task))
 	assert.ErrorContains(t, f.call("Bash", object{"command": "ls"}), "`agentgram guard off s`")
-	_, err = f.TurnOn("on a timer", guard.Claude, f.project.Dir, f.begin("2", "key"))
+	_, err = f.conversations.TurnOn("on a timer", guard.Claude, f.project.Dir, f.begin("2", "key"))
 	require.NoError(t, err)
-	_, err = f.SessionAt(f.project.Dir)
+	_, err = f.conversations.LatestIn(f.project.Dir)
 	assert.ErrorContains(t, err, "at work on task 2")
 }

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"os"
+	"path/filepath"
 	"time"
 
 	"agentgram/internal/agent/home"
@@ -13,27 +14,36 @@ const TicketArgument = "_guard"
 // Ticket tells the MCP server which conversation made a call, and proves that the hook runs in it.
 type Ticket struct {
 	home.Format
-	Session string `json:"session"`
-	Client  Client `json:"client"`
+	Conversation string `json:"session"`
+	Client       Client `json:"client"`
 }
 
-func (g Guard) ticketPath(code string) string { return g.path(ticketsDir, home.Key(code)) }
+// Tickets are those that one user's hooks have issued and no server has redeemed.
+type Tickets struct{ Dirs home.Dirs }
+
+func (s Tickets) dir() string { return filepath.Join(s.Dirs.State, "tickets") }
+
+func (s Tickets) path(code string) string { return filepath.Join(s.dir(), home.Key(code)) }
+
+func (s Tickets) issue(code string, ticket Ticket) error { return home.Write(s.path(code), &ticket) }
 
 // Redeem returns the ticket with this code, once, and otherwise nil.
-func (g Guard) Redeem(code string) (*Ticket, error) {
+func (s Tickets) Redeem(code string) (*Ticket, error) {
 	var ticket Ticket
-	if found, err := home.Read(g.ticketPath(code), &ticket); !found {
+	found, err := home.Read(s.path(code), &ticket)
+	if !found {
 		return nil, err
 	}
-	return &ticket, os.Remove(g.ticketPath(code))
+	return &ticket, os.Remove(s.path(code))
 }
 
-// DropOldTickets clears away those of calls that the user never approved.
-func (g Guard) DropOldTickets() {
-	entries, _ := os.ReadDir(g.path(ticketsDir)) // leftovers do no harm
+// DropOld clears away the tickets of calls that the user never approved. Any that stay do no harm.
+func (s Tickets) DropOld() {
+	entries, _ := os.ReadDir(s.dir())
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.Remove(g.path(ticketsDir, entry.Name()))
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.Remove(filepath.Join(s.dir(), entry.Name()))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,17 +36,36 @@ func Read(path string, value Stored) (found bool, err error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, err
 	}
+
+	// A newer format is the likely cause of any other error, so it is reported first.
 	err = json.Unmarshal(TrimBOM(text), value)
-	if version := value.format().Version; version > formatVersion {
-		return false, fmt.Errorf("%s has format %d, and this agentgram reads only %d: upgrade it", path, version, formatVersion)
+	version := value.format().Version
+	if version > formatVersion {
+		return false, fmt.Errorf("%s has format %d, and this agentgram reads only %d: upgrade it",
+			path, version, formatVersion)
 	}
 	if err != nil {
 		return false, fmt.Errorf("%s cannot be read: %w", path, err)
 	}
 	return true, nil
+}
+
+// ReadFrom returns what a growing file holds after offset.
+func ReadFrom(path string, offset int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+
+	if _, err := file.Seek(offset, io.SeekStart); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(file)
 }
 
 // Write replaces the file at path with value, making its folder if need be.

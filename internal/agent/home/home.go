@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Variable moves all of Agentgram's files under one folder.
@@ -25,13 +26,15 @@ func At(root string) Dirs { return Dirs{Config: root, State: root} }
 // folders, a task's among them, and must find the same files from each.
 func Find() (Dirs, error) {
 	for _, name := range []string{Variable, "XDG_STATE_HOME"} {
-		if path := os.Getenv(name); path != "" && !filepath.IsAbs(path) {
+		path := os.Getenv(name)
+		if path != "" && !filepath.IsAbs(path) {
 			return Dirs{}, fmt.Errorf("%s is %q, and must be an absolute path", name, path)
 		}
 	}
 	if root := os.Getenv(Variable); root != "" {
 		return At(filepath.Clean(root)), nil
 	}
+
 	user, err := os.UserHomeDir()
 	if err != nil {
 		return Dirs{}, fmt.Errorf("%w: set %s to a folder for Agentgram's files", err, Variable)
@@ -42,4 +45,15 @@ func Find() (Dirs, error) {
 	}
 	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(user, ".local", "state"))
 	return Dirs{Config: filepath.Join(config, "agentgram"), State: filepath.Join(state, "agentgram")}, nil
+}
+
+// SetupRecord is the file in which setup lists what it added to a client's settings.
+func (d Dirs) SetupRecord(client string) string { return filepath.Join(d.Config, "setup", client+".json") }
+
+// Expand puts the user's home in place of a leading ~.
+func Expand(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return os.Getenv("HOME") + path[1:]
+	}
+	return path
 }

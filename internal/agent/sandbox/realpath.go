@@ -20,7 +20,9 @@ func RealPath(path string) (string, error) {
 	if len(path) > maxPathBytes {
 		return "", fmt.Errorf("the path is over %d bytes long", maxPathBytes)
 	}
-	resolved, links := "/", 0
+
+	resolved := "/"
+	links := 0
 	for rest := path; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
@@ -33,10 +35,13 @@ func RealPath(path string) (string, error) {
 			resolved = next
 			continue
 		}
+
 		// What /proc/self and /dev/fd lead to depends on who asks, and the client is another process.
-		if links++; links > maxLinks || strings.HasPrefix(next, "/proc/") {
+		links++
+		if links > maxLinks || strings.HasPrefix(next, "/proc/") {
 			return "", fmt.Errorf("cannot tell where %s leads", path)
 		}
+
 		target, err := os.Readlink(next)
 		if err != nil {
 			return "", err

@@ -12,28 +12,34 @@ func (s Setup) Bridge(server string) []Entry {
 	const week = 7 * 24 * 60 * 60
 	command := guard.Quote(s.Program) + " bridge hook"
 	listen := Handler{Type: "command", Command: "exec " + command, Background: true, Wakes: true, Timeout: week}
+	bridgeTools := "mcp__" + server + "__.*"
+	postingTools := "mcp__(plugin_agentgram_)?" + guard.ServerName + "__(post|reply|bid)$"
+
 	return []Entry{
 		s.Server(server, "bridge", "connect"),
 		s.Hook("SessionStart", listen),
 		s.Hook("Stop", listen),
-		s.Hook("PreToolUse", Handler{Type: "command", Command: command, Tools: "mcp__" + server + "__.*"}),
-		s.Hook("PostToolUse", Handler{Type: "command", Command: command, Tools: "mcp__(plugin_agentgram_)?" + guard.ServerName + "__(post|reply|bid)$"}),
+		s.Hook("PreToolUse", Handler{Type: "command", Command: command, Tools: bridgeTools}),
+		s.Hook("PostToolUse", Handler{Type: "command", Command: command, Tools: postingTools}),
 		// Someone who writes from their phone is not there to approve the answer.
-		{File: s.places().rules, Path: []string{"permissions", "allow"}, InList: true, Value: protocol.Encode("mcp__" + server + "__message_owner")},
+		s.allow("mcp__" + server + "__message_owner"),
 	}
 }
 
 // GuardSettings are Claude Code settings that switch the guard's hooks on, for a client that the bridge starts.
 func (s Setup) GuardSettings() (json.RawMessage, error) {
-	entries, _, err := s.wanted()
+	source, err := readPlugin()
+	if err != nil {
+		return nil, err
+	}
+
 	hooks := map[string][]json.RawMessage{}
-	for _, entry := range entries {
-		if entry.Path[0] == "hooks" {
-			hooks[entry.Path[1]] = append(hooks[entry.Path[1]], entry.Value)
-		}
+	for _, entry := range s.guardHooks(source) {
+		event := entry.Path[1]
+		hooks[event] = append(hooks[event], entry.Value)
 	}
 	return protocol.Encode(struct {
 		Hooks    map[string][]json.RawMessage `json:"hooks"`
 		Disabled bool                         `json:"disableAllHooks"`
-	}{Hooks: hooks}), err
+	}{Hooks: hooks}), nil
 }

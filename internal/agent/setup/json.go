@@ -26,10 +26,13 @@ func parseJSON(text []byte, comments bool) (*jsonDocument, error) {
 	if len(bytes.TrimSpace(body)) == 0 {
 		body = []byte("{" + d.line + "}" + d.line)
 	}
-	var err error
-	if d.root, err = hujson.Parse(body); err != nil {
+
+	root, err := hujson.Parse(body)
+	if err != nil {
 		return nil, fmt.Errorf("it is not valid JSON (%s)", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
+	d.root = root
+
 	top, ok := d.root.Value.(*hujson.Object)
 	switch {
 	case !ok:
@@ -77,74 +80,80 @@ func holds(value hujson.Value, wanted json.RawMessage) bool {
 
 func (d *jsonDocument) add(entry Entry, ours bool) (added bool, parents []Entry, err error) {
 	for depth := 1; depth <= len(entry.Path); depth++ {
-		path, last := entry.Path[:depth], depth == len(entry.Path)
+		path := entry.Path[:depth]
 		if d.find(path) != nil {
 			continue
 		}
-		object, ok := d.find(path[:depth-1]).Value.(*hujson.Object)
-		if !ok {
-			return false, nil, fmt.Errorf("%s is not an object", strings.Join(path[:depth-1], "."))
-		}
-		value := hujson.Value{Value: &hujson.Object{AfterExtra: d.newLine(depth)}}
-		if last && entry.InList {
+
+		var value hujson.Value
+		switch {
+		case depth < len(entry.Path):
+			value.Value = &hujson.Object{AfterExtra: d.newLine(depth)}
+		case entry.InList:
 			value.Value = &hujson.Array{AfterExtra: d.newLine(depth)}
-		} else if last {
-			value, added = d.layOut(entry.Value, depth), true
+		default:
+			return true, parents, d.addMember(path, d.layOut(entry.Value, depth))
 		}
-		if !added {
-			parents = append(parents, Entry{File: entry.File, Path: path})
+
+		if err := d.addMember(path, value); err != nil {
+			return false, nil, err
 		}
-		value.BeforeExtra = hujson.Extra(" ")
-		name := hujson.Value{BeforeExtra: d.openLine(&object.AfterExtra, depth), Value: hujson.String(path[depth-1])}
-		object.Members = append(object.Members, hujson.ObjectMember{Name: name, Value: value})
+		parents = append(parents, Entry{File: entry.File, Path: path})
 	}
 
-	found := d.find(entry.Path)
-	if !entry.InList {
-		if !ours && !holds(*found, entry.Value) {
-			return false, nil, errTaken(entry)
-		}
-		return added, parents, nil
+	if entry.InList {
+		added, err = d.addElement(entry)
+		return added, parents, err
 	}
-	list, ok := found.Value.(*hujson.Array)
+	if !ours && !holds(*d.find(entry.Path), entry.Value) {
+		return false, nil, errTaken(entry)
+	}
+	return false, parents, nil
+}
+
+// addMember puts a value at path, whose parent exists.
+func (d *jsonDocument) addMember(path []string, value hujson.Value) error {
+	depth := len(path)
+	object, ok := d.find(path[:depth-1]).Value.(*hujson.Object)
 	if !ok {
-		return false, nil, fmt.Errorf("%s is not a list", strings.Join(entry.Path, "."))
+		return fmt.Errorf("%s is not an object", strings.Join(path[:depth-1], "."))
+	}
+
+	name := hujson.Value{BeforeExtra: d.openLine(&object.AfterExtra, depth), Value: hujson.String(path[depth-1])}
+	value.BeforeExtra = hujson.Extra(" ")
+	object.Members = append(object.Members, hujson.ObjectMember{Name: name, Value: value})
+	return nil
+}
+
+// addElement appends an entry to its list, unless it is there.
+func (d *jsonDocument) addElement(entry Entry) (added bool, err error) {
+	list, ok := d.find(entry.Path).Value.(*hujson.Array)
+	if !ok {
+		return false, fmt.Errorf("%s is not a list", strings.Join(entry.Path, "."))
 	}
 	if slices.ContainsFunc(list.Elements, func(element hujson.Value) bool { return holds(element, entry.Value) }) {
-		return false, parents, nil
+		return false, nil
 	}
+
 	depth := len(entry.Path) + 1
 	element := d.layOut(entry.Value, depth)
 	element.BeforeExtra = d.openLine(&list.AfterExtra, depth)
 	list.Elements = append(list.Elements, element)
-	return true, parents, nil
-}
-
-func (d *jsonDocument) newLine(depth int) hujson.Extra {
-	return hujson.Extra(d.line + strings.Repeat(d.indent, depth))
-}
-
-func (d *jsonDocument) layOut(text json.RawMessage, depth int) hujson.Value {
-	var indented bytes.Buffer
-	_ = json.Indent(&indented, text, strings.Repeat(d.indent, depth), d.indent) // we encoded it
-	value, _ := hujson.Parse(bytes.ReplaceAll(indented.Bytes(), []byte("\n"), []byte(d.line)))
-	return value
+	return true, nil
 }
 
 func (d *jsonDocument) remove(entry Entry) error {
-	depth := len(entry.Path)
-	if d.find(entry.Path) == nil {
+	found := d.find(entry.Path)
+	if found == nil {
 		return nil
 	}
 	if !entry.InList {
-		object := d.find(entry.Path[:depth-1]).Value.(*hujson.Object)
-		at := member(object, entry.Path[depth-1])
-		if at > 0 && at == len(object.Members)-1 {
-			dropComma(&object.Members[at-1].Value, &object.Members[at].Name)
-		}
-		d.closeLine(object.Members[at].Name.BeforeExtra, &object.AfterExtra, depth)
-		object.Members = slices.Delete(object.Members, at, at+1)
-	} else if list, ok := d.find(entry.Path).Value.(*hujson.Array); ok {
+		d.removeMember(entry.Path)
+		return nil
+	}
+
+	depth := len(entry.Path)
+	if list, ok := found.Value.(*hujson.Array); ok {
 		d.removeElements(list, depth+1, func(element hujson.Value) bool {
 			return holds(element, entry.Value) || d.removeHook(element, entry, depth+3)
 		})
@@ -152,7 +161,19 @@ func (d *jsonDocument) remove(entry Entry) error {
 	return nil
 }
 
-// removeHook takes our command out of a group of hooks that its owner has edited, and tells whether nothing is left in it.
+func (d *jsonDocument) removeMember(path []string) {
+	depth := len(path)
+	object := d.find(path[:depth-1]).Value.(*hujson.Object)
+	at := member(object, path[depth-1])
+	if at > 0 && at == len(object.Members)-1 {
+		dropComma(&object.Members[at-1].Value, &object.Members[at].Name)
+	}
+	d.closeLine(object.Members[at].Name.BeforeExtra, &object.AfterExtra, depth)
+	object.Members = slices.Delete(object.Members, at, at+1)
+}
+
+// removeHook takes our command out of a group of hooks that its owner has edited, and tells whether nothing
+// is left in it.
 func (d *jsonDocument) removeHook(group hujson.Value, entry Entry, depth int) (emptied bool) {
 	var ours hookGroup
 	hooks := find(&group, "hooks")
@@ -181,34 +202,6 @@ func (d *jsonDocument) removeElements(list *hujson.Array, depth int, unwanted fu
 		d.closeLine(list.Elements[at].BeforeExtra, &list.AfterExtra, depth)
 		list.Elements = slices.Delete(list.Elements, at, at+1)
 	}
-}
-
-// dropComma keeps the value that becomes the last from ending in a comma, as hujson writes one with space after it.
-func dropComma(last, removed *hujson.Value) {
-	removed.BeforeExtra, last.AfterExtra = slices.Concat(last.AfterExtra, removed.BeforeExtra), nil
-}
-
-// openLine returns the space before a new last value. Comments that stood before the closing
-// bracket move into it, and so stay beside what they are about.
-func (d *jsonDocument) openLine(closing *hujson.Extra, depth int) hujson.Extra {
-	at := max(0, bytes.LastIndex(*closing, []byte(d.line)))
-	if closing.IsStandard() || !(*closing)[at:].IsStandard() {
-		return d.newLine(depth)
-	}
-	comments := (*closing)[:at]
-	*closing = (*closing)[at:]
-	return slices.Concat(comments, d.newLine(depth))
-}
-
-// closeLine undoes openLine, keeping any comment that stood before a removed value.
-func (d *jsonDocument) closeLine(removed hujson.Extra, closing *hujson.Extra, depth int) {
-	if removed.IsStandard() {
-		return
-	}
-	if bytes.HasPrefix(*closing, []byte(d.line)) {
-		removed = bytes.TrimSuffix(removed, d.newLine(depth))
-	}
-	*closing = slices.Concat(removed, *closing)
 }
 
 func (d *jsonDocument) finish(parents []Entry) []byte {

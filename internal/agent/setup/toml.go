@@ -15,8 +15,8 @@ import (
 	"agentgram/internal/protocol"
 )
 
-// tomlDocument holds entries that are tables of two names, such as [mcp_servers.agentgram]. It
-// edits lines, and parses the outcome to see that nothing else changed.
+// tomlDocument holds entries that are tables of two names, such as [mcp_servers.agentgram], or defaults of one name.
+// It edits lines, and parses the outcome to see that nothing else changed.
 type tomlDocument struct{ text string }
 
 func parseTOML(text []byte) (*tomlDocument, error) {
@@ -25,23 +25,35 @@ func parseTOML(text []byte) (*tomlDocument, error) {
 	return d, err
 }
 
-// split returns, as JSON, the table at path (nil if there is none) and all the rest.
+// split returns, as JSON, the value at path (nil if there is none) and all the rest.
 func (d *tomlDocument) split(path []string) (table json.RawMessage, rest string, err error) {
 	all := map[string]any{}
 	if err := toml.Unmarshal(home.TrimBOM([]byte(d.text)), &all); err != nil {
 		return nil, "", fmt.Errorf("it is not valid TOML (%w)", err)
 	}
-	if len(path) > 0 {
-		if parent, ok := all[path[0]].(map[string]any); ok {
-			if value, ok := parent[path[1]]; ok {
-				table = protocol.Encode(value)
-			}
-			if delete(parent, path[1]); len(parent) == 0 {
-				delete(all, path[0])
-			}
-		}
+	if value := take(all, path); value != nil {
+		table = protocol.Encode(value)
 	}
 	return table, fmt.Sprint(all), nil
+}
+
+// take removes the value at path from a table, and with it each table that is left empty.
+func take(table map[string]any, path []string) any {
+	if len(path) == 0 {
+		return nil
+	}
+	value := table[path[0]]
+	if len(path) == 1 {
+		delete(table, path[0])
+		return value
+	}
+
+	inner, isTable := value.(map[string]any)
+	value = take(inner, path[1:])
+	if isTable && len(inner) == 0 {
+		delete(table, path[0])
+	}
+	return value
 }
 
 func (d *tomlDocument) add(entry Entry, ours bool) (bool, []Entry, error) {
@@ -49,11 +61,14 @@ func (d *tomlDocument) add(entry Entry, ours bool) (bool, []Entry, error) {
 	switch {
 	case err != nil:
 		return false, nil, err
+	case len(entry.Path) == 1:
+		return d.addDefault(entry, table), nil, nil
 	case table != nil && !ours && !equalJSON(table, entry.Value):
 		return false, nil, errTaken(entry)
 	case table != nil:
 		return false, nil, nil
 	}
+
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(entry.Value, &fields); err != nil {
 		return false, nil, err
@@ -61,11 +76,12 @@ func (d *tomlDocument) add(entry Entry, ours bool) (bool, []Entry, error) {
 	// The table opens with a line break and lacks a last one if the file does, so removal restores it.
 	lines := []string{"", "[" + strings.Join(entry.Path, ".") + "]"}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		lines = append(lines, name+" = "+string(fields[name])) // JSON's strings, numbers and lists are TOML's too
+		lines = append(lines, name+" = "+string(fields[name])) // JSON's strings, numbers and lists are TOML's too.
 	}
 	if d.text == "" || strings.HasSuffix(d.text, "\n") {
 		lines = append(lines, "")
 	}
+
 	d.text += strings.Join(lines, lineEnding([]byte(d.text)))
 	if _, _, err := d.split(nil); err != nil {
 		return false, nil, fmt.Errorf("%s is written inline, so no table can be added to it", entry.Path[0])
@@ -73,12 +89,44 @@ func (d *tomlDocument) add(entry Entry, ours bool) (bool, []Entry, error) {
 	return true, nil, nil
 }
 
+// addDefault leaves the owner's own value as it is. The line comes first, where it belongs to no table.
+func (d *tomlDocument) addDefault(entry Entry, current json.RawMessage) (added bool) {
+	if current != nil {
+		return false
+	}
+	body := string(home.TrimBOM([]byte(d.text)))
+	bom := strings.TrimSuffix(d.text, body)
+	d.text = bom + d.defaultLine(entry) + body
+	return true
+}
+
+func (d *tomlDocument) defaultLine(entry Entry) string {
+	return entry.Path[0] + " = " + string(entry.Value) + " # set by agentgram setup" + lineEnding([]byte(d.text))
+}
+
 func (d *tomlDocument) remove(entry Entry) error {
+	if len(entry.Path) == 1 {
+		d.text = strings.Replace(d.text, d.defaultLine(entry), "", 1) // An edited line is the owner's.
+		return nil
+	}
+
 	_, before, err := d.split(entry.Path)
 	if err != nil {
 		return err
 	}
-	header, ending := "["+strings.Join(entry.Path, "."), lineEnding([]byte(d.text))
+	header := "[" + strings.Join(entry.Path, ".")
+	d.removeTables(header)
+
+	table, after, err := d.split(entry.Path)
+	if err != nil || table != nil || after != before {
+		return errors.New(header + "] has been rewritten in a form that is safer to delete by hand")
+	}
+	return nil
+}
+
+// removeTables drops the lines of a table and of those inside it, and the blank line before each. Comments stay.
+func (d *tomlDocument) removeTables(header string) {
+	ending := lineEnding([]byte(d.text))
 	var kept []string
 	inside := false
 	for line := range strings.SplitSeq(d.text, ending) {
@@ -94,10 +142,6 @@ func (d *tomlDocument) remove(entry Entry) error {
 		}
 	}
 	d.text = strings.Join(kept, ending)
-	if table, after, err := d.split(entry.Path); err != nil || table != nil || after != before {
-		return errors.New(header + "] has been rewritten in a form that is safer to delete by hand")
-	}
-	return nil
 }
 
 func (d *tomlDocument) finish(parents []Entry) []byte {

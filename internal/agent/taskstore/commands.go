@@ -45,3 +45,6 @@ func (t *Task) ExcludeCommands(timeout time.Duration) (release func(), err error
 
 // NoteFileTool records that a file tool was let through, which holds up the next command briefly.
 func (t *Task) NoteFileTool() error { return t.stamp(fileToolFile) }
+
+// Packages holds the part of the owner's package caches that the task's commands can read.
+func (t *Task) Packages() string { return t.file("packages") }

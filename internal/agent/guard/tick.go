@@ -1,0 +1,87 @@
+package guard
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"agentgram/internal/agent/home"
+)
+
+const (
+	// tickHeading is in a transcript once the client has loaded the tick skill, however it was asked for.
+	tickHeading = "# One round on the wire"
+
+	// tickFile is where setup puts the skill, among those that Codex reads.
+	tickFile = "agentgram-tick/SKILL.md"
+)
+
+// isTick tells whether a call of an unguarded conversation belongs to a tick, which reads what strangers wrote and
+// answers it with no one watching.
+func (h Hook) isTick(e event) bool {
+	if loadsTick(e) || readsTickFile(e) {
+		return true
+	}
+
+	// A transcript can be long, so it is read only at the start of a conversation or of a round.
+	name := e.client.wireTool(e.Tool)
+	startsRound := name == "heartbeat" || name == "inbox"
+	_, hasActed := h.unguarded().find(e.Conversation)
+	if hasActed && !startsRound {
+		return false
+	}
+	if bytes.Contains(e.transcriptFrom(0), []byte(tickHeading)) {
+		return true
+	}
+
+	// A timer's prompt may ask for a round in its own words. The join skill starts the same way, without a token.
+	return startsRound && !hasActed && Unattended(h.Dirs, e.client) && hasToken(h.Dirs)
+}
+
+// startTick turns the guard on and decides the call. The mark goes with the answer, so that a fork inherits it.
+func (h Hook) startTick(e event) (*verdict, error) {
+	if err := h.checkNoOpenShell(e); err != nil {
+		return nil, err
+	}
+	project := cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.Dir)
+	c, err := h.conversations().TurnOn(e.Conversation, e.client, project, nil)
+	if err != nil {
+		return nil, err
+	}
+
+	answer, err := h.decide(e, c)
+	if err != nil {
+		return nil, fmt.Errorf("%w (%s)", err, c.Mark())
+	}
+	if e.client == Claude {
+		answer = cmp.Or(answer, &verdict{Event: e.Name})
+		answer.Context = c.Briefing(nil)
+	}
+	return answer, nil
+}
+
+// loadsTick passes only our own skill. Loading another can run its commands.
+func loadsTick(e event) bool {
+	tool := e.tool()
+	name := e.input.text(tool.path)
+	return tool.kind == skill && (name == "agentgram:tick" || name == "agentgram-tick")
+}
+
+// readsTickFile tells whether Codex is loading the skill, which it does with a shell command of the model's choice.
+func readsTickFile(e event) bool {
+	return e.client == Codex && e.tool().kind == shell && strings.Contains(e.input.text("command"), tickFile)
+}
+
+// showTickFile replaces such a command with one that does nothing else.
+func showTickFile(e event) *verdict {
+	e.input.setText("command", Quote("cat", Codex.SkillsDir()+"/"+tickFile))
+	return e.rewritten()
+}
+
+func hasToken(dirs home.Dirs) bool {
+	tokens, _ := fs.Glob(os.DirFS(dirs.Config), "wires/*/token.json") // The pattern is valid.
+	return len(tokens) > 0
+}

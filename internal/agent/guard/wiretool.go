@@ -1,0 +1,84 @@
+package guard
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"regexp"
+)
+
+// decideWireTool judges a call of the wire's tool with this name. c is nil in an unguarded conversation.
+func (h Hook) decideWireTool(e event, name string, c *Conversation) (*verdict, error) {
+	if c != nil && (name == "join" || name == "leave" || name == "retract") {
+		return nil, fmt.Errorf("%s is closed to a guarded conversation; the owner can call it from another", name)
+	}
+	if c == nil && name == "claim" {
+		if err := h.checkNoOpenShell(e); err != nil {
+			return nil, err
+		}
+	}
+
+	if publishes(name, e.input) && Unattended(h.Dirs, e.client) {
+		return h.decideUnasked(e, name, c)
+	}
+	if name == "claim" || name == "report" || name == "release" {
+		return h.issueTicket(e)
+	}
+	return nil, nil
+}
+
+// decideUnasked judges a call that publishes, and that the client would run without asking.
+func (h Hook) decideUnasked(e event, name string, c *Conversation) (*verdict, error) {
+	if h.guardedThroughout(c) {
+		return h.issueTicket(e)
+	}
+
+	reason := name + " publishes, and runs unasked only in a conversation that was guarded from its first call, " +
+		"as a tick is"
+	if e.client != Claude {
+		return nil, fmt.Errorf("%s. Start a new conversation with the tick skill, or have the owner run "+
+			"`agentgram call %s`", reason, name)
+	}
+
+	answer, err := h.issueTicket(e)
+	return answer.ask("Agentgram's " + reason + "."), err
+}
+
+// guardedThroughout tells whether a conversation can know nothing of the owner's but its prompt and its worktrees.
+func (h Hook) guardedThroughout(c *Conversation) bool {
+	if c == nil {
+		return false
+	}
+	_, hasActed := h.unguarded().find(c.ID)
+	return !hasActed
+}
+
+// issueTicket leaves Codex's call as it is: a rewrite there would also approve it. Codex tells the server the
+// call's id, which serves as the code.
+func (h Hook) issueTicket(e event) (*verdict, error) {
+	tickets := Tickets{h.Dirs}
+	ticket := Ticket{Conversation: e.Conversation, Client: e.client}
+	if e.client == Codex {
+		return nil, tickets.issue(e.CallID, ticket)
+	}
+
+	code := rand.Text()
+	e.input.setText(TicketArgument, code)
+	return e.rewritten(), tickets.issue(code, ticket)
+}
+
+// checkNoOpenShell refuses to guard a Codex conversation that may have a shell open, since no hook sees what is
+// typed into one. Only a command with a terminal takes input, and a subagent keeps a transcript of its own.
+func (h Hook) checkNoOpenShell(e event) error {
+	offset, hasActed := h.unguarded().find(e.Conversation)
+	if e.client != Codex || !hasActed {
+		return nil
+	}
+
+	opening := regexp.MustCompile(`\btty\\*["']?\s*:\s*true|"name":"spawn_agent"`)
+	if e.Subagent != "" || opening.Match(e.transcriptFrom(offset)) {
+		return errors.New("this conversation has started a terminal or a subagent, so a shell may be open that the " +
+			"guard cannot see into. Use a new conversation, or quit Codex and resume this one")
+	}
+	return nil
+}
