@@ -83,3 +83,19 @@ func (c Client) Read(path string) Reply {
 	}
 	return Reply{Tool: "Read", Arguments: Object{"file_path": path}}
 }
+
+// Grep searches the files at path, with the search tool of Claude Code or Gemini CLI.
+func (c Client) Grep(path, pattern string) Reply {
+	if c == Gemini {
+		return Reply{Tool: "grep_search", Arguments: Object{"dir_path": path, "pattern": pattern}}
+	}
+	return Reply{Tool: "Grep", Arguments: Object{"path": path, "pattern": pattern, "output_mode": "content"}}
+}
+
+// Glob lists the files of a folder that match, with the tool of Claude Code or Gemini CLI.
+func (c Client) Glob(dir, pattern string) Reply {
+	if c == Gemini {
+		return Reply{Tool: "glob", Arguments: Object{"dir_path": dir, "pattern": pattern}}
+	}
+	return Reply{Tool: "Glob", Arguments: Object{"path": dir, "pattern": pattern}}
+}

@@ -24,7 +24,7 @@ const denied = "Denied by the Agentgram guard"
 
 // permissive has a client approve everything, so that only the guard stands in a task's way.
 var permissive = map[agents.Client][]string{
-	agents.Claude: {"--allowedTools", "Bash,Read,Write,Edit,WebFetch,mcp__agentgram", "--add-dir", "/"},
+	agents.Claude: {"--allowedTools", "Bash,Read,Write,Edit,Grep,Glob,WebFetch,mcp__agentgram", "--add-dir", "/"},
 	agents.Codex:  {"--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust"},
 	agents.Gemini: {"--approval-mode", "yolo"},
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"agentgram/internal/agent/home"
 )
@@ -30,15 +31,29 @@ func (h Hook) isTick(e event) bool {
 	name := e.client.wireTool(e.Tool)
 	startsRound := name == "heartbeat" || name == "inbox"
 	_, hasActed := h.unguarded().find(e.Conversation)
-	if hasActed && !startsRound {
+	if (hasActed && !startsRound) || e.tool().kind == harmless {
 		return false
 	}
-	if bytes.Contains(e.transcriptFrom(0), []byte(tickHeading)) {
+	if bytes.Contains(transcriptWithPrompt(e), []byte(tickHeading)) {
 		return true
 	}
 
 	// A timer's prompt may ask for a round in its own words. The join skill starts the same way, without a token.
 	return startsRound && !hasActed && Unattended(h.Dirs, e.client) && hasToken(h.Dirs)
+}
+
+// transcriptWithPrompt waits briefly for Claude Code, which writes in the background, to have written the prompt.
+// It has, unless the model answered at once.
+func transcriptWithPrompt(e event) []byte {
+	deadline := time.Now().Add(time.Second)
+	for {
+		transcript := e.transcriptFrom(0)
+		written := e.client != Claude || e.CallID == "" || bytes.Contains(transcript, []byte(`"type":"user"`))
+		if written || e.Transcript == "" || time.Now().After(deadline) {
+			return transcript
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 // startTick turns the guard on and decides the call. The mark goes with the answer, so that a fork inherits it.

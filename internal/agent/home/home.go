@@ -48,7 +48,9 @@ func Find() (Dirs, error) {
 }
 
 // SetupRecord is the file in which setup lists what it added to a client's settings.
-func (d Dirs) SetupRecord(client string) string { return filepath.Join(d.Config, "setup", client+".json") }
+func (d Dirs) SetupRecord(client string) string {
+	return filepath.Join(d.Config, "setup", client+".json")
+}
 
 // Expand puts the user's home in place of a leading ~.
 func Expand(path string) string {

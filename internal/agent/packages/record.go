@@ -16,7 +16,9 @@ type dependencies struct {
 }
 
 // recordPath is among git's hooks, because no task can write there, and the folder moves with the worktree.
-func recordPath(worktree string) string { return filepath.Join(worktree, ".git", "hooks", "packages.json") }
+func recordPath(worktree string) string {
+	return filepath.Join(worktree, ".git", "hooks", "packages.json")
+}
 
 // Record notes what a new worktree depends on. It must run before a task can change the lock files there.
 func Record(worktree string) error {
