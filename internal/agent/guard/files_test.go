@@ -66,6 +66,7 @@ func TestSettingsInTheWorktreeCannotBeWritten(t *testing.T) {
 func TestANameWithAnotherSpellingNeedsAWorktreeWithNoWayOut(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
+	f.link("python", "/usr/bin/python3")
 	assert.NoError(t, f.read(f.work.Dir+"/cafe\u0301"))
 	f.link("caf\u00e9", f.project.Dir+"/notes.txt")
 	assert.ErrorContains(t, f.read(f.work.Dir+"/cafe\u0301"), "leads out")
@@ -121,4 +122,24 @@ func TestTheOwnersConfigOpensToolsAndPaths(t *testing.T) {
 
 	configure(`{"read": ["docs"]}`)
 	assert.ErrorContains(t, f.read(f.work.Dir+"/a.txt"), "must start with /")
+}
+
+func TestASearchIsJudgedByTheFolderThatItReads(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.work.Write("src/a.py", "")
+	f.work.Write("deps/left/CLAUDE.md", "")
+	f.link("deps/python", f.project.Dir+"/notes.txt")
+	grep := func(dir string) error {
+		input := object{"dir_path": f.work.Dir + dir, "pattern": "a"}
+		_, err := f.hook(guard.Gemini, object{"tool_name": "grep_search", "tool_input": input})
+		return err
+	}
+
+	assert.NoError(t, grep("/src"))
+	assert.ErrorContains(t, grep("/deps"), "leads out")
+	f.link("src/shortcut", "../deps")
+	assert.ErrorContains(t, grep("/src"), "leads out", "a link inside can lead to one that leads out")
+	f.work.Write("other/.git/config", "")
+	assert.ErrorContains(t, grep("/other/deep"), "another git repository")
 }

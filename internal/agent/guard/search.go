@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"agentgram/internal/agent/sandbox"
-	"agentgram/internal/agent/worktree"
 )
 
 // checkSearch judges a call whose paths cannot be known beforehand, by what the searched folder holds.
@@ -107,25 +106,4 @@ func (j pathJudge) checkLink(path string) (string, error) {
 			"name a folder that does not hold it, or use the shell", path)
 	}
 	return target, nil
-}
-
-// checkOtherSpellings is for a path with a space or a letter beyond ASCII. A client may try another Unicode form of
-// it, or another kind of space, and so open a file that was not judged. Then the worktree must hold no way out.
-func (j pathJudge) checkOtherSpellings(path string) error {
-	unusual := func(r rune) bool { return r <= ' ' || r > '~' }
-	if !strings.ContainsFunc(strings.TrimPrefix(path, j.worktree), unusual) {
-		return nil
-	}
-
-	return filepath.WalkDir(j.worktree, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case worktree.IsClientFile(entry.Name()):
-			return j.checkNoClientFile(path)
-		case entry.Type()&fs.ModeSymlink != 0:
-			_, err = j.checkLink(path)
-		}
-		return err
-	})
 }
