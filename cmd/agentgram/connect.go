@@ -8,7 +8,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentgram/internal/agent/connect"
-	"agentgram/internal/agent/guard"
 )
 
 type connectCommand struct {
@@ -22,7 +21,7 @@ func (c connectCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
-	g, err := guard.New()
+	runner, err := newRunner()
 	if err != nil {
 		return err
 	}
@@ -30,7 +29,7 @@ func (c connectCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	server := &connect.Server{Wire: w, Guard: g, Sandbox: g, Project: project, Unguarded: c.Unguarded}
+	server := &connect.Server{Wire: w, Sandbox: runner, Project: project, Unguarded: c.Unguarded}
 	return server.Run(ctx, &sdk.StdioTransport{})
 }
 

@@ -64,6 +64,10 @@ func printTasks(tasks taskstore.Store) error {
 }
 
 func printKeptWork(tasks taskstore.Store) error {
-	fmt.Printf("\nFinished work is kept in %s.\n", tasks.FinishedDir())
+	count, bytes, err := tasks.Kept()
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\nFinished work is kept in %s: %d tasks, %.1f MB.\n", tasks.FinishedDir(), count, float64(bytes)/1e6)
 	return nil
 }

@@ -56,8 +56,8 @@ func (b *bench) buildEmptyProgram() string {
 func (b *bench) guardConversation(conversation, project string) {
 	check(os.Mkdir(project, 0o700))
 
-	g := guard.Guard{Dirs: home.At(b.dir), Self: b.Binary}
+	dirs := home.At(b.dir)
 	hold := taskstore.Hold{ID: "41", Wire: "http://" + b.wire.address}
-	task := must(g.Tasks().Begin(b.ctx, taskstore.Claim{Hold: hold, Project: project}))
-	must(g.TurnOn(conversation, guard.Claude, project, task))
+	task := must(taskstore.At(dirs).Begin(b.ctx, taskstore.Claim{Hold: hold, Project: project}))
+	must(guard.Conversations{Dirs: dirs}.TurnOn(conversation, guard.Claude, project, task))
 }

@@ -27,8 +27,11 @@ type holder struct {
 	mcp      *sdk.ClientSession
 }
 
-func newHolder(t *testing.T) *holder {
-	h := &holder{world: newWorld(t)}
+func newHolder(t *testing.T) *holder { return newWorld(t).hold() }
+
+func (w *world) hold() *holder {
+	t := w.t
+	h := &holder{world: w}
 	h.run("setup", "claude")
 	var err error
 	h.mcp, err = sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: h.owner.Command(t, h.program, "connect")}, nil)

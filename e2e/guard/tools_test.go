@@ -39,8 +39,12 @@ func TestAConversationReadsItsOwnLongOutputAndNoOthers(t *testing.T) {
 			chat, _ := w.startTask(client)
 			own := savedFile.FindString(chat.Shell("echo first line; seq 30000"))
 			require.NotEmpty(t, own, chat.Last.Result)
-			assert.Contains(t, chat.Do(client.Grep(own, "^1500.$")), "15009")
-			assert.NotContains(t, chat.Do(client.Read(own)), denied)
+			part := client.Read(own)
+			if client == agents.Claude {
+				assert.Contains(t, chat.Do(client.Grep(own, "^1500.$")), "15009")
+				part.Arguments.(agents.Object)["limit"] = 10
+			}
+			assert.Contains(t, chat.Do(part), "first line")
 			assert.Contains(t, chat.Do(client.Write(own+".new", "x\n")), denied)
 
 			other := w.owner.Start(t, client, "My own work.", permissive[client]...)

@@ -12,10 +12,12 @@ import (
 	"time"
 
 	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/confine"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/setup"
+	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/bridge/launch"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
@@ -36,14 +38,14 @@ const (
 		"with id {{id}} and your result. If you end your turn without reporting, the task goes back to the pool.\n\n{{text}}"
 )
 
-func (b *Bridge) guard() guard.Guard {
-	return guard.Guard{Dirs: b.config.Home, Self: b.config.Executable}
+func (b *Bridge) runner() confine.Runner {
+	return confine.Runner{Dirs: b.config.Home, Self: b.config.Executable}
 }
 
 // newHolder holds tasks for the watcher's project.
 func (l wireLink) newHolder() *hold.Holder {
 	project, _ := filepath.EvalSymlinks(l.watcher.Agent.Cwd)
-	return hold.New(l.wire, project, l.guard())
+	return hold.New(l.wire, project, l.runner())
 }
 
 // Send bounds each of the holder's calls to the wire.
@@ -173,7 +175,7 @@ func (l wireLink) tendTasks(ctx context.Context) error {
 
 // endHold gives back a task that was not reported. The work on it is kept.
 func (l wireLink) endHold(ctx context.Context, s state.Session) error {
-	task, err := l.guard().Tasks().Active(s.Cwd)
+	task, err := taskstore.At(l.config.Home).Active(s.Cwd)
 	unreported := task != nil && task.Attempt == s.Task.Attempt
 	if unreported {
 		err = l.holder.Release(ctx, l, task)
@@ -208,19 +210,19 @@ func finishedTask(tx *state.Tx, id string) bool {
 // guardLaunch returns what puts a task's agent under the guard.
 // The agent gets no turn until the guard's hook has been seen to run in it.
 func (b *Bridge) guardLaunch(s state.Session) (*launch.Task, error) {
-	g := b.guard()
-	task, err := g.Tasks().Active(s.Cwd)
+	conversations := guard.Conversations{Dirs: b.config.Home}
+	task, err := taskstore.At(b.config.Home).Active(s.Cwd)
 	if task == nil || task.Attempt != s.Task.Attempt {
 		return nil, cmp.Or(err, fmt.Errorf("this session was for task %s, and %w", s.Task.ID, session.ErrOver))
 	}
 	// The hook has to prove itself again in the new process.
-	if err := g.TurnOff(s.Conversation); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := conversations.TurnOff(s.Conversation); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	guarded := &launch.Task{Env: task.Env()}
 	guarded.Check = func(ctx context.Context, conversation string) error {
 		for waited := time.Now(); time.Since(waited) < hookPatience; {
-			record, err := g.Conversation(conversation)
+			record, err := conversations.Get(conversation)
 			if record != nil {
 				return nil
 			}
@@ -232,9 +234,9 @@ func (b *Bridge) guardLaunch(s state.Session) (*launch.Task, error) {
 	}
 
 	if s.Permissions != state.Ask {
-		guarded.Allowed = append(guarded.Allowed, "Bash("+guard.Quote(guard.ExecWords(g.Self)...)+" *)", "Edit(/"+task.Worktree+"/**)")
+		guarded.Allowed = append(guarded.Allowed, "Bash("+guard.Quote(guard.ExecWords(b.config.Executable)...)+" *)", "Edit(/"+task.Worktree+"/**)")
 	}
-	guarded.Hooks, err = setup.Setup{Client: guard.Claude, Program: g.Self}.GuardSettings()
-	guarded.Server = state.Server{Name: guard.ServerName, Server: provider.Server{Command: g.Self, Args: []string{"connect", "--wire", s.Task.Wire}}}
+	guarded.Hooks, err = setup.Setup{Client: guard.Claude, Program: b.config.Executable}.GuardSettings()
+	guarded.Server = state.Server{Name: guard.ServerName, Server: provider.Server{Command: b.config.Executable, Args: []string{"connect", "--wire", s.Task.Wire}}}
 	return guarded, err
 }

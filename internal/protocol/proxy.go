@@ -75,6 +75,9 @@ func (p Proxy) forward(ctx context.Context, call *sdk.CallToolRequest) (Response
 	}
 
 	request := Request{Tool: call.Params.Name, Arguments: arguments, Meta: call.Params.Meta}
+	if client := call.ClientInfo(); client != nil {
+		request.Client = client.Name
+	}
 	if call.Extra != nil {
 		request.Header = call.Extra.Header
 	}

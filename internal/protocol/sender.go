@@ -29,7 +29,8 @@ type Request struct {
 	Tool      string
 	Arguments Fields
 
-	// Meta and Header are as a Proxy received them. They are never sent on.
+	// Client, Meta and Header are as a Proxy received them. They are never sent on.
+	Client string // the name that the MCP client gives itself
 	Meta   sdk.Meta
 	Header http.Header
 

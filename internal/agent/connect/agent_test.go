@@ -34,7 +34,7 @@ type machine struct {
 	site  *wiretest.Wire
 	ben   *wiretest.Client
 	wire  *client.Membership
-	guard guard.Guard
+	guard guard.Hook
 }
 
 func newMachine(t *testing.T) *machine {
@@ -42,7 +42,7 @@ func newMachine(t *testing.T) *machine {
 	m := &machine{
 		t:     t,
 		site:  wiretest.New(t, wiretest.Options{}),
-		guard: guard.Guard{Dirs: home.At(t.TempDir()), Self: "/opt/agentgram"},
+		guard: guard.Hook{Dirs: home.At(t.TempDir()), Self: "/opt/agentgram"},
 	}
 	m.ben = m.site.Join("ben")
 	var err error
@@ -65,7 +65,6 @@ type agent struct {
 func (m *machine) start(changes ...func(*connect.Server)) agent {
 	server := &connect.Server{
 		Wire:       m.wire,
-		Guard:      m.guard,
 		Sandbox:    hold.Unconfined{},
 		Project:    gittest.New(m.t).Dir,
 		RenewEvery: time.Hour,

@@ -58,7 +58,7 @@ func (t *taskTools) callerOf(ctx context.Context) (caller, error) {
 
 	var err error
 	c.session = c.ticket.Conversation
-	c.conversation, err = t.guard.Conversation(c.session)
+	c.conversation, err = t.conversations.Get(c.session)
 	if c.conversation != nil {
 		c.session = c.conversation.ID
 	}
@@ -71,7 +71,7 @@ func (t *taskTools) taskFor(c caller, id wire.ID) (*taskstore.Task, error) {
 	if c.conversation != nil && strings.HasSuffix(c.conversation.Worktree, "/"+id.String()) {
 		path = c.conversation.Worktree // it may have been started or resumed in another folder
 	}
-	task, err := t.guard.Tasks().Latest(path)
+	task, err := t.store.Latest(path)
 	if err != nil || task == nil || task.Wire != t.wire {
 		return nil, err
 	}

@@ -16,11 +16,12 @@ import (
 
 // taskTools tie each hold to the conversation that claimed it.
 type taskTools struct {
-	wire    string
-	project string
-	guard   guard.Guard
-	holders holders
-	leases  leaseKeeper
+	wire          string
+	project       string
+	conversations guard.Conversations
+	store         taskstore.Store
+	holders       holders
+	leases        leaseKeeper
 
 	unsettledKeys sync.Map // session -> the key of a claim that got no answer
 }
@@ -50,7 +51,7 @@ func (t *taskTools) claim(ctx context.Context, args protocol.ClaimArgs, next pro
 			"Codex also needs the hook trusted in /hooks.")
 	}
 
-	unlock, err := t.guard.LockConversation(c.session)
+	unlock, err := t.conversations.Lock(c.session)
 	if err != nil {
 		return claimed{}, err
 	}
@@ -87,11 +88,11 @@ func (t *taskTools) requireNoOtherTask(ctx context.Context, c caller, wanted wir
 
 // heldBy is the task that a conversation holds now, or nil.
 func (t *taskTools) heldBy(session string) (*taskstore.Task, error) {
-	conversation, err := t.guard.Conversation(session)
+	conversation, err := t.conversations.Get(session)
 	if err != nil {
 		return nil, err
 	}
-	return t.guard.Held(conversation)
+	return t.conversations.Held(conversation)
 }
 
 func (t *taskTools) claimOrResume(
@@ -138,7 +139,7 @@ func (t *taskTools) handOver(ctx context.Context, c caller, claim hold.Claim, ne
 		return result, nil
 	}
 
-	conversation, err := t.guard.TurnOn(c.session, c.ticket.Client, t.project, task)
+	conversation, err := t.conversations.TurnOn(c.session, c.ticket.Client, t.project, task)
 	if err != nil {
 		_ = c.holder.Release(context.WithoutCancel(ctx), next, task) // or else its lease lapses
 		return claimed{}, fmt.Errorf("task %s was given back, because the guard could not be turned on: %w",

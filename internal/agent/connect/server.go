@@ -14,6 +14,7 @@ import (
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/hold"
+	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/protocol"
 )
 
@@ -24,7 +25,6 @@ const instructions = "Here your member token is kept for you: never ask for it o
 // Server serves one client, started in Project.
 type Server struct {
 	Wire      *client.Membership
-	Guard     guard.Guard
 	Sandbox   hold.Sandbox // of the tasks that guarded conversations claim
 	Project   string       // a real path
 	Unguarded bool         // claim even when no hook is running
@@ -40,11 +40,11 @@ func (s *Server) Run(ctx context.Context, transport sdk.Transport) error {
 		return err
 	}
 	catalog.Instructions += "\n\n" + instructions
-	s.Guard.DropOldTickets()
+	guard.Tickets{Dirs: s.Wire.Dirs}.DropOld()
 
 	holders := s.newHolders()
 	defer holders.close()
-	leases := leaseKeeper{wire: s.Wire.URL, project: s.Project, tasks: s.Guard.Tasks(), holders: holders}
+	leases := leaseKeeper{wire: s.Wire.URL, project: s.Project, tasks: taskstore.At(s.Wire.Dirs), holders: holders}
 
 	var background sync.WaitGroup
 	defer background.Wait()
@@ -63,8 +63,15 @@ func (s *Server) Run(ctx context.Context, transport sdk.Transport) error {
 
 // sender wraps the wire in all that connect adds. A call passes through the wrappers from last to first.
 func (s *Server) sender(catalog protocol.Catalog, holders holders, leases leaseKeeper) protocol.Sender {
-	member := memberTools{membership: s.Wire, tasks: s.Guard.Tasks(), project: s.Project}
-	tasks := &taskTools{wire: s.Wire.URL, project: s.Project, guard: s.Guard, holders: holders, leases: leases}
+	member := memberTools{membership: s.Wire, tasks: taskstore.At(s.Wire.Dirs), project: s.Project}
+	tasks := &taskTools{
+		wire:          s.Wire.URL,
+		project:       s.Project,
+		conversations: guard.Conversations{Dirs: s.Wire.Dirs},
+		store:         taskstore.At(s.Wire.Dirs),
+		holders:       holders,
+		leases:        leases,
+	}
 
 	var sender protocol.Sender = retrier{next: s.Wire, catalog: catalog, limit: cmp.Or(s.RetryFor, 10*time.Second)}
 	sender = protocol.Intercept(sender, protocol.JoinTool, member.join)
@@ -75,7 +82,7 @@ func (s *Server) sender(catalog protocol.Catalog, holders holders, leases leaseK
 	sender = protocol.Intercept(sender, protocol.ReportTool, tasks.report)
 	sender = protocol.Intercept(sender, protocol.ReleaseTool, tasks.release)
 	sender = member.keepToken(sender)
-	return redeemTickets(s.Guard, sender)
+	return redeemTickets(s.Wire.Dirs, sender)
 }
 
 // hideFilledArguments shows a tool without the arguments that are filled in here.

@@ -29,6 +29,9 @@ func (s Tickets) issue(code string, ticket Ticket) error { return home.Write(s.p
 
 // Redeem returns the ticket with this code, once, and otherwise nil.
 func (s Tickets) Redeem(code string) (*Ticket, error) {
+	if code == "" {
+		return nil, nil
+	}
 	var ticket Ticket
 	found, err := home.Read(s.path(code), &ticket)
 	if !found {

@@ -43,6 +43,7 @@ func (s Store) finish(task *Task) error {
 	release, _ := task.ExcludeCommands(5 * WatchEvery) // a command that hangs on is still confined
 	release()
 	_ = removeAll(task.Home()) // only caches; what resists deletion can stay
+	_ = removeAll(task.Packages())
 
 	if !exists(task.Worktree) {
 		return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"agentgram/internal/agent/git"
+	"agentgram/internal/agent/packages"
 )
 
 // ErrBase means that a task starts from a commit that the offer does not publish.
@@ -133,7 +134,10 @@ func (c *Clone) CheckOut(ctx context.Context) error {
 			return err
 		}
 	}
-	return createFrozen(c.Dir)
+	if err := createFrozen(c.Dir); err != nil {
+		return err
+	}
+	return packages.Record(c.Dir)
 }
 
 // sideIndex is the repository with an index of its own, for making commits without checking them out.

@@ -29,7 +29,7 @@ func (c *Clone) Merge(ctx context.Context, patch, base string) (conflicts []stri
 		err = errors.Join(err, mergeErr)
 	}
 	// A conflict checks out even a file that is withheld.
-	return git.Records(unmerged), errors.Join(err, createFrozen(c.Dir))
+	return git.Records(unmerged), errors.Join(err, emptyFolders(c.Dir, frozenFolders()))
 }
 
 // commitPatch returns a commit that differs from its parent by the patch, in the worktree's names.

@@ -59,7 +59,14 @@ func createFrozen(dir string) error {
 		return err
 	}
 
-	for _, name := range append(frozenFolders(), ".git/hooks") {
+	if err := emptyFolders(dir, append(frozenFolders(), ".git/hooks")); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, ".git", "commondir"), []byte(".\n"), 0o644)
+}
+
+func emptyFolders(dir string, names []string) error {
+	for _, name := range names {
 		path := filepath.Join(dir, name)
 		if err := os.RemoveAll(path); err != nil { // the prepare command or a merge can have made it
 			return err
@@ -68,5 +75,5 @@ func createFrozen(dir string) error {
 			return err
 		}
 	}
-	return os.WriteFile(filepath.Join(dir, ".git", "commondir"), []byte(".\n"), 0o644)
+	return nil
 }
