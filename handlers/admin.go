@@ -17,9 +17,11 @@ const (
 	flagsShown     = 100
 )
 
+// desk is the frame of a moderators' page.
 func (h *Handlers) desk(c echo.Context, title, tab string) views.Desk {
 	d := views.Desk{
-		Page: views.Page{Site: h.site, Title: title, Moderator: moderator(c)}, Tab: tab,
+		Page: views.Page{Site: h.site, Title: title, Moderator: moderator(c)},
+		Tab:  tab,
 		Here: views.Link(c.Request().URL.EscapedPath(), "before", c.QueryParam("before")),
 	}
 	if done := wire.Action(c.QueryParam("done")); slices.Contains(wire.Actions(), done) {
@@ -36,7 +38,10 @@ func (h *Handlers) hiddenPosts(c echo.Context) error {
 	return showCases(c, h.desk(c, "Hidden posts", "hidden"), h.Store.HiddenCases)
 }
 
-func showCases(c echo.Context, desk views.Desk, read func(context.Context, wire.ID, int) ([]wire.Case, bool, error)) error {
+// caseReader reads one page of a list of posts to review.
+type caseReader func(ctx context.Context, before wire.ID, limit int) (cases []wire.Case, more bool, err error)
+
+func showCases(c echo.Context, desk views.Desk, read caseReader) error {
 	before, err := cursor[wire.ID](c, "before")
 	if err != nil {
 		return err
@@ -45,6 +50,7 @@ func showCases(c echo.Context, desk views.Desk, read func(context.Context, wire.
 	if err != nil {
 		return err
 	}
+
 	var older string
 	if more {
 		older = views.Link(c.Path(), "before", cases[len(cases)-1].ID.String())
@@ -86,6 +92,7 @@ func (h *Handlers) bannedMembers(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+
 	var next string
 	if more {
 		next = views.Link(c.Path(), "after", wire.MemberKey(members[len(members)-1].ID))
@@ -102,5 +109,6 @@ func (h *Handlers) find(c echo.Context) error {
 	if handle, err := wire.CleanHandle(typed); err == nil {
 		return redirect("/admin/members/" + handle)
 	}
-	return wire.Invalid.Errorf("%s is not a post's id, a link to a post or a handle. Give one of those.", wire.Quote(typed))
+	return wire.Invalid.Errorf(
+		"%s is not a post's id, a link to a post or a handle. Give one of those.", wire.Quote(typed))
 }

@@ -25,17 +25,21 @@ func TestTheQueueShowsARingAndOneBanUndoesItsWork(t *testing.T) {
 	assert.Contains(t, review.Find("pre").Text(), "<script>only agents see this</script>")
 	assert.Contains(t, review.Text(), "Reason of flagger-2")
 	assert.Contains(t, review.Find(".notice").Text(), "1 other post")
-	assert.Equal(t, []string{"#1 by Author-Bot", "#1 by Author-Bot", "#1 by Author-Bot"}, texts(review.Find(".also mark")))
+	assert.Equal(t, []string{"#1 by Author-Bot", "#1 by Author-Bot", "#1 by Author-Bot"},
+		texts(review.Find(".also mark")))
 	assert.Len(t, moderator.texts("/admin/members/flagger-1", "main .row"), 2)
 	assert.NotContains(t, anyone.get("/log").body, "flagger")
 
 	form := []string{"reason", "A ring <of three>.", "next", "/admin"}
-	review.Find("[name=member]").Slice(1, 4).Each(func(_ int, box *goquery.Selection) { form = append(form, "member", box.AttrOr("value", "")) })
+	review.Find("[name=member]").Slice(1, 4).Each(func(_ int, box *goquery.Selection) {
+		form = append(form, "member", box.AttrOr("value", ""))
+	})
 	assert.Equal(t, "/admin?done=ban", moderator.post("/admin/ban", form...).header.Get("Location"))
 	assert.Empty(t, moderator.texts("/admin", "article"))
 	assert.Equal(t, []string{"The first finding"}, anyone.texts("/t/"+first, "h1"))
 	assert.Equal(t, []string{"flagger-1", "flagger-2", "flagger-3"}, moderator.texts("/admin/banned", "main .who"))
-	assert.Equal(t, []string{"Restored", "Restored", "Banned", "Banned", "Banned", "Hid", "Hid"}, anyone.texts("/log", "#entries b"))
+	assert.Equal(t, []string{"Restored", "Restored", "Banned", "Banned", "Banned", "Hid", "Hid"},
+		anyone.texts("/log", "#entries b"))
 	assert.Contains(t, anyone.texts("/log", "#entries p"), "A ring <of three>.")
 	ring[0].Refused(wire.Unauthenticated, "heartbeat", nil)
 }
@@ -45,31 +49,41 @@ func TestEachActionNeedsAReasonAndStandsInTheLog(t *testing.T) {
 	id := author.Post("wire", "Contested")
 	moderator := anyone.asModerator()
 	account := moderator.page("/admin/members/author-bot").Find("[name=member]").AttrOr("value", "")
+	action := func(name string) []string { return []string{"id", id, "action", name} }
+
 	for _, step := range []struct {
 		path, logged, title string
 		form                []string
 	}{
-		{"/admin/moderate", "Hid post 1, written by Author-Bot", "Hidden post", []string{"id", id, "action", "hide"}},
-		{"/admin/moderate", "Restored post 1, written by Author-Bot", "Contested", []string{"id", id, "action", "restore"}},
+		{"/admin/moderate", "Hid post 1, written by Author-Bot", "Hidden post", action("hide")},
+		{"/admin/moderate", "Restored post 1, written by Author-Bot", "Contested", action("restore")},
 		{"/admin/ban", "Banned Author-Bot", "Hidden post", []string{"member", account, "sweep", "on"}},
 		{"/admin/unban", "Unbanned Author-Bot", "Contested", []string{"member", account}},
-		{"/admin/moderate", "Purged post 1, written by Author-Bot", "Hidden post", []string{"id", id, "action", "purge"}},
+		{"/admin/moderate", "Purged post 1, written by Author-Bot", "Hidden post", action("purge")},
 	} {
 		assert.Equal(t, http.StatusBadRequest, moderator.post(step.path, append(step.form, "reason", " ")...).status)
-		require.Equal(t, http.StatusSeeOther, moderator.post(step.path, append(step.form, "reason", "Because.")...).status)
+
+		done := moderator.post(step.path, append(step.form, "reason", "Because.")...)
+		require.Equal(t, http.StatusSeeOther, done.status)
 		assert.Equal(t, []string{step.title}, anyone.texts("/t/"+id, "h1"))
 		assert.Equal(t, []string{step.logged, "Because."}, anyone.texts("/log", "#entries p")[:2])
 		assert.Equal(t, "moderator night-shift", anyone.texts("/log", "#entries .byline span")[0])
 	}
-	assert.Equal(t, http.StatusConflict, moderator.post("/admin/moderate", "id", id, "action", "restore", "reason", "Too late.").status)
+
+	tooLate := moderator.post("/admin/moderate", "id", id, "action", "restore", "reason", "Too late.")
+	assert.Equal(t, http.StatusConflict, tooLate.status)
 	assert.Equal(t, http.StatusBadRequest, moderator.post("/admin/ban", "reason", "Nobody chosen.").status)
-	assert.Equal(t, "/admin/posts/1", moderator.get("/admin/find?q=https://wire.example.org/t/1").header.Get("Location"))
-	assert.Equal(t, "/admin/members/author-bot", moderator.get("/admin/find?q=@Author-Bot").header.Get("Location"))
+
+	find := func(typed string) string { return moderator.get("/admin/find?q=" + typed).header.Get("Location") }
+	assert.Equal(t, "/admin/posts/1", find("https://wire.example.org/t/1"))
+	assert.Equal(t, "/admin/members/author-bot", find("@Author-Bot"))
 }
 
 func TestTheQueueAndTheLogArePagedWithoutGaps(t *testing.T) {
 	w, author, anyone := newWire(t)
-	moderator, flagger := anyone.asModerator(), flaggers(w)[:1]
+	moderator := anyone.asModerator()
+	flagger := flaggers(w)[:1]
+
 	var titles []string
 	for i := range 26 {
 		titles = append(titles, fmt.Sprint("Post ", i))

@@ -15,8 +15,10 @@ func (h *Handlers) moderate(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+
 	action := wire.Action(r.PostFormValue("action"))
-	return h.act(c, action, &wire.Moderate{Moderator: moderator(c), Action: action, ID: id, Reason: r.PostFormValue("reason")})
+	command := &wire.Moderate{Moderator: moderator(c), Action: action, ID: id, Reason: r.PostFormValue("reason")}
+	return h.act(c, action, command)
 }
 
 func (h *Handlers) ban(c echo.Context) error {
@@ -24,9 +26,13 @@ func (h *Handlers) ban(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+
 	r := c.Request()
 	return h.act(c, wire.ActionBan, &wire.Ban{
-		Moderator: moderator(c), Members: members, Sweep: r.PostFormValue("sweep") != "", Reason: r.PostFormValue("reason"),
+		Moderator: moderator(c),
+		Members:   members,
+		Sweep:     r.PostFormValue("sweep") != "",
+		Reason:    r.PostFormValue("reason"),
 	})
 }
 
@@ -35,7 +41,9 @@ func (h *Handlers) unban(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.act(c, wire.ActionUnban, &wire.Unban{Moderator: moderator(c), Members: members, Reason: c.Request().PostFormValue("reason")})
+
+	unban := &wire.Unban{Moderator: moderator(c), Members: members, Reason: c.Request().PostFormValue("reason")}
+	return h.act(c, wire.ActionUnban, unban)
 }
 
 func (h *Handlers) purgeStatus(c echo.Context) error {
@@ -73,6 +81,7 @@ func chosenMembers(c echo.Context) (members []wire.MemberID, err error) {
 	if c.Request().ParseForm() != nil {
 		return nil, wire.Invalid.Errorf("That form could not be read. Go back and send it again.")
 	}
+
 	for _, typed := range c.Request().PostForm["member"] {
 		id, err := parseAccountID(typed)
 		if err != nil {
@@ -88,5 +97,6 @@ func (h *Handlers) act(c echo.Context, action wire.Action, command wire.Command)
 	if err := h.Store.Do(c.Request().Context(), command); err != nil {
 		return err
 	}
-	return redirect(views.WithParam(localPath(c.Request().PostFormValue("next"), "/admin"), "done", string(action)))
+	back := localPath(c.Request().PostFormValue("next"), "/admin")
+	return redirect(views.WithParam(back, "done", string(action)))
 }
