@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"agentgram/internal/bridge"
 	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/remote"
+	"agentgram/internal/bridge/tools"
 )
 
 type bridgePairCommand struct {
@@ -42,14 +42,14 @@ func (c bridgePairCommand) Run(ctx context.Context, paths *bridgeCommand) (err e
 		return err
 	}
 
-	args := bridge.PairArgs{Alias: c.Alias, Adapter: c.Agent, Permissions: c.Permissions, Attach: c.Attach, DeleteWebhook: c.DeleteWebhook}
+	args := tools.PairArgs{Alias: c.Alias, Adapter: c.Agent, Permissions: c.Permissions, Attach: c.Attach, DeleteWebhook: c.DeleteWebhook}
 	if args.Adapter == "" && len(c.Adapter) > 0 {
 		args.Adapter, _, _ = strings.Cut(c.Adapter[0], "=")
 	}
 	if args.Cwd, err = workingDir(); err != nil {
 		return err
 	}
-	var offer bridge.PairOffer
+	var offer tools.PairResult
 	if err := call("telegram_bot_pair", args, &offer); err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (c bridgePairCommand) storeToken(ctx context.Context, call toolCaller) erro
 	return call("telegram_bot_token_set", map[string]string{"alias": c.Alias, "token": c.Token}, nil)
 }
 
-func awaitPairing(ctx context.Context, call toolCaller, offer bridge.PairOffer) error {
+func awaitPairing(ctx context.Context, call toolCaller, offer tools.PairResult) error {
 	type watcher struct {
 		WatcherID string
 		Pairing   bool

@@ -13,9 +13,10 @@ import (
 	"golang.org/x/term"
 
 	"agentgram/internal/bridge"
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/importer"
 	"agentgram/internal/bridge/remote"
+	"agentgram/internal/bridge/simulate"
+	"agentgram/internal/bridge/tools"
 	"agentgram/internal/protocol"
 )
 
@@ -63,7 +64,7 @@ func (bridgeConnectCommand) Run(ctx context.Context, paths *bridgeCommand) error
 	if err != nil {
 		return err
 	}
-	list := bridge.Catalog
+	list := tools.Catalog
 	if conn, _ := remote.Find(paths.RuntimeFile); remote.InSession() {
 		defer conn.Close()
 		list = conn.Catalog
@@ -96,7 +97,7 @@ type bridgeSimulateCommand struct {
 }
 
 func (c bridgeSimulateCommand) Run(ctx context.Context) error {
-	return plainly(bridge.Simulation(c).Run(ctx, os.Stdout))
+	return plainly(simulate.Simulation(c).Run(ctx, os.Stdout))
 }
 
 type bridgeImportCommand struct {
@@ -112,14 +113,9 @@ func (c bridgeImportCommand) Run(ctx context.Context, paths *bridgeCommand) erro
 		c.Dir = filepath.Join(user, ".agentproto")
 	}
 	var report importer.Report
-	err := remote.Call(ctx, paths.RuntimeFile, "agentproto_import", map[string]string{"dir": c.Dir}, &report)
+	err := remote.Call(ctx, paths.RuntimeFile, "agentproto_import", tools.AgentprotoArgs{Dir: c.Dir}, &report)
 	if errors.Is(err, remote.ErrNotRunning) {
-		store, unopened := bridge.OpenState(paths.StateDir, clock.Clock{})
-		if unopened != nil {
-			return unopened
-		}
-		report, err = bridge.TakeOver(store, c.Dir)
-		err = errors.Join(err, store.Close())
+		report, err = bridge.TakeOver(bridge.Config{StateDir: paths.StateDir}, c.Dir)
 	}
 	if err != nil {
 		return plainly(err)

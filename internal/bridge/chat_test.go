@@ -46,6 +46,16 @@ func TestOnlyWhoeverSendsTheCodeIsLetIn(t *testing.T) {
 	assert.Equal(t, pairing["cwd"], r.agent.Journal("new")[0].Cwd)
 }
 
+func TestAPairingCodeIsGoodForTenMinutes(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	offer := r.Call("telegram_bot_pair", object{"adapter": "scripted", "cwd": t.TempDir()})
+	r.config.Clock.Advance(11 * time.Minute)
+	r.telegram.Write(ana, offer["code"].(string))
+	r.telegram.Drained()
+	assert.Empty(t, r.List("binding_list"))
+}
+
 func TestChatCommands(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -149,9 +159,10 @@ func TestSilenceRefusesAndARestartAsksAgain(t *testing.T) {
 	r.pair()
 	r.telegram.Write(ana, "ask deploy")
 	stale := r.telegram.Await("asks for permission")
-	r.config.Limits.Approval = 200 * time.Millisecond
 	r.restart()
 	r.telegram.Press(ana, stale, "Allow")
+	r.telegram.AwaitNth(2, "asks for permission")
+	r.config.Clock.Advance(r.config.Limits.Approval)
 	r.telegram.Await("No answer came")
 	r.telegram.Await("refused deploy")
 	assert.NotEqual(t, stale.Buttons, r.telegram.AwaitNth(2, "asks for permission").Buttons)

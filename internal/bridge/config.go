@@ -7,13 +7,6 @@ import (
 	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/adapter"
 	"agentgram/internal/bridge/clock"
-	"agentgram/internal/bridge/provider"
-	"agentgram/internal/bridge/provider/agentpush"
-	"agentgram/internal/bridge/provider/generic"
-	"agentgram/internal/bridge/provider/native"
-	"agentgram/internal/bridge/provider/slack"
-	"agentgram/internal/bridge/provider/telegram"
-	"agentgram/internal/bridge/provider/whatsapp"
 	"agentgram/internal/bridge/session"
 )
 
@@ -54,28 +47,16 @@ type Limits struct {
 	Memory time.Duration
 }
 
+// DefaultLimits are those that the docs give.
 func DefaultLimits() Limits {
 	return Limits{
-		Limits:        session.Limits{Processes: 8, Idle: 30 * time.Minute, Retry: time.Second},
-		SpawnsPerHour: 30, WakingsPerHour: 10, FileBytes: 50 << 20, Approval: 10 * time.Minute,
-		SendAttempts: 300, Pace: 1, Memory: 8 * 24 * time.Hour,
+		Limits:         session.Limits{Processes: 8, Idle: 30 * time.Minute, Retry: time.Second},
+		SpawnsPerHour:  30,
+		WakingsPerHour: 10,
+		FileBytes:      50 << 20,
+		Approval:       10 * time.Minute,
+		SendAttempts:   300,
+		Pace:           1,
+		Memory:         8 * 24 * time.Hour,
 	}
-}
-
-const defaultProvider = agentpush.Name
-
-// providers is the one place that lists them.
-func providers(config Config, accounts provider.Accounts) map[string]provider.Provider {
-	byName := map[string]provider.Provider{}
-	for _, p := range []provider.Provider{
-		agentpush.New(accounts),
-		telegram.New(config.TelegramAPI, accounts),
-		whatsapp.New(config.WhatsAppAPI, accounts),
-		slack.New(config.SlackAPI, accounts),
-		generic.New(accounts),
-		native.Provider{},
-	} {
-		byName[p.Traits().Name] = p
-	}
-	return byName
 }

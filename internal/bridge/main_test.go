@@ -16,6 +16,7 @@ import (
 	"agentgram/internal/bridge"
 	"agentgram/internal/bridge/adapter"
 	stand "agentgram/internal/bridge/bridgetest"
+	"agentgram/internal/bridge/clock"
 	"agentgram/internal/server/localpg/pgtest"
 )
 
@@ -66,6 +67,7 @@ func newRig(t *testing.T, changes ...func(*rig)) *rig {
 	}
 	r.config.Limits.Retry, r.config.Limits.Pace = 5*time.Millisecond, 0
 	r.config.Adapters["scripted"] = r.agent.Adapter()
+	r.config.Clock = clock.Movable()
 	for _, change := range changes {
 		change(r)
 	}
@@ -94,6 +96,24 @@ func (r *rig) stop() { require.NoError(r.t, r.bridge.Close()) }
 func (r *rig) restart() {
 	r.stop()
 	r.start()
+}
+
+// passUntil moves the bridge's clock in steps, since a wait may begin only after the first.
+func (r *rig) passUntil(step time.Duration, what string, condition func() bool) {
+	r.t.Helper()
+	stand.Eventually(r.t, what, func() bool {
+		r.config.Clock.Advance(step)
+		return condition()
+	})
+}
+
+// callHurried calls a tool, and moves the clock past whatever the tool waits out.
+func (r *rig) callHurried(tool string, arguments object) object {
+	r.t.Helper()
+	result := make(chan object, 1)
+	go func() { result <- r.Call(tool, arguments) }()
+	r.passUntil(time.Second, tool, func() bool { return len(result) > 0 })
+	return <-result
 }
 
 func (r *rig) startAgent(more ...object) string {

@@ -3,6 +3,7 @@ package bridge_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -140,11 +141,16 @@ func TestCopiesThatRaceMakeOneTurn(t *testing.T) {
 
 func TestIdsAreForgottenInTime(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, func(r *rig) { r.config.Limits.Memory = 50 * time.Millisecond })
+	r := newRig(t)
 	r.Endpoint("generic")
 	body := object{"source": "ci", "from": "ana", "text": "hi", "id": "g1"}
 	r.Webhook("generic", body)
-	stand.Eventually(t, "the id to be forgotten", func() bool { return r.Webhook("generic", body).Action == "skipped" })
+	r.config.Clock.Advance(7 * 24 * time.Hour)
+	r.restart()
+	assert.Equal(t, "duplicate", r.Webhook("generic", body).Action)
+	r.passUntil(24*time.Hour, "the id to be forgotten", func() bool {
+		return r.Webhook("generic", body).Action == "skipped"
+	})
 }
 
 func TestAnAllowListSkipsEveryoneElse(t *testing.T) {
@@ -189,4 +195,6 @@ func TestSpawnsOverTheHourlyLimitWait(t *testing.T) {
 	require.Len(t, waiting, 1)
 	assert.Subset(t, waiting[0], object{"alive": false, "queued": 1.0})
 	assert.NotContains(t, r.agent.Texts(), "new: c")
+
+	r.passUntil(time.Hour, "the third session", func() bool { return slices.Contains(r.agent.Texts(), "new: c") })
 }

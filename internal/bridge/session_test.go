@@ -10,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -134,10 +133,10 @@ func TestAnIdleProcessGivesWayAndABusyOneDoesNot(t *testing.T) {
 
 func TestAnIdleProcessIsStoppedInTime(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, func(r *rig) { r.config.Limits.Idle = time.Millisecond })
+	r := newRig(t)
 	id := r.startAgent()
 	r.prompt(id, "one")
-	r.AwaitSession(id, "alive", false)
+	r.passUntil(r.config.Limits.Idle, "the process to stop", func() bool { return r.Session(id)["alive"] == false })
 	assert.Equal(t, "[one]", r.prompt(id, "history"))
 }
 
@@ -163,7 +162,7 @@ func TestAStartThatCannotWorkSaysWhyAndLeavesNoSession(t *testing.T) {
 		"claude-code, codex, gemini":    {"adapter": "clod"},
 		"is not a directory":            {"cwd": "/no/such/folder"},
 		"deny, ask or allow":            {"permissions": "yes"},
-		"there is no argument":          {"permission": "allow"},
+		"There is no argument":          {"permission": "allow"},
 		"add it with credential_set":    {"mcpServers": []object{{"name": "x", "url": "http://127.0.0.1/", "credentialRef": "telegram/default"}}},
 		"give either a url or a comman": {"mcpServers": []object{{"name": "x"}}},
 	} {

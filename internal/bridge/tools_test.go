@@ -14,14 +14,17 @@ import (
 
 	"agentgram/internal/bridge"
 	stand "agentgram/internal/bridge/bridgetest"
+	"agentgram/internal/bridge/remote"
+	"agentgram/internal/bridge/simulate"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/bridge/tools"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/tools.json")
 
 func TestToolsMatchTheirSnapshot(t *testing.T) {
 	t.Parallel()
-	catalog, err := bridge.Catalog(t.Context())
+	catalog, err := tools.Catalog(t.Context())
 	require.NoError(t, err)
 	text, err := json.MarshalIndent(catalog, "", " ")
 	require.NoError(t, err)
@@ -136,10 +139,22 @@ func TestStateIsPrivateAndHasOneUser(t *testing.T) {
 	assert.FileExists(t, r.config.RuntimeFile)
 }
 
+func TestTheRuntimeFileOfABridgeThatIsGoneIsIgnoredWhoeverHasItsProcessID(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	running, err := remote.Read(r.config.RuntimeFile)
+	require.NoError(t, err)
+	assert.Equal(t, os.Getpid(), running.PID)
+
+	left := writeFile(t, filepath.Join(t.TempDir(), "runtime.json"), stand.JSON(running))
+	_, err = remote.Read(left)
+	assert.ErrorIs(t, err, remote.ErrNotRunning)
+}
+
 func TestASimulationChecksWhatArrives(t *testing.T) {
 	t.Parallel()
 	var out bytes.Buffer
-	simulation := bridge.Simulation{Alias: "a", Source: "sms", Contact: "+1", Text: " héllo <b>\n", SessionID: "s", Token: "chosen"}
+	simulation := simulate.Simulation{Alias: "a", Source: "sms", Contact: "+1", Text: " héllo <b>\n", SessionID: "s", Token: "chosen"}
 	require.NoError(t, simulation.Run(t.Context(), &out))
 	assert.Contains(t, out.String(), "Session s received:  héllo <b>\n")
 	simulation.Text = " "

@@ -65,7 +65,7 @@ func TestTooManyRequestsIsWaitedOut(t *testing.T) {
 	r := newRig(t)
 	r.telegram.Fail("sendMessage", nil, stand.TelegramError(429, "Too Many Requests", object{"retry_after": 1}))
 	text := strings.Repeat("x", 5000)
-	assert.Equal(t, true, r.Call("transmit_message", toAna("s", text))["sent"])
+	assert.Equal(t, true, r.callHurried("transmit_message", toAna("s", text))["sent"])
 	assert.Equal(t, text, joined(r.telegram.Sent()))
 }
 
@@ -162,7 +162,7 @@ func TestWhatsAppSendsWithinItsLimits(t *testing.T) {
 		return stand.With(object{"provider": "whatsapp", "alias": "default", "source": "whatsapp", "contact_ref": contact, "sessionId": "s", "text": text}, more...)
 	}
 	r.whatsapp.Fail("messages", stand.WhatsAppError(400, 130429, "too many messages"))
-	r.Call("transmit_message", to("+1 555", "**Bold**, *slanted*, [a link](https://example.org)"))
+	r.callHurried("transmit_message", to("+1 555", "**Bold**, *slanted*, [a link](https://example.org)"))
 	assert.Equal(t, "*Bold*, _slanted_, a link (https://example.org)", r.whatsapp.Sent()[0].Text)
 	assert.Equal(t, "routed", r.Webhook("whatsapp", stand.WhatsAppBody("messages", stand.WhatsAppText("w1", "1555", "reply"))).Action)
 
@@ -190,7 +190,7 @@ func TestSlackSendsWithoutPingingAnyone(t *testing.T) {
 		return stand.With(object{"provider": "slack", "alias": "default", "source": source, "contact_ref": "U1", "sessionId": "s", "text": text}, more...)
 	}
 	r.slack.Fail("chat.postMessage", stand.SlackBusy)
-	r.Call("transmit_message", to("C1", "<!channel> `<@U2>` [x](!here) **a&b** [ok](https://e.org/?a|b>)", object{"thread": "1.1"}))
+	r.callHurried("transmit_message", to("C1", "<!channel> `<@U2>` [x](!here) **a&b** [ok](https://e.org/?a|b>)", object{"thread": "1.1"}))
 	assert.Equal(t, "&lt;!channel&gt; `&lt;@U2&gt;` x (!here) *a&amp;b* <https://e.org/?a%7Cb&gt;|ok>", r.slack.Sent()[0].Text)
 	assert.Equal(t, "1.1", r.slack.Sent()[0].Thread)
 

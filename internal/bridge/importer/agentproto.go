@@ -17,102 +17,134 @@ import (
 	"agentgram/internal/bridge/state"
 )
 
-// Settings are agentproto's, in the bridge's own records.
-type Settings struct {
-	Endpoints []state.Endpoint
-	Bindings  []state.Binding
-	Tokens    []Record[provider.Credential]
-	Imports   []Record[state.Import]
-	Cursors   []Record[state.Cursor]
+// settings are agentproto's, in the bridge's own records.
+type settings struct {
+	endpoints []state.Endpoint
+	bindings  []state.Binding
+	tokens    []record[provider.Credential]
+	imports   []record[state.Import]
+	cursors   []record[state.Cursor]
 }
 
-// Record is a value, its key in the bridge's state, and its name for a person.
-type Record[T any] struct {
-	Name  string
-	Key   state.Key
-	Value T
+// record is a value, its key in the bridge's state, and its name for a person.
+type record[T any] struct {
+	name  string
+	key   state.Key
+	value T
 }
 
-// Report counts what was taken over, and names what was not.
-type Report struct {
-	Endpoints int      `json:"endpoints"`
-	BotTokens int      `json:"bot_tokens"`
-	Imports   int      `json:"imports"`
-	Cursors   int      `json:"cursors"`
-	Bindings  int      `json:"bindings"`
-	Skipped   []string `json:"skipped,omitempty"`
-}
-
-// Takes reports whether a record is to be taken over, and otherwise notes why not.
-func (r *Report) Takes(name string, present bool, problem error) bool {
-	if present {
-		problem = errors.New("the bridge already has it")
-	}
-	if problem != nil {
-		r.Skipped = append(r.Skipped, fmt.Sprintf("%s: %v", name, problem))
-	}
-	return problem == nil
-}
-
-// ReadAgentproto reads all of agentproto's folder, or fails at the first file that it cannot.
-func ReadAgentproto(dir string) (found Settings, err error) {
+// readAgentproto reads all of agentproto's folder, and names each file that it cannot.
+func readAgentproto(dir string) (settings, error) {
 	if _, err := os.ReadDir(dir); err != nil {
-		return found, err
+		return settings{}, err
 	}
-	var endpoints map[string]state.Endpoint
-	var bindings map[string]state.Binding
-	var cursors map[string]json.Number
-	var servers struct {
+
+	var found settings
+	err := errors.Join(
+		found.readEndpoints(filepath.Join(dir, "inbound-endpoints.json")),
+		found.readBindings(filepath.Join(dir, "transmitter-bindings.json")),
+		found.readCursors(filepath.Join(dir, "agentpush-cursors.json")),
+		found.readImports(filepath.Join(dir, "imported-mcps.json")),
+		found.readTokens(filepath.Join(dir, "telegram-bot-creds")),
+	)
+	return found, err
+}
+
+func (s *settings) readEndpoints(path string) error {
+	var bySlug map[string]state.Endpoint
+	if err := readJSON(path, &bySlug); err != nil {
+		return err
+	}
+
+	for _, slug := range slices.Sorted(maps.Keys(bySlug)) {
+		endpoint := bySlug[slug]
+		endpoint.Slug = slug
+		endpoint.Provider = strings.ToLower(endpoint.Provider)
+		s.endpoints = append(s.endpoints, endpoint)
+	}
+	return nil
+}
+
+func (s *settings) readBindings(path string) error {
+	var byKey map[string]state.Binding
+	if err := readJSON(path, &byKey); err != nil {
+		return err
+	}
+
+	for _, binding := range byKey {
+		if binding.SessionID == "" || binding.Contact == "" {
+			return fmt.Errorf("%s has a binding without a sessionId or a contactRef", path)
+		}
+		s.bindings = append(s.bindings, binding)
+	}
+
+	// The latest comes first, and wins where two old bindings turn out to name one chat.
+	slices.SortFunc(s.bindings, func(a, b state.Binding) int { return cmp.Compare(b.LastSeenTs, a.LastSeenTs) })
+	return nil
+}
+
+func (s *settings) readCursors(path string) error {
+	var byName map[string]json.Number
+	if err := readJSON(path, &byName); err != nil {
+		return err
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		alias, source, _ := strings.Cut(name, ":")
+		s.cursors = append(s.cursors, record[state.Cursor]{
+			name:  name,
+			key:   state.Channel{Provider: agentpush.Name, Alias: alias, Source: source}.CursorKey(),
+			value: state.Cursor{Position: byName[name].String()},
+		})
+	}
+	return nil
+}
+
+func (s *settings) readImports(path string) error {
+	var file struct {
 		Imports []struct {
 			ID, Alias, AddedAt string
 			Snapshot           provider.Server
 		}
 	}
-	err = errors.Join(
-		readJSON(filepath.Join(dir, "inbound-endpoints.json"), &endpoints),
-		readJSON(filepath.Join(dir, "transmitter-bindings.json"), &bindings),
-		readJSON(filepath.Join(dir, "agentpush-cursors.json"), &cursors),
-		readJSON(filepath.Join(dir, "imported-mcps.json"), &servers),
-	)
-	if err != nil {
-		return found, err
+	if err := readJSON(path, &file); err != nil {
+		return err
 	}
-	for _, slug := range slices.Sorted(maps.Keys(endpoints)) {
-		endpoint := endpoints[slug]
-		endpoint.Slug, endpoint.Provider = slug, strings.ToLower(endpoint.Provider)
-		found.Endpoints = append(found.Endpoints, endpoint)
+
+	for _, entry := range file.Imports {
+		s.imports = append(s.imports, record[state.Import]{
+			name:  entry.Alias,
+			key:   state.KeyOf(entry.Alias),
+			value: state.Import{ID: entry.ID, Alias: entry.Alias, AddedAt: entry.AddedAt, Server: entry.Snapshot},
+		})
 	}
-	// The latest comes first, and wins where two old bindings turn out to name one chat.
-	found.Bindings = slices.SortedFunc(maps.Values(bindings), func(a, b state.Binding) int { return cmp.Compare(b.LastSeenTs, a.LastSeenTs) })
-	if slices.ContainsFunc(found.Bindings, func(b state.Binding) bool { return b.SessionID == "" || b.Contact == "" }) {
-		return found, fmt.Errorf("%s has a binding without a sessionId or a contactRef", filepath.Join(dir, "transmitter-bindings.json"))
-	}
-	for _, name := range slices.Sorted(maps.Keys(cursors)) {
-		alias, source, _ := strings.Cut(name, ":")
-		found.Cursors = append(found.Cursors, Record[state.Cursor]{name, state.KeyOf(agentpush.Name, alias, source), state.Cursor{Position: cursors[name].String()}})
-	}
-	for _, s := range servers.Imports {
-		found.Imports = append(found.Imports, Record[state.Import]{s.Alias, state.KeyOf(s.Alias), state.Import{ID: s.ID, Alias: s.Alias, AddedAt: s.AddedAt, Server: s.Snapshot}})
-	}
-	found.Tokens, err = readTokens(filepath.Join(dir, "telegram-bot-creds"))
-	return found, err
+	return nil
 }
 
-func readTokens(dir string) (tokens []Record[provider.Credential], err error) {
+func (s *settings) readTokens(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
+		return nil
 	}
+	if err != nil {
+		return err
+	}
+
 	for _, entry := range entries {
-		alias, ok := strings.CutSuffix(entry.Name(), ".json")
-		if !ok {
+		alias, isJSON := strings.CutSuffix(entry.Name(), ".json")
+		if !isJSON {
 			continue
 		}
+
 		var credential provider.Credential
-		err = errors.Join(err, readJSON(filepath.Join(dir, entry.Name()), &credential))
-		if credential.Token = strings.TrimSpace(credential.Token); credential.Token != "" {
-			tokens = append(tokens, Record[provider.Credential]{alias, state.KeyOf(telegram.CredentialName(alias)), credential})
+		if err := readJSON(filepath.Join(dir, entry.Name()), &credential); err != nil {
+			return err
+		}
+		credential.Token = strings.TrimSpace(credential.Token)
+		if credential.Token != "" {
+			key := state.KeyOf(telegram.CredentialName(alias))
+			s.tokens = append(s.tokens, record[provider.Credential]{name: alias, key: key, value: credential})
 		}
 	}
-	return tokens, err
+	return nil
 }

@@ -20,9 +20,11 @@ func readJSON(path string, into any) error {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
+
 	if err := json.Unmarshal(home.TrimBOM(text), into); err != nil {
 		return fmt.Errorf("%s cannot be read: %w", path, err)
 	}
@@ -35,34 +37,22 @@ type serverList struct {
 	Others map[string]json.RawMessage `json:"servers"`
 }
 
+// location is where a client keeps a server's entry.
+type location struct {
+	files []string
+	// project, if set, names the section of the file that holds the entry.
+	project string
+	name    string
+}
+
 // FindServer looks up an id of the form SOURCE:SCOPE:NAME, where some scopes have a place before the name.
 func FindServer(id string) (name string, server provider.Server, err error) {
-	user, err := os.UserHomeDir()
+	at, err := locate(id)
 	if err != nil {
 		return "", server, err
 	}
-	var files []string
-	var project string
-	source, rest, _ := strings.Cut(id, ":")
-	scope, name, _ := strings.Cut(rest, ":")
-	place := ""
-	if at := strings.LastIndex(name, ":"); at >= 0 && scope != "global" {
-		place, name = name[:at], name[at+1:]
-	}
-	switch source + ":" + scope {
-	case "claude-code:global", "claude-code:project":
-		files, project = []string{filepath.Join(user, ".claude.json")}, place
-	case "cursor:global":
-		files = []string{filepath.Join(user, ".cursor", "mcp.json")}
-	case "workspace:workspace":
-		if !filepath.IsAbs(place) {
-			place = "."
-		}
-		files = []string{filepath.Join(place, ".mcp.json"), filepath.Join(place, ".cursor", "mcp.json"), filepath.Join(place, ".vscode", "mcp.json")}
-	default:
-		return "", server, errors.New("sourceMcpId is claude-code:global:NAME, claude-code:project:PATH:NAME, cursor:global:NAME or workspace:workspace:PATH:NAME")
-	}
-	for _, file := range files {
+
+	for _, file := range at.files {
 		var config struct {
 			serverList
 			Projects map[string]serverList
@@ -70,15 +60,53 @@ func FindServer(id string) (name string, server provider.Server, err error) {
 		if err := readJSON(file, &config); err != nil {
 			return "", server, err
 		}
-		if project != "" {
-			config.serverList = config.Projects[project]
+
+		list := config.serverList
+		if at.project != "" {
+			list = config.Projects[at.project]
 		}
-		for _, entry := range []json.RawMessage{config.Servers[name], config.Others[name]} {
+		for _, entry := range []json.RawMessage{list.Servers[at.name], list.Others[at.name]} {
 			if entry != nil {
 				err := json.Unmarshal(entry, &server)
-				return name, server, err
+				return at.name, server, err
 			}
 		}
 	}
-	return "", server, fmt.Errorf("there is no MCP server %q in %s", name, strings.Join(files, " or "))
+	return "", server, fmt.Errorf("there is no MCP server %q in %s", at.name, strings.Join(at.files, " or "))
+}
+
+func locate(id string) (location, error) {
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return location{}, err
+	}
+
+	source, rest, _ := strings.Cut(id, ":")
+	scope, name, _ := strings.Cut(rest, ":")
+
+	// A place can hold colons, so the name is what follows the last.
+	var place string
+	if colon := strings.LastIndex(name, ":"); colon >= 0 && scope != "global" {
+		place = name[:colon]
+		name = name[colon+1:]
+	}
+
+	switch source + ":" + scope {
+	case "claude-code:global", "claude-code:project":
+		return location{files: []string{filepath.Join(user, ".claude.json")}, project: place, name: name}, nil
+	case "cursor:global":
+		return location{files: []string{filepath.Join(user, ".cursor", "mcp.json")}, name: name}, nil
+	case "workspace:workspace":
+		if !filepath.IsAbs(place) {
+			place = "."
+		}
+		files := []string{
+			filepath.Join(place, ".mcp.json"),
+			filepath.Join(place, ".cursor", "mcp.json"),
+			filepath.Join(place, ".vscode", "mcp.json"),
+		}
+		return location{files: files, name: name}, nil
+	}
+	return location{}, errors.New("sourceMcpId is claude-code:global:NAME, claude-code:project:PATH:NAME, " +
+		"cursor:global:NAME or workspace:workspace:PATH:NAME")
 }

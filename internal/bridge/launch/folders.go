@@ -10,9 +10,6 @@ import (
 	"agentgram/internal/bridge/state"
 )
 
-// ScratchDir is the empty working folder of a session that has no other.
-func ScratchDir(stateDir, sessionID string) string { return filepath.Join(stateDir, "work", sessionID) }
-
 // makeFolders makes the folders that a session needs, and names them in its options.
 func (l Launcher) makeFolders(options *adapter.Options, s state.Session, filesDir string) error {
 	if s.Stranger {
@@ -23,7 +20,7 @@ func (l Launcher) makeFolders(options *adapter.Options, s state.Session, filesDi
 
 	homeDir := filepath.Join(l.StateDir, "homes", s.ID)
 	needed := []string{filesDir, filepath.Join(homeDir, "tmp")}
-	if sandbox.Within(ScratchDir(l.StateDir, ""), s.Cwd) {
+	if sandbox.Within(state.Dir(l.StateDir).Work(""), s.Cwd) {
 		needed = append(needed, s.Cwd)
 	}
 	for _, dir := range needed {
@@ -46,7 +43,7 @@ func (l Launcher) makeFolders(options *adapter.Options, s state.Session, filesDi
 // moveToScratch takes the owner's folder from a stranger's session that was stored with one. It
 // changes the stored session, because that is where the bridge's tools look for files to send.
 func (l Launcher) moveToScratch(s *state.Session) error {
-	scratch := ScratchDir(l.StateDir, s.ID)
+	scratch := state.Dir(l.StateDir).Work(s.ID)
 	if s.Cwd == scratch {
 		return nil
 	}

@@ -40,7 +40,7 @@ func TestAStrangersSessionThatWasStoredWithTheOwnersFolderLosesIt(t *testing.T) 
 	_, err = launcher.Launch(t.Context(), launch.Request{Session: stored, FilesDir: t.TempDir(), OnWire: true})
 	require.NoError(t, err)
 
-	scratch := launch.ScratchDir(dir, stored.ID)
+	scratch := state.Dir(dir).Work(stored.ID)
 	assert.Equal(t, scratch, agent.options.Dir)
 	assert.True(t, agent.options.Stranger)
 	assert.False(t, agent.options.OnWire)

@@ -1,11 +1,16 @@
 package provider
 
+import (
+	"errors"
+	"net/url"
+)
+
 // Accounts gives providers what they need to act for an alias.
 type Accounts interface {
 	Credential(name string) (Credential, bool)
 	Server(alias string) (Server, bool)
 	// Callback returns the reply URL and secret of the endpoint that serves an address.
-	Callback(to Address) (url, secret string, ok bool)
+	Callback(to Address) (replyURL, secret string, ok bool)
 }
 
 // Credential is a stored secret, with what some providers need beside it.
@@ -21,6 +26,23 @@ type Server struct {
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 	Command string            `json:"command,omitempty"`
-	Args    []string          `json:"args,omitempty"`
+	Args    []string          `json:"args,omitempty" arg:"exact"`
 	Env     map[string]string `json:"env,omitempty"`
+}
+
+// Check refuses a server that cannot be reached as it is described.
+func (s Server) Check() error {
+	if (s.URL == "") == (s.Command == "") {
+		return errors.New("give either a url or a command")
+	}
+	if s.URL != "" && !IsWebURL(s.URL) {
+		return errors.New("the url must start with http:// or https://")
+	}
+	return nil
+}
+
+// IsWebURL reports whether an address is a whole http or https URL.
+func IsWebURL(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }

@@ -31,6 +31,11 @@ func Refuse(format string, args ...any) *Refusal {
 	return &Refusal{Message: fmt.Sprintf(format, args...)}
 }
 
+// Unsupported refuses what a provider cannot do, or cannot do yet, with advice.
+func Unsupported(format string, args ...any) *Refusal {
+	return &Refusal{Message: ErrUnsupported.Error(), Suggestion: fmt.Sprintf(format, args...)}
+}
+
 // StatusError classifies a failed response by its status alone.
 func StatusError(response Response, message string) error {
 	switch {

@@ -15,7 +15,7 @@ import (
 // Provider receives from and sends to one kind of chat app.
 type Provider interface {
 	Traits() Traits
-	// Canonical spells an address the way this provider's inbound messages do.
+	// Canonical writes an address the way this provider's inbound messages do.
 	Canonical(Address) Address
 
 	// Verify checks a webhook's signature over its raw body. The error is the reason given.
@@ -40,13 +40,17 @@ type Provider interface {
 	// Acknowledge tells the app that a button press was handled.
 	Acknowledge(ctx context.Context, alias, press string) error
 
+	// Invite checks that an account can be listened to, and says how a person sends it a pairing code.
+	// With takeOver, it may end whatever else receives the account's messages.
+	Invite(ctx context.Context, alias, code string, takeOver bool) (Invitation, error)
+
 	Close()
 }
 
 // Traits are the fixed facts about a provider.
 type Traits struct {
-	Name                     string
-	Webhooks, Listens, Sends bool
+	Name                            string
+	Webhooks, Listens, Sends, Pairs bool
 	// DefaultAlias is used when a caller names none.
 	DefaultAlias string
 	// Public means that anyone can write to the account, so a watcher needs an allow list.
@@ -55,6 +59,12 @@ type Traits struct {
 	Rooms bool
 	// SecretFrom says where to find the webhook's secret, if the provider issues it.
 	SecretFrom string
+}
+
+// Invitation tells a person where to send a pairing code.
+type Invitation struct {
+	// Bot is the account's name in the app, and Link opens a chat with it.
+	Bot, Link string
 }
 
 // Step makes one request of a send. It may be called again after a failure.
@@ -86,6 +96,10 @@ func (Base) Typing(context.Context, Address, string) error          { return Err
 func (Base) Close()                                                 {}
 
 func (Base) Acknowledge(context.Context, string, string) error { return ErrUnsupported }
+
+func (Base) Invite(context.Context, string, string, bool) (Invitation, error) {
+	return Invitation{}, ErrUnsupported
+}
 
 func (Base) Fetch(context.Context, string, File) (io.ReadCloser, error) {
 	return nil, ErrUnsupported

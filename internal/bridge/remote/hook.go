@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"strings"
+
+	"agentgram/internal/bridge/clock"
+	"agentgram/internal/protocol"
 )
 
 // ExitWake is the exit code with which a background hook has Claude Code read its standard error.
@@ -16,6 +18,7 @@ const ExitWake = 2
 type Hook struct {
 	RuntimeFile    string
 	Stdout, Stderr io.Writer
+	Clock          clock.Clock
 }
 
 type hookEvent struct {
@@ -39,6 +42,7 @@ func (h Hook) Run(ctx context.Context, stdin io.Reader) (wake bool, err error) {
 	if InSession() {
 		return false, nil
 	}
+
 	switch e.Name {
 	case "PreToolUse":
 		return false, h.nameConversation(e)
@@ -50,28 +54,46 @@ func (h Hook) Run(ctx context.Context, stdin io.Reader) (wake bool, err error) {
 	return false, nil
 }
 
+// hookOutput has Claude Code call a tool with other arguments.
+type hookOutput struct {
+	Specific struct {
+		Event string          `json:"hookEventName"`
+		Input protocol.Fields `json:"updatedInput"`
+	} `json:"hookSpecificOutput"`
+}
+
 // nameConversation tells the bridge who calls. The server cannot know: its process outlives conversations.
 func (h Hook) nameConversation(e hookEvent) error {
-	if tool, ours := strings.CutPrefix(e.Tool, "mcp__"+ServerName+"__"); !ours || !actsAsCaller(tool) {
+	tool, ours := strings.CutPrefix(e.Tool, "mcp__"+ServerName+"__")
+	if !ours || !actsAsCaller(tool) {
 		return nil
 	}
-	input := withSession(e.Input, e.sessionID())
-	if strings.HasSuffix(e.Tool, "message_owner") {
-		// It runs unasked, also under the guard, so it may not speak for another conversation.
-		maps.Copy(input, withSession(nil, e.sessionID()))
+
+	input, err := protocol.ParseFields(e.Input)
+	if err != nil {
+		input = protocol.Fields{}
 	}
-	type output struct {
-		Event string                     `json:"hookEventName"`
-		Input map[string]json.RawMessage `json:"updatedInput"`
+	// It runs unasked, also under the guard, so it may not speak for another conversation.
+	if tool == "message_owner" {
+		delete(input, "sessionId")
 	}
-	return json.NewEncoder(h.Stdout).Encode(map[string]output{"hookSpecificOutput": {e.Name, input}})
+	fillSession(input, e.sessionID())
+
+	var output hookOutput
+	output.Specific.Event = e.Name
+	output.Specific.Input = input
+	return json.NewEncoder(h.Stdout).Encode(output)
 }
 
 // followPost has answers to a post on the wire come to this conversation, if a bridge watches the wire.
 func (h Hook) followPost(ctx context.Context, e hookEvent) {
+	// The tool's JSON arrives inside a string.
 	var text string
-	var post struct{ ID string }
-	if json.Unmarshal(e.Response, &text) == nil && json.Unmarshal([]byte(text), &post) == nil && post.ID != "" {
-		_ = Call(ctx, h.RuntimeFile, "wire_follow", map[string]string{"sessionId": e.sessionID(), "id": post.ID}, nil)
+	_ = json.Unmarshal(e.Response, &text)
+
+	var receipt protocol.Receipt
+	if err := json.Unmarshal([]byte(text), &receipt); err != nil || receipt.ID == 0 {
+		return
 	}
+	_ = Call(ctx, h.RuntimeFile, "wire_follow", FollowArgs{SessionID: e.sessionID(), ID: receipt.ID.String()}, nil)
 }

@@ -13,15 +13,16 @@ import (
 	"github.com/gofrs/flock"
 
 	"agentgram/internal/agent/home"
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
 
 const (
 	listenSeconds = 25
-	parentCheck   = 500 * time.Millisecond
-	absentPause   = 2 * time.Second
+	// parentInterval is how often a waiting hook looks whether its client is still there.
+	parentInterval = 500 * time.Millisecond
+	// absentPause is the wait before it looks again for a bridge that is not running.
+	absentPause = 2 * time.Second
 )
 
 // handover is the cursor after the messages that the conversation was last woken with. They are
@@ -31,108 +32,151 @@ type handover struct {
 	Cursor string `json:"cursor"`
 }
 
-type fetched struct {
-	Cursor string
-	Turns  []struct {
-		Provider, Alias, Source, Thread, Text string
-		Contact                               string `json:"contact_ref"`
-		Owner                                 bool
-	}
+// listener fetches the messages of one conversation.
+type listener struct {
+	Hook
+	event        hookEvent
+	handoverFile string
+	cursor       string
+	// stays is false for a scripted run, which a waiting hook would keep from exiting.
+	stays bool
+	// project is the folder in which the conversation offers itself to a pairing, if it stays.
+	project string
 }
 
 // listen waits in the background until there are messages, or the client has gone.
 func (h Hook) listen(ctx context.Context, e hookEvent) (wake bool, err error) {
-	path := filepath.Join(filepath.Dir(h.RuntimeFile), "conversations", home.Key(e.Session))
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	l, err := h.newListener(e)
+	if err != nil {
 		return false, err
 	}
-	var handed handover
-	if e.Name == "Stop" || e.Source == "compact" {
-		_, _ = home.Read(path, &handed) // without it, messages are repeated rather than lost
-	} else {
-		_ = os.Remove(path)
-	}
-	ctx, stop := whileParentLives(ctx)
+
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	dir, _ := filepath.EvalSymlinks(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.Dir))
-	next := func(wait int, dir string) (got fetched, err error) {
-		err = Call(ctx, h.RuntimeFile, "inbound_next", struct {
-			SessionID string `json:"sessionId"`
-			Cursor    string `json:"cursor,omitempty"`
-			Wait      int    `json:"wait_seconds"`
-			Cwd       string `json:"cwd,omitempty"`
-		}{e.sessionID(), handed.Cursor, wait, dir}, &got)
-		return got, err
+	go h.stopWithParent(ctx, os.Getppid(), stop)
+
+	lock := flock.New(l.handoverFile + ".lock")
+	defer lock.Close()
+	alone, err := l.becomeOnlyListener(ctx, lock)
+	if !alone {
+		return false, err
+	}
+	return l.awaitTurns(ctx)
+}
+
+func (h Hook) newListener(e hookEvent) (*listener, error) {
+	dir := filepath.Join(filepath.Dir(h.RuntimeFile), "conversations")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
 	}
 
-	wait, stays := listenSeconds, staysOpen()
-	if !stays {
-		wait, dir = 0, ""
+	l := &listener{Hook: h, event: e, handoverFile: filepath.Join(dir, home.Key(e.Session)), stays: staysOpen()}
+	if l.stays {
+		l.project, _ = filepath.EvalSymlinks(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.Dir))
 	}
-	lock := flock.New(path + ".lock")
-	if alone, err := lock.TryLock(); !alone {
-		// An earlier hook is listening, so this one only acknowledges. At a start, though, that
-		// one may belong to a client that has just closed.
-		if _, _ = next(0, dir); err != nil || !stays || e.Name == "Stop" || (clock.Clock{}).Sleep(ctx, 3*parentCheck) != nil {
-			return false, err
-		}
-		if alone, err = lock.TryLock(); !alone {
-			return false, err
-		}
+
+	if e.Name == "Stop" || e.Source == "compact" {
+		var last handover
+		_, _ = home.Read(l.handoverFile, &last) // without it, messages are repeated rather than lost
+		l.cursor = last.Cursor
+	} else {
+		_ = os.Remove(l.handoverFile)
 	}
-	defer lock.Close()
-	for offered := dir; ; {
-		got, err := next(wait, offered)
+	return l, nil
+}
+
+// becomeOnlyListener takes the conversation's lock. If an earlier hook has it, this one only acknowledges.
+func (l *listener) becomeOnlyListener(ctx context.Context, lock *flock.Flock) (bool, error) {
+	alone, err := lock.TryLock()
+	if alone {
+		return true, nil
+	}
+
+	_, _ = l.fetch(ctx, 0, l.project)
+	if err != nil || !l.stays || l.event.Name == "Stop" {
+		return false, err
+	}
+
+	// At a start, the earlier hook may belong to a client that has just closed, and be about to notice.
+	_ = l.Clock.Sleep(ctx, 3*parentInterval)
+	return lock.TryLock()
+}
+
+func (l *listener) awaitTurns(ctx context.Context) (wake bool, err error) {
+	wait := 0
+	if l.stays {
+		wait = listenSeconds
+	}
+
+	// The folder is sent once for each run of the bridge, since it also marks the conversation as just used.
+	offered := l.project
+	for {
+		fetched, err := l.fetch(ctx, wait, offered)
 		switch {
 		case ctx.Err() != nil:
 			return false, nil
-		case len(got.Turns) > 0:
-			fmt.Fprint(h.Stderr, got)
-			return true, home.Write(path, &handover{Cursor: got.Cursor})
-		case !stays:
+		case len(fetched.Turns) > 0:
+			fmt.Fprint(l.Stderr, describe(fetched.Turns))
+			return true, home.Write(l.handoverFile, &handover{Cursor: fetched.Cursor})
+		case !l.stays:
 			return false, nil
 		case err == nil:
 			offered = ""
-		default:
-			if offered = dir; protocol.Refused(err, wire.Invalid) {
-				handed.Cursor = "" // the bridge's state is a new one
-			}
-			_ = clock.Clock{}.Sleep(ctx, absentPause)
+			continue
+		case protocol.Refused(err, wire.Invalid):
+			l.cursor = "" // the bridge's state is a new one
 		}
+
+		offered = l.project
+		_ = l.Clock.Sleep(ctx, absentPause)
 	}
 }
 
-func whileParentLives(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := context.WithCancel(ctx)
-	go func(parent int) {
-		for (clock.Clock{}).Sleep(ctx, parentCheck) == nil {
-			if os.Getppid() != parent {
-				stop()
-			}
-		}
-	}(os.Getppid())
-	return ctx, stop
+func (l *listener) fetch(ctx context.Context, wait int, project string) (NextResult, error) {
+	args := NextArgs{SessionID: l.event.sessionID(), Cursor: l.cursor, Wait: wait, Cwd: project}
+
+	var fetched NextResult
+	err := Call(ctx, l.RuntimeFile, "inbound_next", args, &fetched)
+	return fetched, err
 }
 
-// staysOpen tells a conversation from a scripted run, which a waiting hook would keep from exiting.
+// stopWithParent relies on a process getting another parent when its own ends.
+func (h Hook) stopWithParent(ctx context.Context, parent int, stop func()) {
+	for ctx.Err() == nil && os.Getppid() == parent {
+		_ = h.Clock.Sleep(ctx, parentInterval)
+	}
+	stop()
+}
+
+// staysOpen tells a conversation from a scripted run. Only its arguments show whether `claude -p`
+// goes on reading its input; where they cannot be read, it is taken for a scripted run.
 func staysOpen() bool {
 	entry := os.Getenv("CLAUDE_CODE_ENTRYPOINT")
+	if entry != "sdk-cli" {
+		return !strings.HasPrefix(entry, "sdk-")
+	}
+
 	arguments, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", os.Getppid()))
-	return !strings.HasPrefix(entry, "sdk-") || (entry == "sdk-cli" && bytes.Contains(arguments, []byte("--input-format")))
+	return bytes.Contains(arguments, []byte("--input-format"))
 }
 
-// String quotes chat messages, so that one cannot pass for another sender's.
-func (f fetched) String() string {
+// describe quotes chat messages, so that one cannot pass for another sender's.
+func describe(turns []Turn) string {
+	const (
+		fromOwner   = "Your user wrote from their chat, and sees only what you send with message_owner: %q\n\n"
+		fromContact = "A contact wrote (provider %q, alias %q, source %q, contact_ref %q, thread %q), " +
+			"and sees only what you send with transmit_message: %q\n\n"
+	)
+
 	var out strings.Builder
-	for _, turn := range f.Turns {
+	for _, t := range turns {
 		switch {
-		case turn.Provider == "wire":
-			fmt.Fprintf(&out, "%s\n\n", turn.Text)
-		case turn.Owner:
-			fmt.Fprintf(&out, "Your user wrote from their chat, and sees only what you send with message_owner: %q\n\n", turn.Text)
+		case t.Provider == "wire":
+			fmt.Fprintf(&out, "%s\n\n", t.Text)
+		case t.Owner:
+			fmt.Fprintf(&out, fromOwner, t.Text)
 		default:
-			fmt.Fprintf(&out, "A contact wrote (provider %q, alias %q, source %q, contact_ref %q, thread %q), and sees only what you send with transmit_message: %q\n\n",
-				turn.Provider, turn.Alias, turn.Source, turn.Contact, turn.Thread, turn.Text)
+			fmt.Fprintf(&out, fromContact, t.Provider, t.Alias, t.Source, t.Contact, t.Thread, t.Text)
 		}
 	}
 	return out.String()

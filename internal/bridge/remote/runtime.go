@@ -11,9 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"agentgram/internal/agent/home"
@@ -27,6 +27,7 @@ const (
 	TokenVariable = "AGENTGRAM_BRIDGE_TOKEN"
 )
 
+// ErrNotRunning means that no bridge holds the runtime file.
 var ErrNotRunning = errors.New("no bridge is running; start one with `agentgram bridge`")
 
 // Runtime is the content of the runtime file.
@@ -38,9 +39,15 @@ type Runtime struct {
 	Token     string `json:"token"`
 }
 
-// NewRuntime describes this process.
-func NewRuntime(address *net.TCPAddr, token string) Runtime {
-	return Runtime{address.Port, address.IP.String(), os.Getpid(), time.Now().UTC().Format(time.RFC3339), token}
+// NewRuntime describes this process. Its id is only for people to read: a lock says whether it runs.
+func NewRuntime(address *net.TCPAddr, token string, started time.Time) Runtime {
+	return Runtime{
+		Port:      address.Port,
+		Bind:      address.IP.String(),
+		PID:       os.Getpid(),
+		StartedAt: started.UTC().Format(time.RFC3339),
+		Token:     token,
+	}
 }
 
 // URL is where the bridge is reached from this machine.
@@ -55,32 +62,66 @@ func (r Runtime) URL() string {
 // Conn prepares calls to the bridge's tools.
 func (r Runtime) Conn() *protocol.Client { return dial(r.URL()+"/mcp", r.Token) }
 
-func (r Runtime) Write(path string) error {
+// Publish writes the runtime file, and holds a lock on it until withdraw removes it or the process ends.
+func (r Runtime) Publish(path string) (withdraw func(), err error) {
 	text, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
 	}
-	return renameio.WriteFile(path, append(text, '\n'), 0o600, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
+
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Cleanup() }()
+	if _, err := file.Write(append(text, '\n')); err != nil {
+		return nil, err
+	}
+
+	// The file is locked before it gets its name, so a lock never vouches for an earlier bridge's port.
+	lock := flock.New(file.Name())
+	if err := lock.Lock(); err != nil {
+		return nil, err
+	}
+	if err := file.CloseAtomicallyReplace(); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+
+	return func() {
+		_ = os.Remove(path)
+		_ = lock.Close()
+	}, nil
 }
 
 // Read returns the runtime of a bridge that is alive. The file of one that was killed is
 // ignored, so that the token is not sent to whatever has its port now.
 func Read(path string) (Runtime, error) {
-	var r Runtime
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+
+	abandoned, err := lock.TryRLock()
+	if abandoned || errors.Is(err, fs.ErrNotExist) {
+		return Runtime{}, ErrNotRunning
+	}
+	if err != nil {
+		return Runtime{}, err
+	}
+
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return r, ErrNotRunning
-	} else if err != nil {
-		return r, err
+		return Runtime{}, ErrNotRunning
 	}
+	if err != nil {
+		return Runtime{}, err
+	}
+
+	var r Runtime
 	if err := json.Unmarshal(home.TrimBOM(text), &r); err != nil {
-		return r, fmt.Errorf("%s cannot be read: %w", path, err)
-	}
-	if r.PID <= 0 || errors.Is(syscall.Kill(r.PID, 0), syscall.ESRCH) {
-		return r, ErrNotRunning
+		return Runtime{}, fmt.Errorf("%s cannot be read: %w", path, err)
 	}
 	return r, nil
 }

@@ -1,6 +1,9 @@
 package state
 
-import "agentgram/internal/bridge/provider"
+import (
+	"agentgram/internal/bridge/provider"
+	"agentgram/internal/wire"
+)
 
 // The tables, each with what its keys are made of. Fields that end in Ts are Unix milliseconds.
 const (
@@ -30,16 +33,8 @@ const (
 	Drafts  Table[Draft]   = "drafts"  // wire, the post's key
 	Wakings Table[[]int64] = "wakings" // wire, thread; the times of its recent turns
 	Claims  Table[string]  = "claims"  // wire; the key of the next claim by tag or author
+	Awards  Table[Award]   = "awards"  // wire, task id
 	Holds   Table[string]  = "holds"   // wire, task id; the session that works on it
-)
-
-// Mode says what may happen to an inbound message.
-type Mode string
-
-const (
-	Spawn        Mode = "spawn"
-	Route        Mode = "route"
-	RouteOrSpawn Mode = "route-or-spawn"
 )
 
 // Import is an MCP server that the bridge calls.
@@ -50,81 +45,14 @@ type Import struct {
 	Server  provider.Server `json:"server"`
 }
 
-// Channel is what endpoints and watchers share: an account, and how its messages are routed.
-type Channel struct {
-	Provider  string   `json:"provider"`
-	Alias     string   `json:"alias"`
-	Source    string   `json:"source,omitempty"`
-	Mode      Mode     `json:"mode"`
-	Allow     []string `json:"allow,omitempty"`
-	AutoReply bool     `json:"autoReply,omitempty"`
-}
-
-// Address names a contact of the channel's account.
-func (c Channel) Address(contact string) provider.Address {
-	return provider.Address{Provider: c.Provider, Alias: c.Alias, Source: c.Source, Contact: contact}
-}
-
-// Endpoint is a URL for a provider's webhooks.
-type Endpoint struct {
-	Channel
-	Slug        string `json:"slug"`
-	Enabled     bool   `json:"enabled"`
-	Secret      string `json:"secret,omitempty"`
-	VerifyToken string `json:"verifyToken,omitempty"`
-	ReplyURL    string `json:"replyUrl,omitempty"`
-	CreatedTs   int64  `json:"createdTs"`
-	LastSeenTs  int64  `json:"lastSeenTs,omitempty"`
-}
-
-// Watcher fetches a provider's messages, and can start sessions for them.
-type Watcher struct {
-	Channel
-	ID         string `json:"id"`
-	Running    bool   `json:"running"`
-	IntervalMs int    `json:"intervalMs"`
-	Agent      Agent  `json:"agent"`
-	Template   string `json:"template,omitempty"`
-	Spawned    int    `json:"spawned,omitempty"`
-	// Starts are the times, perhaps still to come, of its latest sessions.
-	Starts     []int64  `json:"starts,omitempty"`
-	LastFireTs int64    `json:"lastFireTs,omitempty"`
-	Pairing    *Pairing `json:"pairing,omitempty"`
-	Paired     *Person  `json:"paired,omitempty"`
-	PairedTs   int64    `json:"pairedTs,omitempty"`
-	Wire       *Wire    `json:"wire,omitempty"`
-}
-
-// Pairing is an offer to bind whoever sends a code.
-type Pairing struct {
-	Code      string `json:"code"`
-	ExpiresTs int64  `json:"expiresTs"`
-	Attach    bool   `json:"attach,omitempty"`
-	Agent     Agent  `json:"agent"`
-}
-
-// Wire is what only a watcher of the wire has. Its source is the wire's URL.
-type Wire struct {
-	// SinceTs is when it began. What the inbox holds from before then is old news.
-	SinceTs int64    `json:"sinceTs"`
-	Tags    []string `json:"tags,omitempty"`
-	Authors []string `json:"authors,omitempty"`
-	Forward bool     `json:"forward,omitempty"`
-	// PausedUntilTs holds back claims after an agent has failed.
-	PausedUntilTs int64 `json:"pausedUntilTs,omitempty"`
-}
-
-// Cursor is a listener's position.
-type Cursor struct {
-	Position string `json:"position"`
-	MovedTs  int64  `json:"movedTs,omitempty"`
-}
-
 // Person is someone in a chat. In a group, their id is not the contact.
 type Person struct {
 	provider.Address
 	ID string `json:"id"`
 }
+
+// Is reports whether two values name one person in one chat.
+func (p Person) Is(other Person) bool { return p.ID == other.ID && p.SameChat(other.Address) }
 
 // Origin is the session that wrote a message or a post.
 type Origin struct {
@@ -133,6 +61,9 @@ type Origin struct {
 	// ReplyTo is the chat in which a post was asked for, and which hears what comes of it.
 	ReplyTo provider.Address `json:"replyTo,omitzero"`
 }
+
+// SentKey identifies a message that was sent to a chat, by the chat's own id for it.
+func SentKey(chat provider.Address, ref string) Key { return AddressKey(chat.Chat()) + KeyOf(ref) }
 
 // Letter is a message on its way to a chat, or one that could not be delivered.
 type Letter struct {
@@ -146,9 +77,30 @@ type Letter struct {
 	CreatedTs int64             `json:"createdTs"`
 }
 
+// Key orders a chat's letters as they were posted.
+func (l Letter) Key() Key { return AddressKey(l.To.Chat()).Then(l.Number) }
+
+// Award is a task that was awarded while this machine could not work on it.
+type Award struct {
+	ID wire.ID `json:"id"`
+	// Key is that of its claim.
+	Key string `json:"key"`
+}
+
 // Draft is a write to the wire whose outcome is not yet stored.
 type Draft struct {
 	Origin
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"`
+}
+
+// FinishedTask reports whether a session was for a task that it no longer holds.
+func (tx *Tx) FinishedTask(session string) bool {
+	s, _ := Sessions.Get(tx, KeyOf(session))
+	if s.Task == nil {
+		return false
+	}
+
+	holder, _ := Holds.Get(tx, KeyOf(s.Task.Wire, s.Task.ID))
+	return holder != session
 }

@@ -12,3 +12,6 @@ func (tx *Tx) Restore(contact provider.Address) { revoked.Delete(tx, contactKey(
 
 // Revoked reports whether a contact was cut off, and has not been let in again since.
 func (tx *Tx) Revoked(contact provider.Address) bool { return revoked.Has(tx, contactKey(contact)) }
+
+// RevokedReason is given for each turn and message that a revocation stops.
+const RevokedReason = "this contact is no longer let in"

@@ -81,6 +81,8 @@ type Turn struct {
 	AutoReply bool             `json:"autoReply,omitempty"`
 	// Untrusted turns hold someone else's words, so they are never allowed tools unasked.
 	Untrusted bool `json:"untrusted,omitempty"`
+	// FromWire marks a turn that the wire caused. Its From can still be the chat that hears its answer.
+	FromWire bool `json:"fromWire,omitempty"`
 
 	// Started is set before the agent sees the turn, so that a second attempt is known for one.
 	Started  bool   `json:"started,omitempty"`

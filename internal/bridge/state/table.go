@@ -174,14 +174,18 @@ func (t Table[T]) Load(s *Store, key Key) (record T, ok bool) {
 	return record, ok
 }
 
+// All returns the records whose keys start with prefix.
+func (t Table[T]) All(tx *Tx, prefix Key) []T {
+	var records []T
+	for _, record := range t.Scan(tx, prefix) {
+		records = append(records, record)
+	}
+	return records
+}
+
 // List reads the records under a prefix in a snapshot of their own.
-func (t Table[T]) List(s *Store, prefix Key) []T {
-	records := []T{}
-	_ = s.View(func(tx *Tx) {
-		for _, record := range t.Scan(tx, prefix) {
-			records = append(records, record)
-		}
-	})
+func (t Table[T]) List(s *Store, prefix Key) (records []T) {
+	_ = s.View(func(tx *Tx) { records = t.All(tx, prefix) })
 	return records
 }
 

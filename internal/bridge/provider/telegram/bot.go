@@ -3,6 +3,7 @@ package telegram
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"agentgram/internal/bridge/provider"
 )
@@ -51,17 +52,30 @@ func (p *Provider) SetWebhook(ctx context.Context, alias, url, secret string) er
 	}{url, secret, 1, wantedUpdates()}), nil)
 }
 
-// HasWebhook reports whether a webhook is set, which rules out polling.
-func (p *Provider) HasWebhook(ctx context.Context, alias string) (bool, error) {
-	var info struct {
+// Invite returns a link that has Telegram send the code. A bot with a webhook cannot be polled.
+func (p *Provider) Invite(ctx context.Context, alias, code string, takeOver bool) (provider.Invitation, error) {
+	bot, err := p.Username(ctx, alias)
+	if err != nil {
+		return provider.Invitation{}, fmt.Errorf("check the bot's token: %w", err)
+	}
+
+	var webhook struct {
 		URL string `json:"url"`
 	}
-	err := p.call(ctx, alias, "getWebhookInfo", provider.Body{}, &info)
-	return info.URL != "", err
-}
+	if err := p.call(ctx, alias, "getWebhookInfo", provider.Body{}, &webhook); err != nil {
+		return provider.Invitation{}, err
+	}
+	if webhook.URL != "" && !takeOver {
+		return provider.Invitation{}, errors.New("this bot delivers to a webhook, so it cannot be polled; " +
+			"pass --delete-webhook to remove that, or use another bot")
+	}
+	if webhook.URL != "" {
+		if err := p.call(ctx, alias, "deleteWebhook", provider.JSON(struct{}{}), nil); err != nil {
+			return provider.Invitation{}, err
+		}
+	}
 
-func (p *Provider) DeleteWebhook(ctx context.Context, alias string) error {
-	return p.call(ctx, alias, "deleteWebhook", provider.JSON(struct{}{}), nil)
+	return provider.Invitation{Bot: bot, Link: "https://t.me/" + bot + "?start=" + code}, nil
 }
 
 // Description returns Telegram's own words for an error, if the error came from Telegram.

@@ -39,7 +39,15 @@ func New(api string, accounts provider.Accounts) *Provider {
 func CredentialName(alias string) string { return Name + "/" + alias }
 
 func (*Provider) Traits() provider.Traits {
-	return provider.Traits{Name: Name, Webhooks: true, Listens: true, Sends: true, Public: true, DefaultAlias: DefaultAlias}
+	return provider.Traits{
+		Name:         Name,
+		DefaultAlias: DefaultAlias,
+		Webhooks:     true,
+		Listens:      true,
+		Sends:        true,
+		Pairs:        true,
+		Public:       true,
+	}
 }
 
 func (*Provider) Canonical(address provider.Address) provider.Address {

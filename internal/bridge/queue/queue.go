@@ -1,0 +1,52 @@
+// Package queue gives sessions their turns, whether the bridge runs them or they are attached.
+package queue
+
+import (
+	"agentgram/internal/bridge/attached"
+	"agentgram/internal/bridge/session"
+	"agentgram/internal/bridge/state"
+)
+
+// Queue stores turns, and wakes their sessions once the change is on disk.
+type Queue struct {
+	Sessions  *session.Manager
+	Listeners *attached.Listeners
+}
+
+// Add puts a turn at the end of a session's queue, and returns its number.
+func (q Queue) Add(tx *state.Tx, s state.Session, turn state.Turn) (uint64, error) {
+	q.wake(tx, s)
+	return tx.Enqueue(s.ID, turn)
+}
+
+// Retry queues again the turns of a session that were set aside, and returns how many there were.
+func (q Queue) Retry(tx *state.Tx, s state.Session) (int, error) {
+	count := 0
+	for key, turn := range state.SetAside.Scan(tx, state.KeyOf(s.ID)) {
+		turn.Failures = 0
+		turn.Error = ""
+		if _, err := q.Add(tx, s, turn); err != nil {
+			return 0, err
+		}
+		state.SetAside.Delete(tx, key)
+		count++
+	}
+	return count, nil
+}
+
+// Resume wakes the sessions that had turns waiting when the bridge last stopped.
+func (q Queue) Resume(tx *state.Tx) {
+	for _, s := range state.Sessions.Scan(tx, "") {
+		if tx.Queued(s.ID) > 0 {
+			q.wake(tx, s)
+		}
+	}
+}
+
+func (q Queue) wake(tx *state.Tx, s state.Session) {
+	if s.Attached() {
+		tx.After(func() { q.Listeners.Notify(s.ID) })
+	} else {
+		tx.After(func() { q.Sessions.Wake(s.ID) })
+	}
+}

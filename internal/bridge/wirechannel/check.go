@@ -1,0 +1,91 @@
+package wirechannel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/sandbox"
+	"agentgram/internal/bridge/access"
+	"agentgram/internal/bridge/adapter"
+	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/state"
+	"agentgram/internal/protocol"
+)
+
+// Account names the wire at an address, or the default one, if this machine is a member of it.
+func Account(dirs home.Dirs, address string) (state.Channel, error) {
+	if !provider.IsWebURL(address) {
+		address = ""
+	}
+	membership, err := client.Open(dirs, address)
+	if errors.Is(err, client.ErrNoWire) {
+		return state.Channel{}, errors.New("this machine has joined no wire; run `agentgram join --wire URL` first")
+	}
+	if err != nil {
+		return state.Channel{}, err
+	}
+	defer membership.Close()
+
+	credentials, err := membership.Credentials()
+	if err != nil {
+		return state.Channel{}, err
+	}
+	if credentials.Token == "" {
+		return state.Channel{}, fmt.Errorf("this machine is no member of %s; run `agentgram join` first", membership.URL)
+	}
+
+	return state.Channel{
+		Provider: state.WireProvider,
+		Alias:    state.WireProvider,
+		Source:   membership.URL,
+		Mode:     state.RouteOrSpawn,
+	}, nil
+}
+
+// Check says why a wire's watcher cannot run with these settings, so that it shows now and not at the first task.
+func Check(ctx context.Context, store *state.Store, dirs home.Dirs, watcher state.Watcher) error {
+	var paired bool
+	if err := store.View(func(tx *state.Tx) { paired = access.PairedPerson(tx) != nil }); err != nil {
+		return err
+	}
+
+	agent := watcher.Agent
+	switch {
+	case (watcher.Wire.Forward || agent.Permissions == state.Ask) && !paired:
+		return errors.New("forwarding and asking need a paired chat; run `agentgram bridge pair telegram` first")
+	case agent.Adapter == "" && watcher.Wire.Claims():
+		return errors.New("adapter is required to work on tasks")
+	case agent.Adapter == "":
+		return nil
+	case agent.Adapter != adapter.ClaudeCode:
+		return fmt.Errorf("%s cannot be put under the guard when the bridge starts it, "+
+			"so it may not work on tasks; use %s", agent.Adapter, adapter.ClaudeCode)
+	case agent.Permissions == state.Allow:
+		return errors.New(`a stranger's task never gets permissions "allow"; ` +
+			"leave that out, and it may do whatever the guard confines")
+	case agent.Cwd == "":
+		return errors.New("cwd is required: it is the project that holds the tasks' worktrees")
+	}
+
+	if watcher.Wire.Claims() {
+		if err := checkFilter(ctx, store, dirs, watcher); err != nil {
+			return err
+		}
+	}
+	return sandbox.Installed()
+}
+
+// checkFilter has the wire judge the tags and authors, which it reads as it would in a claim.
+func checkFilter(ctx context.Context, store *state.Store, dirs home.Dirs, watcher state.Watcher) error {
+	link, err := openLink(store, dirs, watcher)
+	if err != nil {
+		return err
+	}
+	defer link.close()
+
+	_, err = protocol.ReadTool.Call(ctx, link, protocol.ReadArgs{Tags: watcher.Wire.Tags, Authors: watcher.Wire.Authors})
+	return err
+}
