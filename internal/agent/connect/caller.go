@@ -43,7 +43,7 @@ func (h holders) close() {
 type caller struct {
 	holder       *hold.Holder
 	ticket       *guard.Ticket       // nil if no hook vouched for the call
-	session      string              // of the conversation, or of its parent for a fork; "" without a ticket
+	id           string              // of the conversation, or of its parent for a fork; "" without a ticket
 	conversation *guard.Conversation // nil until it is guarded
 }
 
@@ -57,10 +57,10 @@ func (t *taskTools) callerOf(ctx context.Context) (caller, error) {
 	}
 
 	var err error
-	c.session = c.ticket.Conversation
-	c.conversation, err = t.conversations.Get(c.session)
+	c.id = c.ticket.Conversation
+	c.conversation, err = t.conversations.Get(c.id)
 	if c.conversation != nil {
-		c.session = c.conversation.ID
+		c.id = c.conversation.ID
 	}
 	return c, err
 }
@@ -76,7 +76,7 @@ func (t *taskTools) taskFor(c caller, id wire.ID) (*taskstore.Task, error) {
 		return nil, err
 	}
 
-	isCallers := (c.session != "" && task.Session == c.session) || c.holder.Owns(task)
+	isCallers := (c.id != "" && task.Session == c.id) || c.holder.Owns(task)
 	if isCallers || task.Finished {
 		return task, nil
 	}

@@ -23,7 +23,7 @@ type taskTools struct {
 	holders       holders
 	leases        leaseKeeper
 
-	unsettledKeys sync.Map // session -> the key of a claim that got no answer
+	unsettledKeys sync.Map // conversation id -> the key of a claim that got no answer
 }
 
 // claimed is a claim's result, with where to work.
@@ -51,7 +51,7 @@ func (t *taskTools) claim(ctx context.Context, args protocol.ClaimArgs, next pro
 			"Codex also needs the hook trusted in /hooks.")
 	}
 
-	unlock, err := t.conversations.Lock(c.session)
+	unlock, err := t.conversations.Lock(c.id)
 	if err != nil {
 		return claimed{}, err
 	}
@@ -72,13 +72,13 @@ func (t *taskTools) claim(ctx context.Context, args protocol.ClaimArgs, next pro
 
 // requireNoOtherTask asks the wire first, since a hold can have been taken away.
 func (t *taskTools) requireNoOtherTask(ctx context.Context, c caller, wanted wire.ID) error {
-	held, err := t.heldBy(c.session)
+	held, err := t.heldBy(c.id)
 	if held == nil || held.ID == wanted.String() {
 		return err
 	}
 
 	t.leases.renew(ctx, []*taskstore.Task{held})
-	held, err = t.heldBy(c.session)
+	held, err = t.heldBy(c.id)
 	if held == nil {
 		return err
 	}
@@ -87,8 +87,8 @@ func (t *taskTools) requireNoOtherTask(ctx context.Context, c caller, wanted wir
 }
 
 // heldBy is the task that a conversation holds now, or nil.
-func (t *taskTools) heldBy(session string) (*taskstore.Task, error) {
-	conversation, err := t.conversations.Get(session)
+func (t *taskTools) heldBy(conversationID string) (*taskstore.Task, error) {
+	conversation, err := t.conversations.Get(conversationID)
 	if err != nil {
 		return nil, err
 	}
@@ -108,11 +108,11 @@ func (t *taskTools) claimOrResume(
 		}
 	}
 
-	key, _ := t.unsettledKeys.LoadOrStore(c.session, rand.Text())
+	key, _ := t.unsettledKeys.LoadOrStore(c.id, rand.Text())
 	args.Key = key.(string)
 	claim, err := c.holder.Claim(ctx, next, args)
 	if protocol.Settled(err) { // otherwise it may have won, and only the same key can find out
-		t.unsettledKeys.Delete(c.session)
+		t.unsettledKeys.Delete(c.id)
 	}
 	return claim, err
 }
@@ -139,7 +139,7 @@ func (t *taskTools) handOver(ctx context.Context, c caller, claim hold.Claim, ne
 		return result, nil
 	}
 
-	conversation, err := t.conversations.TurnOn(c.session, c.ticket.Client, t.project, task)
+	conversation, err := t.conversations.TurnOn(c.id, c.ticket.Client, t.project, task)
 	if err != nil {
 		_ = c.holder.Release(context.WithoutCancel(ctx), next, task) // or else its lease lapses
 		return claimed{}, fmt.Errorf("task %s was given back, because the guard could not be turned on: %w",
