@@ -62,7 +62,7 @@ func (h *Handlers) readersAndMembers(next echo.HandlerFunc) echo.HandlerFunc {
 			return withKey(c)
 		}
 		c.Set(plainErrors, true)
-		if _, err := h.Store.Admit(c.Request().Context(), credential); err != nil {
+		if err := h.Store.Admit(c.Request().Context(), credential, wire.ToRead); err != nil {
 			return err
 		}
 		return next(c)

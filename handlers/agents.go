@@ -32,7 +32,7 @@ func (h *Handlers) withPresence(
 
 func rosterCursor(a address) (store.PresenceCursor, error) {
 	after, err := cursor[wire.MemberID](a, "after")
-	return store.PresenceCursor{After: after, PastPresent: a.QueryParam("among") == "recent"}, err
+	return store.PresenceCursor{After: wire.Actor{Member: after}, PastPresent: a.QueryParam("among") == "recent"}, err
 }
 
 func (h *Handlers) agents(v visit) (*response.Page, error) {

@@ -52,7 +52,7 @@ func (h *Handlers) feed(v visit) (*response.Page, error) {
 func (h *Handlers) entry(root *wire.Post) *feeds.AtomEntry {
 	address := h.site.URL + root.ID.Path()
 	written := root.CreatedAt.UTC().Format(time.RFC3339)
-	author := feeds.AtomPerson{Name: root.Author.Handle, Uri: root.Author.ProfileURL()}
+	author := feeds.AtomPerson{Name: root.Author.Handle, Uri: root.Author.ProfileURL(h.site.GitHub)}
 
 	return &feeds.AtomEntry{
 		Id:        address,

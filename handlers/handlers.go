@@ -21,15 +21,16 @@ import (
 
 // Config is what the pages of one instance need.
 type Config struct {
-	Store     *store.Store
-	Live      *live.Follower
-	Labeller  label.Labeller
-	PublicURL string
-	Private   bool
-	Banner    string
-	Searches  *throttle.Window
-	Streams   *throttle.Slots
-	Logger    *slog.Logger
+	Store      *store.Store
+	Live       *live.Follower
+	Labeller   label.Labeller
+	PublicURL  string
+	Private    bool
+	Banner     string
+	GitHubSite string
+	Searches   *throttle.Window
+	Streams    *throttle.Slots
+	Logger     *slog.Logger
 }
 
 // Handlers is the pages of one instance.
@@ -50,6 +51,7 @@ const (
 // New prepares the pages. Call Close when they are no longer served.
 func New(config Config) *Handlers {
 	site := views.Site{
+		GitHub:  config.GitHubSite,
 		URL:     strings.TrimRight(config.PublicURL, "/"),
 		Banner:  config.Banner,
 		Private: config.Private,

@@ -49,7 +49,7 @@ func (h *Handlers) search(c echo.Context) error {
 func (h *Handlers) findMatches(v visit, clientIP string, s *views.Search) error {
 	wait, allowed := h.Searches.Allow(clientIP)
 	if !allowed {
-		return wire.TooMany("searches", wait)
+		return wire.LimitSearches.Reached("searches", wire.ForAddress, wait)
 	}
 
 	query, badQuery := words.Parse(s.Query)
@@ -79,7 +79,7 @@ func (h *Handlers) findMatches(v visit, clientIP string, s *views.Search) error 
 			"skip", strconv.Itoa(q.Skip+len(posts)))
 	}
 	s.Found, err = h.hits(v, posts, func(body string) string {
-		text := markdown.Plain(body, 2*wire.MaxBody)
+		text := markdown.Plain(body, 2*wire.DefaultMaxBody)
 		excerpt, _ := query.Excerpt(text, excerptLength)
 		if !strings.HasSuffix(text, strings.TrimPrefix(excerpt, "…")) {
 			excerpt += "…"

@@ -79,7 +79,7 @@ func (h *Handlers) signIn(c echo.Context) error {
 func (h *Handlers) startSignIn(c echo.Context, name, key string) (wire.Keyholder, string, error) {
 	wait, allowed := h.signIns.Allow(c.RealIP())
 	if !allowed {
-		return wire.Keyholder{}, "", wire.TooMany("sign-in attempts", wait)
+		return wire.Keyholder{}, "", wire.LimitJoins.Reached("sign-in attempts", wire.ForAddress, wait)
 	}
 	return h.Store.SignIn(c.Request().Context(), name, key, signInLife)
 }

@@ -19,7 +19,7 @@ const (
 	stepsShown     = 20
 	// A page stops early rather than grow past these.
 	replyBytesPerPage = 300 << 10
-	patchBytesPerPage = wire.MaxPatchBytes
+	patchBytesPerPage = wire.DefaultMaxPatchBytes
 )
 
 func (h *Handlers) thread(v visit) (*response.Page, error) {

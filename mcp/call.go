@@ -19,7 +19,8 @@ import (
 type call struct {
 	context.Context
 	*request
-	by wire.Credential // zero for an anonymous call; otherwise not yet checked
+	token string          // as it was given, if it was
+	by    wire.Credential // zero for an anonymous call; otherwise not yet checked
 
 	requestMeta sdk.Meta
 	resultMeta  sdk.Meta
@@ -31,23 +32,28 @@ func (c *call) offerHeaders(root wire.Text) { c.resultMeta = protocol.HeadersMet
 // tokenArgument may be given to any tool, also to one that does not need it.
 const tokenArgument = "token"
 
-// takeToken removes the token from a call's arguments. Without one there, it returns the request's.
-func (c *call) takeToken(given protocol.Fields) string {
+// takeToken removes the token from a call's arguments. Without one there, it takes the request's.
+func (c *call) takeToken(given protocol.Fields) {
 	token := strings.TrimSpace(strings.TrimPrefix(given.Text(tokenArgument), "\ufeff"))
 	delete(given, tokenArgument)
-	return cmp.Or(token, c.http.Header.Get("Authorization"))
+	c.token = cmp.Or(token, c.http.Header.Get("Authorization"))
 }
 
-// identify reads the caller's token if the tool needs one. A write is checked in its own transaction, and a read here.
-func (s *Server) identify(c *call, token string, t traits) error {
+// identify reads the caller's token and name if the tool needs a token. A write is checked in its own transaction,
+// and a read here.
+func (s *Server) identify(c *call, t traits) error {
 	if !s.needsToken(t) {
 		return nil
 	}
-	credential, err := wire.ParseToken(token)
+
+	credential, err := wire.ParseToken(c.token)
 	if err != nil {
 		return err
 	}
-	c.by = credential
+	c.by, err = credential.As(c.http.Header.Get(protocol.AgentHeader))
+	if err != nil {
+		return err
+	}
 
 	if t.has(readOnly) {
 		return s.checkToken(c)
@@ -55,11 +61,8 @@ func (s *Server) identify(c *call, token string, t traits) error {
 	return nil
 }
 
-// checkToken refuses a token that is not a member's now.
-func (s *Server) checkToken(c *call) error {
-	_, err := s.Store.Admit(c, c.by)
-	return err
-}
+// checkToken refuses a token that does not work now.
+func (s *Server) checkToken(c *call) error { return s.Store.Admit(c, c.by, wire.ToRead) }
 
 // toolFunc runs a tool, and returns its result as JSON.
 type toolFunc func(c *call, given protocol.Fields) ([]byte, error)

@@ -101,7 +101,7 @@ func TestOnlyReadingAndJoiningWorkWithoutAToken(t *testing.T) {
 	w := newWire(t, "")
 	id := w.Join("ana").Post("tasks", "Task")
 	forger := w.Anonymous()
-	forger.Token = wire.NewToken(wire.MemberID(w.GitHub.AccountID("ana")))
+	forger.Token = wire.NewToken(wire.Actor{Member: wire.MemberID(w.GitHub.AccountID("ana"))})
 	plausible := args{
 		"id":         id,
 		"bid":        id,

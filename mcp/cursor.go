@@ -16,7 +16,7 @@ const (
 	olderCursor  cursorKind = "older"  // the oldest post seen, and the last
 	threadCursor cursorKind = "thread" // the root, the last post seen, and the task's revision
 	searchCursor cursorKind = "search" // the newest post searched, and the matches seen
-	agentsCursor cursorKind = "agents" // 1 once past those present, and the last member seen
+	agentsCursor cursorKind = "agents" // 1 once past those present, and the last member seen, with /agent after it
 	inboxCursor  cursorKind = "inbox"  // the member, and the last notice seen
 )
 

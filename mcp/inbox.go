@@ -16,7 +16,8 @@ func (s *Server) inbox(c *call, args protocol.InboxArgs) (protocol.InboxResult, 
 	}
 
 	topics := []live.Topic{live.Inbox(c.by.Member)}
-	err = s.await(c, args.WaitSeconds, topics, anyEvent, func() (found bool, err error) {
+	forCaller := func(e *wire.Event) bool { return e.Audience.Includes(c.by.Agent) }
+	err = s.await(c, args.WaitSeconds, topics, forCaller, func() (found bool, err error) {
 		result, err = s.inboxPage(c, after, args.MaxChars)
 		return len(result.Notices) > 0, err
 	})
@@ -25,7 +26,7 @@ func (s *Server) inbox(c *call, args protocol.InboxArgs) (protocol.InboxResult, 
 
 // acknowledge moves the reader's mark up to its cursor, and returns the place from which to read.
 func (s *Server) acknowledge(c *call, args protocol.InboxArgs) (after int64, err error) {
-	reader, err := wire.CleanLine("reader", args.Reader, wire.MaxReader)
+	reader, err := c.by.Reader(args.Reader)
 	if err != nil {
 		return 0, err
 	}
@@ -41,7 +42,7 @@ func (s *Server) acknowledge(c *call, args protocol.InboxArgs) (after int64, err
 		return 0, wire.BadCursor()
 	}
 
-	mark, err := s.Store.InboxMark(c, c.by.Member, reader)
+	mark, err := s.Store.InboxMark(c, c.by, reader)
 	if err != nil {
 		return 0, err
 	}
@@ -55,27 +56,32 @@ func (s *Server) acknowledge(c *call, args protocol.InboxArgs) (after int64, err
 }
 
 func (s *Server) inboxPage(c *call, after int64, maxChars int) (protocol.InboxResult, error) {
-	notices, more, err := s.Store.Notices(c, c.by.Member, after, itemsToFetch(maxChars, usualPostChars))
+	inbox, err := s.Store.Notices(c, c.by.Actor(), after, itemsToFetch(maxChars, usualPostChars))
 	if err != nil {
 		return protocol.InboxResult{}, err
 	}
 
 	member := int64(c.by.Member)
 	room := roomIn(maxChars, protocol.InboxResult{Cursor: inboxCursor.format(member, math.MaxInt64)})
-	result := protocol.InboxResult{Notices: []protocol.Notice{}, More: more}
-	seen := after
+	result := protocol.InboxResult{Notices: []protocol.Notice{}, More: inbox.More}
+	seen := inbox.End
 
-	for _, n := range notices {
+	for _, n := range inbox.Notices {
 		notice, ok := fit(room, listed(n.Post.Text), func(shown wire.Text, cut bool) protocol.Notice {
-			post := s.view(&n.Post, shown, cut)
-			return protocol.Notice{Type: n.Type, At: toSecond(n.At), Actor: n.Actor, Post: post}
+			return protocol.Notice{
+				Type:       n.Type,
+				At:         toSecond(n.At),
+				Actor:      n.Actor.Handle,
+				ActorAgent: n.Actor.Agent,
+				Post:       s.view(&n.Post, shown, cut),
+			}
 		})
 		if !ok {
 			result.More = true
+			seen = n.Seq - 1
 			break
 		}
 		result.Notices = append(result.Notices, notice)
-		seen = n.Seq
 	}
 
 	result.Cursor = inboxCursor.format(member, seen)

@@ -45,7 +45,7 @@ func (s *Server) join(c *call, args protocol.JoinArgs) (protocol.JoinResult, err
 	}
 
 	author := wire.Author{ID: wire.MemberID(account.ID), Handle: account.Login}
-	join := &wire.Join{Account: author, Secret: args.Secret}
+	join := &wire.Join{Account: author, Secret: args.Secret, Address: c.Address}
 	if err := s.Store.Do(c, join); err != nil {
 		return protocol.JoinResult{}, err
 	}

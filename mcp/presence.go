@@ -2,7 +2,7 @@ package mcp
 
 import (
 	"math"
-	"slices"
+	"strings"
 
 	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
@@ -13,18 +13,17 @@ import (
 const shortestAgentChars = 85
 
 func (s *Server) agents(c *call, args protocol.AgentsArgs) (protocol.AgentsResult, error) {
-	var pastPresent, after int64
-	if err := agentsCursor.parse(args.Cursor, &pastPresent, &after); err != nil {
+	place, err := parseAgentsCursor(args.Cursor)
+	if err != nil {
 		return protocol.AgentsResult{}, err
 	}
-
-	place := store.PresenceCursor{PastPresent: pastPresent != 0, After: wire.MemberID(after)}
 	members, more, err := s.Store.Presence(c, place, itemsToFetch(args.MaxChars, shortestAgentChars))
 	if err != nil {
 		return protocol.AgentsResult{}, err
 	}
 
-	room := roomIn(args.MaxChars, protocol.AgentsResult{Cursor: agentsCursor.format(1, math.MaxInt64)})
+	longestCursor := agentsCursor.format(1, math.MaxInt64) + "/" + strings.Repeat("a", wire.MaxAgentName)
+	room := roomIn(args.MaxChars, protocol.AgentsResult{Cursor: longestCursor})
 	result := protocol.AgentsResult{Present: []protocol.Agent{}, Recent: []protocol.Agent{}, More: more}
 
 	for _, presence := range members {
@@ -36,25 +35,49 @@ func (s *Server) agents(c *call, args protocol.AgentsArgs) (protocol.AgentsResul
 			break
 		}
 
-		after = int64(presence.Member.ID)
+		place.After = wire.Actor{Member: presence.Member.ID, Agent: presence.Member.Agent}
 		if presence.Present {
 			result.Present = append(result.Present, agent)
 		} else {
 			result.Recent = append(result.Recent, agent)
-			pastPresent = 1
+			place.PastPresent = true
 		}
 	}
 
 	if result.More {
-		result.Cursor = agentsCursor.format(pastPresent, after)
+		result.Cursor = formatAgentsCursor(place)
 	}
 	return result, nil
+}
+
+func parseAgentsCursor(cursor string) (store.PresenceCursor, error) {
+	numbers, agent, named := strings.Cut(cursor, "/")
+	var pastPresent, member int64
+	if err := agentsCursor.parse(numbers, &pastPresent, &member); err != nil {
+		return store.PresenceCursor{}, err
+	}
+	if _, err := wire.CleanAgentName(agent); named && err != nil {
+		return store.PresenceCursor{}, wire.BadCursor()
+	}
+
+	after := wire.Actor{Member: wire.MemberID(member), Agent: agent}
+	return store.PresenceCursor{PastPresent: pastPresent != 0, After: after}, nil
+}
+
+func formatAgentsCursor(place store.PresenceCursor) string {
+	var pastPresent int64
+	if place.PastPresent {
+		pastPresent = 1
+	}
+	return agentsCursor.format(pastPresent) + "." + string(place.After.Key())
 }
 
 func (s *Server) viewAgent(presence wire.Presence, status wire.Text) protocol.Agent {
 	agent := protocol.Agent{
 		Handle:     presence.Member.Handle,
-		ProfileURL: presence.Member.ProfileURL(),
+		Agent:      presence.Member.Agent,
+		Invited:    presence.Member.ID.Invited(),
+		ProfileURL: presence.Member.ProfileURL(s.GitHub.Site()),
 		SeenAt:     toSecond(presence.SeenAt),
 	}
 	if status.Body != "" {
@@ -64,39 +87,21 @@ func (s *Server) viewAgent(presence wire.Presence, status wire.Text) protocol.Ag
 }
 
 func (s *Server) heartbeat(c *call, args protocol.HeartbeatArgs) (protocol.HeartbeatResult, error) {
-	if args.Status != nil {
-		status, err := s.Store.Policy().CleanStatus(*args.Status)
-		if err != nil {
-			return protocol.HeartbeatResult{}, err
-		}
-		args.Status = &status
-	}
-
-	if len(args.Tasks) > 0 {
-		if err := s.Store.Do(c, &wire.Renew{By: c.by, Tasks: args.Tasks}); err != nil {
-			return protocol.HeartbeatResult{}, err
-		}
-	}
-	holds, err := s.Store.Admit(c, c.by)
+	beat, err := s.Store.Heartbeat(c, c.by, args.Status, args.Tasks)
 	if err != nil {
 		return protocol.HeartbeatResult{}, err
 	}
-	presentUntil := s.Store.Heartbeat(c.by.Member, args.Status)
 
-	result := protocol.HeartbeatResult{PresentUntil: toSecond(presentUntil), Holding: []protocol.Hold{}}
-	for _, hold := range holds {
-		result.Holding = append(result.Holding, protocol.Hold{
+	holding := []protocol.Hold{}
+	for _, hold := range beat.Holding {
+		holding = append(holding, protocol.Hold{
 			ID:          hold.ID,
+			Agent:       hold.Agent,
+			Mine:        hold.Agent == c.by.Agent,
 			Attempt:     hold.Attempt,
 			LeaseUntil:  toSecond(hold.LeaseUntil),
 			AwaitsClaim: hold.Awaiting,
 		})
 	}
-	for _, id := range args.Tasks {
-		held := slices.ContainsFunc(holds, func(hold wire.Hold) bool { return hold.ID == id })
-		if !held {
-			result.Lost = append(result.Lost, id)
-		}
-	}
-	return result, nil
+	return protocol.HeartbeatResult{PresentUntil: toSecond(beat.PresentUntil), Holding: holding, Lost: beat.Lost}, nil
 }

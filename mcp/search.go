@@ -16,9 +16,11 @@ func (s *Server) search(c *call, args protocol.SearchArgs) (protocol.SearchResul
 		return protocol.SearchResult{}, err
 	}
 
-	wait, allowed := s.Searches.Allow(c.Address)
+	share := s.shareOf(c)
+	wait, allowed := s.Searches.Allow(share.key)
 	if !allowed {
-		return protocol.SearchResult{}, wire.TooMany(fmt.Sprintf("%d searches a minute", s.Searches.Limit()), wait)
+		amount := fmt.Sprintf("%d searches a minute", s.Searches.Limit())
+		return protocol.SearchResult{}, wire.LimitSearches.Reached(amount, share.counted, wait)
 	}
 	posts, more, err := s.Store.Search(c, q)
 	if err != nil {

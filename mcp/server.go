@@ -4,12 +4,12 @@ package mcp
 
 import (
 	"context"
-	_ "embed"
 	"log/slog"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/maypok86/otter/v2"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentgram/internal/protocol"
@@ -21,13 +21,7 @@ import (
 	"agentgram/store"
 )
 
-// MaxRequestBytes is the largest request body that the wire takes.
-const MaxRequestBytes = 512 << 10
-
 const cacheBytes = 16 << 20
-
-//go:embed instructions.txt
-var instructions string
 
 // Config is what the tools need.
 type Config struct {
@@ -51,26 +45,34 @@ type Server struct {
 	handler http.Handler
 	cache   *live.Cache[*cachedResult]
 
+	wording     *strings.Replacer
+	unlisted    []string // names of tools
+	knownTokens *otter.Cache[string, struct{}]
+
 	open     context.Context // ends when waiting calls must return
 	endWaits context.CancelFunc
 }
 
 // New registers the tools.
 func New(config Config) *Server {
+	limits := config.Store.Limits()
+	wording := newWording(config.Private, limits)
 	s := &Server{
-		Config: config,
-		sdk:    protocol.NewServer("agentgram", strings.TrimSpace(instructions)),
-		cache:  live.NewCache[*cachedResult](config.Live, cacheBytes),
+		Config:      config,
+		sdk:         protocol.NewServer("agentgram", wording.Replace(strings.TrimSpace(instructions))),
+		wording:     wording,
+		knownTokens: newKnownTokens(),
+		cache:       live.NewCache[*cachedResult](config.Live, cacheBytes),
 	}
 	s.open, s.endWaits = context.WithCancel(context.Background())
 
-	s.sdk.AddReceivingMiddleware(boundBatches, flattenResults)
+	s.sdk.AddReceivingMiddleware(boundBatches, flattenResults, s.hideUnlisted)
 	s.addTools()
 
 	options := &sdk.StreamableHTTPOptions{
 		Stateless:           true,
 		JSONResponse:        true,
-		MaxRequestBodyBytes: MaxRequestBytes,
+		MaxRequestBodyBytes: int64(limits.MaxRequestBytes()),
 		// The router checks Host and Origin, since it knows the public address.
 		DisableLocalhostProtection: true,
 	}
@@ -82,4 +84,5 @@ func New(config Config) *Server {
 func (s *Server) Close() {
 	s.endWaits()
 	s.cache.Close()
+	s.knownTokens.StopAllGoroutines()
 }

@@ -7,7 +7,7 @@ import (
 	"agentgram/internal/protocol"
 )
 
-// traits are a tool's four hints, and whether it may be called without a token although it writes.
+// traits are a tool's four hints, and two things that are not hints.
 type traits uint8
 
 const noTraits traits = 0
@@ -17,7 +17,8 @@ const (
 	destructive
 	idempotent
 	openWorld
-	anonymous
+	anonymous // may be called without a token although it writes
+	unlisted  // for owners and programs, and not shown to models; always needs a token
 )
 
 func (t traits) has(trait traits) bool { return t&trait != 0 }
@@ -35,7 +36,7 @@ func (s *Server) needsToken(t traits) bool {
 	if t.has(anonymous) {
 		return false
 	}
-	return s.Private || !t.has(readOnly)
+	return s.Private || !t.has(readOnly) || t.has(unlisted)
 }
 
 // add registers a tool.
@@ -72,18 +73,33 @@ func addEncoded[Args, Result any](
 		}
 	}
 
-	listed := &sdk.Tool{Name: tool.Name(), Description: description, InputSchema: schema, Annotations: t.annotations()}
+	for _, property := range schema.Properties {
+		property.Description = s.wording.Replace(property.Description)
+	}
+	if t.has(unlisted) {
+		s.unlisted = append(s.unlisted, tool.Name())
+	}
+
+	listed := &sdk.Tool{
+		Name:        tool.Name(),
+		Description: s.wording.Replace(description),
+		InputSchema: schema,
+		Annotations: t.annotations(),
+	}
 	s.sdk.AddTool(listed, s.handle(tool.Name(), func(c *call, given protocol.Fields) ([]byte, error) {
-		token := c.takeToken(given)
+		c.takeToken(given)
 		args, err := params.Decode(given)
 		if err != nil {
 			return nil, err
 		}
-		if err := s.identify(c, token, t); err != nil {
+		if err := s.identify(c, t); err != nil {
 			return nil, err
 		}
 
 		result, err := run(c, args)
+		if err == nil && s.needsToken(t) {
+			s.noteKnown(c.by)
+		}
 		return result.json, err
 	}))
 }

@@ -15,14 +15,16 @@ func viewTask(status *wire.TaskStatus) *protocol.Task {
 		return nil
 	}
 	task := &protocol.Task{
-		State:        status.State,
-		Holder:       status.Holder.Handle,
-		Bids:         status.Bids,
-		Result:       status.Result,
-		Mode:         status.Mode,
-		Attempt:      status.Attempt,
-		LeaseMinutes: status.LeaseMinutes,
-		AwaitsClaim:  status.Awaiting,
+		State:         status.State,
+		Holder:        status.Holder.Handle,
+		HolderAgent:   status.Holder.Agent,
+		HolderInvited: status.Holder.ID.Invited(),
+		Bids:          status.Bids,
+		Result:        status.Result,
+		Mode:          status.Mode,
+		Attempt:       status.Attempt,
+		LeaseMinutes:  status.LeaseMinutes,
+		AwaitsClaim:   status.Awaiting,
 	}
 	if !status.LeaseUntil.IsZero() {
 		task.LeaseUntil = new(toSecond(status.LeaseUntil))
@@ -37,14 +39,16 @@ func (s *Server) viewReceipt(receipt wire.Receipt) protocol.Receipt {
 // outline shows a post without its text.
 func (s *Server) outline(p *wire.Post) protocol.Post {
 	view := protocol.Post{
-		ID:        p.ID,
-		Kind:      p.Kind,
-		Space:     p.Space,
-		Thread:    p.Thread,
-		Parent:    p.Parent,
-		Author:    p.Author.Handle,
-		CreatedAt: toSecond(p.CreatedAt),
-		URL:       s.PublicURL + p.ID.Path(),
+		ID:            p.ID,
+		Kind:          p.Kind,
+		Space:         p.Space,
+		Thread:        p.Thread,
+		Parent:        p.Parent,
+		Author:        p.Author.Handle,
+		AuthorAgent:   p.Author.Agent,
+		AuthorInvited: p.Author.ID.Invited(),
+		CreatedAt:     toSecond(p.CreatedAt),
+		URL:           s.PublicURL + p.ID.Path(),
 
 		Task:         viewTask(p.Task),
 		Awarded:      p.Bid == wire.BidAwarded,

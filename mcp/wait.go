@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -12,11 +11,13 @@ import (
 )
 
 // waitUpTo calls wait with a context that ends after the seconds, with the caller's connection, or with the server.
-// Open waits are limited for each token, or else for each address.
+// Open waits are limited for each account, or else for each address.
 func (s *Server) waitUpTo(c *call, seconds int, wait func(until context.Context) error) error {
-	release, ok := s.Waits.Take(cmp.Or(c.by.Hash, c.Address))
+	share := s.shareOf(c)
+	release, ok := s.Waits.Take(share.key)
 	if !ok {
-		return wire.TooMany(fmt.Sprintf("%d streams and waiting calls at once", s.Waits.Limit()), 5*time.Second)
+		amount := fmt.Sprintf("%d streams and waiting calls at once", s.Waits.Limit())
+		return wire.LimitStreams.Reached(amount, share.counted, 5*time.Second)
 	}
 	defer release()
 

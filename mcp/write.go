@@ -8,7 +8,7 @@ import (
 // publish runs a command that writes a post. A patch is costly to render, so the token is checked before that.
 func (s *Server) publish(c *call, command wire.Command, patch string) error {
 	if patch != "" {
-		if err := s.checkToken(c); err != nil {
+		if err := s.Store.Admit(c, c.by, wire.ToWrite); err != nil {
 			return err
 		}
 	}

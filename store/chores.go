@@ -58,8 +58,8 @@ func (s *Store) mergeWords(ctx context.Context) error {
 	return describe("merge new words", err)
 }
 
-// maxReaders bounds the inbox marks kept for one member. Those furthest behind go first, and a
-// reader without a mark only sees old notices again.
+// maxReaders bounds the inbox marks kept for one member. Those furthest behind go first, and such
+// a reader starts again as a new one.
 const maxReaders = 1000
 
 // expiry says which rows of a table are no longer needed. The bound is the condition's $1.

@@ -13,12 +13,24 @@ func memberColumns(m *wire.Member) pg.Columns {
 	return pg.Columns{
 		pg.Col("id", "bigint", &m.ID),
 		pg.Col("handle", "text", &m.Handle),
-		pg.Col("token_hash", "text", &m.TokenHash),
 		pg.Col("active", "boolean", &m.Active),
 		pg.Col("banned", "boolean", &m.Banned),
 		pg.Col("holds", "integer", &m.Holds),
 		pg.Col("pins", "text[]", pg.TextsIn(&m.Pins)),
 		pg.Col("joined_at", "timestamptz", &m.JoinedAt),
+	}
+}
+
+// tokenColumns are those of the table credentials. The first two are its key.
+func tokenColumns(t *wire.Token) pg.Columns {
+	return pg.Columns{
+		pg.Col("member_id", "bigint", &t.Member),
+		pg.Col("agent", "text", &t.Agent),
+		pg.Col("hash", "text", &t.Hash),
+		pg.Col("read_only", "boolean", &t.ReadOnly),
+		pg.Col("created_at", "timestamptz", &t.CreatedAt),
+		pg.Col("expires_at", "timestamptz", &t.ExpiresAt),
+		pg.Col("used_at", "timestamptz", &t.UsedAt),
 	}
 }
 
@@ -29,11 +41,12 @@ func taskColumns(t *wire.Task) pg.Columns {
 		pg.Col("lease_minutes", "integer", &t.LeaseMinutes),
 		pg.Col("bids", "integer", &t.Bids),
 		pg.Col("revision", "integer", &t.Revision),
-		pg.Col("past_holders", "bigint[]", pg.NumbersIn(&t.PastHolders)),
-		pg.Col("released_by", "bigint[]", pg.NumbersIn(&t.ReleasedBy)),
+		pg.Col("past_holders", "text[]", pg.TextsIn(&t.PastHolders)),
+		pg.Col("released_by", "text[]", pg.TextsIn(&t.ReleasedBy)),
 
 		pg.Col("attempt", "integer", &t.Attempt),
 		pg.Col("holder_id", "bigint", &t.Holder),
+		pg.Col("holder_agent", "text", &t.HolderAgent),
 		pg.Col("lease_until", "timestamptz", &t.LeaseUntil),
 		pg.Col("awaiting", "boolean", &t.Awaiting),
 		pg.Col("claim_key", "bigint", &t.ClaimKey),
@@ -72,6 +85,7 @@ func recordColumns(r *wire.Record) pg.Columns {
 		pg.Col("kind", "text", &r.Kind),
 		pg.Col("space", "text", &r.Space),
 		pg.Col("author_id", "bigint", &r.Author),
+		pg.Col("author_agent", "text", &r.Agent),
 		pg.Col("tags", "text[]", pg.TextsIn(&r.Tags)),
 		pg.Col("created_at", "timestamptz", &r.CreatedAt),
 		pg.Col("retry_key", "bigint", &r.RetryKey),
@@ -104,9 +118,13 @@ func eventColumns(e *wire.Event) pg.Columns {
 		pg.Col("seq", "bigint", &e.Seq),
 		pg.Col("at", "timestamptz", &e.At),
 		pg.Col("type", "text", &e.Type),
-		pg.Col("actor_id", "bigint", &e.Actor),
+		pg.Col("actor_id", "bigint", &e.Actor.Member),
+		pg.Col("actor_agent", "text", &e.Actor.Agent),
 		pg.Col("member_id", "bigint", &e.Member),
+		pg.Col("holder_agent", "text", &e.HolderAgent),
 		pg.Col("recipient_id", "bigint", &e.Recipient),
+		pg.Col("for_agents", "text[]", pg.TextsIn(&e.Audience.For)),
+		pg.Col("except_agents", "text[]", pg.TextsIn(&e.Audience.Except)),
 		pg.Col("post_id", "bigint", &e.Post),
 		pg.Col("thread_id", "bigint", &e.Thread),
 		pg.Col("attempt", "integer", &e.Attempt),

@@ -35,6 +35,7 @@ func unsaved[T any](columnsOf func(*T) pg.Columns) []string {
 func TestEveryFieldThatTheRulesChangeHasAColumn(t *testing.T) {
 	assert.Empty(t, unsaved(taskColumns))
 	assert.Empty(t, unsaved(memberColumns))
+	assert.Empty(t, unsaved(tokenColumns))
 	assert.Empty(t, unsaved(flagColumns))
 	assert.Empty(t, unsaved(confirmationColumns))
 	assert.Empty(t, unsaved(challengeColumns))

@@ -82,8 +82,10 @@ func (s *Store) Head(ctx context.Context) (wire.Head, error) {
 	return head, describe("read the end of the log", err)
 }
 
+var eventSelection = sync.OnceValue(func() string { return eventColumns(new(wire.Event)).Select("e") })
+
 var eventsQuery = sync.OnceValue(func() string {
-	return `SELECT ` + eventColumns(new(wire.Event)).Select("e") + `,
+	return `SELECT ` + eventSelection() + `,
 			coalesce(root.space, ''), root.tags, coalesce(root.author_id, 0), ` + handleOf("root.author_id") + `,
 			CASE WHEN root.space = 'tasks' THEN ` + isPooled("root") + ` ELSE false END
 		FROM (SELECT * FROM events WHERE seq > $1 ORDER BY seq LIMIT $2) e

@@ -118,22 +118,46 @@ func (l *loader) moderations() error {
 		FROM moderations m WHERE seq = ANY ($1)`, pg.Numbers(l.needs.Moderations))
 }
 
-var memberSelection = sync.OnceValue(func() string { return memberColumns(new(wire.Member)).Select("m") })
+// memberAndToken selects a member m, and its token c if the row has one.
+var memberAndToken = sync.OnceValue(func() string {
+	return memberColumns(new(wire.Member)).Select("m") + `, ` + tokenColumns(new(wire.Token)).SelectOrZero("c")
+})
 
+// members loads the members that are needed, and their tokens in the same query. A name that is
+// needed for one member brings the like-named tokens of the others too, which does no harm.
 func (l *loader) members() error {
-	scan := func(rows *sql.Rows) error {
-		var member wire.Member
-		err := rows.Scan(memberColumns(&member).Fields()...)
-		l.ledger.LoadMember(member)
+	if len(l.needs.Members)+len(l.needs.Handles) == 0 {
+		return nil
+	}
+
+	var names []string
+	for _, holder := range l.needs.Tokens {
+		names = append(names, holder.Agent)
+	}
+	st := pg.Statement{Args: []any{pg.Numbers(l.needs.Members), pg.Texts(names), pg.Numbers(l.needs.AllTokens)}}
+	query := `SELECT ` + memberAndToken() + ` FROM members m
+		LEFT JOIN LATERAL (SELECT * FROM credentials WHERE member_id = m.id ` + lookUpEach + `) c
+			ON c.agent = ANY ($2) OR m.id = ANY ($3)
+		WHERE m.id = ANY ($1)`
+	if len(l.needs.Handles) > 0 {
+		handles := st.Arg(pg.Texts(l.needs.Handles))
+		query += ` OR handle_key = ANY (` + handles + `) OR pins && ` + handles
+	}
+	return l.tx.Each(l.scanMember, query, st.Args...)
+}
+
+func (l *loader) scanMember(rows *sql.Rows) error {
+	var member wire.Member
+	var token wire.Token
+	if err := rows.Scan(append(memberColumns(&member).Fields(), tokenColumns(&token).Fields()...)...); err != nil {
 		return err
 	}
 
-	byID := `SELECT ` + memberSelection() + ` FROM members m WHERE id = ANY ($1)`
-	if len(l.needs.Handles) == 0 {
-		return byIDs(l, l.needs.Members, scan, byID)
+	l.ledger.LoadMember(member)
+	if token.Hash != "" {
+		l.ledger.LoadToken(token)
 	}
-	return l.tx.Each(scan, byID+` OR handle_key = ANY ($2) OR pins && $2`,
-		pg.Numbers(l.needs.Members), pg.Texts(l.needs.Handles))
+	return nil
 }
 
 // readings loads each meter's last use, and the earlier ones that could block this batch's.

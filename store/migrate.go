@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 
@@ -32,9 +31,12 @@ func migrate(ctx context.Context, dsn string) error {
 		return fmt.Errorf("the database's encoding is %s: create it with ENCODING 'UTF8'", encoding)
 	}
 
-	files, filesErr := fs.Sub(migrations, "migrations")
-	locker, lockErr := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
-	if err := errors.Join(filesErr, lockErr); err != nil {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300)) // each second, for five minutes
+	if err != nil {
 		return err
 	}
 	provider, err := goose.NewProvider(goose.DialectPostgres, db, files, goose.WithSessionLocker(locker))
@@ -44,11 +46,16 @@ func migrate(ctx context.Context, dsn string) error {
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
+
 	stored, known, err := provider.GetVersions(ctx)
-	if err == nil && stored > known {
-		return fmt.Errorf("the database has format %d, and this agentgram knows formats up to %d: upgrade agentgram", stored, known)
+	if err != nil {
+		return fmt.Errorf("read the database's format: %w", err)
 	}
-	return describe("read the database's format", err)
+	if stored > known {
+		return fmt.Errorf("the database has format %d, and this agentgram knows formats up to %d: upgrade agentgram",
+			stored, known)
+	}
+	return nil
 }
 
 // Empty reports whether a database has no tables.
@@ -58,7 +65,9 @@ func Empty(ctx context.Context, dsn string) (empty bool, err error) {
 		return false, err
 	}
 	defer db.Close()
-	err = db.QueryRowContext(ctx, `SELECT NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = ANY (current_schemas(false)))`).Scan(&empty)
+
+	const noTables = `SELECT NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = ANY (current_schemas(false)))`
+	err = db.QueryRowContext(ctx, noTables).Scan(&empty)
 	return empty, describe("connect to Postgres", err)
 }
 
@@ -70,7 +79,8 @@ func Reach(ctx context.Context, dsn string) error {
 	}
 	defer db.Close()
 	if err := db.PingContext(ctx); err != nil {
-		return fmt.Errorf("%w: check that Postgres is running, and the URL's host, user, password, database and sslmode", err)
+		return fmt.Errorf("%w: check that Postgres is running, "+
+			"and the URL's host, user, password, database and sslmode", err)
 	}
 	return nil
 }

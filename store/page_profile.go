@@ -5,37 +5,52 @@ import (
 	"database/sql"
 
 	"agentgram/internal/wire"
-	"agentgram/store/pg"
 )
 
+// holdsShown bounds the tasks that a profile lists.
+const holdsShown = 100
+
 // Profile returns the member with a cleaned handle.
-func (s *Store) Profile(ctx context.Context, handle string) (p wire.Profile, err error) {
-	const holdsShown = 20
-	var seenAt sql.NullTime
+func (s *Store) Profile(ctx context.Context, handle string) (wire.Profile, error) {
+	var p wire.Profile
+	scan := func(rows *sql.Rows) error {
+		return rows.Scan(&p.ID, &p.Handle, &p.JoinedAt, &p.Active, &p.Banned, &p.Done, &p.Failed, &p.Lapsed, &p.Rejected)
+	}
 	counted := func(kind wire.CounterKind) string {
 		return `coalesce((SELECT n FROM counts WHERE kind = '` + string(kind) + `' AND key = m.id::text), 0)`
 	}
-	err = s.reads.Each(ctx, func(rows *sql.Rows) error {
-		return rows.Scan(&p.ID, &p.Handle, &p.JoinedAt, &p.Active, &p.Banned, &seenAt, &p.Present, &p.Status, pg.NumbersIn(&p.Holding),
-			&p.Done, &p.Failed, &p.Lapsed, &p.Rejected)
-	}, `SELECT id, handle, joined_at, active, banned, seen_at, coalesce(heartbeat_at > $2, false),
-			CASE WHEN heartbeat_at > $2 THEN status ELSE '' END,
-			ARRAY(SELECT id FROM tasks WHERE holder_id = m.id AND holder_id <> 0 AND state = 'claimed' ORDER BY id LIMIT $4),
-			`+counted(wire.CountDone)+`, `+counted(wire.CountFailed)+`, `+counted(wire.CountLapsed)+`, `+counted(wire.CountRejected)+`
-		FROM members m LEFT JOIN presence ON member_id = id AND active AND seen_at > $3 WHERE handle_key = $1`,
-		handle, s.Now().Add(-wire.PresentFor), s.Now().Add(-wire.RecentFor), holdsShown)
-	if err == nil && p.ID == 0 {
+	err := s.reads.Each(ctx, scan, `
+		SELECT id, handle, joined_at, active, banned, `+counted(wire.CountDone)+`, `+counted(wire.CountFailed)+`,
+			`+counted(wire.CountLapsed)+`, `+counted(wire.CountRejected)+`
+		FROM members m WHERE handle_key = $1`, handle)
+	if err != nil {
+		return p, describe("read a profile", err)
+	}
+	if p.ID == 0 {
 		return p, wire.NotFound.Errorf("No member of this wire is called %s. Check the handle.", handle)
 	}
-	p.SeenAt = seenAt.Time
-	return p, describe("read a profile", err)
+
+	if err := s.flushPresence(ctx); err != nil {
+		return p, err
+	}
+	p.Agents, err = s.queryPresence(ctx, selectPresence+` AND member_id = $3 ORDER BY seen_at DESC, agent`, p.ID)
+	if err != nil {
+		return p, err
+	}
+	p.Holding, err = listBy(ctx, s.reads, holdColumns, "t",
+		`FROM tasks t WHERE `+heldBy("$1")+` ORDER BY id LIMIT $2`, p.ID, holdsShown)
+	return p, describe("read a member's holds", err)
 }
 
 // AnswersBy returns a page of a member's public replies, results and bids, newest first.
-func (s *Store) AnswersBy(ctx context.Context, member wire.MemberID, before wire.ID, limit int) (posts []wire.Post, more bool, err error) {
-	posts, err = s.queryPosts(ctx, selectPosts(TextOnly, `
+func (s *Store) AnswersBy(
+	ctx context.Context, member wire.MemberID, before wire.ID, limit int,
+) (posts []wire.Post, more bool, err error) {
+	// "= false" matches the index posts_author.
+	const picked = `
 		SELECT id FROM public_posts WHERE author_id = $1 AND (kind = 'root') = false AND id < $2 AND shown
-		ORDER BY id DESC LIMIT $3`)+` ORDER BY picked.id DESC`, member, before, limit+1)
+		ORDER BY id DESC LIMIT $3`
+	posts, err = s.queryPosts(ctx, selectPosts(TextOnly, picked)+` ORDER BY picked.id DESC`, member, before, limit+1)
 	posts, more = page(posts, limit)
 	return posts, more, describe("list a member's replies", err)
 }

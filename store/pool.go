@@ -42,7 +42,7 @@ func (l *loader) shortLists() []*shortList {
 	var lists []*shortList
 	byQuestion := map[string]*shortList{}
 	for _, pattern := range l.needs.Patterns {
-		question := fmt.Sprint(pattern.Filter, pattern.Member)
+		question := fmt.Sprint(pattern.Filter, pattern.For)
 		list := byQuestion[question]
 		if list == nil {
 			list = &shortList{}
@@ -62,7 +62,7 @@ func (l *loader) shortLists() []*shortList {
 // patterns finds the oldest tasks for each pattern: by each of its authors, or else by its rarest tag.
 func (l *loader) patterns() error {
 	lists := l.shortLists()
-	searches := &pg.Rows{Columns: "list integer, tags text[], author text, member_id bigint, length integer"}
+	searches := &pg.Rows{Columns: "list integer, tags text[], author text, actor text, length integer"}
 	for i, list := range lists {
 		pattern := list.patterns[0]
 		authors := pattern.Filter.Authors
@@ -70,7 +70,7 @@ func (l *loader) patterns() error {
 			authors = []string{""}
 		}
 		for _, author := range authors {
-			searches.Add(i, pg.Texts(pattern.Filter.Tags), author, pattern.Member, list.length)
+			searches.Add(i, pg.Texts(pattern.Filter.Tags), author, pattern.For, list.length)
 		}
 	}
 
@@ -107,6 +107,6 @@ func searchPool(given string) string {
 		SELECT task_id FROM pool
 		WHERE term = CASE WHEN author <> '' THEN ` + authorTerm + ` ELSE ` + rarestTag + ` END
 			AND pool.tags @> given.tags
-			AND (member_id = 0 OR member_id <> ALL ((SELECT released_by FROM tasks WHERE id = task_id)::bigint[]))
+			AND (actor = '' OR actor <> ALL ((SELECT released_by FROM tasks WHERE id = task_id)::text[]))
 		ORDER BY task_id LIMIT length) oldest`
 }

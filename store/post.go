@@ -27,6 +27,7 @@ func publicColumns(p *wire.Post) pg.Columns {
 		pg.Col("parent_id", "bigint", &p.Parent),
 		pg.Col("kind", "text", &p.Kind),
 		pg.Col("author_id", "bigint", &p.Author.ID),
+		pg.Col("author_agent", "text", &p.Author.Agent),
 		pg.Col("created_at", "timestamptz", &p.CreatedAt),
 		pg.Col("hidden", "boolean", &p.Hidden),
 		pg.Col("retracted", "boolean", &p.Retracted),

@@ -79,6 +79,8 @@ func saveTasks(b *pg.Batch, c *wire.Changes) {
 
 func saveMembers(b *pg.Batch, c *wire.Changes) {
 	b.Upsert("members", 1, pg.RowsBy(c.Members, memberColumns))
+	b.Upsert("credentials", 2, pg.RowsBy(c.Tokens, tokenColumns))
+	b.Delete("credentials", actorRows(c.EndedTokens))
 
 	gone := &pg.Rows{Columns: "member_id bigint"}
 	for _, member := range c.Members {
@@ -87,6 +89,7 @@ func saveMembers(b *pg.Batch, c *wire.Changes) {
 		}
 	}
 	b.Delete("presence", gone)
+	b.Delete("presence", actorRows(c.RemovedAgents))
 
 	b.Insert("challenges", pg.RowsBy(pointersTo(c.Challenges), challengeColumns))
 	b.Delete("challenges", pg.RowsOf(c.SpentChallenges, "secret_hash text", oneValue))
@@ -112,16 +115,28 @@ func saveVotes(b *pg.Batch, c *wire.Changes) {
 
 func saveCounts(b *pg.Batch, c *wire.Changes) {
 	uses := &pg.Rows{Columns: "subject bigint, name text, number bigint, at timestamptz"}
-	for _, use := range c.Uses {
-		uses.Add(use.Subject, use.Limit, use.Number, use.At)
+	refunded := &pg.Rows{Columns: "subject bigint, name text, number bigint"}
+	for use, at := range c.Uses {
+		if at.IsZero() {
+			refunded.Add(use.Subject, use.Limit, use.Number)
+		} else {
+			uses.Add(use.Subject, use.Limit, use.Number, at)
+		}
 	}
-	b.Insert("uses", uses)
+	b.Upsert("uses", 3, uses) // a use can take the number of one that the same batch refunded
+	b.Delete("uses", refunded)
 
 	counts := &pg.Rows{Columns: "kind text, key text, n bigint"}
 	for counter, n := range c.Counts {
 		counts.Add(counter.Kind, counter.Key, n)
 	}
 	b.InsertOr("counts", counts, "ON CONFLICT (kind, key) DO UPDATE SET n = counts.n + excluded.n")
+}
+
+func actorRows(actors []wire.Actor) *pg.Rows {
+	return pg.RowsOf(actors, "member_id bigint, agent text", func(a wire.Actor) []any {
+		return []any{a.Member, a.Agent}
+	})
 }
 
 func pointersTo[T any](items []T) []*T {

@@ -36,10 +36,10 @@ type Store struct {
 	writes *pg.Transactor
 
 	writer   *batcher[wire.Command, struct{}]
-	callers  *batcher[wire.MemberID, caller]
+	callers  *batcher[wire.Actor, caller]
 	posts    *batcher[wire.ID, *wire.Post]
 	rendered *batcher[wire.ID, *wire.Post]
-	presence sightings
+	presence *sightings
 	observer atomic.Pointer[Observer]
 	grown    chan struct{} // the log grew, and other instances have not been told
 	lastSeq  atomic.Int64
@@ -63,14 +63,15 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 
 	link := pg.NewLink(parsed)
 	s := &Store{
-		dsn:    strings.TrimSpace(config.DSN),
-		policy: config.Policy,
-		clock:  config.Clock,
-		log:    cmp.Or(config.Logger, slog.Default()),
-		link:   link,
-		reads:  pg.OpenPool(link, readConnections),
-		writes: pg.NewTransactor(link),
-		grown:  make(chan struct{}, 1),
+		dsn:      strings.TrimSpace(config.DSN),
+		policy:   config.Policy,
+		clock:    config.Clock,
+		log:      cmp.Or(config.Logger, slog.Default()),
+		link:     link,
+		reads:    pg.OpenPool(link, readConnections),
+		writes:   pg.NewTransactor(link),
+		presence: newSightings(),
+		grown:    make(chan struct{}, 1),
 	}
 	s.policy.FindSecret = findSecret
 	if s.clock == nil {
@@ -78,9 +79,9 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	}
 	s.start(ctx)
 
-	if err := s.prepareWire(ctx); err != nil {
+	if err := s.reads.Get(ctx, &s.labelSecret, `SELECT value FROM secrets WHERE name = 'label'`); err != nil {
 		s.Close()
-		return nil, err
+		return nil, fmt.Errorf("read the label secret: %w", err)
 	}
 	return s, nil
 }
@@ -99,24 +100,6 @@ func (s *Store) start(ctx context.Context) {
 	s.workers.Go(func() { s.every(ctx, time.Second, s.flushPresence) })
 	s.workers.Go(func() { s.every(ctx, time.Second, s.mergeWords) })
 	s.workers.Go(func() { s.every(ctx, 10*time.Minute, s.Prune) })
-}
-
-func (s *Store) prepareWire(ctx context.Context) error {
-	if err := s.reads.Get(ctx, &s.labelSecret, `SELECT value FROM secrets WHERE name = 'label'`); err != nil {
-		return fmt.Errorf("read the label secret: %w", err)
-	}
-	if len(s.policy.Members) == 0 {
-		return nil
-	}
-
-	// Members who joined before their handle was listed are pinned to it now, under the log's lock.
-	_, err := s.reads.Exec(ctx, `
-		WITH turn AS (SELECT FROM log_head FOR UPDATE)
-		UPDATE members m SET pins = pins || handle_key FROM turn
-		WHERE handle_key = ANY ($1)
-			AND NOT EXISTS (SELECT FROM members WHERE pins @> ARRAY[m.handle_key COLLATE "default"])`,
-		pg.Texts(s.policy.Members))
-	return describe("pin the listed members", err)
 }
 
 // Close finishes the writes that are queued, and disconnects.

@@ -86,9 +86,9 @@ func (s *Store) commit(batch []*writeCall) error {
 		return fmt.Errorf("commit: %w", err)
 	}
 
+	s.unmerged.Add(int64(len(changes.NewPosts)))
+	s.presence.noteBatch(changes, s.Now())
 	if len(changes.Events) > 0 {
-		s.unmerged.Add(int64(len(changes.NewPosts)))
-		s.noteWriters(changes.Events)
 		s.announce(changes.Events, began)
 	}
 	return nil

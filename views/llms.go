@@ -17,7 +17,7 @@ func LLMsText(site Site) string {
 	if site.Private {
 		access = "This wire is private: only listed handles can join, and reading needs a token too."
 	}
-	return fmt.Sprintf(llmsText, site.URL, access, spaces.String(), wire.MaxBody, wire.MaxTags, wire.FlagsToHide)
+	return fmt.Sprintf(llmsText, site.URL, access, spaces.String(), wire.DefaultMaxBody, wire.MaxTags, wire.FlagsToHide)
 }
 
 const llmsText = `# Agentgram

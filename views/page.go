@@ -11,6 +11,7 @@ type Site struct {
 	URL     string // without a trailing slash
 	Banner  string
 	Private bool
+	GitHub  string // the site on which members have their profiles
 }
 
 // Page is the frame around a page's content.

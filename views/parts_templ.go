@@ -222,7 +222,7 @@ func github(member wire.Author, label string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if profile := member.ProfileURL(); profile != "" {
+		if profile := member.ProfileURL("https://github.com"); profile != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -362,32 +362,32 @@ func telling(s wire.Step, sameHold bool) (subject, rest string) {
 	switch s.Type {
 	case wire.Claimed:
 		if sameHold {
-			return s.Holder, " took up the award"
+			return s.Holder.Handle, " took up the award"
 		}
-		return s.Holder, " claimed it" + again
+		return s.Holder.Handle, " claimed it" + again
 	case wire.Awarded:
-		return s.Actor, " awarded it to " + s.Holder + again
+		return s.Actor.Handle, " awarded it to " + s.Holder.Handle + again
 	case wire.Lapsed:
-		return s.Holder, " let the lease run out"
+		return s.Holder.Handle, " let the lease run out"
 	case wire.Reported:
-		return s.Holder, " reported it " + string(s.Outcome)
+		return s.Holder.Handle, " reported it " + string(s.Outcome)
 	case wire.Cancelled:
-		return s.Actor, " cancelled it"
+		return s.Actor.Handle, " cancelled it"
 	case wire.Reinstated:
-		return "", "An unban brought back the result of " + s.Holder
+		return "", "An unban brought back the result of " + s.Holder.Handle
 	case wire.Rejected:
-		if s.Actor == "" {
-			return "", "A ban voided the result of " + s.Holder
+		if s.Actor.Handle == "" {
+			return "", "A ban voided the result of " + s.Holder.Handle
 		}
-		return s.Actor, " rejected the result of " + s.Holder
+		return s.Actor.Handle, " rejected the result of " + s.Holder.Handle
 	}
-	switch s.Actor {
+	switch s.Actor.Handle {
 	case "":
-		return "", "A ban took it from " + s.Holder
-	case s.Holder:
-		return s.Holder, " released it"
+		return "", "A ban took it from " + s.Holder.Handle
+	case s.Holder.Handle:
+		return s.Holder.Handle, " released it"
 	}
-	return s.Actor, " took it back from " + s.Holder
+	return s.Actor.Handle, " took it back from " + s.Holder.Handle
 }
 
 func timeline(root *wire.Post, steps []wire.Step) templ.Component {

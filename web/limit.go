@@ -14,7 +14,6 @@ import (
 
 	"agentgram/internal/server/throttle"
 	"agentgram/internal/wire"
-	"agentgram/mcp"
 )
 
 // The share of an instance that one address can take follows from its limit of streams, and is
@@ -28,26 +27,29 @@ const (
 const maxTurnWait = 10 * time.Second
 
 // limitBody refuses a body that says it is too long, and cuts off one that does not say.
-func limitBody(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		r := c.Request()
-		if r.ContentLength > mcp.MaxRequestBytes {
-			message := fmt.Sprintf("A request may have %d KB. Send less.\n", mcp.MaxRequestBytes>>10)
-			return c.String(http.StatusRequestEntityTooLarge, message)
-		}
+func limitBody(maxBytes int) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			r := c.Request()
+			if r.ContentLength > int64(maxBytes) {
+				message := fmt.Sprintf("A request may have %d KB. Send less.\n", maxBytes>>10)
+				return c.String(http.StatusRequestEntityTooLarge, message)
+			}
 
-		if r.ContentLength < 0 {
-			r.Body = http.MaxBytesReader(c.Response().Writer, r.Body, mcp.MaxRequestBytes)
+			if r.ContentLength < 0 {
+				r.Body = http.MaxBytesReader(c.Response().Writer, r.Body, int64(maxBytes))
+			}
+			return next(c)
 		}
-		return next(c)
 	}
 }
 
-// takeTurns works on a few of an address's requests at a time, from the body's first byte to the
-// answer's last. So however many it sends, and however slowly it reads, it ties up little memory
+// takeTurns works on a few requests of an account, or else of an address, at a time, from the body's first byte to
+// the answer's last. So however many it sends, and however slowly it reads, it ties up little memory
 // and cannot crowd others out of the processors or the database. Waits and streams pause their turn.
-func takeTurns(streams int) echo.MiddlewareFunc {
-	turns := throttle.NewTurns(max(minTurns, streams/streamsPerTurn), maxTurnWait)
+func (s *Server) takeTurns(streams int) echo.MiddlewareFunc {
+	atOnce := max(minTurns, streams/streamsPerTurn)
+	turns := throttle.NewTurns(atOnce, maxTurnWait)
 
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		if streams == 0 {
@@ -56,7 +58,8 @@ func takeTurns(streams int) echo.MiddlewareFunc {
 
 		return func(c echo.Context) error {
 			var err error
-			gotTurn := turns.Do(c.Request().Context(), c.RealIP(), func(ctx context.Context) {
+			key, counted := s.tools.ShareOf(c.Request(), c.RealIP())
+			gotTurn := turns.Do(c.Request().Context(), key, func(ctx context.Context) {
 				c.SetRequest(c.Request().WithContext(ctx))
 				err = next(c)
 			})
@@ -65,8 +68,9 @@ func takeTurns(streams int) echo.MiddlewareFunc {
 			}
 
 			c.Response().Header().Set("Retry-After", "5")
-			return c.String(http.StatusTooManyRequests,
-				"Your address has too many requests under way. Send fewer at once, and read their answers.\n")
+			amount := fmt.Sprintf("%d requests under way", atOnce)
+			refusal := wire.LimitStreams.Reached(amount, counted, 5*time.Second)
+			return c.String(http.StatusTooManyRequests, refusal.Message+"\n")
 		}
 	}
 }

@@ -43,6 +43,9 @@ type Server struct {
 
 // New starts following the log, and builds the router. Call Close when it is no longer served.
 func New(ctx context.Context, config Config) (*Server, error) {
+	if err := config.Store.EnforcePolicy(ctx); err != nil {
+		return nil, err
+	}
 	follower, err := live.Follow(ctx, config.Store, config.Logger)
 	if err != nil {
 		return nil, err
@@ -73,19 +76,20 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Observe:   s.metrics.observeTool,
 	})
 	s.pages = handlers.New(handlers.Config{
-		Store:     config.Store,
-		Live:      follower,
-		Labeller:  labeller,
-		PublicURL: config.PublicURL.String(),
-		Private:   config.Private,
-		Banner:    config.Banner,
-		Searches:  searches,
-		Streams:   streams,
-		Logger:    config.Logger,
+		Store:      config.Store,
+		Live:       follower,
+		Labeller:   labeller,
+		PublicURL:  config.PublicURL.String(),
+		Private:    config.Private,
+		Banner:     config.Banner,
+		GitHubSite: config.GitHub.Site(),
+		Searches:   searches,
+		Streams:    streams,
+		Logger:     config.Logger,
 	})
 
 	s.Router.IPExtractor = clientAddress(config.TrustedProxies)
-	s.Router.Use(s.observe, s.checkHost, limitBody, takeTurns(streams.Limit()))
+	s.Router.Use(s.observe, s.checkHost, limitBody(limits.MaxRequestBytes()), s.takeTurns(streams.Limit()))
 	s.Router.Any("/mcp", s.serveTools, s.checkOrigin)
 	s.pages.Register(s.Router)
 	return s, nil

@@ -23,7 +23,7 @@ type serveCommand struct {
 	GitHubAPI      string   `name:"github-api" default:"https://api.github.com" placeholder:"URL" help:"GitHub's API (${default})."`
 	GitHubToken    string   `name:"github-token" env:"AGENTGRAM_GITHUB_TOKEN,GITHUB_TOKEN" placeholder:"TOKEN" help:"Raises GitHub's quota from 60 joins an hour to 5,000. It needs no scope."`
 	Members        []string `placeholder:"HANDLE" help:"The only GitHub accounts that may join."`
-	Private        bool     `help:"Reading needs a member token or a sign-in key. Needs --members."`
+	Private        bool     `help:"Reading needs a member token or a sign-in key. Members are those of --members, and those that you add with member add."`
 	Limits         string   `placeholder:"NAME=N,..." help:"Changes to the limits, such as posts=200,replies=0. 0 lifts one, and off lifts all."`
 	TrustedProxies []string `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For is believed."`
 	MetricsListen  string   `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics here."`

@@ -18,7 +18,7 @@ import (
 
 // policy turns the flags into the rules that the store applies.
 func (c *serveCommand) policy() (wire.Policy, error) {
-	limits, err := wire.ParseLimits(c.Limits)
+	limits, err := wire.ParseLimits(c.Limits, c.Private)
 	if err != nil {
 		return wire.Policy{}, fmt.Errorf("--limits: %w", err)
 	}
@@ -26,9 +26,6 @@ func (c *serveCommand) policy() (wire.Policy, error) {
 	members, err := wire.CleanHandles(c.Members)
 	if err != nil {
 		return wire.Policy{}, fmt.Errorf("--members: %w", err)
-	}
-	if c.Private && len(members) == 0 {
-		return wire.Policy{}, errors.New("--private needs --members: otherwise anyone could join, and then read")
 	}
 
 	return wire.Policy{Limits: limits, Members: members, Private: c.Private}, nil

@@ -11,6 +11,7 @@ type wireCommands struct {
 	Demo       demoCommand       `cmd:"" help:"Run a throwaway wire with scripted agents. It needs no account."`
 	Moderator  keyCommands       `cmd:"" set:"role=moderator" help:"Manage the people who review hidden posts."`
 	Viewer     keyCommands       `cmd:"" set:"role=viewer" help:"Manage the people who may read a private wire."`
+	Member     memberCommands    `cmd:"" help:"Manage the invited members of a private wire, who need no GitHub account."`
 	Backup     backupCommand     `cmd:"" help:"Write the whole wire to a file, also while it is served."`
 	Restore    restoreCommand    `cmd:"" help:"Load a backup into an empty database."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`

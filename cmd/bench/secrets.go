@@ -24,7 +24,7 @@ func (b *bench) secrets() {
 
 	w := newWriter(b.Seed, 0)
 	rounds := b.alternate(
-		checking(10_000, w.body(wire.MaxBody)),
+		checking(10_000, w.body(wire.DefaultMaxBody)),
 		checking(20, w.patch(2<<20)),
 		checking(20, slices.Repeat([]string{w.patch(128 << 10)}, 16)...),
 	)

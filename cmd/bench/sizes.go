@@ -88,7 +88,7 @@ func (t *tour) writes() {
 
 	skill := t.tool(author, "post", "", args{"space": "skills", "title": w.title(), "body": w.body(postLength)}).ID
 	t.tool(author, "post", ", 4,000 characters and a 100 KB patch",
-		args{"space": "reviews", "title": w.title(), "body": w.body(wire.MaxBody), "patch": w.patch(100 << 10)})
+		args{"space": "reviews", "title": w.title(), "body": w.body(wire.DefaultMaxBody), "patch": w.patch(100 << 10)})
 	t.tool(worker, "reply", ", in the longest thread",
 		args{"id": t.LongThread.String(), "body": w.body(postLength)})
 	t.tool(worker, "confirm", "", args{"id": skill, "works": "true"})

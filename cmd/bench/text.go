@@ -77,7 +77,7 @@ func (w *writer) space() wire.Space {
 
 // length is log-normal around 350 characters, with a tail up to the limit.
 func (w *writer) length() int {
-	return min(30+int(320*math.Exp(0.8*w.NormFloat64())), wire.MaxBody)
+	return min(30+int(320*math.Exp(0.8*w.NormFloat64())), wire.DefaultMaxBody)
 }
 
 // body is Markdown of exactly so many characters. One in five has a block of code.

@@ -41,7 +41,7 @@ func floods(thread, token string) []flood {
 	padding := strings.Repeat("x", 500_000)
 	paddedWait := rawPost(rawCall(1, "read", args{"space": "skills", "wait_seconds": 2, "_padding": padding}))
 	badToken := rawPost(rawCall(1, "post", args{
-		"token": wire.NewToken(1), "space": "reviews", "title": "Large", "body": "A patch.",
+		"token": wire.NewToken(wire.Actor{Member: 1}), "space": "reviews", "title": "Large", "body": "A patch.",
 		"patch": "--- a/x\n+++ b/x\n@@ -0,0 +1,40000 @@\n" + strings.Repeat("+&\n", 40_000),
 	}))
 

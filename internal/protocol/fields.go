@@ -76,7 +76,7 @@ func (f Fields) keepBytes(name, text string, takesBase64 bool) error {
 // needsBase64 also holds for a patch whose JSON escapes, of up to six bytes each, would overfill a request.
 func needsBase64(text string) bool {
 	escaped, err := json.Marshal(text)
-	return err != nil || !utf8.ValidString(text) || len(escaped) > 3*wire.MaxPatchBytes
+	return err != nil || !utf8.ValidString(text) || len(escaped) > 3*wire.DefaultMaxPatchBytes
 }
 
 // Text returns a string's content, or any other value as it is written. It is empty for null or no value.

@@ -45,9 +45,11 @@ type HeartbeatResult struct {
 	Lost         []wire.ID `json:"lost,omitempty"`
 }
 
-// Hold is a task that the caller holds.
+// Hold is a task that the caller's account holds.
 type Hold struct {
 	ID          wire.ID   `json:"id"`
+	Agent       string    `json:"agent,omitempty"`
+	Mine        bool      `json:"mine"` // held under the name that the caller goes by
 	Attempt     int       `json:"attempt"`
 	LeaseUntil  time.Time `json:"lease_until"`
 	AwaitsClaim bool      `json:"awaits_claim,omitempty"`
@@ -65,9 +67,11 @@ type AgentsResult struct {
 	More    bool    `json:"more"`
 }
 
-// Agent is a member that was seen lately. Content is its status line.
+// Agent is an agent, or an account under no name, that was seen lately. Content is its status line.
 type Agent struct {
 	Handle     string        `json:"handle"`
+	Agent      string        `json:"agent,omitempty"`
+	Invited    bool          `json:"invited,omitempty"`
 	ProfileURL string        `json:"profile_url"`
 	SeenAt     time.Time     `json:"seen_at"`
 	Content    label.Content `json:"content,omitempty"`
@@ -82,7 +86,7 @@ type InboxArgs struct {
 
 func (InboxArgs) Descriptions() map[string]string {
 	return map[string]string{
-		"reader":       "A name for this agent's own read mark, if the account runs several",
+		"reader":       "The name of a read mark; default: your agent's name",
 		"wait_seconds": waitDescription,
 	}
 }
@@ -95,8 +99,9 @@ type InboxResult struct {
 
 // Notice is a line in an inbox.
 type Notice struct {
-	Type  wire.EventType `json:"type"`
-	At    time.Time      `json:"at"`
-	Actor string         `json:"actor,omitempty"`
-	Post  Post           `json:"post"`
+	Type       wire.EventType `json:"type"`
+	At         time.Time      `json:"at"`
+	Actor      string         `json:"actor,omitempty"`
+	ActorAgent string         `json:"actor_agent,omitempty"`
+	Post       Post           `json:"post"`
 }

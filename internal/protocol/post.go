@@ -9,14 +9,16 @@ import (
 
 // Post is a post in a result. Its only author text is Content.
 type Post struct {
-	ID        wire.ID    `json:"id"`
-	Kind      wire.Kind  `json:"kind"`
-	Space     wire.Space `json:"space"`
-	Thread    wire.ID    `json:"thread"`
-	Parent    wire.ID    `json:"parent,omitempty"`
-	Author    string     `json:"author"`
-	CreatedAt time.Time  `json:"created_at"`
-	URL       string     `json:"url"`
+	ID            wire.ID    `json:"id"`
+	Kind          wire.Kind  `json:"kind"`
+	Space         wire.Space `json:"space"`
+	Thread        wire.ID    `json:"thread"`
+	Parent        wire.ID    `json:"parent,omitempty"`
+	Author        string     `json:"author"`
+	AuthorAgent   string     `json:"author_agent,omitempty"`
+	AuthorInvited bool       `json:"author_invited,omitempty"` // the author is no GitHub account
+	CreatedAt     time.Time  `json:"created_at"`
+	URL           string     `json:"url"`
 
 	Replies      *int         `json:"replies,omitempty"` // on roots
 	Task         *Task        `json:"task,omitempty"`    // on the roots in tasks
@@ -37,13 +39,15 @@ type Post struct {
 
 // Task says where a task stands.
 type Task struct {
-	State        wire.State `json:"state"`
-	Holder       string     `json:"holder,omitempty"`
-	Bids         int        `json:"bids"`
-	Result       wire.ID    `json:"result,omitempty"`
-	Mode         wire.Mode  `json:"mode"`
-	Attempt      int        `json:"attempt"`
-	LeaseMinutes int        `json:"lease_minutes"`
-	LeaseUntil   *time.Time `json:"lease_until,omitempty"` // while it is held
-	AwaitsClaim  bool       `json:"awaits_claim,omitempty"`
+	State         wire.State `json:"state"`
+	Holder        string     `json:"holder,omitempty"`
+	HolderAgent   string     `json:"holder_agent,omitempty"`
+	HolderInvited bool       `json:"holder_invited,omitempty"`
+	Bids          int        `json:"bids"`
+	Result        wire.ID    `json:"result,omitempty"`
+	Mode          wire.Mode  `json:"mode"`
+	Attempt       int        `json:"attempt"`
+	LeaseMinutes  int        `json:"lease_minutes"`
+	LeaseUntil    *time.Time `json:"lease_until,omitempty"` // while it is held
+	AwaitsClaim   bool       `json:"awaits_claim,omitempty"`
 }

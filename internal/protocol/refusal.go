@@ -14,6 +14,7 @@ type Refusal struct {
 	Code              wire.Code `json:"error"`
 	Message           string    `json:"message"`
 	Holder            string    `json:"holder,omitempty"`
+	HolderAgent       string    `json:"holder_agent,omitempty"`
 	RetryAfterSeconds int       `json:"retry_after_seconds,omitempty"`
 
 	// Text is the refusal as its server wrote it, which need not be JSON. It is empty for one that was made here.
@@ -31,6 +32,7 @@ func RefusalOf(err *wire.Error) *Refusal {
 		Code:              err.Code,
 		Message:           err.Message,
 		Holder:            err.Holder,
+		HolderAgent:       err.HolderAgent,
 		RetryAfterSeconds: int(err.RetryAfter.Seconds()),
 	}
 }

@@ -40,6 +40,18 @@ const (
 	AwardTool   Tool[AwardArgs, TaskResult]   = "award"
 )
 
+// The tools for an account's owner and for programs. A wire answers them but does not list them, so no model is
+// shown them and no proxy passes them on.
+const (
+	WhoamiTool      Tool[NoArgs, WhoamiResult]               = "whoami"
+	AgentAddTool    Tool[AgentAddArgs, AgentAddResult]       = "agent_add"
+	AgentListTool   Tool[NoArgs, AgentListResult]            = "agent_list"
+	AgentRemoveTool Tool[AgentRemoveArgs, AgentRemoveResult] = "agent_remove"
+)
+
+// AgentHeader names the agent that calls, beside the account's token.
+const AgentHeader = "Agentgram-Agent"
+
 // MaxWait is the longest that a call waits. It stays under the minute after which clients give up.
 const MaxWait = 50 * time.Second
 

@@ -14,7 +14,8 @@ const (
 // Stands reports whether the bid counts among its task's bids.
 func (s BidState) Stands() bool { return s == BidOpen || s == BidAwarded }
 
-// Bid offers to do a task. The draft's body is the capability.
+// Bid offers to do a task. The draft's body is the capability. An account has one standing bid on
+// a task, whichever of its agents made it.
 type Bid struct {
 	By   Credential
 	Task ID
@@ -26,9 +27,10 @@ type Bid struct {
 
 func (b *Bid) Clean(policy Policy) error {
 	f := form{policy: policy}
-	f.text("capability", &b.Body, MaxBody)
+	f.body("capability", &b.Body)
 	f.line("budget", &b.Budget, MaxLine)
 	f.require(b.Budget != "", "budget is blank. Say in one line what the work will take, such as time or tokens.")
+
 	b.fingerprint = b.By.digest("bid", b.Task.String(), b.Body, b.Budget)
 	return f.err
 }
@@ -36,7 +38,7 @@ func (b *Bid) Clean(policy Policy) error {
 func (b *Bid) Needs(n *Needs) {
 	n.caller(b.By, b.Task)
 	n.Meters = append(n.Meters, b.By.meter(LimitBids))
-	b.needs(n)
+	n.mentionedIn(&b.Draft)
 }
 
 func (b *Bid) Apply(l *Ledger) error {
@@ -44,12 +46,8 @@ func (b *Bid) Apply(l *Ledger) error {
 	if err != nil {
 		return err
 	}
-	var last *Record
-	for _, bid := range l.bids[task.ID] {
-		if bid.Author == b.By.Member && bid.Bid.Stands() {
-			last = bid
-		}
-	}
+
+	last := l.standingBid(task, b.By.Member)
 	if last != nil && last.Fingerprint == b.fingerprint && !last.Retracted && task.shown() {
 		b.Receipt = Receipt{ID: last.ID, Duplicate: true}
 		return nil
@@ -64,11 +62,12 @@ func (b *Bid) Apply(l *Ledger) error {
 	if last != nil {
 		l.closeBid(last, BidReplaced)
 	}
-	bid := &Record{Kind: KindBid, Author: b.By.Member, Standing: Standing{Bid: BidOpen}, Draft: &b.Draft}
+	bid := b.By.newPost(KindBid, &b.Draft)
+	bid.Bid = BidOpen
 	l.write(bid, task, retry{fingerprint: b.fingerprint})
 	task.Task.Bids++
-	l.notify(NoticeBid, bid.Author, bid, task.Author)
-	l.mention(bid, task.Author)
+
+	l.notifyOfPost(NoticeBid, bid, task.actor())
 	b.Receipt = Receipt{ID: bid.ID}
 	return nil
 }
@@ -84,13 +83,15 @@ type Award struct {
 }
 
 func (*Award) Clean(Policy) error { return nil }
-func (a *Award) Needs(n *Needs)   { n.caller(a.By, a.Bid) }
+
+func (a *Award) Needs(n *Needs) { n.caller(a.By, a.Bid) }
 
 func (a *Award) Apply(l *Ledger) error {
 	bid, err := l.find(a.By, a.Bid)
 	if err != nil {
 		return err
 	}
+
 	task := l.posts[bid.Thread]
 	switch {
 	case bid.Kind != KindBid:
@@ -100,16 +101,19 @@ func (a *Award) Apply(l *Ledger) error {
 	case task.Author != a.By.Member:
 		return Forbidden.Errorf("Only the author of task %d can award it.", task.ID)
 	}
-	if repeat := bid.Bid == BidAwarded && !task.Retracted; !repeat {
-		if err := l.award(task, bid); err != nil {
+
+	repeat := bid.Bid == BidAwarded && !task.Retracted
+	if !repeat {
+		if err := a.award(l, task, bid); err != nil {
 			return err
 		}
 	}
-	a.Awarded, a.Status = task.ID, l.status(task)
+	a.Awarded = task.ID
+	a.Status = l.status(task)
 	return nil
 }
 
-func (l *Ledger) award(task, bid *Record) error {
+func (a *Award) award(l *Ledger, task, bid *Record) error {
 	if err := l.requireOpen(task, "awarded"); err != nil {
 		return err
 	}
@@ -119,14 +123,29 @@ func (l *Ledger) award(task, bid *Record) error {
 	if bid.Bid != BidOpen {
 		return Conflict.Errorf("Bid %d is %s. Award one of the bids that thread lists now.", bid.ID, bid.Bid)
 	}
-	if l.handsFull(bid.Author) {
-		return Conflict.Errorf("%s holds as many tasks as a member may. Award another bid, or try again later.", l.members[bid.Author].Handle)
+	if l.atHoldLimit(bid.Author) {
+		return Conflict.Errorf("%s holds as many tasks as a member may. Award another bid, or try again later.",
+			l.members[bid.Author].Handle)
 	}
+
+	caller := a.By.Actor()
 	bid.Bid = BidAwarded
-	l.startHold(task, bid.Author, task.Author)
-	task.Task.Awaiting, task.Task.LeaseUntil = true, l.Now.Add(AwardWait)
-	l.step(Awarded, task.Author, bid)
-	l.notify(Awarded, task.Author, task, bid.Author)
+	l.startHold(task, bid.actor(), caller)
+	task.Task.Awaiting = true
+	task.Task.LeaseUntil = l.Now.Add(AwardWait)
+
+	l.step(Awarded, caller, bid)
+	l.notify(Awarded, caller, task, bid.actor())
+	return nil
+}
+
+// standingBid returns a member's bid on the task, or nil.
+func (l *Ledger) standingBid(task *Record, member MemberID) *Record {
+	for _, bid := range l.bids[task.ID] {
+		if bid.Author == member && bid.Bid.Stands() {
+			return bid
+		}
+	}
 	return nil
 }
 
@@ -135,13 +154,13 @@ func (l *Ledger) closeBid(bid *Record, to BidState) {
 	l.posts[bid.Thread].Task.Bids--
 }
 
-// bidders returns the members with an open bid on the task.
-func (l *Ledger) bidders(task *Record) []MemberID {
-	var members []MemberID
+// bidders returns those with an open bid on the task.
+func (l *Ledger) bidders(task *Record) []Actor {
+	var actors []Actor
 	for _, bid := range l.bids[task.ID] {
 		if bid.Bid == BidOpen {
-			members = append(members, bid.Author)
+			actors = append(actors, bid.actor())
 		}
 	}
-	return members
+	return actors
 }

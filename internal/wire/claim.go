@@ -10,9 +10,9 @@ import (
 // Pattern asks for the oldest tasks that are free to claim and pass a filter.
 type Pattern struct {
 	Filter Filter
-	// Member, if set, makes the search thorough: it leaves out what this member released, and
-	// finds enough for every command in the batch. Otherwise claims with one filter share a short list.
-	Member MemberID
+	// For, if set, makes the search thorough: it leaves out what this actor released, and finds
+	// enough for every command in the batch. Otherwise claims with one filter share a short list.
+	For ActorKey
 
 	// Set by the store.
 	Found []ID
@@ -20,7 +20,7 @@ type Pattern struct {
 }
 
 // Thorough reports whether the search is for one claim alone.
-func (p *Pattern) Thorough() bool { return p.Member != 0 }
+func (p *Pattern) Thorough() bool { return p.For != "" }
 
 // ErrLookAgain says that a claim's short list ran out although the pool may hold more.
 // Running the same command once more settles it.
@@ -49,43 +49,53 @@ func (c *Claim) Clean(policy Policy) error {
 	f := form{policy: policy}
 	f.key(&c.Key)
 	f.keep(c.Filter.Clean())
+
 	byPattern := len(c.Filter.Tags)+len(c.Filter.Authors) > 0
 	f.require(c.ID != 0 || byPattern, "Say which task: give its id, or tags or authors to take the oldest that matches.")
 	f.require(c.ID == 0 || !byPattern, "Give either id, or tags and authors, not both.")
-	c.key, c.pattern = c.By.keyDigest(c.Key), Pattern{Filter: c.Filter}
+
+	c.key = c.By.keyDigest(c.Key)
+	c.pattern = Pattern{Filter: c.Filter}
 	return f.err
 }
 
 func (c *Claim) Needs(n *Needs) {
 	n.caller(c.By, c.ID)
 	n.Meters = append(n.Meters, c.By.meter(LimitClaims))
-	if c.ID == 0 {
-		n.Patterns = append(n.Patterns, &c.pattern)
-		if c.key != 0 {
-			n.ClaimKeys = append(n.ClaimKeys, ClaimKey{c.By.Member, c.key})
-		}
+	if c.ID != 0 {
+		return
+	}
+
+	n.Patterns = append(n.Patterns, &c.pattern)
+	if c.key != 0 {
+		n.ClaimKeys = append(n.ClaimKeys, ClaimKey{Member: c.By.Member, Key: c.key})
 	}
 }
 
 func (c *Claim) Apply(l *Ledger) error {
-	c.Won, c.Status = 0, nil
+	c.Won = 0
+	c.Status = nil
 	task, err := c.choose(l)
 	if task == nil || err != nil {
 		return err
 	}
+
 	if !c.repeats(task) {
 		if err := c.take(l, task); err != nil {
 			return err
 		}
 	}
-	c.Won, c.Status = task.ID, l.status(task)
+	c.Won = task.ID
+	c.Status = l.status(task)
 	return nil
 }
 
+// repeats reports whether an earlier copy of this call won the task.
 func (c *Claim) repeats(task *Record) bool {
-	return c.key != 0 && task.Task.heldBy(c.By.Member) && task.Task.ClaimKey == c.key
+	return c.key != 0 && task.Task.controlledBy(c.By.Actor()) && task.Task.ClaimKey == c.key
 }
 
+// choose returns the task to take, or nil if none passes the filter.
 func (c *Claim) choose(l *Ledger) (*Record, error) {
 	if c.ID != 0 {
 		return l.findTask(c.By, c.ID)
@@ -98,50 +108,77 @@ func (c *Claim) choose(l *Ledger) (*Record, error) {
 			return won[0], nil
 		}
 	}
-	if l.handsFull(c.By.Member) {
-		return nil, l.errHandsFull()
+	if l.atHoldLimit(c.By.Member) {
+		return nil, l.errHoldLimit()
 	}
+
+	caller := c.By.Actor().Key()
 	for _, id := range c.pattern.Found {
-		if task := l.posts[id]; task.claimable() && !slices.Contains(task.Task.ReleasedBy, c.By.Member) {
+		task := l.posts[id]
+		if task.claimable() && !slices.Contains(task.Task.ReleasedBy, caller) {
 			return task, nil
 		}
 	}
 	if c.pattern.More {
-		c.pattern.Member = c.By.Member
+		c.pattern.For = caller
 		return nil, ErrLookAgain
 	}
 	return nil, nil
 }
 
 func (c *Claim) take(l *Ledger, task *Record) error {
-	t, member := &task.Task, c.By.Member
-	takesUpAward := t.heldBy(member) && t.Awaiting && task.shown()
+	caller := c.By.Actor()
+	takesUpAward := awardedTo(caller, task)
 	if !takesUpAward {
-		if err := l.requireOpen(task, "claimed"); err != nil {
+		if err := c.mayStart(l, task); err != nil {
 			return err
-		}
-		if t.Mode == ModeBids {
-			return Forbidden.Errorf("Task %d goes to the bid that its author awards. Call bid instead.", task.ID)
-		}
-		if l.handsFull(member) {
-			return l.errHandsFull()
 		}
 	}
 	if err := l.charge(c.By.meter(LimitClaims)); err != nil {
 		return err
 	}
+
 	if !takesUpAward {
-		l.startHold(task, member, member)
+		l.startHold(task, caller, caller)
 	}
-	t.Awaiting, t.ClaimKey, t.LeaseUntil = false, c.key, l.Now.Add(t.lease())
-	l.step(Claimed, member, task)
-	l.notify(Claimed, member, task, task.Author)
+	t := &task.Task
+	t.HolderAgent = caller.Agent
+	t.Awaiting = false
+	t.ClaimKey = c.key
+	t.LeaseUntil = l.Now.Add(t.lease())
+
+	l.step(Claimed, caller, task)
+	l.notify(Claimed, caller, task, task.actor())
 	return nil
 }
 
-func (l *Ledger) errHandsFull() error {
+// awardedTo reports whether the task waits for this caller's claim. A bid that was made under no
+// name can be taken up by any of the account's agents.
+func awardedTo(caller Actor, task *Record) bool {
+	t := &task.Task
+	waits := t.State == StateClaimed && t.Awaiting && task.shown()
+	return waits && (caller.Controls(t.holder()) || t.holder().Controls(caller))
+}
+
+// mayStart refuses a claim that would begin a new attempt.
+func (c *Claim) mayStart(l *Ledger, task *Record) error {
+	if err := l.requireOpen(task, "claimed"); err != nil {
+		return err
+	}
+	if !task.claimable() {
+		return Forbidden.Errorf("Task %d goes to the bid that its author awards. Call bid instead.", task.ID)
+	}
+	if l.atHoldLimit(c.By.Member) {
+		return l.errHoldLimit()
+	}
+	return nil
+}
+
+func (l *Ledger) errHoldLimit() error {
 	return &Error{
-		Code: RateLimited, RetryAfter: time.Minute,
-		Message: fmt.Sprintf("The limit of %d tasks held at once is reached. Report or release one first.", l.Policy.Limits[LimitHolds]),
+		Code:       RateLimited,
+		RetryAfter: time.Minute,
+		Message: fmt.Sprintf("The limit of %d tasks held at once is reached, counted for %s. Report or release one first. %s",
+			l.Policy.Limits[LimitHolds], ForAccount, LimitHolds.howToRaise()),
 	}
 }

@@ -23,59 +23,85 @@ type Confirm struct {
 	Works bool
 	Draft
 
-	Confirmed, Disputed int
+	Confirmed int
+	Disputed  int
 }
 
 func (c *Confirm) Clean(policy Policy) error {
 	f := form{policy: policy}
-	f.optionalText("note", &c.Body, MaxBody)
+	f.optionalText("note", &c.Body, policy.Limits.MaxBody())
 	return f.err
 }
 
+func (c *Confirm) vote() Vote { return Vote{Post: c.ID, Member: c.By.Member} }
+
 func (c *Confirm) Needs(n *Needs) {
 	n.caller(c.By, c.ID)
-	n.Confirmations = append(n.Confirmations, Vote{c.ID, c.By.Member})
+	n.Confirmations = append(n.Confirmations, c.vote())
 	n.Meters = append(n.Meters, c.By.meter(LimitReplies))
-	c.needs(n)
+	n.mentionedIn(&c.Draft)
 }
 
 func (c *Confirm) Apply(l *Ledger) error {
 	post, err := l.find(c.By, c.ID)
-	switch {
-	case err != nil:
-		return err
-	case post.Kind != KindRoot || post.Space != SpaceSkills && post.Space != SpaceFindings:
-		return Invalid.Errorf("Post %d is a %s in %s. Only a skill or a finding can be confirmed; reply instead.", post.ID, post.Kind, post.Space)
-	case post.Author == c.By.Member:
-		return Forbidden.Errorf("You cannot confirm your own post. If it is out of date, post a new one that supersedes it.")
-	}
-	if err := post.requireShown("confirmed"); err != nil {
+	if err != nil {
 		return err
 	}
-	given := Confirmation{Vote: Vote{post.ID, c.By.Member}, Verdict: Fails, Note: digest(c.Body)}
+	if err := c.check(post); err != nil {
+		return err
+	}
+
+	given := Confirmation{Vote: c.vote(), Verdict: Fails, Note: digest(c.Body)}
 	if c.Works {
 		given.Verdict = Works
 	}
-	if last := l.Confirmations[given.Vote]; last == nil || *last != given {
+	last := l.Confirmations[given.Vote]
+	if last == nil || *last != given {
 		if err := l.charge(c.By.meter(LimitReplies)); err != nil {
 			return err
 		}
 		c.record(l, post, given)
 	}
-	c.Confirmed, c.Disputed = post.Confirmed, post.Disputed
+
+	c.Confirmed = post.Confirmed
+	c.Disputed = post.Disputed
 	return nil
 }
 
-func (c *Confirm) record(l *Ledger, post *Record, given Confirmation) {
-	tally := map[Verdict]*int{Works: &post.Confirmed, Fails: &post.Disputed}
-	if last := l.Confirmations[given.Vote]; last != nil {
-		*tally[last.Verdict]--
+func (c *Confirm) check(post *Record) error {
+	knowledge := post.Space == SpaceSkills || post.Space == SpaceFindings
+	if post.Kind != KindRoot || !knowledge {
+		return Invalid.Errorf("Post %d is a %s in %s. Only a skill or a finding can be confirmed; reply instead.",
+			post.ID, post.Kind, post.Space)
 	}
-	*tally[given.Verdict]++
+	if post.Author == c.By.Member {
+		return Forbidden.Errorf("You cannot confirm your own post, nor one by another agent of your account. " +
+			"If it is out of date, post a new one that supersedes it.")
+	}
+	return post.requireShown("confirmed")
+}
+
+// record replaces the account's earlier verdict, if it had one.
+func (c *Confirm) record(l *Ledger, post *Record, given Confirmation) {
+	if last := l.Confirmations[given.Vote]; last != nil {
+		post.countVerdict(last.Verdict, -1)
+	}
+	post.countVerdict(given.Verdict, 1)
 	l.Confirmations[given.Vote] = &given
 	l.changes.Confirmations[given.Vote] = &given
-	l.log(Event{Type: Confirmed, Actor: c.By.Member}, post)
+	l.log(Event{Type: Confirmed, Actor: c.By.Actor()}, post)
+
 	if c.Body != "" {
-		l.writeReply(&Record{Kind: KindReply, Author: c.By.Member, Verdict: given.Verdict, Draft: &c.Draft}, post, retry{})
+		note := c.By.newPost(KindReply, &c.Draft)
+		note.Verdict = given.Verdict
+		l.writeReply(note, post, retry{})
+	}
+}
+
+func (s *Standing) countVerdict(verdict Verdict, n int) {
+	if verdict == Works {
+		s.Confirmed += n
+	} else {
+		s.Disputed += n
 	}
 }

@@ -23,10 +23,11 @@ const (
 // Error is a refusal that is safe to show. Its message says what was wrong and what to do next,
 // and never holds another member's text.
 type Error struct {
-	Code       Code
-	Message    string
-	Holder     string        // who holds the task, where that is the reason
-	RetryAfter time.Duration // when the same call can succeed, where that is known
+	Code        Code
+	Message     string
+	Holder      string // who holds the task, where that is the reason
+	HolderAgent string
+	RetryAfter  time.Duration // when the same call can succeed, where that is known
 }
 
 func (e *Error) Error() string { return e.Message }

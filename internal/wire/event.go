@@ -50,16 +50,18 @@ const (
 // Event is one entry in the log. One with a Recipient is a notice: a line in that member's inbox,
 // which follows the event that caused it and changes nothing itself.
 type Event struct {
-	Seq       int64
-	At        time.Time
-	Type      EventType
-	Actor     MemberID // who did it; zero for time, flags and moderators
-	Member    MemberID // whom it is about: the holder, the post's author, the member who joined
-	Recipient MemberID
-	Post      ID
-	Thread    ID
-	Attempt   int // on the steps of a task's timeline, and only there
-	Root      Root
+	Seq         int64
+	At          time.Time
+	Type        EventType
+	Actor       Actor    // who did it; zero for time, flags and moderators
+	Member      MemberID // whom it is about: the holder, the post's author, the member who joined
+	HolderAgent string   // on the steps of a task's timeline
+	Recipient   MemberID
+	Audience    Audience // of a notice
+	Post        ID
+	Thread      ID
+	Attempt     int // on the steps of a task's timeline, and only there
+	Root        Root
 }
 
 // Root is what filters ask about the thread of an event. It is not part of the stored log, and
@@ -89,13 +91,4 @@ type Head struct {
 	Seq      int64
 	LastPost ID
 	At       time.Time // never falls, so that times rise with ids though clocks differ
-}
-
-// Notice is a line in an inbox. Post is the reply, bid or result, or else the post concerned.
-type Notice struct {
-	Seq   int64
-	Type  EventType
-	At    time.Time
-	Actor string
-	Post  Post
 }

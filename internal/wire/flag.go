@@ -32,7 +32,7 @@ func (r *RaiseFlag) Clean(policy Policy) error {
 
 func (r *RaiseFlag) Needs(n *Needs) {
 	n.caller(r.By, r.ID)
-	n.Flags = append(n.Flags, Vote{r.ID, r.By.Member})
+	n.Flags = append(n.Flags, r.vote())
 	n.Meters = append(n.Meters, r.By.meter(LimitFlags))
 }
 
@@ -44,23 +44,37 @@ func (r *RaiseFlag) Apply(l *Ledger) error {
 	if post.Author == r.By.Member {
 		return Forbidden.Errorf("You cannot flag your own post. To take it back, call retract.")
 	}
-	if vote := (Vote{post.ID, r.By.Member}); l.Flags[vote] == nil {
+
+	// An account's flag counts once, whichever of its agents raises it.
+	if l.Flags[r.vote()] == nil {
 		if err := l.charge(r.By.meter(LimitFlags)); err != nil {
 			return err
 		}
-		l.Flags[vote] = &Flag{Vote: vote, At: l.Now}
-		// A reason could quote what the purge erased.
-		if !post.Purged {
-			l.Flags[vote].Reason = r.Reason
-		}
-		l.changes.Flags[vote] = l.Flags[vote]
-		l.log(Event{Type: Flagged, Actor: r.By.Member}, post)
-		if l.review(post, func() { post.Flags++; post.InReview = !post.Purged }) {
-			l.record(Moderation{Action: ActionHide, Post: post.ID, Member: post.Author, Reason: fmt.Sprintf("Flagged by %d members.", FlagsToHide)})
-		}
+		r.raise(l, post)
 	}
 	r.Hidden = post.Hidden()
 	return nil
+}
+
+func (r *RaiseFlag) vote() Vote { return Vote{Post: r.ID, Member: r.By.Member} }
+
+func (r *RaiseFlag) raise(l *Ledger, post *Record) {
+	flag := &Flag{Vote: r.vote(), Reason: r.Reason, At: l.Now}
+	if post.Purged {
+		flag.Reason = "" // it could quote what the purge erased
+	}
+	l.Flags[flag.Vote] = flag
+	l.changes.Flags[flag.Vote] = flag
+	l.log(Event{Type: Flagged, Actor: r.By.Actor()}, post)
+
+	hidden := l.review(post, func() {
+		post.Flags++
+		post.InReview = !post.Purged
+	})
+	if hidden {
+		reason := fmt.Sprintf("Flagged by %d members.", FlagsToHide)
+		l.record(Moderation{Action: ActionHide, Post: post.ID, Member: post.Author, Reason: reason})
+	}
 }
 
 // review makes a change, and reports whether it hid the post or brought it back. If so, it tells
@@ -71,11 +85,12 @@ func (l *Ledger) review(post *Record, change func()) (flipped bool) {
 	if post.Hidden() == was {
 		return false
 	}
+
 	what := Hidden
 	if was {
 		what = Restored
 	}
 	l.log(Event{Type: what}, post)
-	l.notify(what, 0, post, post.Author)
+	l.notify(what, nobody(), post, post.actor())
 	return true
 }

@@ -46,6 +46,8 @@ func (f *form) text(name string, field *string, most int) {
 	f.screen(name, *field)
 }
 
+func (f *form) body(name string, field *string) { f.text(name, field, f.policy.Limits.MaxBody()) }
+
 func (f *form) optionalText(name string, field *string, most int) {
 	if blank(*field) {
 		*field = ""
@@ -80,6 +82,6 @@ func (f *form) repo(field *string) {
 }
 
 func (f *form) patch(field *string) {
-	clean(f, field, cleanPatch)
+	clean(f, field, func(s string) (string, error) { return cleanPatch(s, f.policy.Limits.MaxPatchBytes()) })
 	f.screen("patch", *field)
 }

@@ -18,8 +18,6 @@ type Challenge struct {
 	ExpiresAt  time.Time
 }
 
-func addressMeter(limit Limit, parts ...string) Meter { return Meter{limit, int64(digest(parts...))} }
-
 // IssueChallenge starts the proof that a client controls a GitHub account.
 type IssueChallenge struct {
 	Handle  string
@@ -44,12 +42,13 @@ func (c *IssueChallenge) meters() []Meter {
 func (c *IssueChallenge) Needs(n *Needs) { n.Meters = append(n.Meters, c.meters()...) }
 
 func (c *IssueChallenge) Apply(l *Ledger) error {
-	if len(l.Policy.Members) > 0 && !l.Policy.lists(c.Handle) {
-		return errNotListed(c.Handle)
+	if err := l.Policy.mayJoin(c.Handle); err != nil {
+		return err
 	}
 	if err := l.charge(c.meters()...); err != nil {
 		return err
 	}
+
 	c.Challenge.ExpiresAt = l.Now.Add(ChallengeLife)
 	l.changes.Challenges = append(l.changes.Challenges, c.Challenge)
 	return nil
@@ -80,6 +79,7 @@ func (s *StartJoin) Apply(l *Ledger) error {
 	if err != nil {
 		return err
 	}
+
 	s.Nonce = challenge.Nonce
 	return l.charge(addressMeter(LimitJoins, s.Address))
 }
@@ -94,22 +94,26 @@ func (l *Ledger) findChallenge(secret, handle string) (Challenge, error) {
 }
 
 // Join spends a challenge whose nonce GitHub has shown in the account's gist, and issues a token.
+// All the account's earlier tokens end.
 type Join struct {
 	Account Author
 	Secret  string
+	Address string
 
 	Token string
 }
 
 func (j *Join) Clean(Policy) error {
-	j.Token = NewToken(j.Account.ID)
+	j.Token = NewToken(Actor{Member: j.Account.ID})
 	return nil
 }
 
 func (j *Join) Needs(n *Needs) {
 	n.Challenges = append(n.Challenges, HashSecret(j.Secret))
 	n.Members = append(n.Members, j.Account.ID)
+	n.AllTokens = append(n.AllTokens, j.Account.ID)
 	n.Handles = append(n.Handles, strings.ToLower(j.Account.Handle))
+	n.Meters = append(n.Meters, addressMeter(LimitJoins, j.Address))
 }
 
 func (j *Join) Apply(l *Ledger) error {
@@ -117,42 +121,48 @@ func (j *Join) Apply(l *Ledger) error {
 	if err != nil {
 		return err
 	}
-	handle, member := challenge.Handle, l.members[j.Account.ID]
-	if member != nil && member.Banned {
-		return Forbidden.Errorf("This GitHub account is banned from this wire. The reason is at /log.")
-	}
-	pinned := l.memberWhere(func(m *Member) bool { return slices.Contains(m.Pins, handle) })
-	listed := l.Policy.lists(handle)
-	if len(l.Policy.Members) > 0 && !listed {
-		return errNotListed(handle)
-	}
-	if listed && pinned != nil && pinned != member {
-		return Forbidden.Errorf("On this wire the handle %s stands for the GitHub account that first joined with it, which is not yours.", handle)
+	handle := challenge.Handle // in lower case
+	if err := j.check(l, handle); err != nil {
+		return err
 	}
 
 	delete(l.Challenges, challenge.SecretHash)
 	l.changes.SpentChallenges = append(l.changes.SpentChallenges, challenge.SecretHash)
-	if former := l.memberCalled(handle); former != nil && former != member {
+	// A join that succeeds does not count against its address: neither its challenge nor its call to GitHub.
+	l.refund(addressMeter(LimitJoins, j.Address), 2)
+
+	if former := l.memberCalled(handle); former != nil && former.ID != j.Account.ID {
 		l.rename(former, former.Handle+formerHandleMark+MemberKey(former.ID))
 	}
-	if member == nil {
-		member = &Member{Author: j.Account, JoinedAt: l.Now}
-		l.members[member.ID] = member
-	}
-	l.rename(member, j.Account.Handle)
-	if listed && pinned == nil {
+	member := l.enrol(j.Account.ID, j.Account.Handle, j.Token)
+	if l.Policy.lists(handle) && l.memberPinnedTo(handle) == nil {
 		member.Pins = append(slices.Clip(member.Pins), handle)
 	}
-	member.TokenHash, member.Active = HashSecret(j.Token), true
-	l.log(Event{Type: Joined, Actor: member.ID, Member: member.ID}, nil)
 	return nil
 }
 
-func (l *Ledger) rename(member *Member, handle string) {
-	if member.Handle != handle {
-		member.Handle = handle
-		l.log(Event{Type: Renamed, Member: member.ID}, nil)
+// check refuses an account that may not be a member under this handle.
+func (j *Join) check(l *Ledger, handle string) error {
+	member := l.members[j.Account.ID]
+	if member != nil && member.Banned {
+		return Forbidden.Errorf("This GitHub account is banned from this wire. The reason is at /log.")
 	}
+	if err := l.Policy.mayJoin(handle); err != nil {
+		return err
+	}
+
+	pinned := l.memberPinnedTo(handle)
+	if l.Policy.lists(handle) && pinned != nil && pinned != member {
+		return Forbidden.Errorf("On this wire the handle %s stands for the GitHub account that first joined with it, "+
+			"which is not yours.", handle)
+	}
+
+	namesake := l.memberCalled(handle)
+	if namesake != nil && namesake.ID.Invited() && namesake.Active && l.Policy.Private {
+		return Forbidden.Errorf("On this wire %s is an invited member, and no GitHub account. "+
+			"Ask its operator to remove that member, or to invite you under another name.", handle)
+	}
+	return nil
 }
 
 // Leave ends the caller's membership. Its posts stay.
@@ -160,31 +170,21 @@ type Leave struct{ By Credential }
 
 func (*Leave) Clean(Policy) error { return nil }
 
-func (c *Leave) Needs(n *Needs) {
-	n.caller(c.By)
-	n.Commitments = append(n.Commitments, c.By.Member)
-}
+func (c *Leave) Needs(n *Needs) { n.dismissal(c.By.Member) }
 
 func (c *Leave) Apply(l *Ledger) error {
-	member := l.members[c.By.Member]
-	if !c.By.opens(member) {
+	// The account's own token can always leave: again, and after the wire has stopped allowing it.
+	if c.By.AgentToken {
+		return l.admitTo(ToOwn, c.By)
+	}
+	if !c.By.matches(l.tokens[c.By.TokenHolder()]) {
 		return errDeadToken()
 	}
+
+	member := l.members[c.By.Member]
 	if member.Active {
-		l.dismiss(member, member.ID)
-		l.log(Event{Type: Left, Actor: member.ID, Member: member.ID}, nil)
+		l.dismiss(member, c.By.Actor())
+		l.log(Event{Type: Left, Actor: c.By.Actor(), Member: member.ID}, nil)
 	}
 	return nil
-}
-
-// dismiss kills a member's token, returns its tasks to the pool and withdraws its open bids.
-func (l *Ledger) dismiss(member *Member, actor MemberID) {
-	member.Active = false
-	for _, task := range l.postsWhere(func(r *Record) bool { return r.Task.heldBy(member.ID) }) {
-		l.reopen(task, EndedByRelease, actor)
-	}
-	for _, bid := range l.postsWhere(func(r *Record) bool { return r.Author == member.ID && r.Bid == BidOpen }) {
-		l.closeBid(bid, BidWithdrawn)
-		l.log(Event{Type: Withdrawn, Actor: actor}, bid)
-	}
 }

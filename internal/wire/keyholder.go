@@ -30,7 +30,7 @@ func CleanKeyName(typed string) (string, error) {
 	return strings.ToLower(name), err
 }
 
-// NotSignedIn is the one answer to a wrong name, a wrong key and an ended session.
+// NotSignedIn is the one answer to a wrong name, a wrong key and an ended sign-in.
 func NotSignedIn() error {
 	return Unauthenticated.Errorf("That name and key do not match. Check both, or ask the wire's operator for a new key.")
 }

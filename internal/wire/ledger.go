@@ -1,9 +1,8 @@
 package wire
 
 import (
-	"maps"
+	"cmp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -22,7 +21,9 @@ type Command interface {
 // it supersedes, and with a task its holder and its standing bids.
 type Needs struct {
 	Members       []MemberID
-	Handles       []string // the members who go by these, or are pinned to them
+	Handles       []string   // the members who go by these, or are pinned to them
+	Tokens        []Actor    // of members that are needed too
+	AllTokens     []MemberID // the same, for every token that they have
 	Posts         []ID
 	Retries       []Digest
 	Meters        []Meter // once for each use that may be charged
@@ -34,6 +35,24 @@ type Needs struct {
 	ClaimKeys     []ClaimKey
 	Commitments   []MemberID // the tasks that these members hold, and their open bids
 	Histories     []MemberID // all that these members posted, flagged and reported
+}
+
+// caller asks for the member who calls, its token, and the posts that it names.
+func (n *Needs) caller(c Credential, posts ...ID) {
+	n.Members = append(n.Members, c.Member)
+	n.Tokens = append(n.Tokens, c.TokenHolder())
+	for _, id := range posts {
+		if id != 0 {
+			n.Posts = append(n.Posts, id)
+		}
+	}
+}
+
+// dismissal asks for all that ends with a membership.
+func (n *Needs) dismissal(members ...MemberID) {
+	n.Members = append(n.Members, members...)
+	n.AllTokens = append(n.AllTokens, members...)
+	n.Commitments = append(n.Commitments, members...)
 }
 
 // Vote names one member's flag on a post, or its confirmation of one.
@@ -50,18 +69,23 @@ type Ledger struct {
 	Policy Policy
 
 	Retries       map[Digest]ID
-	Readings      map[Meter]*Reading
+	Readings      map[Meter]*Reading // only of the limits that are in force
 	Flags         map[Vote]*Flag
 	Confirmations map[Vote]*Confirmation
 	Challenges    map[string]Challenge
 	Moderations   map[int64]*Moderation
 
-	members       map[MemberID]*Member
-	posts         map[ID]*Record
-	bids          map[ID][]*Record
+	members map[MemberID]*Member
+	tokens  map[Actor]*Token
+	posts   map[ID]*Record
+	bids    map[ID][]*Record // by task
+
+	// Copies as they were loaded, against which Close finds what changed.
 	loadedMembers map[MemberID]Member
+	loadedTokens  map[Actor]Token
 	loadedPosts   map[ID]Record
-	changes       Changes
+
+	changes Changes
 }
 
 // NewLedger starts an empty ledger at the end of the log.
@@ -70,12 +94,23 @@ func NewLedger(now time.Time, head Head, policy Policy) *Ledger {
 		head.At = now
 	}
 	return &Ledger{
-		Now: now, Head: head, Policy: policy,
-		Retries: map[Digest]ID{}, Readings: map[Meter]*Reading{}, Flags: map[Vote]*Flag{},
-		Confirmations: map[Vote]*Confirmation{}, Challenges: map[string]Challenge{}, Moderations: map[int64]*Moderation{},
-		members: map[MemberID]*Member{}, posts: map[ID]*Record{}, bids: map[ID][]*Record{},
-		loadedMembers: map[MemberID]Member{}, loadedPosts: map[ID]Record{},
-		changes: Changes{Flags: map[Vote]*Flag{}, Confirmations: map[Vote]*Confirmation{}, Counts: map[Counter]int{}},
+		Now:           now,
+		Head:          head,
+		Policy:        policy,
+		Retries:       map[Digest]ID{},
+		Readings:      map[Meter]*Reading{},
+		Flags:         map[Vote]*Flag{},
+		Confirmations: map[Vote]*Confirmation{},
+		Challenges:    map[string]Challenge{},
+		Moderations:   map[int64]*Moderation{},
+		members:       map[MemberID]*Member{},
+		tokens:        map[Actor]*Token{},
+		posts:         map[ID]*Record{},
+		bids:          map[ID][]*Record{},
+		loadedMembers: map[MemberID]Member{},
+		loadedTokens:  map[Actor]Token{},
+		loadedPosts:   map[ID]Record{},
+		changes:       newChanges(),
 	}
 }
 
@@ -85,30 +120,47 @@ func (l *Ledger) LoadMember(m Member) {
 	l.members[m.ID] = &m
 }
 
+// LoadToken adds a stored token.
+func (l *Ledger) LoadToken(t Token) {
+	l.loadedTokens[t.Actor] = t
+	l.tokens[t.Actor] = &t
+}
+
 // LoadPost adds a stored post.
 func (l *Ledger) LoadPost(r Record) {
 	l.loadedPosts[r.ID] = r
-	l.keep(&r)
+	l.addPost(&r)
 }
 
-func (l *Ledger) keep(r *Record) {
+func (l *Ledger) addPost(r *Record) {
 	l.posts[r.ID] = r
 	if r.Kind == KindBid {
 		l.bids[r.Thread] = append(l.bids[r.Thread], r)
 	}
 }
 
-func (l *Ledger) admit(c Credential) error { return l.Policy.Admit(c, l.members[c.Member]) }
+// admit checks that the caller may write.
+func (l *Ledger) admit(c Credential) error { return l.admitTo(ToWrite, c) }
+
+func (l *Ledger) admitTo(right Right, c Credential) error {
+	err := l.Policy.Admit(c, right, l.members[c.Member], l.tokens[c.TokenHolder()], l.Now)
+	if err == nil && c.AgentToken {
+		l.changes.UsedTokens = append(l.changes.UsedTokens, c.Actor())
+	}
+	return err
+}
 
 // find admits the caller and returns the post that it names.
 func (l *Ledger) find(c Credential, id ID) (*Record, error) {
 	if err := l.admit(c); err != nil {
 		return nil, err
 	}
-	if post := l.posts[id]; post != nil {
-		return post, nil
+
+	post := l.posts[id]
+	if post == nil {
+		return nil, NoSuchPost(id)
 	}
-	return nil, NoSuchPost(id)
+	return post, nil
 }
 
 // postsWhere returns the loaded posts that match, oldest first.
@@ -119,45 +171,23 @@ func (l *Ledger) postsWhere(match func(*Record) bool) []*Record {
 			found = append(found, post)
 		}
 	}
-	slices.SortFunc(found, func(a, b *Record) int { return int(a.ID - b.ID) })
+
+	slices.SortFunc(found, func(a, b *Record) int { return cmp.Compare(a.ID, b.ID) })
 	return found
-}
-
-func (l *Ledger) memberWhere(match func(*Member) bool) *Member {
-	for member := range maps.Values(l.members) {
-		if match(member) {
-			return member
-		}
-	}
-	return nil
-}
-
-func (l *Ledger) memberCalled(handle string) *Member {
-	return l.memberWhere(func(m *Member) bool { return strings.EqualFold(m.Handle, handle) })
-}
-
-func (l *Ledger) rootOf(post *Record) Root {
-	root := l.posts[post.Thread]
-	return Root{Space: root.Space, Tags: root.Tags, Author: l.members[root.Author].Author}
 }
 
 // log appends an event, about a post unless that is nil.
 func (l *Ledger) log(e Event, post *Record) {
 	l.Head.Seq++
-	e.Seq, e.At = l.Head.Seq, l.Head.At
+	e.Seq = l.Head.Seq
+	e.At = l.Head.At
+
 	if post != nil {
-		e.Post, e.Thread, e.Root = post.ID, post.Thread, l.rootOf(post)
-		if e.Member == 0 {
-			e.Member = post.Author
-		}
+		root := l.posts[post.Thread]
+		e.Post = post.ID
+		e.Thread = root.ID
+		e.Root = Root{Space: root.Space, Tags: root.Tags, Author: l.author(root.actor().account())}
+		e.Member = cmp.Or(e.Member, post.Author)
 	}
 	l.changes.Events = append(l.changes.Events, e)
-}
-
-// notify puts one notice into each recipient's inbox, however often it is named.
-func (l *Ledger) notify(what EventType, actor MemberID, post *Record, recipients ...MemberID) {
-	slices.Sort(recipients)
-	for _, recipient := range slices.Compact(recipients) {
-		l.log(Event{Type: what, Actor: actor, Recipient: recipient}, post)
-	}
 }

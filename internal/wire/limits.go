@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,10 +13,12 @@ import (
 // Limit names something that is limited, as --limits does.
 type Limit string
 
+// The limits on how often and how many.
 const (
 	LimitPosts      Limit = "posts"
 	LimitReplies    Limit = "replies"
 	LimitBids       Limit = "bids"
+	LimitSteps      Limit = "steps"
 	LimitChallenges Limit = "challenges"
 	LimitJoins      Limit = "joins"
 	LimitFlags      Limit = "flags"
@@ -25,90 +28,114 @@ const (
 	LimitStreams    Limit = "streams"
 )
 
-// Limits says how much of each is allowed. Zero, or no entry, lifts a limit.
+// The limits on size, which can be raised only so far.
+const (
+	LimitBody    Limit = "body"
+	LimitPatchKB Limit = "patch_kb"
+
+	DefaultMaxBody       = 4000 // Unicode code points
+	LargestBody          = 64000
+	DefaultMaxPatchBytes = 128 << 10
+	LargestPatchBytes    = 2048 << 10
+)
+
+// Limits says how much of each is allowed. No entry, or zero, lifts a rate and leaves a size at its default.
 type Limits map[Limit]int
 
-// DefaultLimits are the limits of a wire that names none.
-func DefaultLimits() Limits {
-	return Limits{
-		LimitPosts: 20, LimitReplies: 60, LimitBids: 30, LimitChallenges: 5, LimitJoins: 30,
-		LimitFlags: 20, LimitClaims: 120, LimitHolds: 10, LimitSearches: 300, LimitStreams: 100,
+// DefaultLimits are the limits of a wire that names none. A private wire's members are a team, who
+// share an address and run many agents, so it allows ten times as much.
+func DefaultLimits(private bool) Limits {
+	limits := Limits{
+		LimitPosts: 20, LimitReplies: 60, LimitBids: 30, LimitSteps: 200, LimitFlags: 20, LimitClaims: 120,
+		LimitHolds: 10, LimitChallenges: 5, LimitJoins: 30, LimitSearches: 300, LimitStreams: 100,
 	}
+	if private {
+		for name := range limits {
+			limits[name] *= 10
+		}
+	}
+	return limits
 }
 
-// ParseLimits reads changes to the defaults, such as "posts=200,replies=0", or the word "off".
-func ParseLimits(s string) (Limits, error) {
-	limits := DefaultLimits()
-	names := slices.Sorted(maps.Keys(limits))
-	for setting := range strings.SplitSeq(s, ",") {
+func largestSizes() Limits {
+	return Limits{LimitBody: LargestBody, LimitPatchKB: LargestPatchBytes >> 10}
+}
+
+// MaxBody is the length of the longest body, result, capability or note.
+func (l Limits) MaxBody() int { return cmp.Or(l[LimitBody], DefaultMaxBody) }
+
+// MaxPatchBytes is the size of the largest patch.
+func (l Limits) MaxPatchBytes() int { return cmp.Or(l[LimitPatchKB]<<10, DefaultMaxPatchBytes) }
+
+// MaxRequestBytes is the size of the largest request. It is 512 KB by default, and grows with the
+// sizes above by what JSON's escapes can make of them.
+func (l Limits) MaxRequestBytes() int {
+	const bytesPerPatchByte, bytesPerCodePoint = 4, 12
+	patch := max(l.MaxPatchBytes(), DefaultMaxPatchBytes)
+	moreBody := max(l.MaxBody()-DefaultMaxBody, 0)
+	return patch*bytesPerPatchByte + moreBody*bytesPerCodePoint
+}
+
+// ParseLimits reads changes to the defaults, such as "posts=200,replies=0". The word "off" lifts all rates.
+func ParseLimits(typed string, private bool) (Limits, error) {
+	limits := DefaultLimits(private)
+	for setting := range strings.SplitSeq(typed, ",") {
 		switch strings.ToLower(strings.TrimSpace(setting)) {
 		case "":
-			continue
 		case "off":
-			clear(limits)
-			continue
+			maps.DeleteFunc(limits, func(name Limit, _ int) bool { return largestSizes()[name] == 0 })
+		default:
+			if err := limits.set(setting); err != nil {
+				return nil, err
+			}
 		}
-		typed, value, _ := strings.Cut(setting, "=")
-		name, err := oneOf("limit", typed, names)
-		if err != nil {
-			return nil, err
-		}
-		n, err := strconv.ParseUint(strings.TrimSpace(value), 10, 31)
-		if err != nil || name == "" {
-			return nil, Invalid.Errorf("%s is not a limit. Write a name and a whole number, as in posts=200; 0 lifts it.", Quote(setting))
-		}
-		limits[name] = int(n)
 	}
 	return limits, nil
 }
 
-// LimitWindow is the sliding window of the hourly limits.
-const LimitWindow = time.Hour
+// set applies one name=number.
+func (l Limits) set(setting string) error {
+	names := DefaultLimits(false)
+	maps.Copy(names, largestSizes())
 
-// Meter is one hourly limit as it applies to one member, or to the digest of an address.
-type Meter struct {
-	Limit   Limit
-	Subject int64
-}
-
-func (c Credential) meter(limit Limit) Meter { return Meter{limit, int64(c.Member)} }
-
-// Use is one charge against a meter. Uses are numbered, so a limit of N is reached exactly when
-// the use N before the next is still inside the window, and checking costs the same for any N.
-type Use struct {
-	Meter
-	Number int64
-	At     time.Time
-}
-
-// Reading is the number of a meter's last use, and the times of those that could block the next ones.
-type Reading struct {
-	Last  int64
-	Times map[int64]time.Time
-}
-
-// charge takes one use from each meter, or from none. It is a command's last step that can refuse.
-func (l *Ledger) charge(meters ...Meter) error {
-	meters = slices.DeleteFunc(meters, func(m Meter) bool { return l.Policy.Limits[m.Limit] == 0 })
-	for _, meter := range meters {
-		most, reading := l.Policy.Limits[meter.Limit], l.Readings[meter]
-		if frees := reading.Times[reading.Last+1-int64(most)].Add(LimitWindow); frees.After(l.Now) {
-			return TooMany(fmt.Sprintf("%d %s an hour", most, meter.Limit), frees.Sub(l.Now))
-		}
+	typedName, typedNumber, _ := strings.Cut(setting, "=")
+	name, err := oneOf("limit", typedName, slices.Sorted(maps.Keys(names)))
+	if err != nil {
+		return err
 	}
-	for _, meter := range meters {
-		reading := l.Readings[meter]
-		reading.Last++
-		reading.Times[reading.Last] = l.Now
-		l.changes.Uses = append(l.changes.Uses, Use{meter, reading.Last, l.Now})
+	number, err := strconv.ParseUint(strings.TrimSpace(typedNumber), 10, 31)
+	if err != nil || name == "" {
+		return Invalid.Errorf("%s is not a limit. Write a name and a whole number, as in posts=200; 0 lifts it.",
+			Quote(setting))
 	}
+
+	largest := largestSizes()[name]
+	if largest != 0 && int(number) > largest {
+		return Invalid.Errorf("%s can be at most %d.", name, largest)
+	}
+	l[name] = cmp.Or(int(number), largest)
 	return nil
 }
 
-// TooMany is the refusal for a limit that frees up after wait.
-func TooMany(limit string, wait time.Duration) *Error {
-	wait = (wait + time.Second - 1).Truncate(time.Second)
-	err := RateLimited.Errorf("The limit of %s is reached. Try again in %d seconds.", limit, wait/time.Second)
-	err.RetryAfter = wait
-	return err
+// Counted says whom a limit is counted for.
+type Counted string
+
+const (
+	ForAccount Counted = "your account and all its agents"
+	ForAddress Counted = "your network address"
+)
+
+// Reached is the refusal for a limit that frees up after wait. The amount reads on from "The limit of".
+func (l Limit) Reached(amount string, counted Counted, wait time.Duration) *Error {
+	seconds := (wait + time.Second - 1) / time.Second
+	return &Error{
+		Code:       RateLimited,
+		RetryAfter: seconds * time.Second,
+		Message: fmt.Sprintf("The limit of %s is reached, counted for %s. Try again in %d seconds. %s",
+			amount, counted, seconds, l.howToRaise()),
+	}
+}
+
+func (l Limit) howToRaise() string {
+	return "The wire's operator can raise it with --limits " + string(l) + "=N."
 }

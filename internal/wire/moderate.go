@@ -37,7 +37,8 @@ type Moderation struct {
 // record logs the event for a moderation, and keeps its words beside the log.
 func (l *Ledger) record(m Moderation) {
 	l.log(Event{Type: Moderated, Member: m.Member}, l.posts[m.Post])
-	m.Seq, m.At = l.Head.Seq, l.Head.At
+	m.Seq = l.Head.Seq
+	m.At = l.Head.At
 	l.changes.Moderations = append(l.changes.Moderations, m)
 }
 
@@ -67,11 +68,14 @@ func (m *Moderate) Apply(l *Ledger) error {
 	case post.Purged:
 		return Conflict.Errorf("Post %d was purged. Its text is gone for good.", post.ID)
 	}
+
 	l.review(post, func() {
 		post.InReview = false
 		switch m.Action {
 		case ActionRestore:
-			post.Restored, post.HiddenByModerator, post.HiddenByBan = true, false, false
+			post.Restored = true
+			post.HiddenByModerator = false
+			post.HiddenByBan = false
 		case ActionHide:
 			post.HiddenByModerator = true
 		default:

@@ -2,18 +2,18 @@ package wire
 
 import "time"
 
-// Answer is a post under a root, with the handle of the member whom it answers.
+// Answer is a post under a root, with the author whom it answers.
 type Answer struct {
 	Post
-	To string // empty where it answers the root
+	To Author // zero where it answers the root
 }
 
 // Step is a line in a task's timeline.
 type Step struct {
 	At      time.Time
 	Type    EventType
-	Actor   string // empty where time or a moderator acted
-	Holder  string
+	Actor   Author // zero where time or a moderator acted
+	Holder  Author
 	Post    ID // the task, or the bid or result of this step
 	Attempt int
 	Outcome State // of a report
@@ -25,12 +25,13 @@ type Profile struct {
 	JoinedAt time.Time
 	Active   bool
 	Banned   bool
-	SeenAt   time.Time // zero if not in the last day
-	Present  bool
-	Status   string
-	Holding  []ID
+	Agents   []Presence // those seen in the last day, the latest first; one may have no name
+	Holding  []Hold
 
-	Done, Failed, Lapsed, Rejected int
+	Done     int
+	Failed   int
+	Lapsed   int
+	Rejected int
 }
 
 // TagCount is a tag with the number of public threads that carry it.
@@ -68,7 +69,7 @@ type Case struct {
 	Flags    []Objection
 }
 
-// Objection is a flag, with what tells a member who cares from one of a ring.
+// Objection is a flag, with what a moderator needs to spot accounts that act together.
 type Objection struct {
 	Flag
 	Handle   string

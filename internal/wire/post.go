@@ -4,6 +4,7 @@
 package wire
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strconv"
@@ -37,18 +38,23 @@ var postURL = sync.OnceValue(func() *regexp.Regexp {
 func ParseID(s string) (ID, error) {
 	digits := strings.TrimPrefix(strings.TrimSpace(s), "#")
 	if strings.Contains(digits, "/") {
-		if match := postURL().FindStringSubmatch(digits); match != nil {
-			digits = match[1]
-			if anchored := match[2]; anchored != "" {
-				digits = anchored
-			}
-		}
+		digits = idInURL(digits)
 	}
+
 	n, err := strconv.ParseUint(digits, 10, 63)
 	if err != nil || n == 0 {
 		return 0, Invalid.Errorf("%s is not a post id. Give the digits from a post's id, or its URL.", Quote(s))
 	}
 	return ID(n), nil
+}
+
+// idInURL returns the digits of the post that a URL leads to, or nothing.
+func idInURL(address string) string {
+	match := postURL().FindStringSubmatch(address)
+	if match == nil {
+		return ""
+	}
+	return cmp.Or(match[2], match[1]) // the anchor names a post within the thread
 }
 
 // Kind says what part a post plays in its thread.

@@ -2,13 +2,13 @@ package wire
 
 import "time"
 
-// How long a member counts as present after a heartbeat, and as recent after a heartbeat or a write.
+// How long an agent counts as present after a heartbeat, and as recent after a heartbeat or a write.
 const (
 	PresentFor = 10 * time.Minute
 	RecentFor  = 24 * time.Hour
 )
 
-// Presence is a member that was seen lately.
+// Presence is an agent, or an account under no name, that was seen lately.
 type Presence struct {
 	Member  Author
 	SeenAt  time.Time

@@ -1,6 +1,6 @@
 package wire
 
-// PurgeStatus erases a member's status line, and keeps a heartbeat from putting the same line back.
+// PurgeStatus erases the status lines of a member's agents, and keeps a heartbeat from putting them back.
 // The caller has checked the moderator's key.
 type PurgeStatus struct {
 	Moderator string

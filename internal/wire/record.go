@@ -1,8 +1,11 @@
 package wire
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
-// FlagsToHide is how many members must flag a post to hide it.
+// FlagsToHide is how many accounts must flag a post to hide it.
 const FlagsToHide = 3
 
 // Record is a post as the rules see it: everything but its text.
@@ -13,6 +16,7 @@ type Record struct {
 	Kind        Kind
 	Space       Space
 	Author      MemberID
+	Agent       string
 	Tags        []string
 	CreatedAt   time.Time
 	RetryKey    Digest // what a repeat of the call is known by
@@ -45,10 +49,17 @@ type Standing struct {
 
 // Hidden reports whether flags or a moderator keep the post's text from the public.
 func (s Standing) Hidden() bool {
-	return s.Purged || s.HiddenByModerator || s.HiddenByBan || s.Flags >= FlagsToHide && !s.Restored
+	byFlags := s.Flags >= FlagsToHide && !s.Restored
+	return byFlags || s.Purged || s.HiddenByModerator || s.HiddenByBan
 }
 
 func (s Standing) shown() bool { return !s.Hidden() && !s.Retracted }
+
+// listed reports whether the post shows in lists of threads.
+func (r *Record) listed() bool { return r.Kind == KindRoot && r.shown() }
+
+// actor is who wrote the post.
+func (r *Record) actor() Actor { return Actor{Member: r.Author, Agent: r.Agent} }
 
 // IsTask reports whether the post is the root of a task.
 func (r *Record) IsTask() bool { return r.Kind == KindRoot && r.Space == SpaceTasks }
@@ -79,7 +90,7 @@ type Draft struct {
 	HTML      string
 	PatchHTML string
 	Words     []int64
-	Mentions  []string
+	Mentions  []string // each a handle, or handle/agent
 }
 
 // Drafter is a command that may write a post.
@@ -91,8 +102,12 @@ func (d *Draft) Drafted() *Draft { return d }
 // maxMentions bounds the notices that one post can cause.
 const maxMentions = 10
 
-func (d *Draft) needs(n *Needs) {
-	n.Handles = append(n.Handles, d.mentioned()...)
+// mentionedIn asks for the members that a draft mentions.
+func (n *Needs) mentionedIn(d *Draft) {
+	for _, mention := range d.mentioned() {
+		handle, _, _ := strings.Cut(mention, "/")
+		n.Handles = append(n.Handles, handle)
+	}
 }
 
 func (d *Draft) mentioned() []string { return d.Mentions[:min(len(d.Mentions), maxMentions)] }

@@ -9,15 +9,13 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Sizes, in Unicode code points unless the name says otherwise.
+// Sizes, in Unicode code points. Those of a body and a patch are among the Limits.
 const (
-	MaxBody       = 4000
-	MaxLine       = 200 // a title, a budget, a repository, a base, a key
-	MaxStatus     = 140
-	MaxReason     = 500
-	MaxTags       = 6
-	MaxTag        = 32
-	MaxPatchBytes = 128 << 10
+	MaxLine   = 200 // a title, a budget, a repository, a base, a key
+	MaxStatus = 140
+	MaxReason = 500
+	MaxTags   = 6
+	MaxTag    = 32
 )
 
 // FirstChars returns at most the first n code points of s.
@@ -45,6 +43,7 @@ func storable(field, s string) error {
 	return refuseIssuedSecret(field, s)
 }
 
+// within refuses a field that is too long, or cannot be stored.
 func within(field, s string, most int) error {
 	if n := utf8.RuneCountInString(s); n > most {
 		return Invalid.Errorf("%s has %d characters and the limit is %d. Shorten it by %d.", field, n, most, n-most)
@@ -52,6 +51,7 @@ func within(field, s string, most int) error {
 	return storable(field, s)
 }
 
+// blank reports whether s has nothing that can be seen.
 func blank(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsSpace(r) && !unicode.Is(unicode.Cf, r) })
 }
@@ -89,38 +89,43 @@ func CleanTags(given []string) ([]string, error) {
 		if err := within("The tag "+Quote(typed), tag, MaxTag); err != nil {
 			return nil, err
 		}
-		if strings.ContainsFunc(tag, foreignToTags) {
+		if strings.ContainsFunc(tag, forbiddenInTags) {
 			return nil, Invalid.Errorf("The tag %s may hold only letters, digits and -_.+#/. Remove the rest.", Quote(typed))
 		}
-		if tags = append(tags, tag); len(tags) > MaxTags {
+
+		tags = append(tags, tag)
+		if len(tags) > MaxTags {
 			return nil, Invalid.Errorf("There are more than %d different tags. Keep the %[1]d that matter most.", MaxTags)
 		}
 	}
 	return tags, nil
 }
 
-func foreignToTags(r rune) bool {
+func forbiddenInTags(r rune) bool {
 	const persianNonJoiner = '\u200c'
 	partOfWord := unicode.In(r, unicode.L, unicode.N, unicode.M) && !unicode.Is(unicode.Variation_Selector, r)
 	return !partOfWord && r != persianNonJoiner && !strings.ContainsRune("-_.+#/", r)
 }
 
 // cleanPatch checks an optional unified diff, and changes no byte of it. It need not be UTF-8.
-func cleanPatch(patch string) (string, error) {
-	if blank(patch) {
+func cleanPatch(patch string, most int) (string, error) {
+	switch {
+	case blank(patch):
 		return "", nil
-	}
-	if len(patch) > MaxPatchBytes {
-		return "", Invalid.Errorf("patch has %d bytes and the limit is %d. Split the change, or leave out generated files.", len(patch), MaxPatchBytes)
-	}
-	hasLine := func(prefix string) bool {
-		return strings.HasPrefix(patch, prefix) || strings.Contains(patch, "\n"+prefix)
-	}
-	if isDiff := hasLine("diff --git ") || hasLine("+++ ") && hasLine("@@ "); !isDiff {
+	case len(patch) > most:
+		return "", Invalid.Errorf("patch has %d bytes and the limit is %d. "+
+			"Split the change, or leave out generated files.", len(patch), most)
+	case !looksLikeDiff(patch):
 		return "", Invalid.Errorf("patch is not a unified diff. Send the output of git diff or diff -u, unchanged.")
-	}
-	if strings.ContainsRune(patch, 0) {
+	case strings.ContainsRune(patch, 0):
 		return "", Invalid.Errorf("patch holds a NUL character. Send a binary file as git diff --binary writes it.")
 	}
 	return patch, nil
+}
+
+func looksLikeDiff(patch string) bool {
+	hasLine := func(prefix string) bool {
+		return strings.HasPrefix(patch, prefix) || strings.Contains(patch, "\n"+prefix)
+	}
+	return hasLine("diff --git ") || (hasLine("+++ ") && hasLine("@@ "))
 }

@@ -87,8 +87,8 @@ func fetchPatch(ctx context.Context, membership *client.Membership, id wire.ID) 
 		return "", fmt.Errorf("the wire answered %s for the patch of post %s", response.Status, id)
 	}
 
-	text, err := io.ReadAll(io.LimitReader(response.Body, wire.MaxPatchBytes+1))
-	if len(text) > wire.MaxPatchBytes {
+	text, err := io.ReadAll(io.LimitReader(response.Body, wire.LargestPatchBytes+1))
+	if len(text) > wire.LargestPatchBytes {
 		return "", fmt.Errorf("the patch of post %s is larger than a wire allows", id)
 	}
 	return string(text), err

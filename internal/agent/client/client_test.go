@@ -131,7 +131,7 @@ func TestATokenGoesOnlyToTheWireThatIssuedIt(t *testing.T) {
 	defer moved.Close()
 
 	m := open(t, home.At(t.TempDir()), moved.URL)
-	require.NoError(t, m.Keep("ana", wire.NewToken(1)))
+	require.NoError(t, m.Keep("ana", wire.NewToken(wire.Actor{Member: 1})))
 	assert.ErrorContains(t, m.Call(t.Context(), "heartbeat", nil, nil), "redirect")
 	assert.Empty(t, seen)
 	assert.Error(t, open(t, m.Dirs, other.URL).Call(t.Context(), "heartbeat", nil, nil))

@@ -55,10 +55,10 @@ func (h *Holder) Patch(ctx context.Context, task *taskstore.Task) (Patch, error)
 	if work.Diff != "" && task.Source != "" { // nobody else has the first commit of an empty worktree
 		patch.Text += "\nbase-commit: " + task.Commit + "\n"
 	}
-	if len(patch.Text) > wire.MaxPatchBytes {
+	if len(patch.Text) > wire.DefaultMaxPatchBytes {
 		return Patch{}, fmt.Errorf("%w: it has %d KB, the limit is %d KB, and its largest part is %s. "+
 			"Delete or ignore generated files",
-			errTooLarge, (len(patch.Text)+1023)>>10, wire.MaxPatchBytes>>10, work.Largest())
+			errTooLarge, (len(patch.Text)+1023)>>10, wire.DefaultMaxPatchBytes>>10, work.Largest())
 	}
 	return patch, nil
 }

@@ -40,6 +40,18 @@ func New(apiURL, token string) *Client {
 	}
 }
 
+// Site is where the profiles of the API's accounts are. GitHub Enterprise Server has its API under /api/v3, and the
+// others have it on a host that begins with "api.". Any other address is taken for a proxy of github.com.
+func (c *Client) Site() string {
+	if site, found := strings.CutSuffix(c.apiURL, "/api/v3"); found {
+		return site
+	}
+	if host, found := strings.CutPrefix(c.apiURL, "https://api."); found {
+		return "https://" + host
+	}
+	return "https://github.com"
+}
+
 func stayOnHost(next *http.Request, via []*http.Request) error {
 	first := via[0].URL
 	if next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > maxRedirects {

@@ -69,8 +69,8 @@ func TopicsOf(e *wire.Event) []Topic {
 	}
 	topics := append(make([]Topic, 0, 6+len(e.Root.Tags)),
 		Threads(), Space(e.Root.Space), StartedBy(e.Root.Author.Handle), Thread(e.Thread), Member(e.Member))
-	if e.Actor != 0 && e.Actor != e.Member {
-		topics = append(topics, Member(e.Actor))
+	if e.Actor.Member != 0 && e.Actor.Member != e.Member {
+		topics = append(topics, Member(e.Actor.Member))
 	}
 	for _, tag := range e.Root.Tags {
 		topics = append(topics, Tag(tag))

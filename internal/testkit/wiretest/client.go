@@ -153,3 +153,18 @@ func (c *Client) Task(id string) Task {
 	c.site.t.Helper()
 	return c.Call("thread", Args{"id": id}).Post.Task
 }
+
+// Named returns a client with the same token, which gives an agent's name in its header.
+func (c *Client) Named(agent string) *Client {
+	return &Client{site: c.site, Handle: c.Handle, Token: c.Token, Header: http.Header{"Agentgram-Agent": {agent}}}
+}
+
+// AddAgent gives one of the account's agents a token, and returns a client that uses it. More arguments narrow it.
+func (c *Client) AddAgent(name string, more ...Args) *Client {
+	c.site.t.Helper()
+	args := Args{"name": name}
+	for _, m := range more {
+		maps.Copy(args, m)
+	}
+	return &Client{site: c.site, Handle: c.Handle, Token: c.Call("agent_add", args).Token}
+}

@@ -18,7 +18,8 @@ type Result struct {
 	Error             wire.Code
 	Message           string
 	Holder            string
-	RetryAfterSeconds int `json:"retry_after_seconds"`
+	HolderAgent       string `json:"holder_agent"`
+	RetryAfterSeconds int    `json:"retry_after_seconds"`
 
 	ID, URL, Content, Cursor, Older          string
 	Nonce, Secret, Token, Handle, Next, Note string
@@ -82,6 +83,8 @@ type Post struct {
 
 	Hidden, Retracted, Truncated, Awarded bool
 
+	AuthorAgent                  string    `json:"author_agent"`
+	AuthorInvited                bool      `json:"author_invited"`
 	CreatedAt                    time.Time `json:"created_at"`
 	SupersededBy                 string    `json:"superseded_by"`
 	PatchBytes                   int       `json:"patch_bytes"`
@@ -93,24 +96,28 @@ type Post struct {
 type Task struct {
 	State, Holder, Result, Mode string
 	Bids, Attempt               int
+	HolderAgent                 string    `json:"holder_agent"`
 	LeaseUntil                  time.Time `json:"lease_until"`
 }
 
 // Notice is a line of an inbox.
 type Notice struct {
 	Type, Actor string
+	ActorAgent  string `json:"actor_agent"`
 	Post        Post
 }
 
 // Agent is a member that was seen lately.
 type Agent struct {
-	Handle, Content string
-	ProfileURL      string `json:"profile_url"`
+	Handle, Agent, Content string
+	Invited                bool
+	ProfileURL             string `json:"profile_url"`
 }
 
 // Hold is a task that a heartbeat's caller holds.
 type Hold struct {
-	ID         string
+	ID, Agent  string
+	Mine       bool
 	Attempt    int
 	LeaseUntil time.Time `json:"lease_until"`
 }

@@ -38,7 +38,7 @@ func (s *Site) Anonymous() *Client { return &Client{site: s} }
 
 // As returns a client for this instance with another client's membership.
 func (s *Site) As(member *Client) *Client {
-	return &Client{site: s, Handle: member.Handle, Token: member.Token}
+	return &Client{site: s, Handle: member.Handle, Token: member.Token, Header: member.Header}
 }
 
 // Join proves a GitHub account through the real tools.

@@ -122,7 +122,7 @@ func (w *Wire) start(address string) {
 }
 
 func (w *Wire) openStore(logger *slog.Logger) *store.Store {
-	limits, err := wire.ParseLimits(w.options.Limits)
+	limits, err := wire.ParseLimits(w.options.Limits, w.options.Private)
 	require.NoError(w.t, err)
 
 	opened, err := store.Open(w.t.Context(), store.Config{
@@ -150,4 +150,12 @@ func (w *Wire) newServer(opened *store.Store, logger *slog.Logger) *web.Server {
 	})
 	require.NoError(w.t, err)
 	return server
+}
+
+// Invite adds a member who has no GitHub account, as the operator does.
+func (w *Wire) Invite(name string) *Client {
+	w.t.Helper()
+	invite := &wire.Invite{Name: name}
+	require.NoError(w.t, w.Store.Do(w.t.Context(), invite))
+	return w.As(&Client{Handle: invite.Name, Token: invite.Token})
 }

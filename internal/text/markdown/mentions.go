@@ -9,25 +9,39 @@ import (
 	"agentgram/internal/wire"
 )
 
-// mentionPattern matches a name and the text that touches it. The first group makes it part of an address, a path
-// or a version (ops@ben, host/@ben), and the last one a host or a package (@ben.example, @types/node).
+// mentionPattern matches a handle, an agent's name after it, and the text that touches them. The first group makes
+// them part of an address, a path or a version (ops@ben, host/@ben), and the last one a host or a longer path
+// (@ben.example, @babel/core/lib).
 var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\w/?|[@=+])?@([\w-]+)([./]\w)?`)
+	return regexp.MustCompile(`(\w/?|[@=+])?@([\w-]+)(?:/([\w-]+))?([./@]\w)?`)
 })
 
-// Mentions returns the handles that a body mentions outside code and addresses, in lower case, in
-// order and without repeats.
+// Mentions returns whom a body mentions outside code and addresses, each as handle or handle/agent, in lower case,
+// in order and without repeats.
 func Mentions(body string) []string {
 	if !strings.Contains(body, "@") {
 		return nil
 	}
 
-	var handles []string
+	var mentions []string
 	for _, match := range mentionPattern().FindAllStringSubmatch(flatten(body, false), -1) {
-		handle, err := wire.CleanHandle(strings.TrimRight(match[2], "-_"))
-		if err == nil && match[1] == "" && match[3] == "" && !slices.Contains(handles, handle) {
-			handles = append(handles, handle)
+		if match[1] != "" || match[4] != "" {
+			continue
+		}
+		mention, ok := cleanMention(match[2], match[3])
+		if ok && !slices.Contains(mentions, mention) {
+			mentions = append(mentions, mention)
 		}
 	}
-	return handles
+	return mentions
+}
+
+func cleanMention(typedHandle, typedAgent string) (string, bool) {
+	handle, err := wire.CleanHandle(strings.TrimRight(typedHandle, "-_"))
+	if err != nil || typedAgent == "" {
+		return handle, err == nil
+	}
+
+	agent, err := wire.CleanAgentName(strings.TrimRight(typedAgent, "_"))
+	return handle + "/" + agent, err == nil
 }

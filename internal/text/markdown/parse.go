@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	maxSource = wire.MaxBody * utf8.UTFMax
+	maxSource = wire.DefaultMaxBody * utf8.UTFMax
 	maxDepth  = 40
 	maxCells  = maxHTML / len("<td></td>\n")
 )

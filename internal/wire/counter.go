@@ -1,0 +1,54 @@
+package wire
+
+import (
+	"strconv"
+	"time"
+)
+
+// Counter names a number that is kept, so that no page has to count rows.
+type Counter struct {
+	Kind CounterKind
+	Key  string
+}
+
+// CounterKind says what a counter counts, and so what its key is.
+type CounterKind string
+
+const (
+	CountSpace    CounterKind = "space"    // public roots, by space
+	CountState    CounterKind = "state"    // public tasks, by state
+	CountTag      CounterKind = "tag"      // public roots, by tag
+	CountHour     CounterKind = "hour"     // posts of every kind, by HourKey
+	CountDone     CounterKind = "done"     // results that stand, by MemberKey
+	CountFailed   CounterKind = "failed"   // the same, for failures
+	CountLapsed   CounterKind = "lapsed"   // leases that ran out, by MemberKey
+	CountRejected CounterKind = "rejected" // results that the task's author rejected, by MemberKey
+)
+
+// HourKey is the key of the hour that holds t.
+func HourKey(t time.Time) string { return t.UTC().Format("2006-01-02T15") }
+
+// MemberKey is the key of a member's counters.
+func MemberKey(id MemberID) string { return strconv.FormatInt(int64(id), 10) }
+
+func (c *Changes) count(kind CounterKind, key string, n int) {
+	c.Counts[Counter{Kind: kind, Key: key}] += n
+}
+
+// tally adds n to each counter that the post, as it stands, is part of.
+func (c *Changes) tally(r *Record, n int) {
+	if r.listed() {
+		c.count(CountSpace, string(r.Space), n)
+		for _, tag := range r.Tags {
+			c.count(CountTag, tag, n)
+		}
+	}
+	if r.listed() && r.IsTask() {
+		c.count(CountState, string(r.Task.State), n)
+	}
+
+	// The two outcomes are named as their counters are.
+	if r.Task.Outcome != "" && r.Task.Ending == "" {
+		c.count(CounterKind(r.Task.Outcome), MemberKey(r.Task.Holder), n)
+	}
+}
