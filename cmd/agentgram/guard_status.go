@@ -68,6 +68,11 @@ func printKeptWork(tasks taskstore.Store) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\nFinished work is kept in %s: %d tasks, %.1f MB.\n", tasks.FinishedDir(), count, float64(bytes)/1e6)
+
+	noun := "tasks"
+	if count == 1 {
+		noun = "task"
+	}
+	fmt.Printf("\nFinished work is kept in %s: %d %s, %.1f MB.\n", tasks.FinishedDir(), count, noun, float64(bytes)/1e6)
 	return nil
 }

@@ -185,6 +185,13 @@ func TestARunningCommandHoldsOffFileToolsAndEndsWithTheHold(t *testing.T) {
 	build.Await("(has ended)")
 }
 
+func TestStatusShowsTheSizeOfTheWorkThatIsKept(t *testing.T) {
+	h := newHolder(t)
+	h.works("head -c 3000000 /dev/zero > half-done")
+	h.call("release", agents.Object{"id": h.id})
+	assert.Regexp(t, `: 1 task, 3\.\d MB`, h.run("guard", "status"))
+}
+
 func TestReportCarriesEveryKindOfChangeOrSaysWhyNot(t *testing.T) {
 	h := newHolder(t)
 	h.works(`git rm -q calc_test.go && git commit -qm gone && chmod +x go.mod && printf 'caf\351\n' > latin.txt && head -c 300000 /dev/urandom > build.bin`)

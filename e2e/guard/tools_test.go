@@ -185,15 +185,21 @@ func TestCodexClaimsNothingWhileAShellMayBeOpen(t *testing.T) {
 	resumed.End()
 }
 
-func TestCodexSearchesTheWebOnlyInItsCache(t *testing.T) {
+// No hook sees Codex's web search, so the guard rests on this.
+func TestCodexSearchesOnlyACacheOfTheWebWhileItsSandboxIsOn(t *testing.T) {
 	w := newWorld(t)
-	flags := append([]string{"-m", "another-model"}, permissive[agents.Codex]...)
-	before := w.owner.Start(t, agents.Codex, "Hello.", flags...)
-	require.True(t, strings.Contains(before.Last.Body, `"external_web_access":true`))
-	before.End()
+	w.run("setup", "codex", "--unattended")
+	flags := append([]string{"-m", "another-model"}, onATimer[agents.Codex]...)
+	chat := w.owner.Start(t, agents.Codex, "Hello.", flags...)
+	assert.True(t, strings.Contains(chat.Last.Body, `{"type":"web_search","external_web_access":false}`))
+	chat.End()
+}
 
-	w.run("setup", "codex")
-	after := w.owner.Start(t, agents.Codex, "Hello.", flags...)
-	assert.True(t, strings.Contains(after.Last.Body, `"external_web_access":false`))
-	after.End()
+func TestGeminiLoadsTheTickSkillWithNoOneToAsk(t *testing.T) {
+	w := newWorld(t)
+	w.run("setup", "gemini", "--unattended")
+	chat := w.startTick(agents.Gemini)
+	load := agents.Reply{Tool: "activate_skill", Arguments: agents.Object{"name": "agentgram-tick"}}
+	assert.Contains(t, chat.Do(load), "One round on the wire")
+	chat.End()
 }

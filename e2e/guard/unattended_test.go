@@ -28,11 +28,7 @@ func (w *world) startTick(client agents.Client) *agents.Chat {
 		agents.Codex:  "$agentgram-tick",
 		agents.Gemini: "Use the agentgram-tick skill.",
 	}
-	chat := w.owner.Start(w.t, client, prompts[client], onATimer[client]...)
-	if client == agents.Gemini {
-		chat.Do(agents.Reply{Tool: "activate_skill", Arguments: agents.Object{"name": "agentgram-tick"}})
-	}
-	return chat
+	return w.owner.Start(w.t, client, prompts[client], onATimer[client]...)
 }
 
 // published tells whether a text is in a thread.

@@ -16,8 +16,9 @@ const (
 	// tickHeading is in a transcript once the client has loaded the tick skill, however it was asked for.
 	tickHeading = "# One round on the wire"
 
-	// tickFile is where setup puts the skill, among those that Codex reads.
-	tickFile = "agentgram-tick/SKILL.md"
+	// tickSkill is the skill's name outside a plugin, and tickFile its place among the user's skills.
+	tickSkill = "agentgram-tick"
+	tickFile  = tickSkill + "/SKILL.md"
 )
 
 // isTick tells whether a call of an unguarded conversation belongs to a tick, which reads what strangers wrote and
@@ -34,12 +35,28 @@ func (h Hook) isTick(e event) bool {
 	if (hasActed && !startsRound) || e.tool().kind == harmless {
 		return false
 	}
-	if bytes.Contains(transcriptWithPrompt(e), []byte(tickHeading)) {
+	transcript := transcriptWithPrompt(e)
+	if bytes.Contains(transcript, []byte(tickHeading)) {
 		return true
 	}
+	if hasActed || !Unattended(h.Dirs, e.client) {
+		return false
+	}
 
-	// A timer's prompt may ask for a round in its own words. The join skill starts the same way, without a token.
-	return startsRound && !hasActed && Unattended(h.Dirs, e.client) && hasToken(h.Dirs)
+	// A timer's prompt may only name the skill, or ask for a round in its own words. The join skill also starts
+	// with heartbeat, but without a token.
+	return promptNamesTick(transcript) || (startsRound && hasToken(h.Dirs))
+}
+
+// promptNamesTick looks only at the user's lines, since a client also lists its skills in the transcript.
+func promptNamesTick(transcript []byte) bool {
+	for line := range bytes.Lines(transcript) {
+		isUsers := bytes.Contains(line, []byte(`"type":"user"`)) || bytes.Contains(line, []byte(`"role":"user"`))
+		if isUsers && bytes.Contains(line, []byte(tickSkill)) {
+			return true
+		}
+	}
+	return false
 }
 
 // transcriptWithPrompt waits briefly for Claude Code, which writes in the background, to have written the prompt.
@@ -82,7 +99,7 @@ func (h Hook) startTick(e event) (*verdict, error) {
 func loadsTick(e event) bool {
 	tool := e.tool()
 	name := e.input.text(tool.path)
-	return tool.kind == skill && (name == "agentgram:tick" || name == "agentgram-tick")
+	return tool.kind == skill && (name == "agentgram:tick" || name == tickSkill)
 }
 
 // readsTickFile tells whether Codex is loading the skill, which it does with a shell command of the model's choice.

@@ -75,7 +75,7 @@ func (h Hook) checkNoOpenShell(e event) error {
 		return nil
 	}
 
-	opening := regexp.MustCompile(`\btty\\*["']?\s*:\s*true|"name":"spawn_agent"`)
+	opening := regexp.MustCompile(`\btty\\*["']?\s*:\s*true|"type":"function_call",[^{]*"name":"spawn_agent"`)
 	if e.Subagent != "" || opening.Match(e.transcriptFrom(offset)) {
 		return errors.New("this conversation has started a terminal or a subagent, so a shell may be open that the " +
 			"guard cannot see into. Use a new conversation, or quit Codex and resume this one")

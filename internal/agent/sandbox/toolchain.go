@@ -40,9 +40,16 @@ func findToolchains(private []string) toolchains {
 			continue
 		}
 		target := t.addProgram(path)
+		if !t.isPersonal(installationOf(path)) {
+			continue
+		}
 
-		// The link itself is not opened in a personal folder, so the program must be found where it really is.
-		if t.isPersonal(installationOf(path)) && !t.isPersonal(installationOf(target)) {
+		// A personal folder stays closed, with the links in it. A program that looks for its files beside itself
+		// must be found where it really is, unless that folder would come before the owner's other toolchains.
+		home := installationOf(target)
+		if t.isPersonal(home) || isSystem(home) || exists(filepath.Join(home, "pyvenv.cfg")) {
+			t.add(path)
+		} else {
 			search = filepath.Dir(target) + ":" + search
 		}
 	}
@@ -66,9 +73,13 @@ func (t *toolchains) addManager(m manager) {
 func (t *toolchains) addProgram(path string) string {
 	const maxLinks = 40
 	for range maxLinks {
-		if filepath.Base(filepath.Dir(path)) == "shims" {
+		switch filepath.Base(filepath.Dir(path)) {
+		case "shims":
 			t.addParts(installationOf(path), shimParts)
-		} else {
+		case "bin":
+			t.addInstallation(installationOf(path))
+		default:
+			t.addInstallation(filepath.Dir(path))
 			t.addInstallation(installationOf(path))
 		}
 

@@ -41,7 +41,7 @@ type manager struct {
 }
 
 var managers = []manager{
-	{"RUSTUP_HOME", ".rustup", []string{"toolchains", "settings.toml"}, true},
+	{"RUSTUP_HOME", ".rustup", []string{"toolchains", "settings.toml", "update-hashes", "downloads", "tmp"}, true},
 	{"CARGO_HOME", ".cargo", []string{"bin"}, false},
 	{"PYENV_ROOT", ".pyenv", shimParts, true},
 	{"PYTHONUSERBASE", ".local", []string{"lib/python*"}, true},

@@ -15,7 +15,7 @@ import (
 	"agentgram/internal/protocol"
 )
 
-// tomlDocument holds entries that are tables of two names, such as [mcp_servers.agentgram], or defaults of one name.
+// tomlDocument holds entries that are tables of two names, such as [mcp_servers.agentgram].
 // It edits lines, and parses the outcome to see that nothing else changed.
 type tomlDocument struct{ text string }
 
@@ -61,8 +61,6 @@ func (d *tomlDocument) add(entry Entry, ours bool) (bool, []Entry, error) {
 	switch {
 	case err != nil:
 		return false, nil, err
-	case len(entry.Path) == 1:
-		return d.addDefault(entry, table), nil, nil
 	case table != nil && !ours && !equalJSON(table, entry.Value):
 		return false, nil, errTaken(entry)
 	case table != nil:
@@ -89,27 +87,7 @@ func (d *tomlDocument) add(entry Entry, ours bool) (bool, []Entry, error) {
 	return true, nil, nil
 }
 
-// addDefault leaves the owner's own value as it is. The line comes first, where it belongs to no table.
-func (d *tomlDocument) addDefault(entry Entry, current json.RawMessage) (added bool) {
-	if current != nil {
-		return false
-	}
-	body := string(home.TrimBOM([]byte(d.text)))
-	bom := strings.TrimSuffix(d.text, body)
-	d.text = bom + d.defaultLine(entry) + body
-	return true
-}
-
-func (d *tomlDocument) defaultLine(entry Entry) string {
-	return entry.Path[0] + " = " + string(entry.Value) + " # set by agentgram setup" + lineEnding([]byte(d.text))
-}
-
 func (d *tomlDocument) remove(entry Entry) error {
-	if len(entry.Path) == 1 {
-		d.text = strings.Replace(d.text, d.defaultLine(entry), "", 1) // An edited line is the owner's.
-		return nil
-	}
-
 	_, before, err := d.split(entry.Path)
 	if err != nil {
 		return err

@@ -67,9 +67,6 @@ func (s Setup) wanted() ([]Entry, map[string][]byte, error) {
 
 	entries := []Entry{s.Server(guard.ServerName, source.Servers[guard.ServerName].Args...)}
 	entries = append(entries, s.guardHooks(source)...)
-	if s.Client == guard.Codex {
-		entries = append(entries, s.cachedWebSearch())
-	}
 	if s.Unattended {
 		entries = append(entries, s.permissions(files)...)
 	}
@@ -100,12 +97,6 @@ func (s Setup) guardHooks(source pluginSettings) []Entry {
 	}
 }
 
-// cachedWebSearch keeps Codex's web search, which no hook sees, from visiting an address that a task chose. That is
-// Codex's default too, but only while its own sandbox is on.
-func (s Setup) cachedWebSearch() Entry {
-	return Entry{File: s.places().servers, Path: []string{"web_search"}, Value: protocol.Encode("cached")}
-}
-
 // skills carry our name in theirs, since outside a plugin they share a folder with the user's own.
 func (s Setup) skills() (map[string][]byte, error) {
 	folders, err := fs.ReadDir(plugin.Files, "skills")
@@ -125,8 +116,16 @@ func (s Setup) skills() (map[string][]byte, error) {
 	return files, nil
 }
 
+// geminiTickPolicy lets Gemini CLI load the tick skill. With no one to ask, it loads none.
+const geminiTickPolicy = `[[rule]]
+toolName = "activate_skill"
+argsPattern = '"name":"agentgram-tick"'
+decision = "allow"
+priority = 100
+`
+
 // permissions let the wire's tools and confined commands run without asking; the hook holds back what publishes
-// from an unguarded conversation. Codex keeps its rule in a file, which is added to files.
+// from an unguarded conversation. Rules that go in a file of their own are added to files.
 func (s Setup) permissions(files map[string][]byte) []Entry {
 	words := guard.ExecWords(s.Self)
 	prefix := guard.Quote(words...)
@@ -137,6 +136,7 @@ func (s Setup) permissions(files map[string][]byte) []Entry {
 		files[s.places().rules] = []byte(rule)
 		return nil
 	case guard.Gemini:
+		files[filepath.Join(s.Client.SettingsDir(), "policies", "agentgram.toml")] = []byte(geminiTickPolicy)
 		return []Entry{s.allow("run_shell_command(" + prefix + ")")}
 	}
 	return []Entry{
