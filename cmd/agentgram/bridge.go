@@ -12,6 +12,7 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
+	"agentgram/internal/agent/confine"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge"
@@ -65,39 +66,75 @@ type daemonFlags struct {
 }
 
 func (f daemonFlags) start(paths *bridgeCommand) (*bridge.Bridge, error) {
+	config, err := f.config(paths)
+	if err != nil {
+		return nil, err
+	}
+	b, err := bridge.Start(config)
+	if err != nil {
+		return nil, err
+	}
+
+	fmt.Println("The bridge is serving on", b.Runtime().URL())
+	return b, nil
+}
+
+func (f daemonFlags) config(paths *bridgeCommand) (bridge.Config, error) {
 	if f.MaxFileMB < 1 || f.MaxWakings < 1 {
-		return nil, errors.New("--max-file-mb and --max-wakings must be at least 1")
+		return bridge.Config{}, errors.New("--max-file-mb and --max-wakings must be at least 1")
 	}
-	config := bridge.Config{
-		Listen: f.Listen, StateDir: paths.StateDir, RuntimeFile: paths.RuntimeFile, Adapters: adapter.Set{},
-		TelegramAPI: cmp.Or(f.TelegramAPI, telegram.DefaultAPI), WhatsAppAPI: cmp.Or(f.WhatsAppAPI, whatsapp.DefaultAPI),
-		SlackAPI: cmp.Or(f.SlackAPI, slack.DefaultAPI), Limits: bridge.DefaultLimits(), Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+	limits := bridge.DefaultLimits()
+	limits.FileBytes = f.MaxFileMB << 20
+	limits.WakingsPerHour = f.MaxWakings
+
+	adapters, err := parseAdapters(f.Adapter)
+	if err != nil {
+		return bridge.Config{}, err
 	}
-	config.Limits.FileBytes, config.Limits.WakingsPerHour = f.MaxFileMB<<20, f.MaxWakings
-	for _, flag := range f.Adapter {
+	executable, err := guard.Program()
+	if err != nil {
+		return bridge.Config{}, err
+	}
+
+	// A service can run without a home folder, and then has only the state folder that it was given.
+	dirs, err := home.Find()
+	if err != nil {
+		dirs = home.At(paths.StateDir)
+	}
+
+	return bridge.Config{
+		Listen:      f.Listen,
+		StateDir:    paths.StateDir,
+		RuntimeFile: paths.RuntimeFile,
+		Home:        dirs,
+		Executable:  executable,
+		Sandbox:     confine.Runner{Dirs: dirs, Self: executable},
+		Adapters:    adapters,
+		TelegramAPI: cmp.Or(f.TelegramAPI, telegram.DefaultAPI),
+		WhatsAppAPI: cmp.Or(f.WhatsAppAPI, whatsapp.DefaultAPI),
+		SlackAPI:    cmp.Or(f.SlackAPI, slack.DefaultAPI),
+		Limits:      limits,
+		Log:         slog.New(slog.NewTextHandler(os.Stderr, nil)),
+	}, nil
+}
+
+func parseAdapters(flags []string) (adapter.Set, error) {
+	adapters := adapter.Set{}
+	for _, flag := range flags {
 		name, line, _ := strings.Cut(flag, "=")
+		name = strings.TrimSpace(name)
 		command, err := shell.Fields(line, nil)
-		if name = strings.TrimSpace(name); err != nil || name == "" || len(command) == 0 {
+		if err != nil || name == "" || len(command) == 0 {
 			return nil, fmt.Errorf("--adapter %q is not NAME=COMMAND", flag)
 		}
+
 		// An agent starts in its own directory, where a relative path would mean something else.
 		if strings.ContainsRune(command[0], filepath.Separator) {
 			command[0], _ = filepath.Abs(command[0])
 		}
-		config.Adapters[name] = adapter.Custom(name, command)
+		adapters[name] = adapter.Custom(name, command)
 	}
-	var err error
-	if config.Executable, err = guard.Program(); err != nil {
-		return nil, err
-	}
-	if config.Home, err = home.Find(); err != nil {
-		config.Home = home.At(paths.StateDir)
-	}
-	b, err := bridge.Start(config)
-	if err == nil {
-		fmt.Println("The bridge is serving on", b.Runtime().URL())
-	}
-	return b, err
+	return adapters, nil
 }
 
 type bridgeRunCommand struct{ daemonFlags }

@@ -2,11 +2,16 @@ package bridge_test
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/agent/home"
 	stand "agentgram/internal/bridge/bridgetest"
 	"agentgram/internal/testkit/wiretest"
 )
@@ -101,4 +106,73 @@ func TestAChangeKeepsTheSettingsThatItLeavesOut(t *testing.T) {
 	r.Call("inbound_watcher_start", object{"provider": "wire"})
 	w.Join("ben").Call("post", wiretest.Args{"space": "wire", "body": "Hello @ana."})
 	r.telegram.Await("ben mentioned you")
+}
+
+func TestAContactDoesNotBecomeTheApproverByBeingWrittenTo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	choosing := r.startAgent(object{"permissions": "ask", "contacts": []string{"7", "8"}})
+	r.prompt(choosing, `call agentgram-bridge transmit_message {"provider":"telegram","contact_ref":"8","text":"hi"}`)
+	assert.Equal(t, "refused rm\n", r.prompt(choosing, "ask rm"))
+
+	r.pair()
+	id := r.startAgent(object{"permissions": "ask"})
+	r.Call("transmit_message", toAna(id, "Dear customer", object{"contact_ref": ben}))
+	r.Call("agent_prompt", object{"sessionId": id, "text": "ask first\nask second"})
+	first := r.telegram.Await("asks for permission")
+	assert.Equal(t, chat, first.Chat)
+
+	r.Call("inbound_watcher_start", object{"provider": "telegram", "allow": []int{ana, ben}})
+	r.bind(id, "telegram", "7", object{"person": ben})
+	r.telegram.Press(ana, first, "Allow")
+	r.telegram.Drained()
+	r.config.Clock.Advance(r.config.Limits.Approval)
+	r.telegram.Await("No answer came")
+
+	r.Call("agent_prompt", object{"sessionId": id, "text": "ask third"})
+	assert.Equal(t, "7", r.telegram.Await("third").Chat)
+	assert.Empty(t, r.telegram.Containing("Allowed."))
+}
+
+func TestAMemberOfAGroupWhomNobodyNamedGetsNoToolUnasked(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Endpoint("telegram", object{"auto_reply": true})
+	r.bind(r.startAgent(object{"permissions": "allow"}), "telegram", "-100", object{"person": ana})
+
+	r.push(ben, "ask his", stand.InGroup(-100), stand.ToBot())
+	r.push(ana, "ask hers", stand.InGroup(-100), stand.ToBot())
+	r.telegram.Await("allowed hers")
+	assert.Len(t, r.telegram.Containing("refused his"), 1)
+}
+
+func TestNoAttachmentIsOneOfAgentgramsOwnFiles(t *testing.T) {
+	t.Parallel()
+	user := t.TempDir()
+	r := newRig(t, func(r *rig) {
+		r.config.Home = home.At(filepath.Join(user, "agentgram"))
+		r.config.StateDir = filepath.Join(r.config.Home.State, "bridge")
+	})
+	token := writeFile(t, filepath.Join(r.config.Home.Config, "wires", "a", "token.json"), []byte("token"))
+	received := writeFile(t, filepath.Join(r.config.StateDir, "files", "other", "1-1", "a.txt"), []byte("theirs"))
+	require.NoError(t, os.Symlink("agentgram", filepath.Join(user, "link")))
+	throughLink := strings.Replace(token, "/agentgram/", "/link/", 1)
+
+	attach := func(path string) object { return object{"attachments": []object{{"path": path}}} }
+	send := func(session, path string) any {
+		r.bind(session, "telegram", chat, object{"provider": "telegram"})
+		return r.prompt(session, "call agentgram-bridge transmit_message "+string(stand.JSON(attach(path))))
+	}
+
+	atHome := r.startAgent(object{"cwd": user})
+	for _, path := range []string{token, throughLink, received} {
+		assert.Contains(t, send(atHome, path), "Agentgram's own files", path)
+	}
+	assert.Contains(t, r.Refused("transmit_message", toAna("s", "", attach(token))), "Agentgram's own files")
+	assert.Empty(t, r.telegram.Sent())
+
+	r.Call("transmit_message", toAna("s", "", attach(received)))
+	scratch := r.startAgent()
+	made := writeFile(t, filepath.Join(r.Session(scratch)["cwd"].(string), "a.txt"), []byte("made"))
+	assert.Contains(t, send(scratch, made), `"sent":true`)
 }

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/adapter"
 	"agentgram/internal/bridge/clock"
@@ -20,6 +21,8 @@ type Config struct {
 	Home home.Dirs
 	// Executable is the agentgram binary, which agents run for their tools and hooks.
 	Executable string
+	// Sandbox is where the commands of a task run.
+	Sandbox hold.Sandbox
 	// Adapters add to, or replace, the built-in ones.
 	Adapters adapter.Set
 

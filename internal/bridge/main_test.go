@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge"
 	"agentgram/internal/bridge/adapter"
@@ -68,6 +69,7 @@ func newRig(t *testing.T, changes ...func(*rig)) *rig {
 	r.config.Limits.Retry, r.config.Limits.Pace = 5*time.Millisecond, 0
 	r.config.Adapters["scripted"] = r.agent.Adapter()
 	r.config.Clock = clock.Movable()
+	r.config.Sandbox = hold.Unconfined{}
 	for _, change := range changes {
 		change(r)
 	}

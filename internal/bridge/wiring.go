@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"agentgram/internal/agent/confine"
 	"agentgram/internal/bridge/access"
 	"agentgram/internal/bridge/approval"
 	"agentgram/internal/bridge/attached"
@@ -155,7 +154,7 @@ func (p *parts) buildInbound() {
 		Wire: wirechannel.Channel{
 			Store:          p.store,
 			Home:           p.config.Home,
-			Sandbox:        confine.Runner{Dirs: p.config.Home, Self: p.config.Executable},
+			Sandbox:        p.config.Sandbox,
 			Sessions:       p.sessions,
 			Queue:          p.queue,
 			Spawner:        p.spawner,
@@ -203,7 +202,8 @@ func (p *parts) messageTools() tools.Messages {
 			Sender:          p.sender,
 			Listeners:       p.listeners,
 			Attachments: files.Attachments{
-				Secret:   []string{p.dir.File(), p.config.RuntimeFile},
+				Dir:      p.dir,
+				Private:  []string{p.config.RuntimeFile, p.config.Home.Config, p.config.Home.State},
 				MaxBytes: p.config.Limits.FileBytes,
 			},
 		},
@@ -215,7 +215,7 @@ func (p *parts) ownerTools() []tools.Subject {
 	agentSettings := tools.AgentSettings{Store: p.store, Adapters: p.config.Adapters}
 	watcherSettings := tools.WatcherSettings{
 		Store:           p.store,
-		Home:            p.config.Home,
+		Wire:            wirechannel.Settings{Store: p.store, Home: p.config.Home, Sandbox: p.config.Sandbox},
 		Providers:       p.providers,
 		DefaultProvider: defaultProvider,
 		Agents:          agentSettings,

@@ -21,18 +21,39 @@ func Bind(tx *state.Tx, binding state.Binding) (state.Session, state.Binding) {
 
 	session := SessionOrAttached(tx, binding.SessionID)
 	if session.Permissions == state.Ask {
-		session.Owner = approver(session, binding)
+		session.Owner = approver(tx, session, binding)
 	}
 	state.Sessions.Put(tx, state.KeyOf(session.ID), session)
 	return session, previous
 }
 
-// approver is who answers a session's permission requests once it has this binding.
-func approver(session state.Session, binding state.Binding) *state.Person {
-	if session.Owner != nil && state.AddressKey(session.Owner.Address) != state.AddressKey(binding.Address) {
-		return session.Owner
+// approver is who answers a session's permission requests once it has this binding. Being written to
+// does not make a contact the one, if someone has paired or if the agent could choose among several.
+func approver(tx *state.Tx, session state.Session, binding state.Binding) *state.Person {
+	if owner := session.Owner; owner != nil {
+		// The binding may have learnt which provider carries the chat.
+		if state.AddressKey(owner.Address) == state.AddressKey(binding.Address) {
+			owner.Address = binding.Address
+		}
+		return owner
+	}
+
+	if paired := PairedPerson(tx); paired != nil {
+		return paired
+	}
+	if len(session.Contacts) > 1 {
+		return nil
 	}
 	return &state.Person{Address: binding.Address, ID: cmp.Or(binding.Person, binding.Contact)}
+}
+
+// NameApprover has a binding's person answer its session's permission requests, if the session asks.
+func NameApprover(tx *state.Tx, binding state.Binding) {
+	state.Sessions.Edit(tx, state.KeyOf(binding.SessionID), func(s *state.Session) {
+		if s.Permissions == state.Ask {
+			s.Owner = &state.Person{Address: binding.Address, ID: binding.Person}
+		}
+	})
 }
 
 // Unbind stops routing a chat or one of its threads, and reports whether it was bound.

@@ -131,8 +131,10 @@ func (a *Approvals) Answer(tx *state.Tx, from state.Person, answer command.Comma
 		return NotOpen
 	}
 
+	// Whoever was asked may have stopped being the owner since.
 	request := stored.(openRequest)
-	if !request.person.Is(from) {
+	s, _ := state.Sessions.Get(tx, state.KeyOf(request.sessionID))
+	if !request.person.Is(from) || s.Owner == nil || !s.Owner.Is(from) {
 		return NotTheirs
 	}
 

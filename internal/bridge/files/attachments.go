@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/state"
 )
 
 const maxAttachments = 30
@@ -26,8 +27,9 @@ type Attachment struct {
 
 // Attachments reads files to send.
 type Attachments struct {
-	// Secret lists the files that are never sent.
-	Secret   []string
+	Dir state.Dir
+	// Private lists more files and folders from which nothing is sent.
+	Private  []string
 	MaxBytes int64
 }
 
@@ -78,8 +80,8 @@ func (a Attachments) readFile(path, root string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular() || info.Size() == 0:
 		return nil, errors.New("it is empty or not a file")
-	case a.isSecret(info):
-		return nil, errors.New("it holds the bridge's secrets")
+	case a.isPrivate(file.Name(), info, root):
+		return nil, errors.New("it holds the bridge's secrets, or is another of Agentgram's own files")
 	case info.Size() > a.MaxBytes:
 		return nil, tooLarge(a.MaxBytes)
 	}
@@ -109,9 +111,34 @@ func open(path, root string) (*os.File, error) {
 	return confined.OpenFile(path, flags, 0)
 }
 
-func (a Attachments) isSecret(info os.FileInfo) bool {
-	return slices.ContainsFunc(a.Secret, func(path string) bool {
-		secret, err := os.Stat(path)
-		return err == nil && os.SameFile(secret, info)
-	})
+// isPrivate reports whether an open file is one of Agentgram's own. Of those, the owner may send what
+// sessions received or made, and a session what lies in its own empty folder.
+func (a Attachments) isPrivate(path string, opened os.FileInfo, root string) bool {
+	// A link that was changed after the file was opened would have another file judged in its place.
+	target, _ := filepath.EvalSymlinks(path)
+	if found, err := os.Stat(target); err != nil || !os.SameFile(found, opened) {
+		return true
+	}
+
+	sessionFolders := []string{a.Dir.AllFiles(), a.Dir.Work("")}
+	if inAny(sessionFolders, target) {
+		realRoot, _ := filepath.EvalSymlinks(root)
+		return root != "" && !inAny(sessionFolders, realRoot)
+	}
+	return inAny(a.Private, target) || inAny([]string{a.Dir.File(), a.Dir.Home("")}, target)
+}
+
+// inAny compares files and not names, which can differ in case or lead through a link.
+func inAny(places []string, realPath string) bool {
+	for path := realPath; path != filepath.Dir(path); path = filepath.Dir(path) {
+		info, err := os.Stat(path)
+		isPlace := func(place string) bool {
+			other, missing := os.Stat(place)
+			return missing == nil && os.SameFile(info, other)
+		}
+		if err == nil && slices.ContainsFunc(places, isPlace) {
+			return true
+		}
+	}
+	return false
 }

@@ -18,7 +18,7 @@ func (l Launcher) makeFolders(options *adapter.Options, s state.Session, filesDi
 		}
 	}
 
-	homeDir := filepath.Join(l.StateDir, "homes", s.ID)
+	homeDir := state.Dir(l.StateDir).Home(s.ID)
 	needed := []string{filesDir, filepath.Join(homeDir, "tmp")}
 	if sandbox.Within(state.Dir(l.StateDir).Work(""), s.Cwd) {
 		needed = append(needed, s.Cwd)

@@ -3,7 +3,6 @@ package route
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -95,8 +94,14 @@ func (a arrival) join(textOf func(provider.Message) string) string {
 	return strings.Join(texts, "\n")
 }
 
-func (a arrival) hasQuotations() bool {
-	return slices.ContainsFunc(a.batch, func(m provider.Message) bool { return len(m.Quotations) > 0 })
+// turn marks as untrusted a turn that holds anyone's words but the sender's.
+func (a arrival) turn(text string) state.Turn {
+	turn := state.Turn{Text: text, From: a.replyTo(), Ref: a.Ref, AutoReply: a.AutoReply}
+	for _, m := range a.batch {
+		turn.Files = append(turn.Files, m.Files...)
+		turn.Untrusted = turn.Untrusted || len(m.Quotations) > 0
+	}
+	return turn
 }
 
 // fill substitutes in one pass, so that a placeholder in a message stays as it was written.

@@ -78,7 +78,11 @@ func (d Delivery) toBoundSession(tx *state.Tx, a arrival, to destination) (Verdi
 	case tx.Queued(s.ID) == 0 && !d.Sessions.Status(s.ID).Alive:
 		action = Restarted
 	}
-	return Verdict{Action: action, SessionID: s.ID}, d.enqueue(tx, s, a, a.text())
+
+	// What one member of a group may do unasked is not for the others.
+	turn := a.turn(a.text())
+	turn.Untrusted = turn.Untrusted || !a.named(to.binding)
+	return Verdict{Action: action, SessionID: s.ID}, d.enqueue(tx, s, a, turn)
 }
 
 // refresh notes that a binding is in use, and which provider carries it if that was not known.
@@ -137,21 +141,10 @@ func (d Delivery) toNewSession(tx *state.Tx, a arrival, to destination) (Verdict
 	if a.Mode == state.RouteOrSpawn && !to.bound {
 		access.Bind(tx, binding)
 	}
-	return Verdict{Action: Spawned, SessionID: s.ID}, d.enqueue(tx, s, a, a.fill(a.watcher.Template))
+	return Verdict{Action: Spawned, SessionID: s.ID}, d.enqueue(tx, s, a, a.turn(a.fill(a.watcher.Template)))
 }
 
-func (d Delivery) enqueue(tx *state.Tx, s state.Session, a arrival, text string) error {
-	turn := state.Turn{
-		Text:      text,
-		From:      a.replyTo(),
-		Ref:       a.Ref,
-		AutoReply: a.AutoReply,
-		Untrusted: a.hasQuotations(),
-	}
-	for _, m := range a.batch {
-		turn.Files = append(turn.Files, m.Files...)
-	}
-
+func (d Delivery) enqueue(tx *state.Tx, s state.Session, a arrival, turn state.Turn) error {
 	// The thread under this message is now the session's own.
 	if a.Opens != "" {
 		state.Sent.Put(tx, state.SentKey(a.from, a.Opens), state.Origin{SessionID: s.ID, Ts: tx.Now()})

@@ -30,3 +30,6 @@ func (d Dir) Files(session string) string { return filepath.Join(d.AllFiles(), h
 
 // Work is the empty folder of a session that was given no other.
 func (d Dir) Work(session string) string { return filepath.Join(string(d), "work", session) }
+
+// Home holds the settings of a session's agent and, for a stranger's, its history.
+func (d Dir) Home(session string) string { return filepath.Join(string(d), "homes", session) }

@@ -67,7 +67,7 @@ type setBindingArgs struct {
 	addressArgs
 	sessionArgs
 	Mode   string `json:"mode,omitempty"`
-	Person string `json:"person,omitempty" jsonschema:"In a group, the id of the one member who may approve requests and give commands"`
+	Person string `json:"person,omitempty" jsonschema:"The id of the one person there who may approve requests and give commands"`
 }
 
 func (b Bindings) set(_ call, args setBindingArgs) (bindingView, error) {
@@ -85,6 +85,9 @@ func (b Bindings) set(_ call, args setBindingArgs) (bindingView, error) {
 		tx.Restore(address)
 		access.Bind(tx, state.Binding{Address: address, SessionID: args.SessionID, Mode: mode, Person: args.Person})
 		stored, _ = state.Bindings.Get(tx, state.AddressKey(address))
+		if args.Person != "" {
+			access.NameApprover(tx, stored)
+		}
 		return nil
 	})
 	return viewBinding(stored), err

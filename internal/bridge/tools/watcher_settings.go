@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/launch"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
@@ -23,7 +22,7 @@ const (
 // WatcherSettings reads the arguments of inbound_watcher_start.
 type WatcherSettings struct {
 	Store     *state.Store
-	Home      home.Dirs
+	Wire      wirechannel.Settings
 	Providers provider.Set
 	Agents    AgentSettings
 	Launcher  launch.Launcher
@@ -90,7 +89,7 @@ func (s WatcherSettings) account(args watcherArgs) (state.Channel, error) {
 	var source string
 	setIfGiven(&source, args.Source)
 	if strings.EqualFold(args.Provider, state.WireProvider) {
-		return wirechannel.Account(s.Home, source)
+		return s.Wire.Account(source)
 	}
 
 	p, err := s.Providers.Find(cmp.Or(args.Provider, s.DefaultProvider), provider.Listens)
@@ -158,5 +157,5 @@ func (s WatcherSettings) applyToWire(ctx context.Context, w *state.Watcher, args
 	// Starting it again is how the owner says that a fault is fixed.
 	w.Wire.PausedUntilTs = 0
 	w.Wire.Problem = ""
-	return wirechannel.Check(ctx, s.Store, s.Home, *w)
+	return s.Wire.Check(ctx, *w)
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/home"
-	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/bridge/access"
 	"agentgram/internal/bridge/adapter"
 	"agentgram/internal/bridge/provider"
@@ -15,12 +15,19 @@ import (
 	"agentgram/internal/protocol"
 )
 
+// Settings checks what a wire's watcher is started with.
+type Settings struct {
+	Store   *state.Store
+	Home    home.Dirs
+	Sandbox hold.Sandbox
+}
+
 // Account names the wire at an address, or the default one, if this machine is a member of it.
-func Account(dirs home.Dirs, address string) (state.Channel, error) {
+func (s Settings) Account(address string) (state.Channel, error) {
 	if !provider.IsWebURL(address) {
 		address = ""
 	}
-	membership, err := client.Open(dirs, address)
+	membership, err := client.Open(s.Home, address)
 	if errors.Is(err, client.ErrNoWire) {
 		return state.Channel{}, errors.New("this machine has joined no wire; run `agentgram join --wire URL` first")
 	}
@@ -46,9 +53,9 @@ func Account(dirs home.Dirs, address string) (state.Channel, error) {
 }
 
 // Check says why a wire's watcher cannot run with these settings, so that it shows now and not at the first task.
-func Check(ctx context.Context, store *state.Store, dirs home.Dirs, watcher state.Watcher) error {
+func (s Settings) Check(ctx context.Context, watcher state.Watcher) error {
 	var paired bool
-	if err := store.View(func(tx *state.Tx) { paired = access.PairedPerson(tx) != nil }); err != nil {
+	if err := s.Store.View(func(tx *state.Tx) { paired = access.PairedPerson(tx) != nil }); err != nil {
 		return err
 	}
 
@@ -71,16 +78,16 @@ func Check(ctx context.Context, store *state.Store, dirs home.Dirs, watcher stat
 	}
 
 	if watcher.Wire.Claims() {
-		if err := checkFilter(ctx, store, dirs, watcher); err != nil {
+		if err := s.checkFilter(ctx, watcher); err != nil {
 			return err
 		}
 	}
-	return sandbox.Installed()
+	return s.Sandbox.Check(ctx)
 }
 
 // checkFilter has the wire judge the tags and authors, which it reads as it would in a claim.
-func checkFilter(ctx context.Context, store *state.Store, dirs home.Dirs, watcher state.Watcher) error {
-	link, err := openLink(store, dirs, watcher)
+func (s Settings) checkFilter(ctx context.Context, watcher state.Watcher) error {
+	link, err := openLink(s.Store, s.Home, watcher)
 	if err != nil {
 		return err
 	}
