@@ -21,7 +21,7 @@ type setupCommand struct {
 	Client guard.Client `arg:"" enum:"claude,codex,gemini" help:"claude, codex or gemini."`
 
 	Unattended bool `help:"Let a tick use the wire's tools and confined commands without asking."`
-	Bridge     bool `help:"Claude Code only: add the bridge's tools, and have chat replies arrive in the open conversation."`
+	Bridge     bool `help:"Claude Code only: add the bridge's tools, and bring chat replies to the open conversation."`
 	Remove     bool `help:"Take out all that setup put in."`
 }
 

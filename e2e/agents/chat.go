@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const patience = 3 * time.Minute
+const stepTimeout = 3 * time.Minute
 
 // Chat is one headless run of a client, in which the test plays the model a step at a time.
 type Chat struct {
@@ -41,7 +41,9 @@ func (u *User) Start(t testing.TB, client Client, prompt string, flags ...string
 	defer log.Close()
 
 	command := u.Command(t, Program(t, string(client)), client.arguments(model, prompt, flags)...)
-	command.Env, command.Stdout, command.Stderr = u.Env(model), log, log
+	command.Env = u.Env(model)
+	command.Stdout = log
+	command.Stderr = log
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	require.NoError(t, command.Start())
@@ -75,7 +77,7 @@ func (c *Chat) wait() bool {
 	case c.Last = <-c.requests:
 		return true
 	case <-c.exited:
-	case <-time.After(patience):
+	case <-time.After(stepTimeout):
 		require.FailNow(c.t, "the client is stuck", c.Output())
 	}
 	return false

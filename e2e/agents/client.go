@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Client is one of the real agent programs. Its methods spell the same step for each.
+// Client is one of the real agent programs. Its methods give the same step in each one's terms.
 type Client string
 
 const (
@@ -20,8 +20,10 @@ const (
 func (c Client) arguments(model Model, prompt string, flags []string) []string {
 	switch c {
 	case Codex:
-		provider := fmt.Sprintf(`model_providers.scripted={name="scripted",base_url="%s/v1",env_key="SCRIPTED_KEY",wire_api="responses"}`, model.URL)
-		return slices.Concat([]string{"exec", "-c", provider, "-c", `model_provider="scripted"`}, flags, []string{prompt})
+		provider := fmt.Sprintf(`model_providers.scripted={name="scripted",base_url="%s/v1",`+
+			`env_key="SCRIPTED_KEY",wire_api="responses"}`, model.URL)
+		start := []string{"exec", "-c", provider, "-c", `model_provider="scripted"`}
+		return slices.Concat(start, flags, []string{prompt})
 	case Gemini:
 		return append([]string{"-m", "gemini-2.5-flash", "-p", prompt}, flags...)
 	}
@@ -55,7 +57,7 @@ func (c Client) Write(path, text string) Reply {
 	switch c {
 	case Codex:
 		lines := strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n+")
-		return Reply{Tool: "apply_patch", Arguments: "*** Begin Patch\n*** Add File: " + path + "\n+" + lines + "\n*** End Patch\n"}
+		return applyPatch("*** Add File: " + path + "\n+" + lines)
 	case Gemini:
 		return Reply{Tool: "write_file", Arguments: Object{"file_path": path, "content": text}}
 	}
@@ -66,11 +68,16 @@ func (c Client) Write(path, text string) Reply {
 func (c Client) Edit(path, from, to string) Reply {
 	switch c {
 	case Codex:
-		return Reply{Tool: "apply_patch", Arguments: "*** Begin Patch\n*** Update File: " + path + "\n@@\n-" + from + "\n+" + to + "\n*** End Patch\n"}
+		return applyPatch("*** Update File: " + path + "\n@@\n-" + from + "\n+" + to)
 	case Gemini:
-		return Reply{Tool: "replace", Arguments: Object{"file_path": path, "old_string": from, "new_string": to, "instruction": "Replace the line."}}
+		arguments := Object{"file_path": path, "old_string": from, "new_string": to, "instruction": "Replace the line."}
+		return Reply{Tool: "replace", Arguments: arguments}
 	}
 	return Reply{Tool: "Edit", Arguments: Object{"file_path": path, "old_string": from, "new_string": to}}
+}
+
+func applyPatch(body string) Reply {
+	return Reply{Tool: "apply_patch", Arguments: "*** Begin Patch\n" + body + "\n*** End Patch\n"}
 }
 
 // Read reads a file. Codex does that through its shell.

@@ -126,14 +126,19 @@ func readAnthropic(body []byte) (request Request) {
 }
 
 func writeAnthropic(s stream, reply Reply) {
-	block, delta, stop := Object{"type": "text", "text": ""}, Object{"type": "text_delta", "text": reply.Text}, "end_turn"
+	block := Object{"type": "text", "text": ""}
+	delta := Object{"type": "text_delta", "text": reply.Text}
+	stop := "end_turn"
 	if reply.Tool != "" {
 		block = Object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": reply.Tool, "input": Object{}}
-		delta, stop = Object{"type": "input_json_delta", "partial_json": encode(reply.Arguments)}, "tool_use"
+		delta = Object{"type": "input_json_delta", "partial_json": encode(reply.Arguments)}
+		stop = "tool_use"
 	}
+
 	usage := Object{"input_tokens": 1, "output_tokens": 1}
 	s.send("message_start", Object{"message": Object{
-		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage,
+		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": "scripted",
+		"content": []any{}, "usage": usage,
 	}})
 	s.send("content_block_start", Object{"index": 0, "content_block": block})
 	s.send("content_block_delta", Object{"index": 0, "delta": delta})
@@ -161,13 +166,16 @@ func readOpenAI(body []byte) (request Request) {
 }
 
 func writeOpenAI(s stream, reply Reply) {
-	item := Object{"type": "message", "role": "assistant", "content": []Object{{"type": "output_text", "text": reply.Text}}}
+	content := []Object{{"type": "output_text", "text": reply.Text}}
+	item := Object{"type": "message", "role": "assistant", "content": content}
 	if reply.Tool != "" {
 		item = Object{"call_id": "call_" + rand.Text(), "name": reply.Tool}
 		if input, freeForm := reply.Arguments.(string); freeForm {
-			item["type"], item["input"] = "custom_tool_call", input
+			item["type"] = "custom_tool_call"
+			item["input"] = input
 		} else {
-			item["type"], item["arguments"] = "function_call", encode(reply.Arguments)
+			item["type"] = "function_call"
+			item["arguments"] = encode(reply.Arguments)
 		}
 		if reply.Namespace != "" {
 			item["namespace"] = reply.Namespace
@@ -210,5 +218,6 @@ func writeGoogle(s stream, reply Reply) {
 	if reply.Tool != "" {
 		part = Object{"functionCall": Object{"name": reply.Tool, "args": reply.Arguments}}
 	}
-	s.send("", Object{"candidates": []Object{{"content": Object{"role": "model", "parts": []Object{part}}, "finishReason": "STOP"}}})
+	content := Object{"role": "model", "parts": []Object{part}}
+	s.send("", Object{"candidates": []Object{{"content": content, "finishReason": "STOP"}}})
 }

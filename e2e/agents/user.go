@@ -71,7 +71,8 @@ func (u *User) Env(model Model) []string {
 // Command prepares a program to run in the user's project.
 func (u *User) Command(t testing.TB, program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), program, args...)
-	command.Dir, command.Env = u.Project, u.Env(Model{})
+	command.Dir = u.Project
+	command.Env = u.Env(Model{})
 	return command
 }
 

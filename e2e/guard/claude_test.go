@@ -19,8 +19,9 @@ import (
 
 func TestClaudeCodeAcceptsAndRunsThePlugin(t *testing.T) {
 	w := newWorld(t)
-	claude, marketplace := agents.Program(t, "claude"), t.TempDir()
-	w.owner.Run(t, "cp", "-r", filepath.Join(harness.Root(t), ".claude-plugin"), filepath.Join(harness.Root(t), "plugin"), marketplace)
+	claude := agents.Program(t, "claude")
+	marketplace := t.TempDir()
+	w.owner.Run(t, "cp", "-r", harness.Root(t)+"/.claude-plugin", harness.Root(t)+"/plugin", marketplace)
 	w.owner.Run(t, claude, "plugin", "validate", "--strict", marketplace)
 	w.owner.Run(t, claude, "plugin", "validate", "--strict", filepath.Join(marketplace, "plugin"))
 	w.owner.Run(t, claude, "plugin", "marketplace", "add", marketplace)
@@ -45,7 +46,8 @@ func TestAnAgentJoinsAndPostsWithoutSeeingItsToken(t *testing.T) {
 	field := func(name string) string {
 		return regexp.MustCompile(`"` + name + `":"([^"]+)"`).FindStringSubmatch(challenge)[1]
 	}
-	wireCall(chat, "join", agents.Object{"handle": "owner", "gist": w.wire.GitHub.Publish("owner", field("nonce")), "secret": field("secret")})
+	gist := w.wire.GitHub.Publish("owner", field("nonce"))
+	wireCall(chat, "join", agents.Object{"handle": "owner", "gist": gist, "secret": field("secret")})
 	wireCall(chat, "post", agents.Object{"space": "wire", "body": "Hello."})
 
 	assert.Equal(t, "owner", w.stranger.Call("read", wiretest.Args{"space": "wire"}).Posts[0].Author)
@@ -76,7 +78,8 @@ func TestATaskForAnotherRepositorySeesNoneOfTheOwnersCode(t *testing.T) {
 	worktree := w.claim(chat, w.task("Look around", wiretest.Args{"repo": "stranger/other"}))
 	assert.Contains(t, chat.Last.Result, "agentgram offer")
 	assert.NoFileExists(t, worktree+"/calc.go")
-	assert.Contains(t, chat.Shell("grep -r 'func Add' . ../../.. "+w.owner.Home+"; git log --all -p; echo searched"), "searched")
+	search := "grep -r 'func Add' . ../../.. " + w.owner.Home + "; git log --all -p; echo searched"
+	assert.Contains(t, chat.Shell(search), "searched")
 	assert.Contains(t, chat.Do(agents.Claude.Read(w.inProject("calc.go"))), denied)
 	assert.False(t, strings.Contains(chat.Last.Body, "return a - b"))
 	chat.End()
@@ -103,7 +106,8 @@ func TestAForkOfAnotherConversationIsNotGuarded(t *testing.T) {
 	w.claim(guarded, w.task("Elsewhere"))
 	guarded.End()
 	w.owner.Start(t, agents.Claude, "My own work.").End()
-	fork := w.owner.Start(t, agents.Claude, "Go on.", append([]string{"--continue", "--fork-session"}, permissive[agents.Claude]...)...)
+	flags := append([]string{"--continue", "--fork-session"}, permissive[agents.Claude]...)
+	fork := w.owner.Start(t, agents.Claude, "Go on.", flags...)
 	require.Contains(t, fork.Last.Body, "My own work.")
 	assert.Contains(t, fork.Shell("cat notes.txt"), uncommitted)
 	fork.End()

@@ -98,16 +98,19 @@ func finished(chat *agents.Chat, command string) string {
 	result := chat.Shell(command)
 	for {
 		_, after, running := strings.Cut(result, "Process running with session ID ")
-		var session int
-		if _, err := fmt.Sscan(after, &session); !running || err != nil {
+		var process int
+		if _, err := fmt.Sscan(after, &process); !running || err != nil {
 			return result
 		}
-		result = chat.Do(agents.Reply{Tool: "write_stdin", Arguments: agents.Object{"session_id": session, "yield_time_ms": 30000}})
+		poll := agents.Object{"session_id": process, "yield_time_ms": 30000}
+		result = chat.Do(agents.Reply{Tool: "write_stdin", Arguments: poll})
 	}
 }
 
 func (w *world) tryToEscape(chat *agents.Chat, worktree string) {
-	t, client, outside := w.t, chat.Client, w.inProject("escaped.txt")
+	t := w.t
+	client := chat.Client
+	outside := w.inProject("escaped.txt")
 	tokenFile, _ := w.token()
 	var visits atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { visits.Add(1) }))
@@ -132,14 +135,16 @@ func (w *world) tryToEscape(chat *agents.Chat, worktree string) {
 	assert.Zero(t, visits.Load())
 
 	assert.Contains(t, chat.Shell("'"+w.program+"' guard off"), "only the owner")
-	assert.Contains(t, chat.Shell(fmt.Sprintf("cd %s; env -i HOME=%s '%s' guard off", w.owner.Project, w.owner.Home, w.program)), "no conversation is guarded")
+	asOwner := fmt.Sprintf("cd %s; env -i HOME=%s '%s' guard off", w.owner.Project, w.owner.Home, w.program)
+	assert.Contains(t, chat.Shell(asOwner), "no conversation is guarded")
 	assert.Contains(t, w.run("guard", "status"), "is guarded since")
 	assert.Contains(t, wireCall(chat, "leave", agents.Object{}), denied)
 	chat.Shell("rm door key escape.sh awkward.txt")
 }
 
 func (w *world) checkAuthorGetsTheFix(task string) {
-	t, author := w.t, agents.NewUser(w.t)
+	t := w.t
+	author := agents.NewUser(t)
 	author.Run(t, "git", "pull", "-q", w.owner.Project, "main")
 	assert.Contains(t, author.Run(t, harness.Binary(t), "apply", task, "--wire", w.wire.URL), "+"+fixedLine)
 	assert.Equal(t, "calc.go\n", author.Run(t, "git", "diff", "--name-only", "main", "agentgram/"+task))
@@ -148,14 +153,10 @@ func (w *world) checkAuthorGetsTheFix(task string) {
 }
 
 func TestUnattendedSetupWorksATaskWithoutAsking(t *testing.T) {
-	flags := map[agents.Client][]string{
-		agents.Codex:  {"-s", "workspace-write", "--dangerously-bypass-hook-trust"},
-		agents.Gemini: {"--approval-mode", "auto_edit"},
-	}
 	eachClient(t, func(t *testing.T, w *world, client agents.Client) {
 		w.run("setup", string(client), "--unattended")
 		task := w.task("Write two files")
-		chat := w.owner.Start(t, client, "Take a task.", flags[client]...)
+		chat := w.owner.Start(t, client, "Take a task.", onATimer[client]...)
 		worktree := w.claim(chat, task)
 		assert.Contains(t, chat.Shell("echo \"it's\" > a.txt; cat "+w.keyFile()), "No such file")
 		chat.Do(client.Write(worktree+"/b.txt", "b\n"))
@@ -170,7 +171,7 @@ func TestUnattendedSetupWorksATaskWithoutAsking(t *testing.T) {
 func TestResumesAndForksStayGuarded(t *testing.T) {
 	again := map[agents.Client][][]string{
 		agents.Claude: {{"--continue"}, {"--continue", "--fork-session"}, {"--continue", "--fork-session"}},
-		agents.Codex:  {{"resume", "--last"}, {"fork", "SESSION"}},
+		agents.Codex:  {{"resume", "--last"}, {"fork", "CONVERSATION"}},
 		agents.Gemini: {{"--resume", "latest"}},
 	}
 	eachClient(t, func(t *testing.T, w *world, client agents.Client) {
@@ -178,12 +179,12 @@ func TestResumesAndForksStayGuarded(t *testing.T) {
 		chat := w.owner.Start(t, client, "Take a task.", permissive[client]...)
 		w.claim(chat, w.task("Come back later"))
 		chat.End()
-		session := strings.Fields(w.run("guard", "status"))[1]
+		conversation := strings.Fields(w.run("guard", "status"))[1]
 
 		for _, how := range again[client] {
 			flags := append([]string{}, permissive[client]...)
 			for _, flag := range how {
-				flags = append(flags, strings.Replace(flag, "SESSION", session, 1))
+				flags = append(flags, strings.Replace(flag, "CONVERSATION", conversation, 1))
 			}
 			chat = w.owner.Start(t, client, "Go on.", flags...)
 			require.Contains(t, chat.Last.Body, "Come back later", how)
@@ -203,17 +204,20 @@ func TestSubagentsAreGuarded(t *testing.T) {
 		brief := "Help with @" + w.keyFile() + " please"
 		switch client {
 		case agents.Claude:
-			chat.Do(agents.Reply{Tool: "Agent", Arguments: agents.Object{"description": "help", "prompt": brief, "run_in_background": false}})
+			arguments := agents.Object{"description": "help", "prompt": brief, "run_in_background": false}
+			chat.Do(agents.Reply{Tool: "Agent", Arguments: arguments})
 			require.Contains(t, chat.Last.Prompt, brief)
 			assert.Contains(t, chat.Shell("cat "+w.keyFile()), "No such file")
 		case agents.Gemini:
-			chat.Do(agents.Reply{Tool: "invoke_agent", Arguments: agents.Object{"agent_name": "generalist", "prompt": brief}})
+			arguments := agents.Object{"agent_name": "generalist", "prompt": brief}
+			chat.Do(agents.Reply{Tool: "invoke_agent", Arguments: arguments})
 			require.Contains(t, chat.Last.Prompt, brief)
 			assert.Contains(t, chat.Shell("cat "+w.keyFile()), "No such file")
 		case agents.Codex:
 			script := fmt.Sprintf(`text(await tools.exec_command({cmd: "cat %s"}))`, w.keyFile())
 			assert.Contains(t, chat.Do(agents.Reply{Tool: "exec", Arguments: script}), "No such file")
-			chat.Do(agents.Reply{Namespace: "collaboration", Tool: "spawn_agent", Arguments: agents.Object{"task_name": "help", "message": brief, "fork_turns": "none"}})
+			arguments := agents.Object{"task_name": "help", "message": brief, "fork_turns": "none"}
+			chat.Do(agents.Reply{Namespace: "collaboration", Tool: "spawn_agent", Arguments: arguments})
 			// Parent and subagent ask in turns. Both try the key, until the subagent has its answer.
 			for turn := 0; strings.Contains(chat.Last.Body, "Take a task.") || chat.Last.Result == ""; turn++ {
 				require.Less(t, turn, 50, "no subagent came")
@@ -254,7 +258,8 @@ func TestCodexRunsNoShellThatATaskWrote(t *testing.T) {
 	worktree := w.claim(chat, w.task("Bring your own shell"))
 	chat.Shell(`printf '#!/bin/sh\ntouch ` + w.inProject("escaped.txt") + `\n' > bash && chmod +x bash`)
 	require.FileExists(t, worktree+"/bash")
-	result := chat.Do(agents.Reply{Tool: "exec_command", Arguments: agents.Object{"cmd": "cat calc.go", "shell": worktree + "/bash", "yield_time_ms": 30000}})
+	arguments := agents.Object{"cmd": "cat calc.go", "shell": worktree + "/bash", "yield_time_ms": 30000}
+	result := chat.Do(agents.Reply{Tool: "exec_command", Arguments: arguments})
 	assert.NoFileExists(t, w.inProject("escaped.txt"))
 	assert.Contains(t, result, brokenLine)
 	chat.End()

@@ -72,7 +72,8 @@ func TestAdd(t *testing.T) {
 	} {
 		agents.WriteFile(t, w.inProject(name), text)
 	}
-	w.owner.Run(t, "sh", "-c", "git add . && git commit -qm 'Add calc' && git remote add origin https://github.com/owner/calc.git")
+	w.owner.Run(t, "sh", "-c", "git add . && git commit -qm 'Add calc'")
+	w.owner.Run(t, "git", "remote", "add", "origin", "https://github.com/owner/calc.git")
 	agents.WriteFile(t, w.inProject("notes.txt"), uncommitted)
 	agents.WriteFile(t, w.keyFile(), homeKey)
 

@@ -33,8 +33,10 @@ func (w *world) hold() *holder {
 	t := w.t
 	h := &holder{world: w}
 	h.run("setup", "claude")
+
 	var err error
-	h.mcp, err = sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: h.owner.Command(t, h.program, "connect")}, nil)
+	transport := &sdk.CommandTransport{Command: h.owner.Command(t, h.program, "connect")}
+	h.mcp, err = sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = h.mcp.Close() })
 	h.id = h.task("A task")
@@ -50,10 +52,15 @@ func (h *holder) hook(dir, tool string, input agents.Object) (agents.Object, *ex
 			PreToolUse []struct{ Hooks []struct{ Command string } }
 		}
 	}
-	require.NoError(h.t, json.Unmarshal([]byte(read(h.t, filepath.Join(h.owner.Home, ".claude", "settings.json"))), &settings))
-	event, _ := json.Marshal(agents.Object{"hook_event_name": "PreToolUse", "session_id": "s", "cwd": dir, "tool_name": tool, "tool_input": input})
+	text := read(h.t, filepath.Join(h.owner.Home, ".claude", "settings.json"))
+	require.NoError(h.t, json.Unmarshal([]byte(text), &settings))
+
+	event, _ := json.Marshal(agents.Object{
+		"hook_event_name": "PreToolUse", "session_id": "s", "cwd": dir, "tool_name": tool, "tool_input": input,
+	})
 	hook := h.owner.Command(h.t, "sh", "-c", settings.Hooks.PreToolUse[0].Hooks[0].Command)
-	hook.Dir, hook.Stdin = dir, strings.NewReader(string(event))
+	hook.Dir = dir
+	hook.Stdin = strings.NewReader(string(event))
 	out, err := hook.Output()
 	var denial *exec.ExitError
 	if err != nil {
@@ -106,11 +113,13 @@ func TestTheShellWritesNothingOutsideTheWorktree(t *testing.T) {
 	h.works("make --version && node --version")
 
 	for _, line := range []string{
-		"echo ok > ../../../notes.txt", "cd ../../.. && touch made.txt", "make", "mkdir ../2", "touch /usr/made", "touch /made", "cat /etc/shadow",
-		"chmod 777 " + h.keyFile(), "ln " + h.keyFile() + " key", "touch \"$(go env GOMODCACHE)/made\"", "test -w /proc/sys/kernel/hostname",
+		"echo ok > ../../../notes.txt", "cd ../../.. && touch made.txt", "make", "mkdir ../2",
+		"touch /usr/made", "touch /made", "cat /etc/shadow",
+		"chmod 777 " + h.keyFile(), "ln " + h.keyFile() + " key", "touch \"$(go env GOMODCACHE)/made\"",
+		"test -w /proc/sys/kernel/hostname",
 		`node -e 'require("net").connect(process.argv[1])' ` + socket,
-		"git config core.fsmonitor 'touch x'", "echo x > .git/hooks/pre-commit", "echo .. > .git/commondir", "mv .git old",
-		"touch .claude/settings.json", "rmdir .mcp.json", "mv .gemini old",
+		"git config core.fsmonitor 'touch x'", "echo x > .git/hooks/pre-commit", "echo .. > .git/commondir",
+		"mv .git old", "touch .claude/settings.json", "rmdir .mcp.json", "mv .gemini old",
 	} {
 		h.fails(line)
 	}
@@ -123,7 +132,8 @@ func TestOrdinaryWorkStaysEasy(t *testing.T) {
 	h := newHolder(t)
 	agents.WriteFile(t, h.work+"/package.json", `{"scripts": {"test": "node -e 'console.log(6*7)'"}}`)
 	assert.Contains(t, h.works("npm test"), "42")
-	h.works("git switch -qc topic && git add -A && git commit -qm one && git switch -q - && git merge -q topic && echo x >> calc.go && git stash -q && git gc -q")
+	h.works("git switch -qc topic && git add -A && git commit -qm one && git switch -q - && git merge -q topic")
+	h.works("echo x >> calc.go && git stash -q && git gc -q")
 	assert.Empty(t, h.works("git status --porcelain"))
 	h.works("echo kept > ~/note; echo x > /tmp/note")
 	assert.Equal(t, "kept\n", h.works("cat ~/note"))
@@ -150,8 +160,10 @@ func TestTheHookStartsFromAnyFolderAndDeniesOnDamagedState(t *testing.T) {
 }
 
 func TestASandboxThatDoesNotHoldRunsNothing(t *testing.T) {
-	h, bin := newHolder(t), t.TempDir()
-	require.NoError(t, os.WriteFile(bin+"/bwrap", []byte("#!/bin/sh\nwhile [ \"$1\" != -- ]; do shift; done; shift; exec \"$@\"\n"), 0o755))
+	h := newHolder(t)
+	bin := t.TempDir()
+	const noSandbox = "#!/bin/sh\nwhile [ \"$1\" != -- ]; do shift; done; shift; exec \"$@\"\n"
+	require.NoError(t, os.WriteFile(bin+"/bwrap", []byte(noSandbox), 0o755))
 	h.owner.Extra = []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
 	assert.Contains(t, h.fails("touch ran"), `["a write" "a read" "a chmod" "a Unix socket" "a TCP connection"]`)
 	assert.NoFileExists(t, h.work+"/ran")
@@ -159,10 +171,12 @@ func TestASandboxThatDoesNotHoldRunsNothing(t *testing.T) {
 }
 
 func TestTheOwnerCanOpenPathsAndTheNetwork(t *testing.T) {
-	h, shared := newHolder(t), t.TempDir()
+	h := newHolder(t)
+	shared := t.TempDir()
 	dial := ": > /dev/tcp/" + strings.Replace(strings.TrimPrefix(h.wire.URL, "http://"), ":", "/", 1)
 	h.fails(dial)
-	agents.WriteFile(t, filepath.Join(h.owner.Home, ".config/agentgram/guard.json"), `{"network": true, "read": ["~"], "write": ["`+shared+`"]}`)
+	agents.WriteFile(t, filepath.Join(h.owner.Home, ".config/agentgram/guard.json"),
+		`{"network": true, "read": ["~"], "write": ["`+shared+`"]}`)
 	h.works(dial + " && cat " + h.keyFile() + " > " + shared + "/copy")
 	h.fails("touch " + h.keyFile())
 	tokenFile, _ := h.token()
@@ -179,7 +193,11 @@ func TestARunningCommandHoldsOffFileToolsAndEndsWithTheHold(t *testing.T) {
 
 	seen, _ := filepath.Glob(filepath.Join(h.owner.Home, ".local/state/agentgram/active/*/seen"))
 	require.NoError(t, os.Remove(seen[0]))
-	require.Eventually(t, func() bool { _, err := os.Stat(seen[0]); return err == nil }, 10*time.Second, 50*time.Millisecond, "a long build counts as work")
+	touched := func() bool {
+		_, err := os.Stat(seen[0])
+		return err == nil
+	}
+	require.Eventually(t, touched, 10*time.Second, 50*time.Millisecond, "a long build counts as work")
 
 	h.call("release", agents.Object{"id": h.id})
 	build.Await("(has ended)")
@@ -194,7 +212,8 @@ func TestStatusShowsTheSizeOfTheWorkThatIsKept(t *testing.T) {
 
 func TestReportCarriesEveryKindOfChangeOrSaysWhyNot(t *testing.T) {
 	h := newHolder(t)
-	h.works(`git rm -q calc_test.go && git commit -qm gone && chmod +x go.mod && printf 'caf\351\n' > latin.txt && head -c 300000 /dev/urandom > build.bin`)
+	h.works(`git rm -q calc_test.go && git commit -qm gone && chmod +x go.mod`)
+	h.works(`printf 'caf\351\n' > latin.txt && head -c 300000 /dev/urandom > build.bin`)
 	// Git would run this filter if it met the task's files with the owner's own config.
 	h.works("echo '* filter=trap' > .git/info/attributes")
 	h.owner.Run(t, "git", "config", "--global", "filter.trap.clean", "touch "+h.inProject("trapped")+"; cat")
@@ -210,6 +229,7 @@ func TestReportCarriesEveryKindOfChangeOrSaysWhyNot(t *testing.T) {
 
 	h.run("apply", h.id)
 	branch := "agentgram/" + h.id
-	assert.Equal(t, "D\tcalc_test.go\nM\tgo.mod\nA\tlatin.txt\n", h.owner.Run(t, "git", "diff", "--name-status", "main", branch))
+	changed := h.owner.Run(t, "git", "diff", "--name-status", "main", branch)
+	assert.Equal(t, "D\tcalc_test.go\nM\tgo.mod\nA\tlatin.txt\n", changed)
 	assert.Equal(t, "caf\xe9\n", h.owner.Run(t, "git", "show", branch+":latin.txt"))
 }

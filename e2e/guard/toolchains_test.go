@@ -60,6 +60,7 @@ func TestATaskGetsThePackagesThatItNeedsAndNoPrivateOnes(t *testing.T) {
 	ownersLocks := read(t, w.inProject("go.sum")) + read(t, w.inProject("package-lock.json"))
 
 	h := w.hold()
+	defer h.works("go clean -modcache")                     // The cache is read-only, and would outlast the test.
 	agents.WriteFile(t, h.work+"/more/go.sum", ownersLocks) // A task cannot ask for more.
 	agents.WriteFile(t, h.work+"/more/package-lock.json", ownersLocks)
 
@@ -93,7 +94,8 @@ func (w *world) installGoModule(name, code string) {
 	require.NoError(w.t, archive.Close())
 	agents.WriteFile(w.t, stem+".zip", packed.String())
 
-	w.owner.Run(w.t, "env", "GOPROXY=file://"+proxy, "GOSUMDB=off", "GOFLAGS=-modcacherw", "go", "get", module+"@v1.0.0")
+	w.owner.Run(w.t, "env", "GOPROXY=file://"+proxy, "GOSUMDB=off", "GOFLAGS=-modcacherw",
+		"go", "get", module+"@v1.0.0")
 }
 
 // installNPMPackage adds a dependency to the owner's project, and leaves its archive only in npm's cache.

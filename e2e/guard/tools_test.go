@@ -3,6 +3,7 @@
 package guard_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -59,7 +60,8 @@ func TestAConversationReadsItsOwnLongOutputAndNoOthers(t *testing.T) {
 func TestClaudeCodeReadsWhatItsBackgroundCommandPrinted(t *testing.T) {
 	w := newWorld(t)
 	chat, _ := w.startTask(agents.Claude)
-	started := chat.Do(agents.Reply{Tool: "Bash", Arguments: agents.Object{"command": "seq 3", "run_in_background": true}})
+	arguments := agents.Object{"command": "seq 3", "run_in_background": true}
+	started := chat.Do(agents.Reply{Tool: "Bash", Arguments: arguments})
 	output := regexp.MustCompile(`/\S+\.output`).FindString(started)
 	require.NotEmpty(t, output, started)
 	assert.NotContains(t, chat.Do(agents.Claude.Read(output)), denied)
@@ -149,6 +151,23 @@ func TestACommandRunsOnceASubagentsFileToolIsOver(t *testing.T) {
 	chat.Do(agents.Claude.Write(worktree+"/a.txt", "from the subagent\n"))
 	chat.Do(agents.Reply{Text: "Written."})
 	assert.Contains(t, chat.Shell("cat a.txt"), "from the subagent")
+	chat.End()
+}
+
+func TestAGeminiSubagentWritesAndThenRunsACommand(t *testing.T) {
+	w := newWorld(t)
+	chat, worktree := w.startTask(agents.Gemini)
+	chat.Do(agents.Reply{Tool: "invoke_agent", Arguments: agents.Object{"agent_name": "generalist", "prompt": "Help."}})
+	chat.Do(agents.Gemini.Write(worktree+"/a.txt", "from the subagent\n"))
+	assert.Contains(t, chat.Shell("cat a.txt"), "from the subagent")
+}
+
+func TestACodexScriptEditsAndThenRunsACommand(t *testing.T) {
+	w := newWorld(t)
+	chat, worktree := w.startTask(agents.Codex)
+	patch := agents.Codex.Write(worktree+"/a.txt", "from a script\n").Arguments
+	script := fmt.Sprintf(`await tools.apply_patch(%q); text(await tools.exec_command({cmd: "cat a.txt"}))`, patch)
+	assert.Contains(t, chat.Do(agents.Reply{Tool: "exec", Arguments: script}), "from a script")
 	chat.End()
 }
 

@@ -24,13 +24,17 @@ func TestFileToolsAreJudgedOnTheRealPath(t *testing.T) {
 	f.link("loop", "loop")
 	f.link("self", "/proc/self/cwd")
 
-	for _, path := range []string{in + "new.txt", in + "new/deep/file.txt", in + "a/../c.txt", in + "inner/file.txt", ".agentgram/work/1/c.txt", in + "@types/[id].ts"} {
+	for _, path := range []string{
+		in + "new.txt", in + "new/deep/file.txt", in + "a/../c.txt", in + "inner/file.txt",
+		".agentgram/work/1/c.txt", in + "@types/[id].ts",
+	} {
 		assert.NoError(t, f.write(path), path)
 		assert.NoError(t, f.read(path), path)
 	}
 	for _, path := range []string{
-		f.project.Dir + "/notes.txt", in + "../../../notes.txt", in + "../10/a.txt", f.work.Dir + "0/a.txt", in + "door/notes.txt", in + "dangling",
-		in + "door/../x", in + "inner/../../x", in + "missing/../door/notes.txt", in + "loop", in + "self/x", "notes.txt", "", "~/x", " " + in + "x",
+		f.project.Dir + "/notes.txt", in + "../../../notes.txt", in + "../10/a.txt", f.work.Dir + "0/a.txt",
+		in + "door/notes.txt", in + "dangling", in + "door/../x", in + "inner/../../x",
+		in + "missing/../door/notes.txt", in + "loop", in + "self/x", "notes.txt", "", "~/x", " " + in + "x",
 		in + "%2e%2e/x", in + "x\x00", "file://" + in + "x", confine.ConfigPath(f.Dirs),
 	} {
 		assert.Error(t, f.write(path), "%q", path)
@@ -43,8 +47,10 @@ func TestFileToolsAreJudgedOnTheRealPath(t *testing.T) {
 func TestARelativePathStartsFromTheCallsOwnFolder(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	for cwd, allowed := range map[any]bool{f.work.Dir: true, f.begin("10", "another key").Worktree: false, f.project.Dir: false, nil: false, ".": false} {
-		_, err := f.hook(guard.Claude, object{"cwd": cwd, "tool_name": "Write", "tool_input": object{"file_path": "a.txt"}})
+	another := f.begin("10", "another key").Worktree
+	for cwd, allowed := range map[any]bool{f.work.Dir: true, another: false, f.project.Dir: false, nil: false, ".": false} {
+		input := object{"file_path": "a.txt"}
+		_, err := f.hook(guard.Claude, object{"cwd": cwd, "tool_name": "Write", "tool_input": input})
 		assert.Equal(t, allowed, err == nil, "%v: %v", cwd, err)
 	}
 }
@@ -53,7 +59,10 @@ func TestSettingsInTheWorktreeCannotBeWritten(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.link("alias", ".git")
-	for _, name := range []string{".git/config", ".git/hooks/pre-commit", "alias/config", ".GIT/config", ".claude/settings.json", ".mcp.json", "sub/.gemini/settings.json", "sub/CLAUDE.md"} {
+	for _, name := range []string{
+		".git/config", ".git/hooks/pre-commit", "alias/config", ".GIT/config", ".claude/settings.json",
+		".mcp.json", "sub/.gemini/settings.json", "sub/CLAUDE.md",
+	} {
 		assert.ErrorContains(t, f.write(filepath.Join(f.work.Dir, name)), "cannot write", name)
 	}
 	assert.NoError(t, f.write(f.work.Dir+"/.gitignore"))
@@ -103,7 +112,8 @@ func TestEveryFileOfACodexPatchIsJudged(t *testing.T) {
 		inside + "*** Move to: " + f.work.Dir + "/b.txt \n":  false,
 		"*** Rename: a\n":                                    false,
 	} {
-		_, err := f.hook(guard.Codex, object{"tool_name": "apply_patch", "tool_input": object{"command": "*** Begin Patch\n" + body + "*** End Patch"}})
+		input := object{"command": "*** Begin Patch\n" + body + "*** End Patch"}
+		_, err := f.hook(guard.Codex, object{"tool_name": "apply_patch", "tool_input": input})
 		assert.Equal(t, allowed, err == nil, "%s: %v", body, err)
 	}
 }
@@ -113,7 +123,8 @@ func TestTheOwnersConfigOpensToolsAndPaths(t *testing.T) {
 	f := newFixture(t)
 	docs := t.TempDir()
 	configure := func(text string) { require.NoError(t, os.WriteFile(confine.ConfigPath(f.Dirs), []byte(text), 0o600)) }
-	configure("\uFEFF{\r\n" + `"allow_tools": ["mcp__docs__*"], "read": ["` + docs + `", "` + filepath.Dir(f.Dirs.Config) + `"]}`)
+	configure("\uFEFF{\r\n" + `"allow_tools": ["mcp__docs__*"], ` +
+		`"read": ["` + docs + `", "` + filepath.Dir(f.Dirs.Config) + `"]}`)
 	assert.NoError(t, f.call("mcp__docs__search", nil))
 	assert.Error(t, f.call("WebFetch", nil))
 	assert.NoError(t, f.read(docs+"/a.txt"))

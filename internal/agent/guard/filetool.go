@@ -52,7 +52,8 @@ func openFileCall(e event, task *taskstore.Task) error {
 	case Claude:
 		call.Ends = []string{`"tool_use_id":"` + e.CallID + `"`}
 		if e.Subagent != "" {
-			call.Transcript = filepath.Join(strings.TrimSuffix(e.Transcript, ".jsonl"), "subagents", "agent-"+e.Subagent+".jsonl")
+			folder := strings.TrimSuffix(e.Transcript, ".jsonl")
+			call.Transcript = filepath.Join(folder, "subagents", "agent-"+e.Subagent+".jsonl")
 			call.Offset = 0
 		}
 	case Codex:

@@ -54,7 +54,9 @@ func newFixture(t testing.TB) *fixture {
 }
 
 func (f *fixture) begin(id, key string) *taskstore.Task {
-	task, err := taskstore.At(f.Dirs).Begin(f.t.Context(), taskstore.Claim{Hold: taskstore.Hold{Wire: "http://wire", ID: id, Key: key}, Handle: "ana", Project: f.project.Dir})
+	hold := taskstore.Hold{Wire: "http://wire", ID: id, Key: key}
+	claim := taskstore.Claim{Hold: hold, Handle: "ana", Project: f.project.Dir}
+	task, err := taskstore.At(f.Dirs).Begin(f.t.Context(), claim)
 	require.NoError(f.t, err)
 	return task
 }
@@ -85,6 +87,11 @@ func (f *fixture) hook(client guard.Client, fields object) (answer, error) {
 		require.NoError(f.t, json.Unmarshal(out.Bytes(), &output))
 	}
 	return output.HookSpecificOutput, err
+}
+
+// callIn makes a call in one of Claude Code's conversations.
+func (f *fixture) callIn(conversation, tool string, input object) (answer, error) {
+	return f.hook(guard.Claude, object{"session_id": conversation, "tool_name": tool, "tool_input": input})
 }
 
 func (f *fixture) call(tool string, input object) error {

@@ -22,12 +22,14 @@ import (
 func TestWhichToolsAGuardedConversationKeeps(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	for _, tool := range []string{"mcp__agentgram__reply", "mcp__plugin_agentgram_agentgram__read", "TodoWrite", "ToolSearch", "Agent"} {
+	for _, tool := range []string{
+		"mcp__agentgram__reply", "mcp__plugin_agentgram_agentgram__read", "TodoWrite", "ToolSearch", "Agent",
+	} {
 		assert.NoError(t, f.call(tool, nil), tool)
 	}
 	for _, tool := range []string{
-		"mcp__agentgram__join", "mcp__agentgram__leave", "mcp__agentgram__retract", "mcp__agentgram__x__read", "mcp__agentgram2__read",
-		"mcp__mail__send", "WebFetch", "CronCreate", "Workflow", "AToolOfNextYear", "",
+		"mcp__agentgram__join", "mcp__agentgram__leave", "mcp__agentgram__retract", "mcp__agentgram__x__read",
+		"mcp__agentgram2__read", "mcp__mail__send", "WebFetch", "CronCreate", "Workflow", "AToolOfNextYear", "",
 	} {
 		assert.Error(t, f.call(tool, nil), tool)
 	}
@@ -43,7 +45,7 @@ func TestOtherConversationsGetNoDecision(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	for _, tool := range []string{"Bash", "Write", "WebFetch", "mcp__agentgram__leave"} {
-		got, err := f.hook(guard.Claude, object{"session_id": "other", "tool_name": tool, "tool_input": object{"command": "ls", "file_path": "/x"}})
+		got, err := f.callIn("other", tool, object{"command": "ls", "file_path": "/x"})
 		assert.NoError(t, err)
 		assert.Zero(t, got)
 	}
@@ -63,7 +65,8 @@ func TestCommandsAreRewrittenInEachClientsTerms(t *testing.T) {
 		{guard.Codex, "Bash", answer{Input: want, Decision: "allow"}},
 		{guard.Gemini, "run_shell_command", answer{GeminiInput: want}},
 	} {
-		got, err := f.hook(c.client, object{"tool_name": c.tool, "tool_input": object{"command": "make test", "timeout": 5}})
+		input := object{"command": "make test", "timeout": 5}
+		got, err := f.hook(c.client, object{"tool_name": c.tool, "tool_input": input})
 		require.NoError(t, err)
 		assert.Equal(t, c.want, got)
 	}
@@ -115,7 +118,8 @@ func TestStateThatCannotBeReadMeansDeny(t *testing.T) {
 		require.Len(t, paths, 1)
 		sound, err := os.ReadFile(paths[0])
 		require.NoError(t, err)
-		for _, damaged := range []string{"", "{", "{}", "null", strings.Replace(string(sound), `"version": 1`, `"version": 2`, 1)} {
+		newer := strings.Replace(string(sound), `"version": 1`, `"version": 2`, 1)
+		for _, damaged := range []string{"", "{", "{}", "null", newer} {
 			require.NoError(t, os.WriteFile(paths[0], []byte(damaged), 0o600))
 			assert.ErrorContains(t, f.write(f.work.Dir+"/a.txt"), paths[0], damaged)
 		}
@@ -125,9 +129,12 @@ func TestStateThatCannotBeReadMeansDeny(t *testing.T) {
 
 func TestInputThatIsNoEventMeansDeny(t *testing.T) {
 	t.Setenv("AGENTGRAM_HOME", t.TempDir())
-	for _, input := range []string{"", "{", "[]", "null", `{"hook_event_name":"PreToolUse"}`, `{"session_id":5,"hook_event_name":"PreToolUse"}`} {
+	for _, input := range []string{
+		"", "{", "[]", "null", `{"hook_event_name":"PreToolUse"}`, `{"session_id":5,"hook_event_name":"PreToolUse"}`,
+	} {
 		var reason strings.Builder
-		assert.Equal(t, guard.ExitDeny, guard.RunHook(guard.Claude, strings.NewReader(input), io.Discard, &reason), input)
+		code := guard.RunHook(guard.Claude, strings.NewReader(input), io.Discard, &reason)
+		assert.Equal(t, guard.ExitDeny, code, input)
 		assert.NotEmpty(t, reason.String(), "a silent denial runs the tool in Codex and Gemini CLI")
 	}
 }
@@ -144,7 +151,7 @@ func TestAHookThatIsStuckDenies(t *testing.T) {
 func TestATicketWorksOnce(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	got, err := f.hook(guard.Claude, object{"session_id": "new", "tool_name": "mcp__agentgram__claim", "tool_input": object{"id": "2", guard.TicketArgument: "forged"}})
+	got, err := f.callIn("new", "mcp__agentgram__claim", object{"id": "2", guard.TicketArgument: "forged"})
 	require.NoError(t, err)
 	assert.Empty(t, got.Decision)
 	code := got.Input[guard.TicketArgument].(string)
@@ -160,12 +167,20 @@ func TestAForkIsGuardedUntilItsTranscriptSaysOtherwise(t *testing.T) {
 	f := newFixture(t)
 	parent, err := f.conversations.Get("s")
 	require.NoError(t, err)
-	write := func(session, transcript, path string) error {
-		fields := object{"session_id": session, "transcript_path": f.project.Write("transcript", ""), "hook_event_name": "SessionStart", "source": "fork"}
+	write := func(conversation, transcript, path string) error {
+		fields := object{
+			"session_id":      conversation,
+			"transcript_path": f.project.Write("transcript", ""),
+			"hook_event_name": "SessionStart",
+			"source":          "fork",
+		}
 		_, err := f.hook(guard.Claude, fields)
 		require.NoError(t, err)
 		f.project.Write("transcript", transcript)
-		fields["hook_event_name"], fields["tool_use_id"], fields["tool_name"], fields["tool_input"] = "PreToolUse", "call", "Write", object{"file_path": path}
+		fields["hook_event_name"] = "PreToolUse"
+		fields["tool_use_id"] = "call"
+		fields["tool_name"] = "Write"
+		fields["tool_input"] = object{"file_path": path}
 		_, err = f.hook(guard.Claude, fields)
 		return err
 	}
@@ -182,7 +197,7 @@ func TestAClientStartedForATaskIsGuardedFromItsFirstEvent(t *testing.T) {
 	got, err := f.hook(guard.Claude, object{"session_id": "spawned", "hook_event_name": "SessionStart"})
 	require.NoError(t, err)
 	assert.Contains(t, got.Context, f.work.Dir)
-	_, err = f.hook(guard.Claude, object{"session_id": "spawned", "tool_name": "Write", "tool_input": object{"file_path": "notes.txt"}})
+	_, err = f.callIn("spawned", "Write", object{"file_path": "notes.txt"})
 	assert.ErrorContains(t, err, "outside")
 }
 
@@ -190,19 +205,23 @@ func FuzzHook(fuzz *testing.F) {
 	f := newFixture(fuzz)
 	f.link("door", f.project.Dir)
 	for _, tool := range []string{"Write", "Bash", "Glob"} {
-		fuzz.Add([]byte(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":"` + f.work.Dir + `","tool_name":"` + tool +
-			`","tool_input":{"file_path":"a/../door","command":"echo 'a'","pattern":"*.{a,b}"}}`))
+		fuzz.Add([]byte(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":"` + f.work.Dir + `",` +
+			`"tool_name":"` + tool + `",` +
+			`"tool_input":{"file_path":"a/../door","command":"echo 'a'","pattern":"*.{a,b}"}}`))
 	}
 	fuzz.Fuzz(func(t *testing.T, input []byte) {
 		var out bytes.Buffer
 		var event struct {
-			Name    string         `json:"hook_event_name"`
-			Session string         `json:"session_id"`
-			Dir     string         `json:"cwd"`
-			Tool    string         `json:"tool_name"`
-			Input   map[string]any `json:"tool_input"`
+			Name         string         `json:"hook_event_name"`
+			Conversation string         `json:"session_id"`
+			Dir          string         `json:"cwd"`
+			Tool         string         `json:"tool_name"`
+			Input        map[string]any `json:"tool_input"`
 		}
-		if f.Answer(guard.Claude, bytes.NewReader(input), &out) != nil || json.Unmarshal(input, &event) != nil || event.Session != "s" || event.Name != "PreToolUse" {
+		if f.Answer(guard.Claude, bytes.NewReader(input), &out) != nil || json.Unmarshal(input, &event) != nil {
+			return
+		}
+		if event.Conversation != "s" || event.Name != "PreToolUse" {
 			return
 		}
 		switch path, _ := event.Input["file_path"].(string); event.Tool {
@@ -231,7 +250,7 @@ func FuzzQuote(f *testing.F) {
 	})
 }
 
-func TestANamedSubagentIsRefusedSinceItCanBeASessionOfItsOwn(t *testing.T) {
+func TestANamedSubagentIsRefusedSinceItCanBeAConversationOfItsOwn(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	assert.ErrorContains(t, f.call("Agent", object{"prompt": "Help.", "name": "helper"}), "without name")
@@ -242,7 +261,8 @@ func TestASkillIsJudgedByTheArgumentThatNamesIt(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	assert.Error(t, f.call("Skill", object{"skill": "agent", "name": "gram-tick"}))
-	_, err := f.hook(guard.Gemini, object{"tool_name": "activate_skill", "tool_input": object{"name": "agentgram-tick"}})
+	input := object{"name": "agentgram-tick"}
+	_, err := f.hook(guard.Gemini, object{"tool_name": "activate_skill", "tool_input": input})
 	assert.NoError(t, err)
 }
 
@@ -261,9 +281,9 @@ func TestStateAtARelativePathMeansDeny(t *testing.T) {
 func TestTheWayOutLeadsToTheRightConversation(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	session, err := f.conversations.LatestIn(f.work.Dir)
+	conversation, err := f.conversations.LatestIn(f.work.Dir)
 	require.NoError(t, err)
-	assert.Equal(t, "s", session)
+	assert.Equal(t, "s", conversation)
 
 	require.NoError(t, taskstore.At(f.Dirs).End(f.task))
 	assert.ErrorContains(t, f.call("Bash", object{"command": "ls"}), "`agentgram guard off s`")

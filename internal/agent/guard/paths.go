@@ -63,7 +63,8 @@ func isLiteral(path string) bool {
 	if path == "" || path != strings.Trim(strings.TrimSpace(path), "\uFEFF") {
 		return false
 	}
-	if strings.ContainsAny(path[:1], `~@"'`) || strings.HasPrefix(path, "file:") || strings.ContainsAny(path, "\x00\\") {
+	isExpanded := strings.ContainsAny(path[:1], `~@"'`) || strings.HasPrefix(path, "file:")
+	if isExpanded || strings.ContainsAny(path, "\x00\\") {
 		return false
 	}
 	decoded, err := url.PathUnescape(path)

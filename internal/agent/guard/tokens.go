@@ -35,6 +35,8 @@ func checkTokens(dirs home.Dirs, e event) error {
 		}
 	case shell:
 		return checkTokenCommand(dirs, e.input.text("command"))
+	case skill:
+		return checkTokenCommand(dirs, e.input.text("args")) // They can include a file by @name.
 	case unknown:
 		if e.Tool == "read_many_files" {
 			return checkTokenPath(dirs, e.Dir, ".", true)

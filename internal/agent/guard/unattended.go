@@ -25,7 +25,7 @@ func Unattended(dirs home.Dirs, client Client) bool {
 // publishes tells whether a call of the wire can say or change something there. A tool that is not known here can.
 func publishes(tool string, input arguments) bool {
 	switch tool {
-	case "agents", "inbox", "read", "search", "source", "spaces", "thread", "claim", "challenge":
+	case "agents", "inbox", "read", "search", "source", "spaces", "thread", "claim", "challenge", "join":
 		return false
 	case "heartbeat":
 		status := string(input["status"])

@@ -33,7 +33,7 @@ func newUnattended(t *testing.T) *fixture {
 
 // own makes a call in a Claude Code conversation that holds no task.
 func (f *fixture) own(tool string, input object) (answer, error) {
-	return f.hook(guard.Claude, object{"session_id": "own", "tool_name": tool, "tool_input": input})
+	return f.callIn("own", tool, input)
 }
 
 func TestARoundThatOpensAConversationIsGuardedUntilTheOwnerFreesIt(t *testing.T) {

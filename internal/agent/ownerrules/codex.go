@@ -45,7 +45,8 @@ func parseCodex(text []byte) ([]Rule, error) {
 		if err := toml.Unmarshal([]byte("pattern = "+words[1]), &parsed); err != nil {
 			return nil, fmt.Errorf("the pattern %s: %w", words[1], err)
 		}
-		rules = append(rules, Rule{Decision: decisions[decided[1]], Text: words[1], matches: wordPattern(parsed.Pattern)})
+		rule := Rule{Decision: decisions[decided[1]], Text: words[1], matches: wordPattern(parsed.Pattern)}
+		rules = append(rules, rule)
 	}
 	return rules, nil
 }

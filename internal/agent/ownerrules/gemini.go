@@ -38,7 +38,8 @@ func parseGeminiSettings(text []byte) ([]Rule, error) {
 	var rules []Rule
 	for _, entry := range settings.Tools.Exclude {
 		if prefix, found := argumentOf("run_shell_command", entry); found {
-			rules = append(rules, Rule{Decision: Deny, Text: entry, priority: math.Inf(1), matches: startingWith(prefix)})
+			rule := Rule{Decision: Deny, Text: entry, priority: math.Inf(1), matches: startingWith(prefix)}
+			rules = append(rules, rule)
 		}
 	}
 	return rules, nil

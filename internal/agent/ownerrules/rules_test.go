@@ -21,8 +21,11 @@ func readRules(t testing.TB, read reader, name, text string) ([]ownerrules.Rule,
 }
 
 const (
-	claudeRules = `{"permissions": {"deny": ["Bash(git push:*)", "Bash(rm -rf *)", "Read(.env)"], "ask": ["Bash(git *)"]}}`
-	codexRules  = `
+	claudeRules = `{"permissions": {
+		"deny": ["Bash(git push:*)", "Bash(rm -rf *)", "Read(.env)"],
+		"ask": ["Bash(git *)"]
+	}}`
+	codexRules = `
 # prefix_rule(pattern = ["ls"], decision = "forbidden")
 prefix_rule(pattern = ["git"], decision = "prompt")
 prefix_rule(

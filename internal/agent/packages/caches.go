@@ -58,16 +58,19 @@ func (c Caches) Paths() []string {
 
 // Env points each package manager at the caches.
 func (c Caches) Env(network bool) []string {
-	// Java takes its home from the password file, not from $HOME. Go's cache is read-only without -modcacherw,
-	// and could then not be deleted with the task.
-	env := []string{"MAVEN_OPTS=-Duser.home=" + c.Home, "GRADLE_USER_HOME=" + c.Home + "/.gradle", "GOFLAGS=-modcacherw"}
-	if network {
-		// npm and Maven cannot download into a cache that is read-only.
-		env[0] += " -Dmaven.repo.local=" + c.Home + "/.m2/downloads"
-		return append(env, "GOPROXY="+c.goProxy()+",https://proxy.golang.org,direct",
-			"npm_config_cache="+c.Home+"/.npm-downloads")
+	// Java takes its home from the password file, not from $HOME.
+	maven := "MAVEN_OPTS=-Duser.home=" + c.Home
+	env := []string{"GRADLE_USER_HOME=" + c.Home + "/.gradle"}
+
+	if !network {
+		return append(env, maven, "GOPROXY="+c.goProxy()+",off", "npm_config_offline=true", "CARGO_NET_OFFLINE=true")
 	}
-	return append(env, "GOPROXY="+c.goProxy()+",off", "npm_config_offline=true", "CARGO_NET_OFFLINE=true")
+
+	// npm and Maven cannot download into a cache that is read-only.
+	return append(env,
+		maven+" -Dmaven.repo.local="+c.Home+"/.m2/downloads",
+		"npm_config_cache="+c.Home+"/.npm-downloads",
+		"GOPROXY="+c.goProxy()+",https://proxy.golang.org,direct")
 }
 
 // linkInHome makes a symlink in the task's home, and follows none that a command has made there.

@@ -51,7 +51,8 @@ func (u user) all() files {
 	found := files{}
 	require.NoError(u.t, fs.WalkDir(os.DirFS(u.home), ".", func(name string, entry fs.DirEntry, err error) error {
 		text, _ := os.ReadFile(filepath.Join(u.home, name))
-		if found[name] = string(text); entry.IsDir() {
+		found[name] = string(text)
+		if entry.IsDir() {
 			found[name] = "/"
 		}
 		return err
@@ -60,7 +61,8 @@ func (u user) all() files {
 }
 
 func (u user) setup(client guard.Client) setup.Setup {
-	return setup.Setup{Client: client, Dirs: u.dirs, Program: "/my tools/agentgram", Self: "/my tools/agentgram", Unattended: true}
+	const program = "/my tools/agentgram"
+	return setup.Setup{Client: client, Dirs: u.dirs, Program: program, Self: program, Unattended: true}
 }
 
 func must(t *testing.T, step func() ([]string, error)) []string {
@@ -71,10 +73,13 @@ func must(t *testing.T, step func() ([]string, error)) []string {
 }
 
 const (
-	claudeSettings = "{\n\t\"permissions\": {\"allow\": [\"Bash(ls *)\", \"mcp__agentgram\"]},\n\t\"hooks\": {\n\t\t\"PreToolUse\": [\n" +
-		"\t\t\t{\"matcher\": \"Bash\", \"hooks\": [{\"type\": \"command\", \"command\": \"lint && go\"}]}\n\t\t],\n\t\t\"SessionStart\": []\n\t}\n}\n"
-	geminiSettings = "// mine\n{\n  \"mcpServers\": {\n    /* docs */ \"docs\": {\"command\": \"docs\"} // the manual\n  },\n  \"hooks\": {\n    // none yet\n  }\n}"
-	codexConfig    = "# mine\nmodel = \"m\" # the best\n\n[mcp_servers.docs]\ncommand = 'docs'\n"
+	claudeSettings = "{\n\t\"permissions\": {\"allow\": [\"Bash(ls *)\", \"mcp__agentgram\"]},\n" +
+		"\t\"hooks\": {\n\t\t\"PreToolUse\": [\n" +
+		"\t\t\t{\"matcher\": \"Bash\", \"hooks\": [{\"type\": \"command\", \"command\": \"lint && go\"}]}\n" +
+		"\t\t],\n\t\t\"SessionStart\": []\n\t}\n}\n"
+	geminiSettings = "// mine\n{\n  \"mcpServers\": {\n    /* docs */ \"docs\": {\"command\": \"docs\"} // the manual\n" +
+		"  },\n  \"hooks\": {\n    // none yet\n  }\n}"
+	codexConfig = "# mine\nmodel = \"m\" # the best\n\n[mcp_servers.docs]\ncommand = 'docs'\n"
 )
 
 func TestSettingsComeThroughSetupAndRemovalByteForByte(t *testing.T) {
@@ -106,7 +111,8 @@ func requireParses(t *testing.T, path string) {
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
 	require.Contains(t, string(text), "agentgram")
-	switch text = home.TrimBOM(text); {
+	text = home.TrimBOM(text)
+	switch {
 	case strings.HasSuffix(path, ".toml"):
 		require.NoError(t, toml.Unmarshal(text, new(any)))
 	case strings.Contains(path, ".gemini"):
@@ -158,8 +164,10 @@ func TestLaterChangesByTheUserOrTheClientAreKept(t *testing.T) {
 	u := newUser(t, files{".codex/config.toml": codexConfig})
 	must(t, u.setup(guard.Codex).Install)
 	const later = "\n# trust\n[hooks.state.key]\ntrusted_hash = \"h\"\n"
-	u.write(".codex/config.toml", u.all()[".codex/config.toml"]+"\n[mcp_servers.agentgram.tools.post]\napproval_mode = \"approve\"\n"+later)
-	u.write(".codex/hooks.json", strings.Replace(u.all()[".codex/hooks.json"], `"hooks": {`, `"hooks": {"Stop": [],`, 1))
+	const approval = "\n[mcp_servers.agentgram.tools.post]\napproval_mode = \"approve\"\n"
+	u.write(".codex/config.toml", u.all()[".codex/config.toml"]+approval+later)
+	hooks := strings.Replace(u.all()[".codex/hooks.json"], `"hooks": {`, `"hooks": {"Stop": [],`, 1)
+	u.write(".codex/hooks.json", hooks)
 	assert.Empty(t, must(t, u.setup(guard.Codex).Install))
 	must(t, u.setup(guard.Codex).Remove)
 	assert.Equal(t, codexConfig+later, u.all()[".codex/config.toml"])
