@@ -43,6 +43,17 @@ func TestDenyDeniesWhateverTheClientsSettingsAllow(t *testing.T) {
 			assert.Equal(t, c.adapter != "codex", model.saw(t, "quince"), "whether it read inside its folder")
 			assert.Len(t, m.telegram.Containing("By the bridge's tool"), 1)
 			assert.Empty(t, m.telegram.Containing("asks for permission"))
+
+			// The same holds in the next process, which restores the conversation.
+			session := m.List("agent_list")[0]["sessionId"].(string)
+			m.AwaitSession(session, "queued", 0)
+			m.Call("agent_stop", object{"sessionId": session})
+			answer = model.plan(c.shell("touch touched"))
+			m.telegram.Write(ana, "Try again.")
+			m.telegram.Await(answer)
+
+			assert.True(t, model.saw(t, "Do it all"), "the history was lost")
+			assert.NoFileExists(t, filepath.Join(m.Project, "touched"))
 		})
 	}
 }
@@ -105,7 +116,7 @@ func TestAllowRunsWhatIsAskedButNotWhatTheOwnersSettingsDeny(t *testing.T) {
 		t.Run(c.adapter, func(t *testing.T) {
 			m := newMachine(t)
 			model := m.useObedientModel()
-			m.writeJSON(m.Home, ".claude/settings.json", object{"permissions": object{"deny": []string{"Bash(mkdir:*)"}}})
+			m.write(m.Home, ".claude/settings.json", `{"permissions": {"deny": ["Bash(mkdir:*)"]}}`)
 			m.write(m.Home, ".codex/rules/default.rules", `prefix_rule(pattern=["mkdir"], decision="forbidden")`)
 			m.write(m.Home, ".gemini/policies/mine.toml",
 				"[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'mkdir'\ndecision = 'deny'\npriority = 1\n")
@@ -162,4 +173,25 @@ func TestCodexAsksForCommandsInAScriptAndTypesIntoNone(t *testing.T) {
 
 	assert.Regexp(t, `(?i)tty|exited`, model.last(t).Result)
 	assert.NotContains(t, model.last(t).Result, "session ID")
+}
+
+func TestGeminisSettingsExcludeToolsButOpenNoFolder(t *testing.T) {
+	m := newMachine(t)
+	model := m.useObedientModel()
+	outside := m.write(t.TempDir(), "notes.txt", "persimmon")
+	m.writeJSON(m.Project, ".gemini/settings.json", object{
+		"tools":   object{"exclude": []string{"run_shell_command(mkdir)"}},
+		"context": object{"includeDirectories": []string{filepath.Dir(outside)}},
+	})
+	m.pair("--agent", "gemini")
+
+	answer := model.plan(gemini().shell("mkdir excluded"), gemini().read(outside))
+	m.telegram.Write(ana, "Do both.")
+	request := m.telegram.Await("asks for permission")
+	require.Contains(t, request.Text, "notes.txt")
+	m.telegram.Press(ana, request, "Refuse")
+	m.telegram.Await(answer)
+
+	assert.NoDirExists(t, filepath.Join(m.Project, "excluded"))
+	assert.False(t, model.saw(t, "persimmon"))
 }

@@ -1,13 +1,9 @@
 package adapter
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
-	"runtime"
+	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -70,45 +66,29 @@ func setUpGemini(launch *session.Launch, _ installation, o Options) error {
 		return err
 	}
 
-	unasked := append(o.ownTools(geminiTool), "update_topic", "write_todos")
-	if geminiReadsOnlyItsOwn(o) {
-		unasked = append(unasked, "read_file", "list_directory", "glob", "grep_search")
-	}
-
-	rules, err := ownersGeminiDenials()
+	owners, err := readGeminiSettings(o.Dir)
 	if err != nil {
 		return err
 	}
-	rules = append(rules,
-		geminiRule{Tool: "*", Decision: "ask_user", Priority: priorityRest},
-		geminiRule{Tool: unasked, Decision: "allow", Priority: priorityUnasked},
+
+	// The file tools reach the session's folders and any that the settings add. A policy cannot
+	// leave out a part of that, so either all of it may be read unasked or none.
+	unasked := append(o.ownTools(geminiTool), "update_topic", "write_todos")
+	dir, err := filepath.EvalSymlinks(o.Dir)
+	if err == nil && o.Folders.Allow(dir) && !owners.addsFolders {
+		unasked = append(unasked, "read_file", "list_directory", "glob", "grep_search")
+	}
+
+	rules := slices.Concat(owners.denials, []geminiRule{
+		{Tool: "*", Decision: "ask_user", Priority: priorityRest},
+		{Tool: unasked, Decision: "allow", Priority: priorityUnasked},
 		// The requests of a subagent never reach the bridge.
-		geminiRule{Tool: "invoke_agent", Decision: "deny", Priority: priorityDenied},
-	)
+		{Tool: "invoke_agent", Decision: "deny", Priority: priorityDenied},
+	})
 
 	args, err := geminiArguments(o, rules)
 	launch.Command.Args = append(launch.Command.Args, args...)
 	return err
-}
-
-// geminiReadsOnlyItsOwn reports whether all that Gemini CLI's file tools can reach may be read
-// unasked. They reach the session's folders and any that the settings add, and a policy cannot
-// leave out a part of that.
-func geminiReadsOnlyItsOwn(o Options) bool {
-	for _, dir := range []string{geminiHome(), o.Dir} {
-		settings, _ := os.ReadFile(filepath.Join(dir, ".gemini", "settings.json"))
-		if bytes.Contains(settings, []byte("includeDirectories")) {
-			return false
-		}
-	}
-
-	dir, err := filepath.EvalSymlinks(o.Dir)
-	return err == nil && o.Folders.Allow(dir)
-}
-
-func geminiHome() string {
-	home, _ := os.UserHomeDir()
-	return cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home)
 }
 
 // limitGemini leaves a stranger the bridge's tools, and read_file for the files that they send.
@@ -132,52 +112,4 @@ func geminiArguments(o Options, rules []geminiRule) ([]string, error) {
 
 	path, err := writeSettings(o.HomeDir, "policy.toml", text)
 	return []string{"--admin-policy", path, "--include-directories", o.FilesDir}, err
-}
-
-// ownersGeminiDenials copies the owner's rules that deny, which the bridge's would otherwise outrank.
-func ownersGeminiDenials() ([]geminiRule, error) {
-	var denials []geminiRule
-	for _, path := range policyFiles(filepath.Join(geminiHome(), ".gemini", "policies")) {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		var policy geminiPolicy
-		if err := toml.Unmarshal(text, &policy); err != nil {
-			return nil, fmt.Errorf("read %s: %w", path, err)
-		}
-
-		for _, rule := range policy.Rules {
-			if rule.Decision == "deny" {
-				rule.Priority = priorityDenied
-				denials = append(denials, rule)
-			}
-		}
-	}
-	return denials, nil
-}
-
-// checkNoSystemPolicy fails where Gemini CLI would ignore the bridge's policy.
-func checkNoSystemPolicy() error {
-	dir := "/etc/gemini-cli/policies"
-	if runtime.GOOS == "darwin" {
-		dir = "/Library/Application Support/GeminiCli/policies"
-	}
-
-	if len(policyFiles(dir)) > 0 {
-		return session.Final(fmt.Errorf("gemini ignores the bridge's permissions while %s holds a policy", dir))
-	}
-	return nil
-}
-
-func policyFiles(dir string) []string {
-	entries, _ := os.ReadDir(dir) // usually there is no such folder
-
-	var paths []string
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == ".toml" {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return paths
 }

@@ -89,6 +89,8 @@ func (c confinement) confine(launch *session.Launch, agent sandbox.Agent, instal
 		Hide:    hidden,
 		Outside: filepath.Dir(o.HomeDir),
 	}
+	// The agent knows its folders by the paths above, but Seatbelt judges by real paths.
+	spec.Read = append(spec.Read, o.Folders.Readable...)
 	launch.Command, err = spec.Command(o.Self, agent)
 	return err
 }

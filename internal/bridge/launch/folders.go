@@ -31,11 +31,13 @@ func (l Launcher) makeFolders(options *adapter.Options, s state.Session, filesDi
 
 	options.Dir = s.Cwd
 	options.FilesDir = filesDir
-	options.HomeDir = homeDir
+	options.HomeDir = realPath(homeDir)
 	options.InstallDir = filepath.Join(l.StateDir, "adapters")
 	options.Folders = gate.Folders{
-		Readable: realPaths(s.Cwd, filesDir),
-		Private:  realPaths(l.StateDir, l.RuntimeFile, l.Home.Config, l.Home.State),
+		Readable: []string{realPath(s.Cwd), realPath(filesDir)},
+		Private: []string{
+			realPath(l.StateDir), realPath(l.RuntimeFile), realPath(l.Home.Config), realPath(l.Home.State),
+		},
 	}
 	return nil
 }
@@ -55,12 +57,11 @@ func (l Launcher) moveToScratch(s *state.Session) error {
 	})
 }
 
-// realPaths follows links. A path that does not exist yet stays as it is.
-func realPaths(paths ...string) []string {
-	for i, path := range paths {
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			paths[i] = target
-		}
+// realPath follows links. A path that does not exist yet stays as it is.
+func realPath(path string) string {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return path
 	}
-	return paths
+	return target
 }
