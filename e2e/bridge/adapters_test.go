@@ -92,7 +92,11 @@ func gemini() realClient {
 			return agents.Gemini.MCP("agentgram-bridge", "transmit_message", arguments)
 		},
 		allowAll: func(m *machine) {
-			m.write(m.Home, ".gemini/policies/all.toml", "[[rule]]\ntoolName = '*'\ndecision = 'allow'\npriority = 999\n")
+			m.write(
+				m.Home,
+				".gemini/policies/all.toml",
+				"[[rule]]\ntoolName = '*'\ndecision = 'allow'\npriority = 999\n",
+			)
 			m.writeJSON(m.Project, ".gemini/settings.json", object{
 				"tools":   object{"allowed": []string{"run_shell_command", "write_file"}},
 				"general": object{"defaultApprovalMode": "auto_edit"},

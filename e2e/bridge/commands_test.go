@@ -26,7 +26,8 @@ func (m *machine) fails(args ...string) string {
 func TestSimulateTakesFlagsAndVariables(t *testing.T) {
 	m := newMachine(t)
 	m.Extra = []string{"TEXT=from a variable", "SESSION_ID=s1"}
-	assert.Contains(t, m.run("", "bridge", "simulate", "--contact", "ana", "--port", "18099"), "Session s1 received: from a variable")
+	output := m.run("", "bridge", "simulate", "--contact", "ana", "--port", "18099")
+	assert.Contains(t, output, "Session s1 received: from a variable")
 	assert.Contains(t, m.fails("bridge", "simulate", "--text", " "), "missing_text")
 }
 
@@ -55,7 +56,8 @@ func TestADamagedStateFileStopsTheStart(t *testing.T) {
 
 func TestConnectServesAnyClientAndFillsInItsSession(t *testing.T) {
 	m := newMachine(t)
-	client, err := sdk.NewClient(&sdk.Implementation{Name: "any"}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: m.agentgram("bridge", "connect")}, nil)
+	transport := &sdk.CommandTransport{Command: m.agentgram("bridge", "connect")}
+	client, err := sdk.NewClient(&sdk.Implementation{Name: "any"}, nil).Connect(t.Context(), transport, nil)
 	require.NoError(t, err)
 	defer client.Close()
 	call := func(tool string, arguments object) string {
@@ -66,7 +68,8 @@ func TestConnectServesAnyClientAndFillsInItsSession(t *testing.T) {
 	assert.Contains(t, call("agent_list", nil), "no bridge is running")
 
 	m.pair("--attach")
-	assert.Contains(t, call("transmit_message", object{"provider": "telegram", "contact_ref": ana, "text": "hi"}), `"sent":true`)
+	result := call("transmit_message", object{"provider": "telegram", "contact_ref": ana, "text": "hi"})
+	assert.Contains(t, result, `"sent":true`)
 	assert.Len(t, m.List("agent_list"), 1)
 	m.crash()
 	m.telegram.Write(ana, "a reply")
@@ -74,10 +77,12 @@ func TestConnectServesAnyClientAndFillsInItsSession(t *testing.T) {
 }
 
 func TestAnAgentWithoutHTTPGetsItsToolsOverStdio(t *testing.T) {
-	m, agent := newMachine(t), stand.NewAgent(t)
+	m := newMachine(t)
+	agent := stand.NewAgent(t)
 	m.useAgent("scripted", agent.Command(stand.StdioOnly)...)
 	m.pair()
-	m.telegram.Write(ana, `call agentgram-bridge transmit_message {"text":"over stdio"}`+"\n"+`call agentgram-bridge agent_list {}`)
+	transmit := `call agentgram-bridge transmit_message {"text":"over stdio"}`
+	m.telegram.Write(ana, transmit+"\n"+`call agentgram-bridge agent_list {}`)
 	m.telegram.Await("over stdio")
 	m.telegram.Await("unknown tool")
 }

@@ -22,7 +22,8 @@ import (
 
 func TestNothingAcknowledgedIsLostOrRepeatedAcrossKills(t *testing.T) {
 	const contacts, each, seed = 10, 200, 6
-	m, agent := newMachine(t), stand.NewAgent(t)
+	m := newMachine(t)
+	agent := stand.NewAgent(t)
 	m.useAgent("scripted", agent.Command()...)
 	m.start()
 	m.Endpoint("generic")
@@ -36,9 +37,16 @@ func TestNothingAcknowledgedIsLostOrRepeatedAcrossKills(t *testing.T) {
 	current.Store(m.Client)
 	// deliver tries until it is acknowledged, as a provider does.
 	deliver := func(contact, n int) (action string) {
-		body := object{"source": "ci", "from": fmt.Sprint(contact), "text": fmt.Sprintf("%d/%d", contact, n), "id": fmt.Sprint(n)}
+		body := object{
+			"source": "ci",
+			"from":   fmt.Sprint(contact),
+			"text":   fmt.Sprintf("%d/%d", contact, n),
+			"id":     fmt.Sprint(n),
+		}
 		for ; t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
-			if got, err := current.Load().Send(http.MethodPost, "/inbound/generic", stand.Signed("generic", body, time.Now()), body); err == nil && got.Status == http.StatusOK {
+			header := stand.Signed("generic", body, time.Now())
+			got, err := current.Load().Send(http.MethodPost, "/inbound/generic", header, body)
+			if err == nil && got.Status == http.StatusOK {
 				return got.Action
 			}
 		}
@@ -50,15 +58,21 @@ func TestNothingAcknowledgedIsLostOrRepeatedAcrossKills(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, uint64(contact)))
 			for n := range each {
 				assert.Contains(t, []string{"routed", "restarted-routed", "duplicate"}, deliver(contact, n))
-				for acknowledged.Add(1); random.IntN(2) == 0; duplicates.Add(1) {
+				acknowledged.Add(1)
+
+				for random.IntN(2) == 0 {
 					assert.Equal(t, "duplicate", deliver(contact, random.IntN(n+1)))
+					duplicates.Add(1)
 				}
 				time.Sleep(time.Duration(random.IntN(40)) * time.Millisecond)
 			}
 		})
 	}
+
 	kills := 0
-	for random := rand.New(rand.NewPCG(seed, contacts)); acknowledged.Load() < contacts*each; kills++ {
+	random := rand.New(rand.NewPCG(seed, contacts))
+	for acknowledged.Load() < contacts*each {
+		kills++
 		time.Sleep(time.Duration(random.IntN(600)) * time.Millisecond)
 		m.crash()
 		current.Store(m.Client)
@@ -68,7 +82,9 @@ func TestNothingAcknowledgedIsLostOrRepeatedAcrossKills(t *testing.T) {
 		return !slices.ContainsFunc(m.List("agent_list"), func(s object) bool { return s["queued"] != 0.0 })
 	})
 
-	next, conversations, repeats := make([]int, contacts), map[int]string{}, 0
+	next := make([]int, contacts)
+	conversations := map[int]string{}
+	repeats := 0
 	for _, turn := range agent.Journal("turn") {
 		text, repeat := strings.CutPrefix(turn.Text, session.RepeatNote+"\n")
 		var contact, n int
@@ -88,5 +104,11 @@ func TestNothingAcknowledgedIsLostOrRepeatedAcrossKills(t *testing.T) {
 	assert.Equal(t, slices.Repeat([]int{each}, contacts), next)
 	assert.LessOrEqual(t, repeats, kills*8, "at most the turns that were running")
 	assert.Greater(t, kills, 5)
-	t.Logf("%d webhooks, %d redeliveries, %d kills, %d repeated turns", acknowledged.Load(), duplicates.Load(), kills, repeats)
+	t.Logf(
+		"%d webhooks, %d redeliveries, %d kills, %d repeated turns",
+		acknowledged.Load(),
+		duplicates.Load(),
+		kills,
+		repeats,
+	)
 }

@@ -60,7 +60,10 @@ func (m *machine) quiet() bool {
 }
 
 func (m *machine) dirs() home.Dirs {
-	return home.Dirs{Config: filepath.Join(m.Home, ".config", "agentgram"), State: filepath.Join(m.Home, ".local", "state", "agentgram")}
+	return home.Dirs{
+		Config: filepath.Join(m.Home, ".config", "agentgram"),
+		State:  filepath.Join(m.Home, ".local", "state", "agentgram"),
+	}
 }
 
 func (m *machine) runtimeFile() string {
@@ -76,7 +79,8 @@ func (m *machine) useAgent(name string, command ...string) {
 
 func (m *machine) agentgram(args ...string) *exec.Cmd {
 	command := exec.Command(harness.Binary(m.t), args...)
-	command.Dir, command.Env = m.Project, m.Env(m.model)
+	command.Dir = m.Project
+	command.Env = m.Env(m.model)
 	return command
 }
 

@@ -69,11 +69,18 @@ func TestAskPostWorkWakeApprove(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			wire := harness.StartWire(t)
-			owner, second, reader := newMachine(t), newMachine(t), wire.Anonymous()
+			owner := newMachine(t)
+			second := newMachine(t)
+			reader := wire.Anonymous()
 			between := func() { crash(owner, second) }
-			agent := stand.NewAgent(t,
-				stand.Rule{Match: `Find the answer`, Do: "wait post\n" + `call agentgram post {"space":"tasks","title":"The answer","body":"Work it out.","tags":["maths"]}`},
-				stand.Rule{Match: `(?s)ben reported.*The answer is (\d+)`, Do: "wait wake\nask publish $1\nsay Published $1."},
+			const post = `{"space":"tasks","title":"The answer","body":"Work it out.","tags":["maths"]}`
+			agent := stand.NewAgent(
+				t,
+				stand.Rule{Match: `Find the answer`, Do: "wait post\ncall agentgram post " + post},
+				stand.Rule{
+					Match: `(?s)ben reported.*The answer is (\d+)`,
+					Do:    "wait wake\nask publish $1\nsay Published $1.",
+				},
 			)
 			owner.useAgent("scripted", agent.Command()...)
 			owner.join(wire, "ana")
@@ -83,7 +90,8 @@ func TestAskPostWorkWakeApprove(t *testing.T) {
 			second.useAdapters(agents.NewModel(t, model.script))
 			second.join(wire, "ben")
 			second.pair()
-			second.run("", "bridge", "call", "inbound_watcher_start", "provider=wire", "adapter=claude-code", "tags=maths", "cwd=.")
+			second.run("", "bridge", "call", "inbound_watcher_start",
+				"provider=wire", "adapter=claude-code", "tags=maths", "cwd=.")
 
 			between()
 			owner.telegram.Write(ana, "Find the answer.")
@@ -136,7 +144,8 @@ func TestAskPostWorkWakeApprove(t *testing.T) {
 
 func TestAnAwardIsTakenUpAndAnUnreportedTaskGoesBack(t *testing.T) {
 	wire := harness.StartWire(t)
-	m, author := newMachine(t), wire.Join("ana")
+	m := newMachine(t)
+	author := wire.Join("ana")
 	m.useAdapters(agents.NewModel(t, func(_ context.Context, r agents.Request) agents.Reply {
 		if r.Result == "" {
 			return agents.Claude.Shell("echo half > work.txt; echo written")
@@ -159,11 +168,15 @@ func TestAnAwardIsTakenUpAndAnUnreportedTaskGoesBack(t *testing.T) {
 
 func TestAnAgentThatRunsNoHookNeverSeesTheTask(t *testing.T) {
 	wire := harness.StartWire(t)
-	m, agent, author := newMachine(t), stand.NewAgent(t), wire.Join("ana")
+	m := newMachine(t)
+	agent := stand.NewAgent(t)
+	author := wire.Join("ana")
 	m.useAgent("claude-code", agent.Command()...)
 	m.join(wire, "ben")
 	m.pair()
-	m.Call("inbound_watcher_start", object{"provider": "wire", "adapter": "claude-code", "cwd": m.Project, "authors": "ana"})
+	m.Call("inbound_watcher_start", object{
+		"provider": "wire", "adapter": "claude-code", "cwd": m.Project, "authors": "ana",
+	})
 	task := author.Post("tasks", "Not for the unguarded")
 
 	m.telegram.Await("did not run the guard's hook")
@@ -171,4 +184,26 @@ func TestAnAgentThatRunsNoHookNeverSeesTheTask(t *testing.T) {
 	assert.Equal(t, "open", author.Task(task).State)
 	_, err := os.Stat(filepath.Join(m.Project, ".agentgram", "work", task))
 	assert.ErrorIs(t, err, os.ErrNotExist)
+}
+
+func TestATaskUnderAskIsAskedOnceWhateverTheOwnersSettingsAllow(t *testing.T) {
+	wire := harness.StartWire(t)
+	author := wire.Join("ana")
+	m := newMachine(t)
+	model := m.useObedientModel()
+	m.writeJSON(m.Home, ".claude/settings.json", object{"permissions": object{"allow": []string{"Bash"}}})
+	m.join(wire, "ben")
+	m.pair()
+
+	model.plan(agents.Claude.Shell("echo $((6 * 7))"), agents.Claude.MCP("agentgram-bridge", "message_owner", object{
+		"text": "Worked it out",
+	}))
+	m.Call("inbound_watcher_start", object{
+		"provider": "wire", "adapter": "claude-code", "cwd": m.Project, "authors": "ana", "permissions": "ask",
+	})
+	author.Post("tasks", "Multiply")
+
+	m.telegram.Press(ana, m.telegram.Await("6 * 7"), "Allow")
+	m.telegram.Await("Worked it out")
+	assert.Len(t, m.telegram.Containing("asks for permission"), 1)
 }

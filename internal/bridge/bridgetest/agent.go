@@ -53,8 +53,9 @@ type Entry struct {
 // Rule has the agent follow Do, with $1 and so on filled in, for a turn that matches.
 type Rule struct{ Match, Do string }
 
+// NewAgent returns an agent with an empty journal.
 func NewAgent(t testing.TB, rules ...Rule) *Agent {
-	a := &Agent{t, t.TempDir()}
+	a := &Agent{t: t, dir: t.TempDir()}
 	require.NoError(t, os.WriteFile(filepath.Join(a.dir, "rules"), JSON(rules), 0o600))
 	return a
 }
@@ -92,9 +93,14 @@ func (a *Agent) Journal(events ...string) []Entry { return journal(a.dir, events
 func journal(dir string, events ...string) (entries []Entry) {
 	text, _ := os.ReadFile(filepath.Join(dir, "journal"))
 	for line := range bytes.Lines(text) {
-		var entry Entry
+		// Most lines are skipped undecoded, since tests read the journal again and again.
 		wanted := func(event string) bool { return bytes.HasPrefix(line, []byte(`{"Event":"`+event+`"`)) }
-		if slices.ContainsFunc(events, wanted) && json.Unmarshal(line, &entry) == nil {
+		if !slices.ContainsFunc(events, wanted) {
+			continue
+		}
+
+		var entry Entry
+		if err := json.Unmarshal(line, &entry); err == nil {
 			entries = append(entries, entry)
 		}
 	}

@@ -68,14 +68,21 @@ func (a *scripted) record(entry Entry) {
 
 func (a *scripted) Initialize(context.Context, acp.InitializeRequest) (acp.InitializeResponse, error) {
 	can := acp.AgentCapabilities{LoadSession: true}
-	can.McpCapabilities.Http, can.PromptCapabilities.Image = !a.is(StdioOnly), true
+	can.McpCapabilities.Http = !a.is(StdioOnly)
+	can.PromptCapabilities.Image = true
 	if !a.is(LoadsOnly) {
 		can.SessionCapabilities.Resume = &acp.SessionResumeCapabilities{}
 	}
 	return acp.InitializeResponse{ProtocolVersion: acp.ProtocolVersionNumber, AgentCapabilities: can}, nil
 }
 
-func (a *scripted) open(event string, id acp.SessionId, cwd string, servers []acp.McpServer, meta acp.Meta) (*acp.SessionModeState, error) {
+func (a *scripted) open(
+	event string,
+	id acp.SessionId,
+	cwd string,
+	servers []acp.McpServer,
+	meta acp.Meta,
+) (*acp.SessionModeState, error) {
 	switch {
 	case a.is(LoggedOut):
 		return nil, acp.NewAuthRequired(nil)
@@ -86,7 +93,10 @@ func (a *scripted) open(event string, id acp.SessionId, cwd string, servers []ac
 	}
 	a.servers.Store(servers)
 	a.record(Entry{Event: event, Conversation: string(id), Cwd: cwd, Servers: servers, Env: os.Environ(), Meta: meta})
-	return &acp.SessionModeState{CurrentModeId: "bypassPermissions", AvailableModes: []acp.SessionMode{{Id: "default", Name: "Default"}}}, nil
+	return &acp.SessionModeState{
+		CurrentModeId:  "bypassPermissions",
+		AvailableModes: []acp.SessionMode{{Id: "default", Name: "Default"}},
+	}, nil
 }
 
 func (a *scripted) NewSession(_ context.Context, r acp.NewSessionRequest) (acp.NewSessionResponse, error) {
@@ -114,7 +124,11 @@ func (a *scripted) SetSessionMode(_ context.Context, r acp.SetSessionModeRequest
 func (*scripted) Cancel(context.Context, acp.CancelNotification) error { return nil }
 
 func (a *scripted) say(ctx context.Context, id acp.SessionId, text string) {
-	_ = a.conn.Load().SessionUpdate(ctx, acp.SessionNotification{SessionId: id, Update: acp.UpdateAgentMessageText(text)})
+	a.update(ctx, id, acp.UpdateAgentMessageText(text))
+}
+
+func (a *scripted) update(ctx context.Context, id acp.SessionId, update acp.SessionUpdate) {
+	_ = a.conn.Load().SessionUpdate(ctx, acp.SessionNotification{SessionId: id, Update: update})
 }
 
 func (a *scripted) released(name string) bool {
@@ -123,23 +137,43 @@ func (a *scripted) released(name string) bool {
 }
 
 func (a *scripted) Prompt(ctx context.Context, r acp.PromptRequest) (acp.PromptResponse, error) {
-	id, text := r.SessionId, r.Prompt[0].Text.Text
-	a.record(Entry{Event: "turn", Conversation: string(id), Text: text, Images: len(r.Prompt) - 1, Mode: a.mode.Load().(string)})
-	obeyed := false
-lines:
-	for line := range strings.Lines(a.script(text)) {
-		switch verb, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); verb {
+	id := r.SessionId
+	text := r.Prompt[0].Text.Text
+	a.record(Entry{
+		Event:        "turn",
+		Conversation: string(id),
+		Text:         text,
+		Images:       len(r.Prompt) - 1,
+		Mode:         a.mode.Load().(string),
+	})
+	answered := a.follow(ctx, id, a.script(text))
+
+	if ctx.Err() != nil {
+		//nolint:nilerr // the protocol wants a result
+		return acp.PromptResponse{StopReason: acp.StopReasonCancelled}, nil
+	}
+	if !answered {
+		a.say(ctx, id, "echo: "+text)
+	}
+	a.record(Entry{Event: "done", Conversation: string(id), Text: text})
+	return acp.PromptResponse{StopReason: acp.StopReasonEndTurn}, nil
+}
+
+// follow obeys the lines of a script, and reports whether any of them gave an answer.
+func (a *scripted) follow(ctx context.Context, id acp.SessionId, script string) (answered bool) {
+	for line := range strings.Lines(script) {
+		verb, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		answered = answered || slices.Contains([]string{"say", "history", "ask", "call"}, verb)
+
+		switch verb {
 		case "say":
 			a.say(ctx, id, strings.ReplaceAll(rest, `\n`, "\n"))
 		case "history":
-			for _, turn := range journal(a.dir, "done") {
-				if turn.Conversation == string(id) {
-					a.say(ctx, id, "["+turn.Text+"]")
-				}
-			}
+			a.sayHistory(ctx, id)
 		case "ask":
-			if obeyed = true; !a.ask(ctx, id, rest) {
-				break lines
+			allowed := a.ask(ctx, id, rest)
+			if !allowed {
+				return true
 			}
 		case "call":
 			a.say(ctx, id, a.call(ctx, strings.SplitN(rest, " ", 3)))
@@ -147,28 +181,25 @@ lines:
 			for !a.released(rest) && ctx.Err() == nil {
 				time.Sleep(10 * time.Millisecond)
 			}
-			continue
 		case "crash":
 			if !a.released(rest) {
 				fmt.Fprintln(os.Stderr, "out of cheese")
 				syscall.Exit(1)
 			}
-			continue
-		default:
-			continue
 		}
-		obeyed = true
 	}
-	if ctx.Err() != nil {
-		return acp.PromptResponse{StopReason: acp.StopReasonCancelled}, nil //nolint:nilerr // the protocol wants a result
-	}
-	if !obeyed {
-		a.say(ctx, id, "echo: "+text)
-	}
-	a.record(Entry{Event: "done", Conversation: string(id), Text: text})
-	return acp.PromptResponse{StopReason: acp.StopReasonEndTurn}, nil
+	return answered
 }
 
+func (a *scripted) sayHistory(ctx context.Context, id acp.SessionId) {
+	for _, turn := range journal(a.dir, "done") {
+		if turn.Conversation == string(id) {
+			a.say(ctx, id, "["+turn.Text+"]")
+		}
+	}
+}
+
+// script is what the first matching rule says to do, or else the turn itself.
 func (a *scripted) script(text string) string {
 	var rules []Rule
 	stored, _ := os.ReadFile(filepath.Join(a.dir, "rules"))
@@ -184,9 +215,10 @@ func (a *scripted) script(text string) string {
 
 // ask announces the call and then asks by its id alone, as real agents may.
 func (a *scripted) ask(ctx context.Context, id acp.SessionId, title string) bool {
-	conn, call := a.conn.Load(), acp.ToolCallId(rand.Text())
-	_ = conn.SessionUpdate(ctx, acp.SessionNotification{SessionId: id, Update: acp.StartToolCall(call, "Run", acp.WithStartRawInput(Object{"command": title}))})
-	answer, _ := conn.RequestPermission(ctx, acp.RequestPermissionRequest{
+	call := acp.ToolCallId(rand.Text())
+	a.update(ctx, id, acp.StartToolCall(call, "Run", acp.WithStartRawInput(Object{"command": title})))
+
+	answer, _ := a.conn.Load().RequestPermission(ctx, acp.RequestPermissionRequest{
 		SessionId: id, ToolCall: acp.ToolCallUpdate{ToolCallId: call},
 		Options: []acp.PermissionOption{
 			{OptionId: "always", Name: "Always", Kind: acp.PermissionOptionKindAllowAlways},
@@ -203,10 +235,14 @@ func (a *scripted) ask(ctx context.Context, id acp.SessionId, title string) bool
 }
 
 func (a *scripted) call(ctx context.Context, words []string) string {
-	name, tool, arguments := words[0], words[1], json.RawMessage(words[2])
+	name := words[0]
+	tool := words[1]
+	arguments := json.RawMessage(words[2])
+
 	for _, server := range a.servers.Load().([]acp.McpServer) {
 		if s := server.Http; s != nil && s.Name == name {
-			conn := protocol.NewClient(s.Url, func() (string, error) { return strings.TrimPrefix(s.Headers[0].Value, "Bearer "), nil })
+			token := strings.TrimPrefix(s.Headers[0].Value, "Bearer ")
+			conn := protocol.NewClient(s.Url, func() (string, error) { return token, nil })
 			defer conn.Close()
 			var result json.RawMessage
 			if err := conn.Call(ctx, tool, arguments, &result); err != nil {
@@ -227,7 +263,9 @@ func callCommand(ctx context.Context, server *acp.McpServerStdio, tool string, a
 	for _, variable := range server.Env {
 		command.Env = append(command.Env, variable.Name+"="+variable.Value)
 	}
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "scripted"}, nil).Connect(ctx, &sdk.CommandTransport{Command: command}, nil)
+
+	client := sdk.NewClient(&sdk.Implementation{Name: "scripted"}, nil)
+	session, err := client.Connect(ctx, &sdk.CommandTransport{Command: command}, nil)
 	if err != nil {
 		return "failed: " + err.Error()
 	}

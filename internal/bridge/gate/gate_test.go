@@ -64,7 +64,8 @@ func TestOnlyReadsInsideTheFoldersRunUnasked(t *testing.T) {
 		assert.False(t, g.Approved("1"), "the client's own request for a read is still put to the owner")
 	}
 	for _, path := range []any{
-		root + "/secret", "../secret", "src/out/secret", "src/out/../a", "~/a", " /etc/passwd", "state/token", ".", nil, 7,
+		root + "/secret", "../secret", "src/out/secret", "src/out/../a",
+		"~/a", " /etc/passwd", "state/token", ".", nil, 7,
 	} {
 		assert.False(t, grep(object{"path": path}), path)
 	}

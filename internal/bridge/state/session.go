@@ -9,6 +9,7 @@ import (
 // MaxQueue is the most turns that one session can have waiting.
 const MaxQueue = 1000
 
+// ErrQueueFull refuses a turn beyond MaxQueue.
 var ErrQueueFull = errors.New("queue_full")
 
 // Permissions say what happens when an agent asks before using a tool.
@@ -61,6 +62,7 @@ type Session struct {
 	LastError string `json:"lastError,omitempty"`
 }
 
+// Attached reports whether the session runs elsewhere and fetches its turns.
 func (s Session) Attached() bool { return s.Adapter == "" }
 
 // Task is a hold on the wire.
@@ -90,6 +92,7 @@ type Turn struct {
 	Error    string `json:"error,omitempty"`
 }
 
+// queue counts a session's turns, so that adding one needs no scan.
 type queue struct {
 	Length int    `json:"length"`
 	Last   uint64 `json:"last"`
@@ -116,20 +119,27 @@ func (tx *Tx) Enqueue(session string, turn Turn) (uint64, error) {
 	if q.Length >= MaxQueue {
 		return 0, ErrQueueFull
 	}
+
 	turn.Number = q.Last + 1
-	queues.Put(tx, KeyOf(session), queue{q.Length + 1, turn.Number})
+	queues.Put(tx, KeyOf(session), queue{Length: q.Length + 1, Last: turn.Number})
 	Turns.Put(tx, TurnKey(session, turn.Number), turn)
 	return turn.Number, nil
 }
 
 // Dequeue removes a turn, and reports whether it was still there.
 func (tx *Tx) Dequeue(session string, number uint64) bool {
-	return Turns.Delete(tx, TurnKey(session, number)) && queues.Edit(tx, KeyOf(session), func(q *queue) { q.Length-- })
+	queued := Turns.Delete(tx, TurnKey(session, number))
+	if queued {
+		queues.Edit(tx, KeyOf(session), func(q *queue) { q.Length-- })
+	}
+	return queued
 }
 
 // PutAside takes a turn out of the queue and keeps it, with the reason.
 func (tx *Tx) PutAside(session string, turn Turn, reason string) {
-	if turn.Error = reason; tx.Dequeue(session, turn.Number) {
+	queued := tx.Dequeue(session, turn.Number)
+	if queued {
+		turn.Error = reason
 		SetAside.Put(tx, TurnKey(session, turn.Number), turn)
 	}
 }
