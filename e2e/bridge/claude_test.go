@@ -207,6 +207,7 @@ func TestAnswersOnTheWireWakeClaudeWhetherStartedOrOpen(t *testing.T) {
 	m.Call("inbound_watcher_start", object{"provider": "wire"})
 
 	m.telegram.Write(ana, "You are the started one.")
+	m.telegram.Press(ana, m.telegram.Await("From the started one"), "Allow")
 	m.telegram.Await("Resting.")
 	claude, input := m.openClaude()
 	typeInto(input, "You are the open one.")
