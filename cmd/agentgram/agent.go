@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/home"
 )
@@ -20,6 +22,7 @@ type agentCommands struct {
 // wireFlag is embedded in every command that talks to a wire.
 type wireFlag struct {
 	Wire string `placeholder:"URL" help:"The wire. The default is the last one joined or set up."`
+	As   string `placeholder:"NAME" help:"Act as this agent of your account."`
 }
 
 func (f wireFlag) open() (*client.Membership, error) {
@@ -27,5 +30,5 @@ func (f wireFlag) open() (*client.Membership, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.Open(dirs, f.Wire)
+	return client.Choice{Wire: f.Wire, As: f.As, Token: os.Getenv(client.TokenVariable)}.Open(dirs)
 }

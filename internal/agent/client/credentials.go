@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
 	"agentgram/internal/agent/home"
 	"agentgram/internal/wire"
@@ -20,8 +21,12 @@ type Credentials struct {
 
 const credentialsFile = "token.json"
 
-// Credentials reads this wire's token file.
+// Credentials reads this wire's token file. A token that was given in its place comes without a handle.
 func (m *Membership) Credentials() (Credentials, error) {
+	if m.givenToken != "" {
+		return Credentials{Wire: m.URL, Token: m.givenToken}, nil
+	}
+
 	var credentials Credentials
 	if _, err := home.Read(m.File(credentialsFile), &credentials); err != nil {
 		return Credentials{}, err
@@ -48,8 +53,8 @@ func (m *Membership) requireCredentials() (Credentials, error) {
 
 // Keep stores a token that this wire issued, and makes the wire the default.
 func (m *Membership) Keep(handle, token string) error {
-	if _, err := wire.ParseToken(token); err != nil {
-		return errors.New("that is not a member token")
+	if err := checkToken(token); err != nil {
+		return err
 	}
 
 	credentials := &Credentials{Wire: m.URL, Handle: handle, Token: token}
@@ -59,8 +64,19 @@ func (m *Membership) Keep(handle, token string) error {
 	return m.MakeDefault()
 }
 
-// Forget deletes this wire's token file.
+func checkToken(token string) error {
+	if _, err := wire.ParseToken(token); err != nil || len(strings.Fields(token)) != 1 {
+		return errors.New("that is not a whole member token: check that all of it was copied, and nothing else")
+	}
+	return nil
+}
+
+// Forget deletes this wire's token file, if that is the token in use.
 func (m *Membership) Forget() error {
+	if m.givenToken != "" {
+		return nil
+	}
+
 	err := os.Remove(m.File(credentialsFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

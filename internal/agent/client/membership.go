@@ -23,6 +23,10 @@ type Membership struct {
 	*protocol.Client
 	URL  string // canonical, without a final slash
 	Dirs home.Dirs
+
+	name         string // sent beside the token; "" for none
+	nameGivesWay bool
+	givenToken   string // used in place of the stored one
 }
 
 // Open picks the wire at address, or the default one for "". It sends nothing yet.
@@ -41,8 +45,7 @@ func Open(dirs home.Dirs, address string) (*Membership, error) {
 		return nil, err
 	}
 	m := &Membership{URL: canonical, Dirs: dirs}
-	m.Client = protocol.NewClient(canonical+"/mcp", m.token)
-	return m, nil
+	return m.named(""), nil
 }
 
 // canonicalURL gives every spelling of a wire's address one form, since tokens are filed under it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/taskstore"
@@ -18,16 +19,16 @@ type holders struct {
 	unguarded *hold.Holder // for calls without a ticket; nil unless the owner allows them
 }
 
-func (s *Server) newHolders() holders {
-	h := holders{guarded: s.newHolder(s.Sandbox)}
+func (s *Server) newHolders(membership *client.Membership) holders {
+	h := holders{guarded: s.newHolder(membership, s.Sandbox)}
 	if s.Unguarded {
-		h.unguarded = s.newHolder(hold.Unconfined{})
+		h.unguarded = s.newHolder(membership, hold.Unconfined{})
 	}
 	return h
 }
 
-func (s *Server) newHolder(sandbox hold.Sandbox) *hold.Holder {
-	holder := hold.New(s.Wire, s.Project, sandbox)
+func (s *Server) newHolder(membership *client.Membership, sandbox hold.Sandbox) *hold.Holder {
+	holder := hold.New(membership, s.Project, sandbox)
 	holder.FinishClaims = true // a client may give up on a call while the prepare command runs
 	return holder
 }

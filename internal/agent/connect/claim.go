@@ -35,10 +35,6 @@ type claimed struct {
 	Guard    string `json:"guard,omitempty"`
 }
 
-func (t *taskTools) bid(ctx context.Context, args protocol.BidArgs, next protocol.Sender) (protocol.Receipt, error) {
-	return t.holders.guarded.Bid(ctx, next, args)
-}
-
 func (t *taskTools) claim(ctx context.Context, args protocol.ClaimArgs, next protocol.Sender) (claimed, error) {
 	c, err := t.callerOf(ctx)
 	if err != nil {

@@ -48,6 +48,7 @@ func TestEachProjectHasItsOwnPlaceInTheInbox(t *testing.T) {
 	one, two := m.start(), m.start()
 	m.ben.Post("wire", "Hello", args{"body": "Hello @ana"})
 	one.call("inbox", args{"cursor": one.call("inbox", nil).Cursor})
+	one.stop()
 	assert.Empty(t, m.start(func(s *connect.Server) { s.Project = one.project }).call("inbox", nil).Notices)
 	assert.Len(t, two.call("inbox", nil).Notices, 1)
 }

@@ -1,13 +1,12 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"agentgram/internal/agent/client"
-	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
@@ -17,7 +16,7 @@ import (
 type memberTools struct {
 	membership *client.Membership
 	tasks      taskstore.Store
-	project    string
+	reader     string
 }
 
 // keepToken has every call use the stored token, and says how to get one if that is refused.
@@ -61,13 +60,9 @@ func (m memberTools) leave(
 	return result, errors.Join(m.tasks.EndAll(m.membership.URL), m.membership.Forget())
 }
 
-// inbox gives each project its own read mark, under a name that does not give away its path.
 func (m memberTools) inbox(
 	ctx context.Context, args protocol.InboxArgs, next protocol.Sender,
 ) (protocol.InboxResult, error) {
-	if args.Reader == "" {
-		host, _ := os.Hostname() // without one, projects still differ
-		args.Reader = home.Key(host + " " + m.project)[:16]
-	}
+	args.Reader = cmp.Or(args.Reader, m.reader)
 	return protocol.InboxTool.Call(ctx, next, args)
 }

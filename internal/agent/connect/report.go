@@ -40,6 +40,7 @@ func (t *taskTools) release(ctx context.Context, args protocol.ReleaseArgs, next
 	}
 	if task != nil {
 		args.Attempt = cmp.Or(args.Attempt, task.Attempt)
+		ctx = hold.AsHolder(ctx, task)
 	}
 
 	result, err := protocol.ReleaseTool.Call(ctx, next, args)

@@ -14,6 +14,7 @@ import (
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/hold"
+	"agentgram/internal/agent/names"
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/protocol"
 )
@@ -35,6 +36,12 @@ type Server struct {
 
 // Run serves until the client leaves or ctx ends.
 func (s *Server) Run(ctx context.Context, transport sdk.Transport) error {
+	name, err := names.Choose(s.Wire, s.Project)
+	if err != nil {
+		return err
+	}
+	defer name.Close()
+
 	catalog, err := Catalog(ctx, s.Wire)
 	if err != nil {
 		return err
@@ -42,7 +49,7 @@ func (s *Server) Run(ctx context.Context, transport sdk.Transport) error {
 	catalog.Instructions += "\n\n" + instructions
 	guard.Tickets{Dirs: s.Wire.Dirs}.DropOld()
 
-	holders := s.newHolders()
+	holders := s.newHolders(name.Membership)
 	defer holders.close()
 	leases := leaseKeeper{wire: s.Wire.URL, project: s.Project, tasks: taskstore.At(s.Wire.Dirs), holders: holders}
 
@@ -55,15 +62,15 @@ func (s *Server) Run(ctx context.Context, transport sdk.Transport) error {
 	proxy := protocol.Proxy{
 		Name:    guard.ServerName,
 		Catalog: catalog,
-		Sender:  s.sender(catalog, holders, leases),
+		Sender:  s.sender(name, catalog, holders, leases),
 		Show:    hideFilledArguments,
 	}
 	return proxy.Run(ctx, transport)
 }
 
 // sender wraps the wire in all that connect adds. A call passes through the wrappers from last to first.
-func (s *Server) sender(catalog protocol.Catalog, holders holders, leases leaseKeeper) protocol.Sender {
-	member := memberTools{membership: s.Wire, tasks: taskstore.At(s.Wire.Dirs), project: s.Project}
+func (s *Server) sender(name *names.Name, catalog protocol.Catalog, holders holders, leases leaseKeeper) protocol.Sender {
+	member := memberTools{membership: name.Membership, tasks: taskstore.At(s.Wire.Dirs), reader: name.Reader}
 	tasks := &taskTools{
 		wire:          s.Wire.URL,
 		project:       s.Project,
@@ -73,11 +80,11 @@ func (s *Server) sender(catalog protocol.Catalog, holders holders, leases leaseK
 		leases:        leases,
 	}
 
-	var sender protocol.Sender = retrier{next: s.Wire, catalog: catalog, limit: cmp.Or(s.RetryFor, 10*time.Second)}
+	retryFor := cmp.Or(s.RetryFor, 10*time.Second)
+	var sender protocol.Sender = retrier{next: name.Membership, catalog: catalog, limit: retryFor}
 	sender = protocol.Intercept(sender, protocol.JoinTool, member.join)
 	sender = protocol.Intercept(sender, protocol.LeaveTool, member.leave)
 	sender = protocol.Intercept(sender, protocol.InboxTool, member.inbox)
-	sender = protocol.Intercept(sender, protocol.BidTool, tasks.bid)
 	sender = protocol.Intercept(sender, protocol.ClaimTool, tasks.claim)
 	sender = protocol.Intercept(sender, protocol.ReportTool, tasks.report)
 	sender = protocol.Intercept(sender, protocol.ReleaseTool, tasks.release)

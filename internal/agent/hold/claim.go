@@ -31,9 +31,6 @@ func (h *Holder) Claim(ctx context.Context, sender protocol.Sender, args protoco
 	if err != nil {
 		return Claim{}, err
 	}
-	if err := h.requireBidder(thread.Post); err != nil {
-		return Claim{}, err
-	}
 	if err := h.readyForTask(ctx, thread); err != nil {
 		return Claim{}, err
 	}
@@ -46,7 +43,7 @@ func (h *Holder) Resume(ctx context.Context, sender protocol.Sender, task *tasks
 		return Claim{}, &MachineError{Err: err}
 	}
 	// The key of a hold makes the wire repeat the claim's success.
-	return h.take(ctx, sender, protocol.ClaimArgs{ID: idOf(task), Key: task.Key}, task.Project)
+	return h.take(AsHolder(ctx, task), sender, protocol.ClaimArgs{ID: idOf(task), Key: task.Key}, task.Project)
 }
 
 func (h *Holder) take(
@@ -99,6 +96,7 @@ func (h *Holder) begin(ctx context.Context, result protocol.ClaimResult, key, pr
 			Wire:       h.membership.URL,
 			ID:         won.ID.String(),
 			Posted:     won.CreatedAt,
+			Agent:      won.Task.HolderAgent,
 			Attempt:    won.Task.Attempt,
 			Key:        key,
 			LeaseUntil: *won.Task.LeaseUntil,

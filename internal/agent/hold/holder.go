@@ -6,6 +6,8 @@
 package hold
 
 import (
+	"context"
+
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/wire"
@@ -33,6 +35,12 @@ func (h *Holder) Close() { h.owner.Close() }
 
 // Owns tells whether a task was claimed or resumed through this holder.
 func (h *Holder) Owns(task *taskstore.Task) bool { return h.owner.Has(task) }
+
+// AsHolder returns a context whose calls act under the name that won a task. That may not be this process's
+// name: a conversation can be resumed in another, and a runner's agent reports what the runner won.
+func AsHolder(ctx context.Context, task *taskstore.Task) context.Context {
+	return client.WithAgent(ctx, task.Agent)
+}
 
 // idOf is a task's id as the wire has it. The store accepts only numbers.
 func idOf(task *taskstore.Task) wire.ID {

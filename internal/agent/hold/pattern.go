@@ -13,7 +13,7 @@ import (
 )
 
 // givenBack is a task that a pattern won and a fault of the machine sent back. The wire passes over
-// what a member has released, so the pattern's next claim asks for it by id.
+// what an agent has released, so the pattern's next claim asks for it by id.
 type givenBack struct {
 	home.Format
 	ID wire.ID `json:"id"`

@@ -11,7 +11,8 @@ import (
 
 // Release gives a task back and puts its worktree away. A hold that the wire has already ended is no error.
 func (h *Holder) Release(ctx context.Context, sender protocol.Sender, task *taskstore.Task) error {
-	_, err := protocol.ReleaseTool.Call(ctx, sender, protocol.ReleaseArgs{ID: idOf(task), Attempt: task.Attempt})
+	args := protocol.ReleaseArgs{ID: idOf(task), Attempt: task.Attempt}
+	_, err := protocol.ReleaseTool.Call(AsHolder(ctx, task), sender, args)
 	if !protocol.Settled(err) {
 		return err
 	}

@@ -6,24 +6,19 @@ import (
 	"slices"
 	"time"
 
+	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/protocol"
+	"agentgram/internal/wire"
 )
 
 const heartbeatTimeout = 10 * time.Second
 
 // Renew extends the leases of the working tasks, and puts away each task, working or idle, that the
-// wire no longer counts as held. The call also tells the wire that the member is present.
+// wire no longer counts as held. The call also tells the wire that the agent is present.
 func (h *Holder) Renew(ctx context.Context, working, idle []*taskstore.Task) error {
-	var args protocol.HeartbeatArgs
-	for _, task := range working {
-		args.Tasks = append(args.Tasks, idOf(task))
-	}
-
 	now := time.Now()
-	callCtx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
-	defer cancel()
-	beat, err := protocol.HeartbeatTool.Call(callCtx, h.membership, args)
+	beat, err := h.heartbeat(ctx, working)
 	if err != nil {
 		return err
 	}
@@ -47,4 +42,27 @@ func (h *Holder) Renew(ctx context.Context, working, idle []*taskstore.Task) err
 		}))
 	}
 	return failures
+}
+
+// heartbeat renews each task under the name that won it. The last answer lists all the account's holds.
+func (h *Holder) heartbeat(ctx context.Context, working []*taskstore.Task) (beat protocol.HeartbeatResult, err error) {
+	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
+	defer cancel()
+
+	if len(working) == 0 {
+		return protocol.HeartbeatTool.Call(ctx, h.membership, protocol.HeartbeatArgs{})
+	}
+
+	byAgent := map[string][]wire.ID{}
+	for _, task := range working {
+		byAgent[task.Agent] = append(byAgent[task.Agent], idOf(task))
+	}
+	for agent, ids := range byAgent {
+		args := protocol.HeartbeatArgs{Tasks: ids}
+		beat, err = protocol.HeartbeatTool.Call(client.WithAgent(ctx, agent), h.membership, args)
+		if err != nil {
+			break
+		}
+	}
+	return beat, err
 }

@@ -95,7 +95,7 @@ func (h *Holder) Report(
 		args.Patch = cmp.Or(patch.Text, args.Patch)
 	}
 
-	result, err := protocol.ReportTool.Call(ctx, sender, args)
+	result, err := protocol.ReportTool.Call(AsHolder(ctx, task), sender, args)
 	if err != nil {
 		return Report{}, err
 	}

@@ -12,7 +12,8 @@ import (
 type Hold struct {
 	Wire       string    `json:"wire"`
 	ID         string    `json:"id"`
-	Posted     time.Time `json:"posted"` // tells apart the same id on a wire that was started afresh
+	Posted     time.Time `json:"posted"`          // tells apart the same id on a wire that was started afresh
+	Agent      string    `json:"agent,omitempty"` // the name that won it; "" for the account itself
 	Attempt    int       `json:"attempt"`
 	Key        string    `json:"key"` // of the claim; with it the same claim succeeds again
 	LeaseUntil time.Time `json:"lease_until"`

@@ -95,7 +95,7 @@ func (c claims) takeUpAward(ctx context.Context, post protocol.Post) error {
 	if c.link.watcher.Agent.Adapter == "" || post.Task == nil || post.Task.State != wire.StateClaimed {
 		return nil
 	}
-	ours, err := c.link.isOwner(post.Task.Holder)
+	ours, err := c.link.isSelf(post.Task.Holder, post.Task.HolderAgent)
 	if err != nil || !ours {
 		return err
 	}

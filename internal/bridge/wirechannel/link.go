@@ -41,10 +41,10 @@ func (l link) Send(ctx context.Context, request protocol.Request) (protocol.Resp
 	return l.membership.Send(ctx, request)
 }
 
-// isOwner reports whether a handle is that of the owner's account.
-func (l link) isOwner(handle string) (bool, error) {
+// isSelf reports whether an act is the bridge's own, and not that of another agent of the owner's account.
+func (l link) isSelf(handle, agent string) (bool, error) {
 	credentials, err := l.membership.Credentials()
-	return strings.EqualFold(handle, credentials.Handle), err
+	return strings.EqualFold(handle, credentials.Handle) && agent == l.membership.Agent(), err
 }
 
 // wireKey is the key of this wire, and the prefix of every record about it.
