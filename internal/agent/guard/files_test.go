@@ -48,7 +48,8 @@ func TestARelativePathStartsFromTheCallsOwnFolder(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	another := f.begin("10", "another key").Worktree
-	for cwd, allowed := range map[any]bool{f.work.Dir: true, another: false, f.project.Dir: false, nil: false, ".": false} {
+	for _, cwd := range []any{f.work.Dir, another, f.project.Dir, nil, "."} {
+		allowed := cwd == f.work.Dir
 		input := object{"file_path": "a.txt"}
 		_, err := f.hook(guard.Claude, object{"cwd": cwd, "tool_name": "Write", "tool_input": input})
 		assert.Equal(t, allowed, err == nil, "%v: %v", cwd, err)

@@ -105,7 +105,7 @@ func TestNoSpellingOfAPathLeadsAFileToolToATokenInAnyConversation(t *testing.T) 
 
 func TestAChatLoadedIntoAnOpenGeminiConversationIsGuarded(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t)
+	f := newUnattended(t)
 	parent, err := f.conversations.Get("s")
 	require.NoError(t, err)
 	fetch := func(transcript string) error {
@@ -117,4 +117,7 @@ func TestAChatLoadedIntoAnOpenGeminiConversationIsGuarded(t *testing.T) {
 	assert.NoError(t, fetch("one\n"))
 	assert.NoError(t, fetch("one\ntwo\n"))
 	assert.Error(t, fetch("one\ntwo\n"+parent.Mark()+"\n"))
+
+	_, err = f.hook(guard.Gemini, object{"session_id": "own", "tool_name": "mcp_agentgram_reply"})
+	assert.ErrorContains(t, err, "publishes", "it still knows what it read before")
 }

@@ -29,7 +29,7 @@ func (h Hook) decideWireTool(e event, name string, c *Conversation) (*verdict, e
 
 // decideUnasked judges a call that publishes, and that the client would run without asking.
 func (h Hook) decideUnasked(e event, name string, c *Conversation) (*verdict, error) {
-	if h.guardedThroughout(c) {
+	if h.guardedThroughout(e, c) {
 		return h.issueTicket(e)
 	}
 
@@ -45,12 +45,13 @@ func (h Hook) decideUnasked(e event, name string, c *Conversation) (*verdict, er
 }
 
 // guardedThroughout tells whether a conversation can know nothing of the owner's but its prompt and its worktrees.
-func (h Hook) guardedThroughout(c *Conversation) bool {
+func (h Hook) guardedThroughout(e event, c *Conversation) bool {
 	if c == nil {
 		return false
 	}
-	_, hasActed := h.unguarded().find(c.ID)
-	return !hasActed
+	_, hasActed := h.unguarded().find(e.Conversation)
+	_, parentHasActed := h.unguarded().find(c.ID) // It is the same conversation, unless this one is a fork.
+	return !hasActed && !parentHasActed
 }
 
 // issueTicket leaves Codex's call as it is: a rewrite there would also approve it. Codex tells the server the

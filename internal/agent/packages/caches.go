@@ -73,7 +73,7 @@ func (c Caches) Env(network bool) []string {
 		"GOPROXY="+c.goProxy()+",https://proxy.golang.org,direct")
 }
 
-// linkInHome makes a symlink in the task's home, and follows none that a command has made there.
+// linkInHome makes a symlink in the task's home, in place of any that is in its way.
 func (c Caches) linkInHome(name, target string) error {
 	root, err := os.OpenRoot(c.Home)
 	if err != nil {
@@ -81,6 +81,11 @@ func (c Caches) linkInHome(name, target string) error {
 	}
 	defer root.Close()
 
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+		if _, err := root.Readlink(dir); err == nil {
+			_ = root.Remove(dir) // If it stays, the next step fails.
+		}
+	}
 	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}

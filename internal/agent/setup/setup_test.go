@@ -77,7 +77,8 @@ const (
 		"\t\"hooks\": {\n\t\t\"PreToolUse\": [\n" +
 		"\t\t\t{\"matcher\": \"Bash\", \"hooks\": [{\"type\": \"command\", \"command\": \"lint && go\"}]}\n" +
 		"\t\t],\n\t\t\"SessionStart\": []\n\t}\n}\n"
-	geminiSettings = "// mine\n{\n  \"mcpServers\": {\n    /* docs */ \"docs\": {\"command\": \"docs\"} // the manual\n" +
+	geminiSettings = "// mine\n{\n  \"mcpServers\": {\n" +
+		"    /* docs */ \"docs\": {\"command\": \"docs\"} // the manual\n" +
 		"  },\n  \"hooks\": {\n    // none yet\n  }\n}"
 	codexConfig = "# mine\nmodel = \"m\" # the best\n\n[mcp_servers.docs]\ncommand = 'docs'\n"
 )
@@ -85,11 +86,29 @@ const (
 func TestSettingsComeThroughSetupAndRemovalByteForByte(t *testing.T) {
 	windows := func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") }
 	for name, own := range map[string]files{
-		"none":    {},
-		"empty":   {".claude.json": "{}", ".gemini/settings.json": "{ }\n", ".codex/config.toml": "", ".codex/hooks.json": `{"hooks":{}}`},
-		"kept":    {".claude/settings.json": claudeSettings, ".claude.json": `{"n":12345678901234567890,"s":"\u00e9<"}`, ".gemini/settings.json": geminiSettings, ".codex/config.toml": codexConfig},
-		"windows": {".claude/settings.json": windows(claudeSettings), ".gemini/settings.json": windows(geminiSettings), ".codex/config.toml": windows(codexConfig)},
-		"ragged":  {".codex/config.toml": "model = 'm'", ".gemini/settings.json": "{\"hooks\": {\n  }}", ".agents/skills/tick/SKILL.md": "my own"},
+		"none": {},
+		"empty": {
+			".claude.json":          "{}",
+			".gemini/settings.json": "{ }\n",
+			".codex/config.toml":    "",
+			".codex/hooks.json":     `{"hooks":{}}`,
+		},
+		"kept": {
+			".claude/settings.json": claudeSettings,
+			".claude.json":          `{"n":12345678901234567890,"s":"\u00e9<"}`,
+			".gemini/settings.json": geminiSettings,
+			".codex/config.toml":    codexConfig,
+		},
+		"windows": {
+			".claude/settings.json": windows(claudeSettings),
+			".gemini/settings.json": windows(geminiSettings),
+			".codex/config.toml":    windows(codexConfig),
+		},
+		"ragged": {
+			".codex/config.toml":           "model = 'm'",
+			".gemini/settings.json":        "{\"hooks\": {\n  }}",
+			".agents/skills/tick/SKILL.md": "my own",
+		},
 	} {
 		for _, client := range []guard.Client{guard.Claude, guard.Codex, guard.Gemini} {
 			t.Run(name+" "+string(client), func(t *testing.T) {
