@@ -202,14 +202,14 @@ func TestAnswersOnTheWireWakeClaudeWhetherStartedOrOpen(t *testing.T) {
 		return agents.Reply{Text: "Resting."}
 	}))
 	m.join(wire, "ana")
-	m.run("", "setup", "claude", "--bridge", "--unattended")
+	m.run("", "setup", "claude", "--bridge")
 	m.pair()
 	m.Call("inbound_watcher_start", object{"provider": "wire"})
 
 	m.telegram.Write(ana, "You are the started one.")
 	m.telegram.Press(ana, m.telegram.Await("From the started one"), "Allow")
 	m.telegram.Await("Resting.")
-	claude, input := m.openClaude()
+	claude, input := m.openClaude("--allowedTools=mcp__agentgram__post")
 	typeInto(input, "You are the open one.")
 	defer claude.Kill()
 	claude.Await("Resting")

@@ -44,7 +44,7 @@ func (c *client) RequestPermission(
 	}
 	at := slices.IndexFunc(r.Options, func(option acp.PermissionOption) bool { return option.Kind == kind })
 	if at < 0 || turn.ctx.Err() != nil {
-		return cancelled, nil
+		return cancelled, nil //nolint:nilerr // the protocol wants this answer once the turn is cancelled
 	}
 	return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(r.Options[at].OptionId)}, nil
 }
