@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/remote"
 	"agentgram/internal/bridge/tools"
 )
@@ -24,87 +23,112 @@ type bridgePairCommand struct {
 	daemonFlags
 }
 
+// pairingInterval is how often the command asks the bridge whether the code has come.
+const pairingInterval = 250 * time.Millisecond
+
 // Run pairs through the running bridge. If there is none, it becomes the bridge and stays.
-func (c bridgePairCommand) Run(ctx context.Context, paths *bridgeCommand) (err error) {
-	_, err = remote.Read(paths.RuntimeFile)
-	serving := errors.Is(err, remote.ErrNotRunning)
-	if serving {
-		b, unstarted := c.start(paths)
-		if unstarted != nil {
-			return unstarted
-		}
-		defer func() { err = errors.Join(err, b.Close()) }()
+func (c bridgePairCommand) Run(ctx context.Context, paths *bridgeCommand) error {
+	_, err := remote.Read(paths.RuntimeFile)
+	if !errors.Is(err, remote.ErrNotRunning) {
+		return c.pair(ctx, paths)
 	}
-	call := func(tool string, arguments, result any) error {
-		return plainly(remote.Call(ctx, paths.RuntimeFile, tool, arguments, result))
+
+	b, err := c.start(paths)
+	if err != nil {
+		return err
 	}
-	if err := c.storeToken(ctx, call); err != nil {
+	if err := c.pair(ctx, paths); err != nil {
+		return errors.Join(err, b.Close())
+	}
+
+	fmt.Println("Leave this running. Next time, `agentgram bridge` is enough.")
+	<-ctx.Done()
+	return b.Close()
+}
+
+func (c bridgePairCommand) pair(ctx context.Context, paths *bridgeCommand) error {
+	if err := c.storeToken(ctx, paths); err != nil {
+		return err
+	}
+	cwd, err := workingDir()
+	if err != nil {
 		return err
 	}
 
-	args := tools.PairArgs{Alias: c.Alias, Adapter: c.Agent, Permissions: c.Permissions, Attach: c.Attach, DeleteWebhook: c.DeleteWebhook}
+	args := tools.PairArgs{
+		Alias:         c.Alias,
+		Adapter:       c.Agent,
+		Cwd:           cwd,
+		Permissions:   c.Permissions,
+		Attach:        c.Attach,
+		DeleteWebhook: c.DeleteWebhook,
+	}
 	if args.Adapter == "" && len(c.Adapter) > 0 {
 		args.Adapter, _, _ = strings.Cut(c.Adapter[0], "=")
 	}
-	if args.Cwd, err = workingDir(); err != nil {
-		return err
-	}
+
 	var offer tools.PairResult
-	if err := call("telegram_bot_pair", args, &offer); err != nil {
+	if err := paths.call(ctx, "telegram_bot_pair", args, &offer); err != nil {
 		return err
 	}
-	fmt.Printf("\nOpen %s and press Start,\nor send @%s this code within ten minutes: %s\n\n", offer.Link, offer.Bot, offer.Code)
-	if err := awaitPairing(ctx, call, offer); err != nil {
+	fmt.Printf("\nOpen %s and press Start,\n", offer.Link)
+	fmt.Printf("or send @%s this code within ten minutes: %s\n\n", offer.Bot, offer.Code)
+
+	if err := awaitPairing(ctx, paths, offer); err != nil {
 		return err
 	}
 	fmt.Println("Paired. The bot ignores everyone else.")
-	if serving {
-		fmt.Println("Leave this running. Next time, `agentgram bridge` is enough.")
-		<-ctx.Done()
-	}
 	return nil
 }
 
-type toolCaller func(tool string, arguments, result any) error
-
-func (c bridgePairCommand) storeToken(ctx context.Context, call toolCaller) error {
-	var stored struct{ Bot string }
-	if c.Token == "" && call("telegram_bot_token_status", map[string]any{"alias": c.Alias, "check": true}, &stored) == nil {
-		fmt.Printf("Using the stored token of @%s. For another bot, pass --token -\n", stored.Bot)
-		return nil
+// storeToken asks for a token only if none was given and no stored one works.
+func (c bridgePairCommand) storeToken(ctx context.Context, paths *bridgeCommand) error {
+	if c.Token == "" {
+		var stored tools.BotStatus
+		err := paths.call(ctx, "telegram_bot_token_status", tools.BotStatusArgs{Alias: c.Alias, Check: true}, &stored)
+		if err == nil {
+			fmt.Printf("Using the stored token of @%s. For another bot, pass --token -\n", stored.Bot)
+			return nil
+		}
 	}
-	if c.Token == "" || c.Token == "-" {
+
+	token := c.Token
+	if token == "" || token == "-" {
 		var err error
-		c.Token, err = readSecret(ctx, "Paste the token that @BotFather gave you for /newbot (it stays hidden): ")
+		token, err = readSecret(ctx, "Paste the token that @BotFather gave you for /newbot (it stays hidden): ")
 		if err != nil {
 			return err
 		}
 	}
-	return call("telegram_bot_token_set", map[string]string{"alias": c.Alias, "token": c.Token}, nil)
+	return paths.call(ctx, "telegram_bot_token_set", tools.BotTokenArgs{Alias: c.Alias, Token: token}, nil)
 }
 
-func awaitPairing(ctx context.Context, call toolCaller, offer tools.PairResult) error {
-	type watcher struct {
-		WatcherID string
-		Pairing   bool
-		PairedAt  string
-		Problem   string `json:"last_error"`
-	}
-	for shown := ""; ; {
-		var watchers []watcher
-		if err := call("inbound_watcher_list", nil, &watchers); err != nil {
+func awaitPairing(ctx context.Context, paths *bridgeCommand, offer tools.PairResult) error {
+	var shownError string
+	for {
+		var watchers []tools.WatcherView
+		if err := paths.call(ctx, "inbound_watcher_list", nil, &watchers); err != nil {
 			return err
 		}
-		w := watchers[slices.IndexFunc(watchers, func(w watcher) bool { return w.WatcherID == offer.WatcherID })]
-		switch {
-		case w.PairedAt >= offer.OfferedAt:
-			return nil
-		case !w.Pairing:
-			return errors.New("the code was not sent in time; run this again for a new one")
-		case w.Problem != shown && w.Problem != "":
-			fmt.Println("Telegram cannot be polled at the moment:", w.Problem)
+		at := slices.IndexFunc(watchers, func(w tools.WatcherView) bool { return w.ID == offer.WatcherID })
+		if at < 0 {
+			return errors.New("the bridge no longer has this pairing; run this again for a new code")
 		}
-		if shown = w.Problem; (clock.Clock{}).Sleep(ctx, 250*time.Millisecond) != nil {
+
+		watcher := watchers[at]
+		switch {
+		case watcher.PairedAt >= offer.OfferedAt:
+			return nil
+		case !watcher.Pairing:
+			return errors.New("the code was not sent in time; run this again for a new one")
+		case watcher.LastError != "" && watcher.LastError != shownError:
+			fmt.Println("Telegram cannot be polled at the moment:", watcher.LastError)
+		}
+		shownError = watcher.LastError
+
+		select {
+		case <-time.After(pairingInterval):
+		case <-ctx.Done():
 			return errors.New("nobody has paired yet; the code stays good for its ten minutes")
 		}
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,8 +11,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/term"
 
-	"agentgram/internal/bridge"
-	"agentgram/internal/bridge/importer"
 	"agentgram/internal/bridge/remote"
 	"agentgram/internal/bridge/simulate"
 	"agentgram/internal/bridge/tools"
@@ -31,6 +28,7 @@ func (c bridgeCallCommand) Run(ctx context.Context, paths *bridgeCommand) error 
 		return err
 	}
 	defer conn.Close()
+
 	var stdin io.Reader = os.Stdin
 	for i, word := range c.Arguments {
 		if asksForSecret(word) && term.IsTerminal(int(os.Stdin.Fd())) {
@@ -40,6 +38,7 @@ func (c bridgeCallCommand) Run(ctx context.Context, paths *bridgeCommand) error 
 			}
 			stdin = strings.NewReader(secret)
 		}
+
 		// The bridge runs somewhere else, and cwd=. means here.
 		if dir, ok := strings.CutPrefix(word, "cwd="); ok && dir != "" {
 			dir, _ = filepath.Abs(dir)
@@ -47,6 +46,11 @@ func (c bridgeCallCommand) Run(ctx context.Context, paths *bridgeCommand) error 
 		}
 	}
 	return plainly(conn.CallWords(ctx, c.Tool, c.Arguments, stdin, os.Stdout))
+}
+
+// call runs a tool of the running bridge.
+func (c *bridgeCommand) call(ctx context.Context, tool string, arguments, result any) error {
+	return plainly(remote.Call(ctx, c.RuntimeFile, tool, arguments, result))
 }
 
 // plainly puts a refusal of the bridge's into words, without its JSON.
@@ -64,16 +68,25 @@ func (bridgeConnectCommand) Run(ctx context.Context, paths *bridgeCommand) error
 	if err != nil {
 		return err
 	}
-	list := tools.Catalog
-	if conn, _ := remote.Find(paths.RuntimeFile); remote.InSession() {
-		defer conn.Close()
-		list = conn.Catalog
-	}
-	catalog, err := list(ctx)
+	catalog, err := bridgeCatalog(ctx, paths.RuntimeFile)
 	if err != nil {
 		return err
 	}
 	return remote.Connect(ctx, &sdk.StdioTransport{}, catalog, paths.RuntimeFile, project)
+}
+
+// bridgeCatalog needs no running bridge for the owner's tools. A session asks its bridge for its own.
+func bridgeCatalog(ctx context.Context, runtimeFile string) (protocol.Catalog, error) {
+	if !remote.InSession() {
+		return tools.Catalog(ctx)
+	}
+
+	conn, err := remote.Find(runtimeFile)
+	if err != nil {
+		return protocol.Catalog{}, err
+	}
+	defer conn.Close()
+	return conn.Catalog(ctx)
 }
 
 type bridgeHookCommand struct{}
@@ -98,38 +111,4 @@ type bridgeSimulateCommand struct {
 
 func (c bridgeSimulateCommand) Run(ctx context.Context) error {
 	return plainly(simulate.Simulation(c).Run(ctx, os.Stdout))
-}
-
-type bridgeImportCommand struct {
-	Dir string `arg:"" optional:"" type:"path" help:"agentproto's folder (default: ~/.agentproto). Nothing in it is changed."`
-}
-
-func (c bridgeImportCommand) Run(ctx context.Context, paths *bridgeCommand) error {
-	if c.Dir == "" {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return err
-		}
-		c.Dir = filepath.Join(user, ".agentproto")
-	}
-	var report importer.Report
-	err := remote.Call(ctx, paths.RuntimeFile, "agentproto_import", tools.AgentprotoArgs{Dir: c.Dir}, &report)
-	if errors.Is(err, remote.ErrNotRunning) {
-		report, err = bridge.TakeOver(bridge.Config{StateDir: paths.StateDir}, c.Dir)
-	}
-	if err != nil {
-		return plainly(err)
-	}
-	fmt.Printf("Taken over from %s:\n  endpoints   %d\n  bot tokens  %d\n  imports     %d\n  cursors     %d\n  bindings    %d\n",
-		c.Dir, report.Endpoints, report.BotTokens, report.Imports, report.Cursors, report.Bindings)
-	for _, skipped := range report.Skipped {
-		fmt.Println("Skipped", skipped)
-	}
-	if report.Bindings > 0 {
-		fmt.Println("The bindings name agentproto's sessions. Their messages wait for inbound_next; binding_set moves a contact to a session of this bridge.")
-	}
-	if report.Cursors > 0 {
-		fmt.Println("agentproto does not save its watchers. Start each with inbound_watcher_start, and it goes on from its cursor.")
-	}
-	return nil
 }

@@ -124,7 +124,7 @@ func (a *Approvals) Answer(tx *state.Tx, from state.Person, answer command.Comma
 	code := strings.ToUpper(answer.Argument)
 	stored, open := a.open.Load(code)
 	if !open {
-		binding, bound := tx.AnyBinding(from.Address, "")
+		binding, bound := tx.AnyBinding(from.Address)
 		if bound && cmp.Or(binding.Person, binding.Contact) == from.ID {
 			a.Outbox.Say(tx, from.Address, "", "That request is no longer open.")
 		}

@@ -46,7 +46,8 @@ type pollRequest struct {
 func NewAgentpush(t testing.TB) *Agentpush {
 	a := &Agentpush{uploads: map[string]Sent{}}
 	server := a.server()
-	tools := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
+	options := &sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true}
+	tools := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, options)
 	a.start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+AgentpushKey {
 			http.Error(w, "bad key", http.StatusUnauthorized)
@@ -61,36 +62,49 @@ func NewAgentpush(t testing.TB) *Agentpush {
 // server checks arguments against the schemas of the request types.
 func (a *Agentpush) server() *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "agentpush"}, nil)
-	sdk.AddTool(server, &sdk.Tool{Name: "send_message"}, func(_ context.Context, _ *sdk.CallToolRequest, r pushRequest) (*sdk.CallToolResult, any, error) {
-		// Text alone, as some servers answer.
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(JSON(a.send(r)))}}}, nil, nil
-	})
-	sdk.AddTool(server, &sdk.Tool{Name: "upload_media"}, func(_ context.Context, _ *sdk.CallToolRequest, r map[string]string) (_ *sdk.CallToolResult, result Object, _ error) {
-		if r["channel"] != "whatsapp" || !slices.Contains([]string{"image", "video", "audio", "document"}, r["type"]) {
-			return nil, nil, fmt.Errorf("%s does not implement upload_media for %s", r["channel"], r["type"])
-		}
-		a.locked(func() {
-			id := fmt.Sprint("media", len(a.uploads))
-			a.uploads[id], result = Sent{Kind: r["type"], Name: r["filename"], Data: []byte(r["data"])}, Object{"media_id": id}
-		})
-		return nil, result, nil
-	})
-	sdk.AddTool(server, &sdk.Tool{Name: "poll_inbound"}, func(_ context.Context, _ *sdk.CallToolRequest, r pollRequest) (*sdk.CallToolResult, Object, error) {
-		events := []Object{}
-		a.locked(func() {
-			a.since = append(a.since, r.Since)
-			for _, event := range a.events {
-				if r.Since == nil || float64(event["timestamp"].(int)) >= *r.Since {
-					events = append(events, event)
-				}
-			}
-		})
-		return nil, Object{"events": events}, nil
-	})
+	sdk.AddTool(server, &sdk.Tool{Name: "send_message"}, a.send)
+	sdk.AddTool(server, &sdk.Tool{Name: "upload_media"}, a.upload)
+	sdk.AddTool(server, &sdk.Tool{Name: "poll_inbound"}, a.poll)
 	return server
 }
 
-func (a *Agentpush) send(r pushRequest) Object {
+// send answers with text alone, as some servers do.
+func (a *Agentpush) send(_ context.Context, _ *sdk.CallToolRequest, r pushRequest) (*sdk.CallToolResult, any, error) {
+	text := string(JSON(a.deliver(r)))
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil
+}
+
+func (a *Agentpush) upload(
+	_ context.Context, _ *sdk.CallToolRequest, r map[string]string,
+) (*sdk.CallToolResult, Object, error) {
+	if r["channel"] != "whatsapp" || !slices.Contains([]string{"image", "video", "audio", "document"}, r["type"]) {
+		return nil, nil, fmt.Errorf("%s does not implement upload_media for %s", r["channel"], r["type"])
+	}
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	id := fmt.Sprint("media", len(a.uploads))
+	a.uploads[id] = Sent{Kind: r["type"], Name: r["filename"], Data: []byte(r["data"])}
+	return nil, Object{"media_id": id}, nil
+}
+
+func (a *Agentpush) poll(
+	_ context.Context, _ *sdk.CallToolRequest, r pollRequest,
+) (*sdk.CallToolResult, Object, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.since = append(a.since, r.Since)
+
+	events := []Object{}
+	for _, event := range a.events {
+		if r.Since == nil || float64(event["timestamp"].(int)) >= *r.Since {
+			events = append(events, event)
+		}
+	}
+	return nil, Object{"events": events}, nil
+}
+
+func (a *Agentpush) deliver(r pushRequest) Object {
 	switch {
 	case !slices.Contains([]string{"whatsapp", "sms", "mail", "telegram", "discord"}, r.To.Channel):
 		return Object{"status": "failed", "error": "unknown channel"}
@@ -105,7 +119,8 @@ func (a *Agentpush) send(r pushRequest) Object {
 	a.sent = append(a.sent, Sent{ID: id, Chat: r.To.Address, Text: r.Content.Text})
 	for _, media := range r.Content.Media {
 		file := a.uploads[media.ID]
-		file.Chat, file.Text = r.To.Address, media.Caption
+		file.Chat = r.To.Address
+		file.Text = media.Caption
 		a.sent = append(a.sent, file)
 	}
 	return Object{"status": "sent", "message_id": id}

@@ -90,7 +90,9 @@ func (c *Client) Session(id string) Object {
 // AwaitSession waits until a field of a session has a value.
 func (c *Client) AwaitSession(id, field string, value any) {
 	c.t.Helper()
-	Eventually(c.t, fmt.Sprintf("%s to be %v", field, value), func() bool { return fmt.Sprint(c.Session(id)[field]) == fmt.Sprint(value) })
+	Eventually(c.t, fmt.Sprintf("%s to be %v", field, value), func() bool {
+		return fmt.Sprint(c.Session(id)[field]) == fmt.Sprint(value)
+	})
 }
 
 // Waiting lists the texts that wait for an attached session.
@@ -143,7 +145,8 @@ func (c *Client) Bearer() http.Header { return http.Header{"Authorization": {"Be
 // Endpoint creates an endpoint whose slug is its provider's name, with the alias "default".
 func (c *Client) Endpoint(provider string, more ...Object) {
 	c.t.Helper()
-	c.Call("inbound_endpoint_create", With(Object{"slug": provider, "provider": provider, "alias": "default", "secret": Secret}, more...))
+	endpoint := Object{"slug": provider, "provider": provider, "alias": "default", "secret": Secret}
+	c.Call("inbound_endpoint_create", With(endpoint, more...))
 }
 
 // Webhook posts a signed body to such an endpoint.
@@ -159,7 +162,9 @@ func Signed(provider string, body any, at time.Time) http.Header {
 		mac.Write(append([]byte(prefix), raw(body)...))
 		return fmt.Sprintf("%x", mac.Sum(nil))
 	}
-	switch stamp := strconv.FormatInt(at.Unix(), 10); provider {
+
+	stamp := strconv.FormatInt(at.Unix(), 10)
+	switch provider {
 	case "telegram":
 		return http.Header{"X-Telegram-Bot-Api-Secret-Token": {Secret}}
 	case "slack":

@@ -72,13 +72,18 @@ type service struct {
 }
 
 func (s *service) start(t testing.TB, handler http.Handler) {
-	s.t, s.calls, s.faults = t, map[string]int{}, map[string][]http.HandlerFunc{}
+	s.t = t
+	s.calls = map[string]int{}
+	s.faults = map[string][]http.HandlerFunc{}
+
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		method, serve := path.Base(r.URL.Path), handler.ServeHTTP
+		method := path.Base(r.URL.Path)
+		serve := handler.ServeHTTP
 		s.locked(func() {
 			s.calls[method]++
 			if faults := s.faults[method]; len(faults) > 0 {
-				if s.faults[method] = faults[1:]; faults[0] != nil {
+				s.faults[method] = faults[1:]
+				if faults[0] != nil {
 					serve = faults[0]
 				}
 			}

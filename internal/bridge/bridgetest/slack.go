@@ -91,11 +91,14 @@ func (s *Slack) call(method, authorization string, p map[string]string) (result 
 		return Object{"file_id": id, "upload_url": s.URL + "/upload/" + id}, ""
 	case "files.completeUploadExternal":
 		var files []struct{ ID string }
-		if json.Unmarshal([]byte(p["files"]), &files) != nil || s.files[files[0].ID].Data == nil || strings.HasPrefix(p["channel_id"], "U") {
+		err := json.Unmarshal([]byte(p["files"]), &files)
+		if err != nil || s.files[files[0].ID].Data == nil || strings.HasPrefix(p["channel_id"], "U") {
 			return nil, "invalid_arguments"
 		}
 		file := s.files[files[0].ID]
-		file.Chat, file.Thread, file.Text = p["channel_id"], p["thread_ts"], p["initial_comment"]
+		file.Chat = p["channel_id"]
+		file.Thread = p["thread_ts"]
+		file.Text = p["initial_comment"]
 		s.sent = append(s.sent, file)
 		return nil, ""
 	}
@@ -107,6 +110,7 @@ func (s *Slack) post(p map[string]string) (result Object, problem string) {
 	if strings.HasPrefix(sent.Chat, "U") {
 		sent.Chat = "D" + sent.Chat
 	}
+
 	type label struct{ Text string }
 	var blocks []struct {
 		Text     label
@@ -149,7 +153,8 @@ func SlackEvent(channel, user, ts, text string, more ...Object) Object {
 func SlackPress(user string, under Sent, label string) Object {
 	return Object{
 		"type": "block_actions", "user": Object{"id": user}, "channel": Object{"id": under.Chat},
-		"message": Object{"ts": under.ID, "thread_ts": under.Thread}, "actions": []Object{{"value": under.Buttons[label], "action_ts": rand.Text()}},
+		"message": Object{"ts": under.ID, "thread_ts": under.Thread},
+		"actions": []Object{{"value": under.Buttons[label], "action_ts": rand.Text()}},
 	}
 }
 
@@ -177,8 +182,11 @@ func (s *Slack) socket(w http.ResponseWriter, r *http.Request) {
 	defer func() { _ = socket.CloseNow() }()
 	ctx, stop := context.WithCancel(s.t.Context())
 	defer stop()
+
 	settle := func(id any) {
-		s.locked(func() { s.frames = slices.DeleteFunc(s.frames, func(f Object) bool { return f["envelope_id"] == id }) })
+		s.locked(func() {
+			s.frames = slices.DeleteFunc(s.frames, func(f Object) bool { return f["envelope_id"] == id })
+		})
 	}
 	go func() {
 		defer stop()
@@ -186,6 +194,7 @@ func (s *Slack) socket(w http.ResponseWriter, r *http.Request) {
 			settle(ack["envelope_id"])
 		}
 	}()
+
 	_ = wsjson.Write(ctx, socket, Object{"type": "hello"})
 	for written := map[any]bool{}; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
 		var frames []Object

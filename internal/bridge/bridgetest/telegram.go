@@ -56,7 +56,12 @@ func TelegramError(code int, description string, parameters Object) http.Handler
 
 // Message is what a person writes in their private chat, with any fields added or replaced.
 func Message(from int64, text string, more ...Object) Object {
-	return With(Object{"from": Object{"id": from, "is_bot": false}, "chat": Object{"id": from, "type": "private"}, "text": text}, more...)
+	message := Object{
+		"from": Object{"id": from, "is_bot": false},
+		"chat": Object{"id": from, "type": "private"},
+		"text": text,
+	}
+	return With(message, more...)
 }
 
 // InGroup puts a message in a group.
@@ -99,7 +104,11 @@ func (tg *Telegram) Write(from int64, text string, more ...Object) {
 func (tg *Telegram) Press(from int64, under Sent, label string) {
 	tg.Offer(tg.Update("callback_query", Object{
 		"id": fmt.Sprint("press", time.Now().UnixNano()), "from": Object{"id": from}, "data": under.Buttons[label],
-		"message": Object{"message_id": json.Number(under.ID), "from": Object{"id": 111, "is_bot": true}, "chat": Object{"id": json.Number(under.Chat)}},
+		"message": Object{
+			"message_id": json.Number(under.ID),
+			"from":       Object{"id": 111, "is_bot": true},
+			"chat":       Object{"id": json.Number(under.Chat)},
+		},
 	}))
 }
 
@@ -117,8 +126,9 @@ func (tg *Telegram) Webhook() (arguments map[string]string) {
 
 // Polls returns the most getUpdates calls that were open at once, and the last one's offset.
 func (tg *Telegram) Polls() (mostAtOnce int, offset string) {
-	tg.locked(func() { mostAtOnce, offset = tg.mostAt, tg.offset })
-	return mostAtOnce, offset
+	tg.mu.Lock()
+	defer tg.mu.Unlock()
+	return tg.mostAt, tg.offset
 }
 
 func (tg *Telegram) serve(w http.ResponseWriter, r *http.Request) {
@@ -126,13 +136,16 @@ func (tg *Telegram) serve(w http.ResponseWriter, r *http.Request) {
 		TelegramError(http.StatusUnauthorized, "Unauthorized", nil)(w, r)
 		return
 	}
-	method, p := r.PathValue("method"), params(r)
+
+	method := r.PathValue("method")
+	p := params(r)
 	if method == "getUpdates" {
 		tg.poll(w, r, p)
 		return
 	}
 	tg.mu.Lock()
 	defer tg.mu.Unlock()
+
 	var result any = true
 	var err error
 	switch method {
@@ -151,7 +164,8 @@ func (tg *Telegram) serve(w http.ResponseWriter, r *http.Request) {
 	case "getWebhookInfo":
 		result = Object{"url": tg.webhook["url"]}
 	case "getFile":
-		if result = (Object{"file_path": p["file_id"]}); len(tg.files[p["file_id"]]) > 20<<20 {
+		result = Object{"file_path": p["file_id"]}
+		if len(tg.files[p["file_id"]]) > 20<<20 {
 			err = errors.New("file is too big")
 		}
 	case "sendChatAction", "answerCallbackQuery":
@@ -185,10 +199,15 @@ func (tg *Telegram) poll(w http.ResponseWriter, r *http.Request, p map[string]st
 	}
 	offset, _ := strconv.Atoi(p["offset"])
 	seconds, _ := strconv.Atoi(p["timeout"])
-	tg.locked(func() { tg.polls, tg.offset = tg.polls+1, p["offset"] })
+	tg.locked(func() {
+		tg.polls++
+		tg.offset = p["offset"]
+	})
 	defer tg.locked(func() { tg.polls-- })
+
 	updates := []Object{}
-	for started, first := time.Now(), true; r.Context().Err() == nil; first = false {
+	started := time.Now()
+	for first := true; r.Context().Err() == nil; first = false {
 		tg.locked(func() {
 			// A poll that its client has just dropped takes a moment to notice.
 			if time.Since(started) > 300*time.Millisecond || tg.polls == 1 {
@@ -219,14 +238,18 @@ func (tg *Telegram) send(r *http.Request, method string, p map[string]string) (a
 	case "message":
 		items[0].Caption = p["text"]
 	case "mediagroup":
-		if items = nil; json.Unmarshal([]byte(p["media"]), &items) != nil || len(items) < 2 || len(items) > 10 {
+		items = nil
+		err := json.Unmarshal([]byte(p["media"]), &items)
+		if err != nil || len(items) < 2 || len(items) > 10 {
 			return nil, errors.New("wrong number of messages in the media group")
 		}
 		visual := func(item mediaItem) bool { return item.Type == "photo" || item.Type == "video" }
-		if slices.ContainsFunc(items, func(i mediaItem) bool { return i.Type != items[0].Type && (!visual(i) || !visual(items[0])) }) {
+		misfit := func(i mediaItem) bool { return i.Type != items[0].Type && (!visual(i) || !visual(items[0])) }
+		if slices.ContainsFunc(items, misfit) {
 			return nil, errors.New("document and audio can't be mixed with other media types")
 		}
 	}
+
 	var all []Sent
 	var results []Object
 	for _, item := range items {
@@ -235,17 +258,22 @@ func (tg *Telegram) send(r *http.Request, method string, p map[string]string) (a
 		if err := errors.Join(sent.read(r, item), sent.readButtons(p["reply_markup"])); err != nil {
 			return nil, err
 		}
-		all, results = append(all, sent), append(results, Object{"message_id": tg.messages})
+		all = append(all, sent)
+		results = append(results, Object{"message_id": tg.messages})
 	}
-	if tg.sent = append(tg.sent, all...); kind == "mediagroup" {
+
+	tg.sent = append(tg.sent, all...)
+	if kind == "mediagroup" {
 		return results, nil
 	}
 	return results[0], nil
 }
 
 func (s *Sent) read(r *http.Request, item mediaItem) (err error) {
-	if s.Text = item.Caption; item.Mode == "MarkdownV2" {
-		if s.Text, s.Styles, err = ParseMarkdownV2(item.Caption); err != nil {
+	s.Text = item.Caption
+	if item.Mode == "MarkdownV2" {
+		s.Text, s.Styles, err = ParseMarkdownV2(item.Caption)
+		if err != nil {
 			return fmt.Errorf("can't parse entities: %w", err)
 		}
 	}
@@ -254,7 +282,9 @@ func (s *Sent) read(r *http.Request, item mediaItem) (err error) {
 		s.Kind = item.Type
 		s.Name, s.Data = upload(r, strings.TrimPrefix(item.Media, "attach://"))
 	}
+
 	size, _, _ := image.DecodeConfig(bytes.NewReader(s.Data))
+	tooNarrow := max(size.Width, size.Height) > 20*min(size.Width, size.Height)
 	switch {
 	case !utf8.ValidString(s.Text):
 		return errors.New("text must be encoded in UTF-8")
@@ -266,7 +296,7 @@ func (s *Sent) read(r *http.Request, item mediaItem) (err error) {
 		return errors.New("message caption is too long")
 	case s.Kind != "" && len(s.Data) == 0:
 		return errors.New("file must be non-empty")
-	case s.Kind == "photo" && (len(s.Data) > 10<<20 || size.Width+size.Height > 10000 || size.Height > 20*size.Width || size.Width > 20*size.Height):
+	case s.Kind == "photo" && (len(s.Data) > 10<<20 || size.Width+size.Height > 10000 || tooNarrow):
 		return errors.New("PHOTO_INVALID_DIMENSIONS")
 	}
 	return nil
@@ -282,7 +312,8 @@ func (s *Sent) readButtons(markup string) error {
 	_ = json.Unmarshal([]byte(markup), &keyboard)
 	s.Buttons = map[string]string{}
 	for _, button := range slices.Concat(keyboard.Rows...) {
-		if s.Buttons[button.Text] = button.Data; button.Data == "" || len(button.Data) > 64 {
+		s.Buttons[button.Text] = button.Data
+		if button.Data == "" || len(button.Data) > 64 {
 			return errors.New("BUTTON_DATA_INVALID")
 		}
 	}

@@ -25,7 +25,12 @@ type WhatsApp struct {
 
 // WhatsAppError is a refusal in Meta's shape.
 func WhatsAppError(status, code int, details string) http.HandlerFunc {
-	return Answer(status, Object{"error": Object{"message": fmt.Sprintf("(#%d)", code), "type": "OAuthException", "code": code, "error_data": Object{"details": details}}})
+	return Answer(status, Object{"error": Object{
+		"message":    fmt.Sprintf("(#%d)", code),
+		"type":       "OAuthException",
+		"code":       code,
+		"error_data": Object{"details": details},
+	}})
 }
 
 func NewWhatsApp(t testing.TB) *WhatsApp {
@@ -33,13 +38,15 @@ func NewWhatsApp(t testing.TB) *WhatsApp {
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /"+PhoneNumberID+"/messages", wa.send)
 	routes.HandleFunc("POST /"+PhoneNumberID+"/media", func(w http.ResponseWriter, r *http.Request) {
-		p, id := params(r), fmt.Sprint("media", len(wa.media))
+		p := params(r)
+		id := fmt.Sprint("media", len(wa.media))
 		name, data := upload(r, "file")
 		if p["messaging_product"] != "whatsapp" || data == nil {
 			WhatsAppError(http.StatusBadRequest, 100, "a parameter is missing")(w, r)
 			return
 		}
-		const known = `^(text/plain|image/(jpeg|png|webp)|video/(mp4|3gpp)|audio/(aac|mp4|mpeg|amr|ogg|opus)|application/(pdf|msword|vnd\.(ms-|openxml).*))$`
+		const known = `^(text/plain|image/(jpeg|png|webp)|video/(mp4|3gpp)|` +
+			`audio/(aac|mp4|mpeg|amr|ogg|opus)|application/(pdf|msword|vnd\.(ms-|openxml).*))$`
 		if !regexp.MustCompile(known).MatchString(r.MultipartForm.File["file"][0].Header.Get("Content-Type")) {
 			WhatsAppError(http.StatusBadRequest, 100, "Param file must be a file with one of the following types")(w, r)
 			return
@@ -50,7 +57,9 @@ func NewWhatsApp(t testing.TB) *WhatsApp {
 	routes.HandleFunc("GET /{id}", func(w http.ResponseWriter, r *http.Request) {
 		write(w, http.StatusOK, Object{"url": wa.URL + "/download/" + r.PathValue("id")})
 	})
-	routes.HandleFunc("GET /download/{id}", func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(wa.media[r.PathValue("id")].Data) })
+	routes.HandleFunc("GET /download/{id}", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write(wa.media[r.PathValue("id")].Data)
+	})
 	wa.start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+WhatsAppToken {
 			WhatsAppError(http.StatusUnauthorized, 190, "the access token has expired")(w, r)
@@ -82,7 +91,9 @@ func (wa *WhatsApp) send(w http.ResponseWriter, r *http.Request) {
 	_ = json.Unmarshal([]byte(p[p["type"]]), &content)
 	file := wa.media[content.ID]
 	sent := Sent{ID: fmt.Sprint("wamid.out", len(wa.sent)), Chat: cmp.Or(p["to"], p["recipient"]), Text: content.Caption, Buttons: map[string]string{}}
-	longest, largest := 1024, map[string]int{"image": 5 << 20, "audio": 16 << 20, "video": 16 << 20, "document": 100 << 20}[p["type"]]
+	largest := map[string]int{"image": 5 << 20, "audio": 16 << 20, "video": 16 << 20, "document": 100 << 20}[p["type"]]
+
+	longest := 1024
 	switch p["type"] {
 	case "text":
 		_ = json.Unmarshal(content.Body, &sent.Text)
@@ -95,8 +106,11 @@ func (wa *WhatsApp) send(w http.ResponseWriter, r *http.Request) {
 			sent.Buttons[button.Reply.Title] = button.Reply.ID
 		}
 	default:
-		sent.Kind, sent.Name, sent.Data = p["type"], file.Name, file.Data
+		sent.Kind = p["type"]
+		sent.Name = file.Name
+		sent.Data = file.Data
 	}
+
 	switch {
 	case p["messaging_product"] != "whatsapp", strings.Trim(p["to"], "0123456789") != "", sent.Kind != "" && file.Data == nil,
 		sent.Kind == "audio" && sent.Text != "", utf8.RuneCountInString(sent.Text) > longest:
@@ -104,7 +118,7 @@ func (wa *WhatsApp) send(w http.ResponseWriter, r *http.Request) {
 	case len(sent.Data) > largest, sent.Kind == "image" && file.Kind != "image/png" && file.Kind != "image/jpeg":
 		WhatsAppError(http.StatusBadRequest, 131053, "the media is not supported")(w, r)
 	case strings.HasSuffix(sent.Chat, "0000"):
-		WhatsAppError(http.StatusBadRequest, 131047, "more than 24 hours have passed since the customer last replied")(w, r)
+		WhatsAppError(http.StatusBadRequest, 131047, "the customer last replied over 24 hours ago")(w, r)
 	default:
 		wa.sent = append(wa.sent, sent)
 		write(w, http.StatusOK, Object{"messages": []Object{{"id": sent.ID}}})
@@ -113,7 +127,8 @@ func (wa *WhatsApp) send(w http.ResponseWriter, r *http.Request) {
 
 // WhatsAppBody is a webhook whose value has these messages or statuses.
 func WhatsAppBody(field string, items ...Object) Object {
-	return Object{"object": "whatsapp_business_account", "entry": []Object{{"changes": []Object{{"field": "messages", "value": Object{field: items}}}}}}
+	change := Object{"field": "messages", "value": Object{field: items}}
+	return Object{"object": "whatsapp_business_account", "entry": []Object{{"changes": []Object{change}}}}
 }
 
 // WhatsAppText is one message of a webhook.

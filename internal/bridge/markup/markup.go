@@ -49,13 +49,17 @@ func Length(s string) int {
 
 // Fence wraps text in a Markdown code block that nothing inside it can close.
 func Fence(text string) string {
-	longest, run := 2, 0
+	longest := 2
+	run := 0
 	for _, r := range text {
-		if run++; r != '`' {
+		if r == '`' {
+			run++
+		} else {
 			run = 0
 		}
 		longest = max(longest, run)
 	}
+
 	fence := strings.Repeat("`", longest+1)
 	return fence + "\n" + text + "\n" + fence
 }

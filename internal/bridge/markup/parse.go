@@ -26,10 +26,12 @@ const (
 func Parse(markdown string) Text {
 	clean := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD")
 	source := []byte(clean.Replace(strings.ToValidUTF8(markdown, "\uFFFD")))
+
 	f := flattener{source: source, urlBudget: 4 * len(source)}
 	parser := goldmark.New(goldmark.WithExtensions(extension.Strikethrough)).Parser()
 	f.blocks(parser.Parse(text.NewReader(source)), "", "\n\n")
 	f.flush()
+
 	if strings.TrimSpace(f.done.String()) == "" && strings.TrimSpace(markdown) != "" {
 		// Markup with no content, such as a lone "#", was meant as text.
 		return Text{{Text: string(source)}}
@@ -37,6 +39,7 @@ func Parse(markdown string) Text {
 	return f.done
 }
 
+// flattener walks Markdown's tree, and joins neighbouring pieces of one style into a span.
 type flattener struct {
 	source []byte
 	// urlBudget stops one long reference, used many times, from multiplying the output.
@@ -108,6 +111,7 @@ func (f *flattener) list(list *ast.List, indent string) {
 		if item != list.FirstChild() {
 			f.add(Style{}, "\n"+indent)
 		}
+
 		marker := "• "
 		if list.IsOrdered() {
 			marker = strconv.Itoa(number) + string(list.Marker) + " "
@@ -164,10 +168,12 @@ func (f *flattener) code(node *ast.CodeSpan, around Style) {
 
 // link keeps only web and mail links live: other schemes can mention people or open apps.
 func (f *flattener) link(node ast.Node, destination []byte, style Style, indent string) {
-	if f.urlBudget -= len(destination); f.urlBudget < 0 {
+	f.urlBudget -= len(destination)
+	if f.urlBudget < 0 {
 		f.inlines(node, style, indent)
 		return
 	}
+
 	address := unescape(destination)
 	parsed, err := url.Parse(address)
 	switch {

@@ -14,27 +14,37 @@ func Split(text Text, limit int, measure func(Text) string) []Text {
 	var parts []Text
 	text = slices.Clone(text)
 	for len(text) > 0 {
-		var part Text
-		var at position
-		for budget := limit; ; {
-			at = cut(text, budget)
-			part = at.before(text)
-			length := Length(measure(part))
-			if length <= limit || budget == 1 {
-				break
-			}
-			budget = max(1, min(budget, Length(part.String()))*limit/length)
-		}
-		if text = text[at.span:]; len(text) > 0 {
-			text[0].Text = text[0].Text[at.offset:]
-		}
-		if strings.TrimSpace(part.String()) != "" {
+		end := longestPart(text, limit, measure)
+		if part := end.before(text); strings.TrimSpace(part.String()) != "" {
 			parts = append(parts, part)
+		}
+
+		text = text[end.span:]
+		if len(text) > 0 {
+			text[0].Text = text[0].Text[end.offset:]
 		}
 	}
 	return parts
 }
 
+// longestPart finds where the first part ends. Markup makes a part longer than its text, so the budget
+// for the text shrinks in proportion until the written part fits.
+func longestPart(text Text, limit int, measure func(Text) string) position {
+	budget := limit
+	for {
+		end := cut(text, budget)
+		part := end.before(text)
+		written := Length(measure(part))
+		if written <= limit || budget == 1 {
+			return end
+		}
+
+		used := min(budget, Length(part.String()))
+		budget = max(1, used*limit/written)
+	}
+}
+
+// position is a byte offset in one of a text's spans.
 type position struct{ span, offset int }
 
 func (p position) before(text Text) Text {
@@ -54,58 +64,87 @@ const (
 	kindsOfCut
 )
 
+// place is somewhere to cut, with the length of the text before it.
+type place struct {
+	position
+	used int
+}
+
+// places holds the latest place of each kind.
+type places [kindsOfCut]place
+
+// best prefers the best kind that fills half the budget, and otherwise the latest place between characters.
+func (p places) best(budget int) (position, bool) {
+	var latest place
+	for _, candidate := range slices.Backward(p[betweenCharacters:]) {
+		if candidate.used > budget/2 {
+			return candidate.position, true
+		}
+		if candidate.used > latest.used {
+			latest = candidate
+		}
+	}
+	return latest.position, latest.used > 0
+}
+
 // cut finds the best place within budget to end a part. It always takes at least one rune.
 func cut(text Text, budget int) position {
-	type candidate struct {
-		position
-		used int
-	}
-	var outside, inside [kindsOfCut]candidate
-	used, flags, previous := 0, 0, rune(0)
+	var outsideStyles, insideStyles places
+	var previous rune
+	var used, indicators int
+
 	for i, span := range text {
 		for offset, r := range span.Text {
-			places := &outside
+			here := place{position: position{span: i, offset: offset}, used: used}
+			kind := kindOfCut(previous, r, indicators)
 			if offset > 0 && span.Style != (Style{}) {
-				places = &inside
+				insideStyles[kind] = here
+			} else {
+				outsideStyles[kind] = here
 			}
-			kind := kindOfCut(previous, r, flags)
-			places[kind] = candidate{position{i, offset}, used}
-			if next := used + utf16.RuneLen(r); next <= budget || used == 0 {
-				used, previous = next, r
-				if flags++; !unicode.Is(unicode.Regional_Indicator, r) {
-					flags = 0
-				}
-				continue
+
+			if used > 0 && used+utf16.RuneLen(r) > budget {
+				return choose(budget, here.position, outsideStyles, insideStyles)
 			}
-			for _, places := range [][kindsOfCut]candidate{outside, inside} {
-				var latest candidate
-				for _, place := range slices.Backward(places[betweenCharacters:]) {
-					if place.used > budget/2 {
-						return place.position
-					}
-					if place.used > latest.used {
-						latest = place
-					}
-				}
-				if latest.used > 0 {
-					return latest.position
-				}
+
+			used += utf16.RuneLen(r)
+			previous = r
+			if unicode.Is(unicode.Regional_Indicator, r) {
+				indicators++
+			} else {
+				indicators = 0
 			}
-			return position{i, offset}
 		}
 	}
 	return position{span: len(text)}
 }
 
-// kindOfCut judges the gap between two runes; flags counts the regional indicators before it.
-func kindOfCut(before, after rune, flags int) int {
-	const joiner, firstTone, lastTone, firstTag, lastTag = 0x200D, 0x1F3FB, 0x1F3FF, 0xE0020, 0xE007F
+// choose takes the first set of places that has a usable one.
+func choose(budget int, fallback position, sets ...places) position {
+	for _, set := range sets {
+		if best, found := set.best(budget); found {
+			return best
+		}
+	}
+	return fallback
+}
+
+// These runes join the one before them into a single emoji.
+const (
+	joiner              = 0x200D
+	firstTone, lastTone = 0x1F3FB, 0x1F3FF
+	firstTag, lastTag   = 0xE0020, 0xE007F
+)
+
+// kindOfCut judges the gap between two runes. indicators counts the regional indicators before it,
+// of which each pair is one flag.
+func kindOfCut(before, after rune, indicators int) int {
 	switch {
 	case before == '\n':
 		return betweenLines
 	case before == joiner, after == joiner, unicode.IsMark(after),
 		firstTone <= after && after <= lastTone, firstTag <= after && after <= lastTag,
-		flags%2 == 1 && unicode.Is(unicode.Regional_Indicator, after):
+		indicators%2 == 1 && unicode.Is(unicode.Regional_Indicator, after):
 		return betweenRunes
 	case before == ' ':
 		return betweenWords

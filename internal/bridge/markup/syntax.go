@@ -1,6 +1,9 @@
 package markup
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Syntax is one chat app's way of writing styles. Empty fields leave that style out.
 type Syntax struct {
@@ -23,16 +26,20 @@ func (s Syntax) Write(text Text) string {
 	var out strings.Builder
 	var open []mark
 	closeTo := func(depth int) {
-		for ; len(open) > depth; open = open[:len(open)-1] {
-			out.WriteString(open[len(open)-1].after)
+		for _, m := range slices.Backward(open[depth:]) {
+			out.WriteString(m.after)
 		}
+		open = open[:depth]
 	}
+
 	for _, span := range text {
+		// The marks that this span shares with the last stay open.
 		wanted := s.marks(span.Style)
 		shared := 0
 		for shared < min(len(open), len(wanted)) && open[shared] == wanted[shared] {
 			shared++
 		}
+
 		closeTo(shared)
 		for _, m := range wanted[shared:] {
 			out.WriteString(m.before)

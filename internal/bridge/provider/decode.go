@@ -9,8 +9,12 @@ import (
 // Decode reads a JSON object. A field of an unexpected type is left empty, as if it were absent.
 func Decode(body []byte, into any) error {
 	body = bytes.TrimLeft(body, "\uFEFF \t\r\n")
-	var mistyped *json.UnmarshalTypeError
-	if err := json.Unmarshal(body, into); (err != nil && !errors.As(err, &mistyped)) || body[0] != '{' {
+	if !bytes.HasPrefix(body, []byte("{")) {
+		return ErrInvalidJSON
+	}
+
+	err := json.Unmarshal(body, into)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mistyped {
 		return ErrInvalidJSON
 	}
 	return nil
@@ -19,6 +23,7 @@ func Decode(body []byte, into any) error {
 // ID is an identifier that arrives as a JSON string or number.
 type ID string
 
+// UnmarshalJSON leaves the id empty for any other kind of value.
 func (id *ID) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
 		return json.Unmarshal(data, (*string)(id))

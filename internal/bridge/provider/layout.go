@@ -16,13 +16,14 @@ type Limits struct {
 // that has no caption; otherwise it goes before the files. A caption that is too long goes after.
 func (l Limits) Layout(message Outgoing) (before []markup.Text, files []Attachment, after []markup.Text) {
 	files = slices.Clone(message.Attachments)
-	if len(files) > 0 && files[0].Caption == "" && l.captions(message.Text) {
+	if len(files) > 0 && files[0].Caption == "" && l.fitsAsCaption(message.Text) {
 		files[0].Caption = message.Text
 	} else {
 		before = l.split(message.Text)
 	}
+
 	for i, file := range files {
-		if !l.captions(file.Caption) {
+		if !l.fitsAsCaption(file.Caption) {
 			after = append(after, l.split(file.Caption)...)
 			files[i].Caption = ""
 		}
@@ -30,7 +31,7 @@ func (l Limits) Layout(message Outgoing) (before []markup.Text, files []Attachme
 	return before, files, after
 }
 
-func (l Limits) captions(markdown string) bool {
+func (l Limits) fitsAsCaption(markdown string) bool {
 	return markup.Length(l.Measure(markup.Parse(markdown))) <= l.Caption
 }
 

@@ -18,6 +18,7 @@ import (
 const (
 	requestTimeout = 2 * time.Minute
 	maxResponse    = 16 << 20
+	maxExcerpt     = 300
 )
 
 // Request is one call to a provider's HTTP API. Without a body it is a GET.
@@ -47,12 +48,12 @@ func JSON(value any) Body {
 	if err != nil {
 		panic(err)
 	}
-	return Body{"application/json", data}
+	return Body{Type: "application/json", Data: data}
 }
 
 // Form encodes fields as a web form.
 func Form(fields url.Values) Body {
-	return Body{"application/x-www-form-urlencoded", []byte(fields.Encode())}
+	return Body{Type: "application/x-www-form-urlencoded", Data: []byte(fields.Encode())}
 }
 
 // Multipart encodes fields and files. It writes to memory, which cannot fail.
@@ -69,21 +70,24 @@ func Multipart(fields map[string]string, files map[string]Attachment) Body {
 		})
 		_, _ = part.Write(file.Data)
 	}
+
 	_ = form.Close()
-	return Body{form.FormDataContentType(), data.Bytes()}
+	return Body{Type: form.FormDataContentType(), Data: data.Bytes()}
 }
 
 // Do makes the request and reads the answer, whatever its status.
 func (r Request) Do(ctx context.Context) (Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
+
 	response, err := r.send(ctx)
 	if err != nil {
 		return Response{}, err
 	}
 	defer response.Body.Close()
+
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxResponse))
-	return Response{response.StatusCode, response.Header, body}, err
+	return Response{Status: response.StatusCode, Header: response.Header, Body: body}, err
 }
 
 // Download makes the request and returns the body of a successful answer.
@@ -94,7 +98,8 @@ func (r Request) Download(ctx context.Context) (io.ReadCloser, error) {
 	}
 	if response.StatusCode != http.StatusOK {
 		response.Body.Close()
-		return nil, StatusError(Response{Status: response.StatusCode, Header: response.Header}, "the download was answered with "+response.Status)
+		failed := Response{Status: response.StatusCode, Header: response.Header}
+		return nil, StatusError(failed, "the download was answered with "+response.Status)
 	}
 	return response.Body, nil
 }
@@ -108,6 +113,7 @@ func (r Request) send(ctx context.Context) (*http.Response, error) {
 	if err != nil {
 		return nil, WithoutURL(err)
 	}
+
 	if r.Header != nil {
 		request.Header = r.Header.Clone()
 	}
@@ -117,6 +123,7 @@ func (r Request) send(ctx context.Context) (*http.Response, error) {
 	if r.Bearer != "" {
 		request.Header.Set("Authorization", "Bearer "+r.Bearer)
 	}
+
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, fmt.Errorf("reach %s: %w", request.URL.Host, WithoutURL(err))
@@ -134,5 +141,11 @@ func WithoutURL(err error) error {
 
 // Excerpt returns the start of the body, for an error message.
 func (r Response) Excerpt() string {
-	return strings.ToValidUTF8(strings.TrimSpace(string(r.Body[:min(len(r.Body), 300)])), "")
+	start := string(r.Body[:min(len(r.Body), maxExcerpt)])
+	return strings.ToValidUTF8(strings.TrimSpace(start), "")
+}
+
+// Failure classifies a response that failed in no way of its provider's own, and quotes it.
+func (r Response) Failure(providerName string) error {
+	return StatusError(r, fmt.Sprintf("%s_http_%d: %s", providerName, r.Status, r.Excerpt()))
 }

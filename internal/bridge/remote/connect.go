@@ -38,7 +38,9 @@ func fillSession(arguments protocol.Fields, id string) {
 
 // Connect serves the bridge's tools to one client. It looks for the bridge at each call, so
 // either may start first, and the bridge may restart.
-func Connect(ctx context.Context, transport sdk.Transport, catalog protocol.Catalog, runtimeFile, project string) error {
+func Connect(
+	ctx context.Context, transport sdk.Transport, catalog protocol.Catalog, runtimeFile, project string,
+) error {
 	// A session that the bridge started is known by its token.
 	fills := func(tool string) bool { return actsAsCaller(tool) && !InSession() }
 

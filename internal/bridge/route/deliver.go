@@ -34,7 +34,7 @@ func (a arrival) destination(tx *state.Tx) destination {
 	origin, repliesToSession := state.Sent.Get(tx, state.SentKey(a.from, a.RepliesTo))
 	if repliesToSession && !onlyInThread && !tx.FinishedTask(origin.SessionID) {
 		if !bound {
-			binding, bound = tx.AnyBinding(a.from, "")
+			binding, bound = tx.AnyBinding(a.from)
 		}
 		if bound {
 			return destination{bound: true, binding: binding, sessionID: origin.SessionID}

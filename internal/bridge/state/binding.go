@@ -15,15 +15,15 @@ type Binding struct {
 // AddressKey identifies a conversation, whichever provider carries it.
 func AddressKey(a provider.Address) Key { return KeyOf(a.Alias, a.Source, a.Contact, a.Thread) }
 
-// Bind stores a binding, and returns the one that it replaces.
-func (tx *Tx) Bind(binding Binding) (previous Binding) {
+// Bind stores a binding, and keeps the index of each session's bindings in step.
+func (tx *Tx) Bind(binding Binding) {
 	key := AddressKey(binding.Address)
-	if previous, _ = Bindings.Get(tx, key); previous.SessionID != binding.SessionID {
+	previous, _ := Bindings.Get(tx, key)
+	if previous.SessionID != binding.SessionID {
 		bound.Delete(tx, KeyOf(previous.SessionID)+key)
 		bound.Put(tx, KeyOf(binding.SessionID)+key, binding.Contact)
 	}
 	Bindings.Put(tx, key, binding)
-	return previous
 }
 
 // Unbind removes a binding and, for a whole chat, those of its threads. It reports whether there was any.
@@ -32,6 +32,7 @@ func (tx *Tx) Unbind(address provider.Address) (found bool) {
 	if address.Thread == "" {
 		prefix = KeyOf(address.Alias, address.Source, address.Contact)
 	}
+
 	for key, binding := range Bindings.Scan(tx, prefix) {
 		bound.Delete(tx, KeyOf(binding.SessionID)+key)
 		found = Bindings.Delete(tx, key)
@@ -39,21 +40,17 @@ func (tx *Tx) Unbind(address provider.Address) (found bool) {
 	return found
 }
 
-// AnyBinding returns a binding of this chat or of a thread in it, to one session or, for "", to any.
-func (tx *Tx) AnyBinding(chat provider.Address, session string) (Binding, bool) {
-	for _, binding := range Bindings.Scan(tx, KeyOf(chat.Alias, chat.Source, chat.Contact)) {
-		if session == "" || binding.SessionID == session {
-			return binding, true
-		}
-	}
-	return Binding{}, false
+// AnyBinding returns a binding of this chat or of a thread in it.
+func (tx *Tx) AnyBinding(chat provider.Address) (Binding, bool) {
+	return Bindings.First(tx, KeyOf(chat.Alias, chat.Source, chat.Contact))
 }
 
 // BindingsOf lists a session's bindings.
 func (tx *Tx) BindingsOf(session string) []Binding {
 	var all []Binding
 	for key := range bound.Scan(tx, KeyOf(session)) {
-		if binding, ok := Bindings.Get(tx, key[len(KeyOf(session)):]); ok {
+		address := key[len(KeyOf(session)):]
+		if binding, ok := Bindings.Get(tx, address); ok {
 			all = append(all, binding)
 		}
 	}

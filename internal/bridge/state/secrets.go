@@ -12,26 +12,47 @@ import (
 // Shorter values, such as a "1" in a server's environment, are no secrets and would garble text.
 const minSecret = 6
 
+// Credential returns a stored token.
 func (s *Store) Credential(name string) (provider.Credential, bool) {
 	return Credentials.Load(s, KeyOf(name))
 }
 
+// Server returns an imported MCP server.
 func (s *Store) Server(alias string) (provider.Server, bool) {
 	imported, ok := Imports.Load(s, KeyOf(alias))
 	return imported.Server, ok
 }
 
-func (s *Store) Callback(to provider.Address) (url, secret string, ok bool) {
+// Callback prefers an endpoint for the address's own source to one for any source.
+func (s *Store) Callback(to provider.Address) (replyURL, secret string, ok bool) {
+	var best Endpoint
 	for _, e := range Endpoints.List(s, "") {
-		if e.Provider == to.Provider && e.Alias == to.Alias && e.ReplyURL != "" && (e.Source == to.Source || (e.Source == "" && !ok)) {
-			url, secret, ok = e.ReplyURL, e.Secret, true
+		if e.Provider != to.Provider || e.Alias != to.Alias || e.ReplyURL == "" {
+			continue
+		}
+		if e.Source == to.Source || (e.Source == "" && best.ReplyURL == "") {
+			best = e
 		}
 	}
-	return url, secret, ok
+	return best.ReplyURL, best.Secret, best.ReplyURL != ""
 }
 
 // Redact removes every stored secret from text. It must not be called from inside Update.
 func (s *Store) Redact(text string) string {
+	// The longest goes first, in case it holds a shorter one.
+	secrets := s.secrets()
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+
+	var replacements []string
+	for _, secret := range secrets {
+		if len(secret) >= minSecret {
+			replacements = append(replacements, secret, "[secret]", url.QueryEscape(secret), "[secret]")
+		}
+	}
+	return strings.NewReplacer(replacements...).Replace(text)
+}
+
+func (s *Store) secrets() []string {
 	secrets := []string{s.token}
 	for _, credential := range Credentials.List(s, "") {
 		secrets = append(secrets, credential.Token, credential.AppToken)
@@ -39,18 +60,14 @@ func (s *Store) Redact(text string) string {
 	for _, endpoint := range Endpoints.List(s, "") {
 		secrets = append(secrets, endpoint.Secret, endpoint.VerifyToken, endpoint.ReplyURL)
 	}
+
 	for _, imported := range Imports.List(s, "") {
-		secrets = slices.AppendSeq(append(secrets, imported.Server.URL), maps.Values(imported.Server.Env))
+		secrets = append(secrets, imported.Server.URL)
+		secrets = slices.AppendSeq(secrets, maps.Values(imported.Server.Env))
 		for _, header := range imported.Server.Headers {
+			// The secret is the last word, after any scheme such as "Bearer".
 			secrets = append(secrets, header[strings.LastIndex(header, " ")+1:])
 		}
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) >= minSecret {
-			pairs = append(pairs, secret, "[secret]", url.QueryEscape(secret), "[secret]")
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	return secrets
 }

@@ -2,68 +2,20 @@ package state
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"hash/crc32"
 	"iter"
 	"strings"
-
-	bolt "go.etcd.io/bbolt"
-
-	"agentgram/internal/bridge/clock"
 )
-
-const maxKeyPart = 256
-
-// Tx is one reader's snapshot or one writer's change. The first storage error sticks to it and
-// fails the whole, so tables return none.
-type Tx struct {
-	raw   *bolt.Tx
-	clock clock.Clock
-	err   error
-	undo  []func() error
-	after []func()
-}
-
-// Now is the time as it is stored, in Unix milliseconds.
-func (tx *Tx) Now() int64 { return tx.clock.Now().UnixMilli() }
-
-// After runs effect once the change is on disk. It must not block or use the store.
-func (tx *Tx) After(effect func()) { tx.after = append(tx.after, effect) }
-
-func (tx *Tx) check(err error) bool {
-	if tx.err == nil {
-		tx.err = err
-	}
-	return err == nil
-}
-
-// Key identifies a record. The key of some leading parts is a prefix of the key of them all.
-type Key string
-
-// KeyOf joins parts so that different lists never give the same key.
-func KeyOf(parts ...string) Key {
-	var key strings.Builder
-	for _, part := range parts {
-		if len(part) > maxKeyPart || strings.ContainsAny(part, "\x00\x01") {
-			part = fmt.Sprintf("\x01%x", sha256.Sum256([]byte(part)))
-		}
-		key.WriteString(part)
-		key.WriteByte(0)
-	}
-	return Key(key.String())
-}
-
-// Then appends a number, such that keys sort in its order.
-func (k Key) Then(n uint64) Key { return k + Key(binary.BigEndian.AppendUint64(nil, n)) }
 
 // Table is a named set of records, each stored as a checksum followed by JSON.
 type Table[T any] string
 
 func checksum(table, key, text []byte) uint32 {
-	return crc32.Update(crc32.Update(crc32.ChecksumIEEE(table), crc32.IEEETable, key), crc32.IEEETable, text)
+	sum := crc32.ChecksumIEEE(table)
+	sum = crc32.Update(sum, crc32.IEEETable, key)
+	return crc32.Update(sum, crc32.IEEETable, text)
 }
 
 func intact(table, key, value []byte) bool {
@@ -71,8 +23,14 @@ func intact(table, key, value []byte) bool {
 }
 
 func (t Table[T]) decode(tx *Tx, value []byte) (record T, ok bool) {
-	ok = value != nil && tx.check(json.Unmarshal(value[crc32.Size:], &record))
-	return record, ok
+	if value == nil {
+		return record, false
+	}
+	if err := json.Unmarshal(value[crc32.Size:], &record); err != nil {
+		tx.fail(err)
+		return record, false
+	}
+	return record, true
 }
 
 func (t Table[T]) value(tx *Tx, key Key) []byte {
@@ -82,15 +40,22 @@ func (t Table[T]) value(tx *Tx, key Key) []byte {
 	return nil
 }
 
+// Get returns a record, and whether there is one.
 func (t Table[T]) Get(tx *Tx, key Key) (T, bool) { return t.decode(tx, t.value(tx, key)) }
 
+// Has reports whether there is such a record.
 func (t Table[T]) Has(tx *Tx, key Key) bool { return t.value(tx, key) != nil }
 
+// Put adds or replaces a record.
 func (t Table[T]) Put(tx *Tx, key Key, record T) {
-	if text, err := json.Marshal(record); tx.check(err) {
-		value := binary.BigEndian.AppendUint32(nil, checksum([]byte(t), []byte(key), text))
-		t.replace(tx, key, append(value, text...))
+	text, err := json.Marshal(record)
+	if err != nil {
+		tx.fail(err)
+		return
 	}
+
+	sum := binary.BigEndian.AppendUint32(nil, checksum([]byte(t), []byte(key), text))
+	t.replace(tx, key, append(sum, text...))
 }
 
 // Delete reports whether there was such a record.
@@ -112,9 +77,11 @@ func (t Table[T]) Edit(tx *Tx, key Key, edit func(*T)) bool {
 	return ok
 }
 
+// replace writes a value, or deletes for nil, and notes how to undo that.
 func (t Table[T]) replace(tx *Tx, key Key, value []byte) {
 	bucket, err := tx.raw.CreateBucketIfNotExists([]byte(t))
-	if !tx.check(err) {
+	if err != nil {
+		tx.fail(err)
 		return
 	}
 	set := func(value []byte) error {
@@ -123,9 +90,16 @@ func (t Table[T]) replace(tx *Tx, key Key, value []byte) {
 		}
 		return bucket.Put([]byte(key), value)
 	}
-	if before := bucket.Get([]byte(key)); !bytes.Equal(before, value) && tx.check(set(value)) {
-		tx.undo = append(tx.undo, func() error { return set(before) })
+
+	before := bucket.Get([]byte(key))
+	if bytes.Equal(before, value) {
+		return
 	}
+	if err := set(value); err != nil {
+		tx.fail(err)
+		return
+	}
+	tx.undo = append(tx.undo, func() error { return set(before) })
 }
 
 // Scan yields, in key order, the records whose keys start with prefix. The loop may change the table.
@@ -135,13 +109,17 @@ func (t Table[T]) Scan(tx *Tx, prefix Key) iter.Seq2[Key, T] {
 		if bucket == nil {
 			return
 		}
+
+		// Each step seeks afresh, since a change to the table would spoil a cursor.
 		for from := prefix; ; {
 			found, value := bucket.Cursor().Seek([]byte(from))
 			key := Key(found)
 			if found == nil || !strings.HasPrefix(string(key), string(prefix)) {
 				return
 			}
-			if record, ok := t.decode(tx, value); !ok || !yield(key, record) {
+
+			record, ok := t.decode(tx, value)
+			if !ok || !yield(key, record) {
 				return
 			}
 			from = key + "\x00"
@@ -160,11 +138,13 @@ func (t Table[T]) First(tx *Tx, prefix Key) (record T, ok bool) {
 // Next returns a number greater than any that this table has given out.
 func (t Table[T]) Next(tx *Tx) uint64 {
 	bucket, err := tx.raw.CreateBucketIfNotExists([]byte(t))
-	if !tx.check(err) {
+	if err != nil {
+		tx.fail(err)
 		return 0
 	}
+
 	n, err := bucket.NextSequence()
-	tx.check(err)
+	tx.fail(err)
 	return n
 }
 

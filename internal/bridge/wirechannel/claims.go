@@ -87,7 +87,12 @@ func (c claims) nextClaim(tx *state.Tx) protocol.ClaimArgs {
 	stored, _ := state.Claims.Get(tx, c.link.wireKey())
 	key := cmp.Or(stored, rand.Text())
 	state.Claims.Put(tx, c.link.wireKey(), key)
-	return protocol.ClaimArgs{Tags: watcher.Wire.Tags, Authors: watcher.Wire.Authors, Key: key, WaitSeconds: waitSeconds}
+	return protocol.ClaimArgs{
+		Tags:        watcher.Wire.Tags,
+		Authors:     watcher.Wire.Authors,
+		Key:         key,
+		WaitSeconds: waitSeconds,
+	}
 }
 
 // takeUpAward leaves alone an award that another agent of the account bid for or has taken up.

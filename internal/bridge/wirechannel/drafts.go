@@ -64,7 +64,7 @@ func sendDraft(ctx context.Context, l link, key state.Key, draft state.Draft) (p
 		state.Drafts.Delete(tx, key)
 
 		var receipt protocol.Receipt
-		if json.Unmarshal([]byte(response.Text), &receipt) == nil {
+		if err := json.Unmarshal([]byte(response.Text), &receipt); err == nil {
 			state.Posts.Put(tx, l.postKey(receipt.ID), draft.Origin)
 		}
 		return nil

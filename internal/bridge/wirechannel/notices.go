@@ -88,7 +88,7 @@ func (n notices) originOf(tx *state.Tx, notice protocol.Notice) (state.Origin, b
 
 func (n notices) wake(tx *state.Tx, notice protocol.Notice, origin state.Origin) error {
 	turn := state.Turn{Text: forAgent(notice), From: n.link.addressOf(notice.Actor), Untrusted: true, FromWire: true}
-	if _, bound := tx.AnyBinding(origin.ReplyTo, ""); bound {
+	if _, bound := tx.AnyBinding(origin.ReplyTo); bound {
 		turn.From = origin.ReplyTo
 		turn.AutoReply = true
 	}

@@ -41,7 +41,8 @@ func (s Settings) Account(address string) (state.Channel, error) {
 		return state.Channel{}, err
 	}
 	if credentials.Token == "" {
-		return state.Channel{}, fmt.Errorf("this machine is no member of %s; run `agentgram join` first", membership.URL)
+		return state.Channel{}, fmt.Errorf(
+			"this machine is no member of %s; run `agentgram join` first", membership.URL)
 	}
 
 	return state.Channel{
@@ -93,6 +94,7 @@ func (s Settings) checkFilter(ctx context.Context, watcher state.Watcher) error 
 	}
 	defer link.close()
 
-	_, err = protocol.ReadTool.Call(ctx, link, protocol.ReadArgs{Tags: watcher.Wire.Tags, Authors: watcher.Wire.Authors})
+	filter := protocol.ReadArgs{Tags: watcher.Wire.Tags, Authors: watcher.Wire.Authors}
+	_, err = protocol.ReadTool.Call(ctx, link, filter)
 	return err
 }

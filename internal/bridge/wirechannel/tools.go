@@ -49,7 +49,8 @@ func (t *Tools) Server(r *http.Request, s *state.Session) *sdk.Server {
 	send := func(ctx context.Context, request protocol.Request) (protocol.Response, error) {
 		return t.send(ctx, watcher, s.ID, request)
 	}
-	return protocol.Proxy{Name: guard.ServerName, Catalog: catalog, Sender: protocol.SendFunc(send), Show: show}.Server()
+	proxy := protocol.Proxy{Name: guard.ServerName, Catalog: catalog, Sender: protocol.SendFunc(send), Show: show}
+	return proxy.Server()
 }
 
 // show leaves out the membership, the inbox, and holding a task, which needs the guard.

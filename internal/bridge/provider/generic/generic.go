@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -13,7 +12,10 @@ import (
 	"agentgram/internal/bridge/signature"
 )
 
-const signatureHeader = "X-Agentproto-Signature"
+const (
+	Name            = "generic"
+	signatureHeader = "X-Agentproto-Signature"
+)
 
 // Provider sends to the reply URL of the endpoint that serves an address.
 type Provider struct {
@@ -32,39 +34,53 @@ type file struct {
 }
 
 func (*Provider) Traits() provider.Traits {
-	return provider.Traits{Name: "generic", Webhooks: true, Sends: true}
+	return provider.Traits{Name: Name, Webhooks: true, Sends: true}
 }
 
 func (*Provider) Verify(header http.Header, body []byte, secret string, _ time.Time) error {
 	return signature.MatchBody(header.Get(signatureHeader), secret, body)
 }
 
-func (*Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbound, error) {
-	var event struct {
-		Channel, Source, From, Sender, Text, Body, Message, Thread, ID string
+// incoming accepts several names for a field, since it is meant to fit what a system already sends.
+type incoming struct {
+	Channel, Source     string
+	From, Sender        string
+	Contact             string `json:"contact_ref"`
+	Text, Body, Message string
 
-		Contact    string `json:"contact_ref"`
-		ProviderID string `json:"provider_message_id"`
-		MessageID  string `json:"message_id"`
-		ReplyTo    string `json:"reply_to"`
-		Forwarded  bool
-		Files      []file
-	}
-	if err := provider.Decode(body, &event); err != nil {
+	ID         string
+	ProviderID string `json:"provider_message_id"`
+	MessageID  string `json:"message_id"`
+
+	Thread    string
+	ReplyTo   string `json:"reply_to"`
+	Forwarded bool
+	Files     []file
+}
+
+func (*Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbound, error) {
+	var in incoming
+	if err := provider.Decode(body, &in); err != nil {
 		return provider.Inbound{}, err
 	}
+
 	message := provider.Message{
-		ID:      cmp.Or(event.ProviderID, event.MessageID, event.ID),
-		Source:  cmp.Or(event.Channel, event.Source),
-		Contact: cmp.Or(event.From, event.Sender, event.Contact),
-		Thread:  event.Thread, RepliesTo: event.ReplyTo, Raw: body,
+		ID:        cmp.Or(in.ProviderID, in.MessageID, in.ID),
+		Source:    cmp.Or(in.Channel, in.Source),
+		Contact:   cmp.Or(in.From, in.Sender, in.Contact),
+		Thread:    in.Thread,
+		RepliesTo: in.ReplyTo,
+		Raw:       body,
 	}
-	if text := cmp.Or(event.Text, event.Body, event.Message); event.Forwarded {
+
+	text := cmp.Or(in.Text, in.Body, in.Message)
+	if in.Forwarded {
 		message.Quote(provider.Quotation{Forwarded: true, Text: text})
 	} else {
 		message.Write(text)
 	}
-	for _, f := range event.Files {
+
+	for _, f := range in.Files {
 		if len(f.Data) > 0 {
 			message.Files = append(message.Files, provider.File{Name: f.Name, MIME: f.MIME, Data: f.Data})
 		}
@@ -72,34 +88,48 @@ func (*Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbou
 	return provider.Single(message), nil
 }
 
+type outgoing struct {
+	ID      string            `json:"id"`
+	Alias   string            `json:"alias"`
+	Source  string            `json:"source"`
+	Contact string            `json:"contact_ref"`
+	Thread  string            `json:"thread,omitempty"`
+	Text    string            `json:"text"`
+	Buttons []provider.Button `json:"buttons,omitempty"`
+	Files   []file            `json:"files,omitempty"`
+}
+
+// Prepare makes one request of the whole message, however long it is.
 func (p *Provider) Prepare(to provider.Address, message provider.Outgoing) ([]provider.Step, error) {
-	url, secret, ok := p.accounts.Callback(to)
+	replyURL, secret, ok := p.accounts.Callback(to)
 	if !ok {
-		return nil, &provider.Refusal{
-			Message:    provider.ErrUnsupported.Error(),
-			Suggestion: fmt.Sprintf("To send, give a generic endpoint with alias %q a reply_url.", to.Alias),
-		}
+		return nil, provider.Unsupported("To send, give a generic endpoint with alias %q a reply_url.", to.Alias)
 	}
-	event := struct {
-		ID      string            `json:"id"`
-		Alias   string            `json:"alias"`
-		Source  string            `json:"source"`
-		Contact string            `json:"contact_ref"`
-		Thread  string            `json:"thread,omitempty"`
-		Text    string            `json:"text"`
-		Buttons []provider.Button `json:"buttons,omitempty"`
-		Files   []file            `json:"files,omitempty"`
-	}{cmp.Or(message.Key, rand.Text()), to.Alias, to.Source, to.Contact, to.Thread, message.Text, message.Buttons, nil}
+
+	out := outgoing{
+		ID:      cmp.Or(message.Key, rand.Text()),
+		Alias:   to.Alias,
+		Source:  to.Source,
+		Contact: to.Contact,
+		Thread:  to.Thread,
+		Text:    message.Text,
+		Buttons: message.Buttons,
+	}
 	for _, a := range message.Attachments {
-		event.Files = append(event.Files, file{a.Name, a.MIME, a.Caption, a.Data})
+		out.Files = append(out.Files, file{Name: a.Name, MIME: a.MIME, Caption: a.Caption, Data: a.Data})
 	}
-	body := provider.JSON(event)
+
+	body := provider.JSON(out)
 	header := http.Header{signatureHeader: {"sha256=" + signature.Sign(secret, "", body.Data)}}
-	return []provider.Step{func(ctx context.Context) (provider.Receipt, error) {
-		response, err := provider.Request{URL: url, Header: header, Body: body}.Do(ctx)
-		if err == nil && response.Status >= http.StatusMultipleChoices {
-			err = provider.StatusError(response, fmt.Sprintf("generic_http_%d: %s", response.Status, response.Excerpt()))
+	send := func(ctx context.Context) (provider.Receipt, error) {
+		response, err := provider.Request{URL: replyURL, Header: header, Body: body}.Do(ctx)
+		if err != nil {
+			return provider.Receipt{}, err
 		}
-		return provider.Receipt{Refs: []string{event.ID}}, err
-	}}, nil
+		if response.Status >= http.StatusMultipleChoices {
+			return provider.Receipt{}, response.Failure(Name)
+		}
+		return provider.Receipt{Refs: []string{out.ID}}, nil
+	}
+	return []provider.Step{send}, nil
 }

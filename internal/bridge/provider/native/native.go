@@ -29,5 +29,12 @@ func (Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inboun
 	if err := provider.Decode(body, &event); err != nil {
 		return provider.Inbound{}, err
 	}
-	return provider.Single(provider.Message{ID: event.ID, Source: event.Source, Contact: event.Contact, Text: event.Text, Raw: body}), nil
+
+	return provider.Single(provider.Message{
+		ID:      event.ID,
+		Source:  event.Source,
+		Contact: event.Contact,
+		Text:    event.Text,
+		Raw:     body,
+	}), nil
 }

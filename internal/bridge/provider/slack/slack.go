@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -15,7 +14,12 @@ import (
 	"agentgram/internal/bridge/provider"
 )
 
-const DefaultAPI = "https://slack.com/api"
+const (
+	Name       = "slack"
+	DefaultAPI = "https://slack.com/api"
+
+	filesOrigin = "https://files.slack.com"
+)
 
 // Provider is Slack. An alias names the credential of one app in one workspace.
 type Provider struct {
@@ -30,7 +34,12 @@ func New(api string, accounts provider.Accounts) *Provider {
 
 func (*Provider) Traits() provider.Traits {
 	return provider.Traits{
-		Name: "slack", Webhooks: true, Listens: true, Sends: true, Public: true, Rooms: true,
+		Name:       Name,
+		Webhooks:   true,
+		Listens:    true,
+		Sends:      true,
+		Public:     true,
+		Rooms:      true,
 		SecretFrom: "the signing secret on the Slack app's Basic Information page",
 	}
 }
@@ -40,10 +49,8 @@ func (*Provider) Pace(provider.Address) (time.Duration, int) { return time.Secon
 func (p *Provider) credential(alias string) (provider.Credential, error) {
 	credential, ok := p.accounts.Credential(alias)
 	if !ok {
-		return credential, &provider.Refusal{
-			Message:    provider.ErrUnsupported.Error(),
-			Suggestion: fmt.Sprintf("To send on Slack, call credential_set with name %q and the bot token.", alias),
-		}
+		return credential, provider.Unsupported(
+			"To send on Slack, call credential_set with name %q and the bot token.", alias)
 	}
 	return credential, nil
 }
@@ -54,22 +61,26 @@ func (p *Provider) call(ctx context.Context, token, method string, body provider
 	if err != nil {
 		return err
 	}
+
 	var answer struct {
 		OK    bool
 		Error string
 	}
-	if response.Status != http.StatusOK || json.Unmarshal(response.Body, &answer) != nil {
-		return provider.StatusError(response, fmt.Sprintf("slack_http_%d: %s", response.Status, response.Excerpt()))
+	err = json.Unmarshal(response.Body, &answer)
+	if err != nil || response.Status != http.StatusOK {
+		return response.Failure(Name)
 	}
 	if answer.OK {
 		return json.Unmarshal(response.Body, result)
 	}
+
 	refusal := provider.Refuse("slack_error: %s", answer.Error)
 	switch answer.Error {
 	case "internal_error", "fatal_error", "service_unavailable":
 		return errors.New(refusal.Message)
 	case "not_in_channel", "channel_not_found":
-		refusal.Blocked, refusal.Suggestion = answer.Error, "Check the channel id, and invite the app to the channel."
+		refusal.Blocked = answer.Error
+		refusal.Suggestion = "Check the channel id, and invite the app to the channel."
 	}
 	return refusal
 }
@@ -84,7 +95,9 @@ func (p *Provider) Fetch(ctx context.Context, alias string, file provider.File) 
 	if err != nil {
 		return nil, provider.Refuse("the file has no usable address")
 	}
-	if origin := address.Scheme + "://" + address.Host; origin != "https://files.slack.com" && !strings.HasPrefix(p.api+"/", origin+"/") {
+
+	origin := address.Scheme + "://" + address.Host
+	if origin != filesOrigin && !strings.HasPrefix(p.api+"/", origin+"/") {
 		return nil, provider.Refuse("the file is kept outside Slack, at %s", address.Host)
 	}
 	return provider.Request{URL: file.Ref, Bearer: credential.Token}.Download(ctx)

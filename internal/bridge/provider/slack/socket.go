@@ -32,52 +32,78 @@ func (p *Provider) Listen(ctx context.Context, feed provider.Feed) error {
 	}
 }
 
+type frame struct {
+	Type     string
+	Envelope string `json:"envelope_id"`
+	Payload  json.RawMessage
+}
+
+type acknowledgement struct {
+	Envelope string `json:"envelope_id"`
+}
+
+// connect reads one socket until Slack asks for another.
 func (p *Provider) connect(ctx context.Context, feed provider.Feed) error {
-	credential, _ := p.accounts.Credential(feed.Alias)
-	if credential.AppToken == "" {
-		return fmt.Errorf("the credential %q has no app_token, which Socket Mode needs; add one with credential_set", feed.Alias)
-	}
-	var opened struct{ URL string }
-	if err := p.call(ctx, credential.AppToken, "apps.connections.open", provider.Form(nil), &opened); err != nil {
+	socket, err := p.dial(ctx, feed.Alias)
+	if err != nil {
 		return err
 	}
-	socket, _, err := websocket.Dial(ctx, opened.URL, nil) //nolint:bodyclose // the library owns the body
-	if err != nil {
-		return fmt.Errorf("open Slack's socket: %w", provider.WithoutURL(err))
-	}
 	defer func() { _ = socket.CloseNow() }()
-	socket.SetReadLimit(maxFrame)
+
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go watchPulse(ctx, feed.Clock, socket)
+	go closeIfSilent(ctx, feed.Clock, socket)
 
 	for {
-		var frame struct {
-			Type     string
-			Envelope string `json:"envelope_id"`
-			Payload  json.RawMessage
-		}
-		if err := wsjson.Read(ctx, socket, &frame); err != nil {
+		var received frame
+		if err := wsjson.Read(ctx, socket, &received); err != nil {
 			return fmt.Errorf("read Slack's socket: %w", err)
 		}
-		if frame.Type == "disconnect" {
+		if received.Type == "disconnect" {
 			return nil
 		}
-		inbound, _ := p.Parse(ctx, feed.Alias, frame.Payload)
+
+		// A frame that cannot be read has no messages, and is acknowledged all the same.
+		inbound, _ := p.Parse(ctx, feed.Alias, received.Payload)
 		if err := feed.Deliver(inbound.Messages, ""); err != nil {
 			return err
 		}
-		if frame.Envelope != "" {
-			if err := wsjson.Write(ctx, socket, map[string]string{"envelope_id": frame.Envelope}); err != nil {
+
+		if received.Envelope != "" {
+			if err := wsjson.Write(ctx, socket, acknowledgement{Envelope: received.Envelope}); err != nil {
 				return fmt.Errorf("write to Slack's socket: %w", err)
 			}
 		}
 	}
 }
 
-// watchPulse closes a socket that has gone silent, as one does when a laptop wakes elsewhere.
-func watchPulse(ctx context.Context, clock clock.Clock, socket *websocket.Conn) {
-	for clock.Sleep(ctx, pingInterval) == nil {
+func (p *Provider) dial(ctx context.Context, alias string) (*websocket.Conn, error) {
+	credential, _ := p.accounts.Credential(alias)
+	if credential.AppToken == "" {
+		return nil, fmt.Errorf("the credential %q has no app_token, which Socket Mode needs; "+
+			"add one with credential_set", alias)
+	}
+
+	var opened struct{ URL string }
+	if err := p.call(ctx, credential.AppToken, "apps.connections.open", provider.Form(nil), &opened); err != nil {
+		return nil, err
+	}
+
+	socket, _, err := websocket.Dial(ctx, opened.URL, nil) //nolint:bodyclose // the library owns the body
+	if err != nil {
+		return nil, fmt.Errorf("open Slack's socket: %w", provider.WithoutURL(err))
+	}
+	socket.SetReadLimit(maxFrame)
+	return socket, nil
+}
+
+// closeIfSilent closes a socket that has stopped answering, as one does when a laptop wakes elsewhere.
+func closeIfSilent(ctx context.Context, clock clock.Clock, socket *websocket.Conn) {
+	for {
+		if err := clock.Sleep(ctx, pingInterval); err != nil {
+			return
+		}
+
 		ping, cancel := context.WithTimeout(ctx, pingInterval)
 		err := socket.Ping(ping)
 		cancel()

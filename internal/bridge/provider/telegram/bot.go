@@ -44,12 +44,14 @@ func (p *Provider) Username(ctx context.Context, alias string) (string, error) {
 
 // SetWebhook has Telegram push updates to url, over one connection so that they stay in order.
 func (p *Provider) SetWebhook(ctx context.Context, alias, url, secret string) error {
-	return p.call(ctx, alias, "setWebhook", provider.JSON(struct {
+	type request struct {
 		URL         string   `json:"url"`
 		Secret      string   `json:"secret_token"`
 		Connections int      `json:"max_connections"`
 		Updates     []string `json:"allowed_updates"`
-	}{url, secret, 1, wantedUpdates()}), nil)
+	}
+	body := provider.JSON(request{URL: url, Secret: secret, Connections: 1, Updates: wantedUpdates()})
+	return p.call(ctx, alias, "setWebhook", body, nil)
 }
 
 // Invite returns a link that has Telegram send the code. A bot with a webhook cannot be polled.
@@ -76,12 +78,4 @@ func (p *Provider) Invite(ctx context.Context, alias, code string, takeOver bool
 	}
 
 	return provider.Invitation{Bot: bot, Link: "https://t.me/" + bot + "?start=" + code}, nil
-}
-
-// Description returns Telegram's own words for an error, if the error came from Telegram.
-func Description(err error) (string, bool) {
-	if answer, ok := errors.AsType[*apiError](err); ok {
-		return answer.Description, true
-	}
-	return "", false
 }

@@ -6,9 +6,15 @@ import (
 	"agentgram/internal/bridge/markup"
 )
 
+// These are the characters that need a backslash in each place.
+const (
+	inProse = "_*[]()~`>#+-=|{}.!\\"
+	inCode  = "`\\"
+	inURL   = ")\\"
+)
+
 // MarkdownV2 writes text in the syntax of that name.
 func MarkdownV2(text markup.Text) string {
-	const inProse, inCode, inURL = "_*[]()~`>#+-=|{}.!\\", "`\\", ")\\"
 	return markup.Syntax{
 		Italic: "_", Bold: "*", Strike: "~",
 		Prose: func(text string) string { return escape(text, inProse) },

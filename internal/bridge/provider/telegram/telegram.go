@@ -3,10 +3,7 @@ package telegram
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -56,88 +53,39 @@ func (*Provider) Canonical(address provider.Address) provider.Address {
 }
 
 func (*Provider) Pace(to provider.Address) (time.Duration, int) {
-	if group := strings.HasPrefix(to.Contact, "-"); group {
+	isGroup := strings.HasPrefix(to.Contact, "-")
+	if isGroup {
 		return 3 * time.Second, 3
 	}
 	return time.Second, 3
 }
 
-// apiError is an answer with "ok": false.
-type apiError struct {
-	OK          bool            `json:"ok"`
-	Result      json.RawMessage `json:"result"`
-	Code        int             `json:"error_code"`
-	Description string          `json:"description"`
-	Parameters  struct {
-		RetryAfter int         `json:"retry_after"`
-		MigrateTo  provider.ID `json:"migrate_to_chat_id"`
-	} `json:"parameters"`
-}
-
-func (e *apiError) Error() string { return "telegram_error: " + e.Description }
-
-// Unwrap gives the error its meaning for whoever decides on a retry.
-func (e *apiError) Unwrap() error {
-	refusal := &provider.Refusal{Message: e.Error()}
-	switch {
-	case e.Code >= http.StatusInternalServerError:
-		return nil
-	case e.Code == http.StatusTooManyRequests:
-		refusal.RetryAfter = time.Duration(max(1, e.Parameters.RetryAfter)) * time.Second
-	case e.Code == http.StatusForbidden:
-		refusal.Blocked, refusal.Suggestion = e.Description, "The person has to open the bot and press Start, or add it to the group again."
-	}
-	return refusal
-}
-
-func (p *Provider) token(alias string) (string, error) {
-	credential, ok := p.accounts.Credential(CredentialName(alias))
-	if !ok {
-		return "", provider.Refuse("telegram_token_not_found_for_alias_%s", alias)
-	}
-	return credential.Token, nil
-}
-
-func (p *Provider) call(ctx context.Context, alias, method string, body provider.Body, result any) error {
-	token, err := p.token(alias)
-	if err != nil {
-		return err
-	}
-	response, err := provider.Request{URL: p.api + "/bot" + token + "/" + method, Body: body}.Do(ctx)
-	if err != nil {
-		return err
-	}
-	var answer apiError
-	if json.Unmarshal(response.Body, &answer) != nil || (!answer.OK && answer.Description == "") {
-		return provider.StatusError(response, fmt.Sprintf("telegram_http_%d: %s", response.Status, response.Excerpt()))
-	}
-	if !answer.OK {
-		return &answer
-	}
-	if result == nil {
-		return nil
-	}
-	return json.Unmarshal(answer.Result, result)
-}
-
 func (p *Provider) Typing(ctx context.Context, to provider.Address, _ string) error {
-	return p.call(ctx, to.Alias, "sendChatAction", provider.JSON(struct {
+	type request struct {
 		target
 		Action string `json:"action"`
-	}{targetOf(to), "typing"}), nil)
+	}
+	return p.call(ctx, to.Alias, "sendChatAction", provider.JSON(request{target: targetOf(to), Action: "typing"}), nil)
 }
 
 func (p *Provider) Acknowledge(ctx context.Context, alias, press string) error {
-	return p.call(ctx, alias, "answerCallbackQuery", provider.JSON(map[string]string{"callback_query_id": press}), nil)
+	type request struct {
+		ID string `json:"callback_query_id"`
+	}
+	return p.call(ctx, alias, "answerCallbackQuery", provider.JSON(request{ID: press}), nil)
 }
 
 func (p *Provider) Fetch(ctx context.Context, alias string, file provider.File) (io.ReadCloser, error) {
+	type request struct {
+		ID string `json:"file_id"`
+	}
 	var found struct {
 		Path string `json:"file_path"`
 	}
-	if err := p.call(ctx, alias, "getFile", provider.JSON(map[string]string{"file_id": file.Ref}), &found); err != nil {
+	if err := p.call(ctx, alias, "getFile", provider.JSON(request{ID: file.Ref}), &found); err != nil {
 		return nil, err
 	}
+
 	token, err := p.token(alias)
 	if err != nil {
 		return nil, err

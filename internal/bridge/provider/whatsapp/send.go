@@ -67,56 +67,69 @@ func (p *Provider) Prepare(to provider.Address, message provider.Outgoing) ([]pr
 	if _, err := p.credential(to.Alias); err != nil {
 		return nil, err
 	}
+
 	limits := provider.Limits{Text: maxText, Caption: maxCaption, Measure: write}
 	if len(message.Buttons) > 0 {
 		limits.Text = maxButtonText
 	}
+	before, files, after := limits.Layout(message)
+
 	textStep := func(part markup.Text, buttons []provider.Button) provider.Step {
 		return func(ctx context.Context) (provider.Receipt, error) {
 			return p.send(ctx, to, textMessage(write(part), buttons))
 		}
 	}
-	before, files, after := limits.Layout(message)
 	steps := provider.TextSteps(before, message.Buttons, textStep)
 	for _, file := range files {
 		if len(file.Data) > maxDocument {
 			return nil, provider.Refuse("%s is larger than WhatsApp's limit of %d MB", file.Name, maxDocument>>20)
 		}
+
 		// Audio cannot have a caption.
 		if file.Type == provider.Audio && file.Caption != "" {
 			steps = append(steps, textStep(markup.Parse(file.Caption), nil))
 			file.Caption = ""
 		}
-		steps = append(steps, func(ctx context.Context) (provider.Receipt, error) { return p.sendFile(ctx, to, file) })
+		steps = append(steps, func(ctx context.Context) (provider.Receipt, error) {
+			return p.sendFile(ctx, to, file)
+		})
 	}
 	return append(steps, provider.TextSteps(after, nil, textStep)...), nil
 }
 
 func textMessage(body string, buttons []provider.Button) outgoing {
 	if len(buttons) == 0 {
-		return outgoing{Type: "text", Text: &text{body}}
+		return outgoing{Type: "text", Text: &text{Body: body}}
 	}
+
 	choice := &interactive{Type: "button"}
 	choice.Body.Text = body
 	for _, b := range buttons {
-		choice.Action.Buttons = append(choice.Action.Buttons, button{"reply", reply{b.Command, b.Label}})
+		option := button{Type: "reply", Reply: reply{ID: b.Command, Title: b.Label}}
+		choice.Action.Buttons = append(choice.Action.Buttons, option)
 	}
 	return outgoing{Type: "interactive", Interactive: choice}
 }
 
 // sendFile sends as a document whatever WhatsApp would refuse as a picture or a clip.
-func (p *Provider) sendFile(ctx context.Context, to provider.Address, file provider.Attachment) (provider.Receipt, error) {
+func (p *Provider) sendFile(
+	ctx context.Context, to provider.Address, file provider.Attachment,
+) (provider.Receipt, error) {
 	// WhatsApp takes few types, and of all the kinds of text only this one.
 	if strings.HasPrefix(http.DetectContentType(file.Data), "text/") {
 		file.MIME = "text/plain"
 	}
+
 	var m media
 	fields := map[string]string{"messaging_product": "whatsapp", "type": file.MIME}
-	if err := p.post(ctx, to.Alias, "media", provider.Multipart(fields, map[string]provider.Attachment{"file": file}), &m); err != nil {
+	upload := provider.Multipart(fields, map[string]provider.Attachment{"file": file})
+	if err := p.post(ctx, to.Alias, "media", upload, &m); err != nil {
 		return provider.Receipt{}, err
 	}
 	m.Caption = write(markup.Parse(file.Caption))
-	switch size := len(file.Data); {
+
+	size := len(file.Data)
+	switch {
 	case file.Type == provider.Photo && size <= maxImage && (file.MIME == "image/jpeg" || file.MIME == "image/png"):
 		return p.send(ctx, to, outgoing{Type: "image", Image: &m})
 	case file.Type == provider.Video && size <= maxClip:
@@ -135,8 +148,10 @@ func (p *Provider) send(ctx context.Context, to provider.Address, message outgoi
 	} else {
 		message.To = to.Contact
 	}
+
 	var result struct{ Messages []struct{ ID string } }
 	err := p.post(ctx, to.Alias, "messages", provider.JSON(message), &result)
+
 	receipt := provider.Receipt{Source: to.Contact}
 	for _, sent := range result.Messages {
 		receipt.Refs = append(receipt.Refs, sent.ID)

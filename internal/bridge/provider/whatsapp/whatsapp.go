@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -16,8 +15,11 @@ import (
 	"agentgram/internal/bridge/provider"
 )
 
-// DefaultAPI includes the version of the Graph API.
-const DefaultAPI = "https://graph.facebook.com/v25.0"
+const (
+	Name = "whatsapp"
+	// DefaultAPI includes the version of the Graph API.
+	DefaultAPI = "https://graph.facebook.com/v25.0"
+)
 
 const (
 	codeTokenExpired = 190
@@ -25,6 +27,7 @@ const (
 	codeWindowClosed = 131047
 	codePairRate     = 131056
 
+	// pairInterval is how often one person may be written to, after a burst.
 	pairInterval = 6 * time.Second
 )
 
@@ -40,7 +43,13 @@ func New(api string, accounts provider.Accounts) *Provider {
 }
 
 func (*Provider) Traits() provider.Traits {
-	return provider.Traits{Name: "whatsapp", Webhooks: true, Sends: true, Public: true, SecretFrom: "the app secret in Meta's app settings"}
+	return provider.Traits{
+		Name:       Name,
+		Webhooks:   true,
+		Sends:      true,
+		Public:     true,
+		SecretFrom: "the app secret in Meta's app settings",
+	}
 }
 
 // Canonical writes a number as digits alone. The source of a WhatsApp message is its sender.
@@ -78,7 +87,8 @@ func (e apiError) refusal() *provider.Refusal {
 	switch e.Code {
 	case codeWindowClosed:
 		refusal.Blocked = "outside_24_hour_window"
-		refusal.Suggestion = "WhatsApp allows free text only within 24 hours of the person's last message. Ask them to write first."
+		refusal.Suggestion = "WhatsApp allows free text only within 24 hours of the person's last message. " +
+			"Ask them to write first."
 	case codeTokenExpired:
 		refusal.Suggestion = "Store a new access token with credential_set."
 	case codePairRate:
@@ -92,10 +102,8 @@ func (e apiError) refusal() *provider.Refusal {
 func (p *Provider) credential(alias string) (provider.Credential, error) {
 	credential, _ := p.accounts.Credential(alias)
 	if credential.PhoneNumberID == "" {
-		return credential, &provider.Refusal{
-			Message:    provider.ErrUnsupported.Error(),
-			Suggestion: fmt.Sprintf("To send on WhatsApp, call credential_set with name %q, the access token and phone_number_id.", alias),
-		}
+		return credential, provider.Unsupported(
+			"To send on WhatsApp, call credential_set with name %q, the access token and phone_number_id.", alias)
 	}
 	return credential, nil
 }
@@ -106,7 +114,9 @@ func (p *Provider) post(ctx context.Context, alias, edge string, body provider.B
 	if err != nil {
 		return err
 	}
-	return call(ctx, provider.Request{URL: p.api + "/" + url.PathEscape(credential.PhoneNumberID) + "/" + edge, Bearer: credential.Token, Body: body}, result)
+
+	address := p.api + "/" + url.PathEscape(credential.PhoneNumberID) + "/" + edge
+	return call(ctx, provider.Request{URL: address, Bearer: credential.Token, Body: body}, result)
 }
 
 func call(ctx context.Context, request provider.Request, result any) error {
@@ -117,10 +127,13 @@ func call(ctx context.Context, request provider.Request, result any) error {
 	if response.Status == http.StatusOK {
 		return json.Unmarshal(response.Body, result)
 	}
+
 	var answer struct{ Error apiError }
-	if json.Unmarshal(response.Body, &answer) != nil || answer.Error.Code == 0 {
-		return provider.StatusError(response, fmt.Sprintf("whatsapp_http_%d: %s", response.Status, response.Excerpt()))
+	err = json.Unmarshal(response.Body, &answer)
+	if err != nil || answer.Error.Code == 0 {
+		return response.Failure(Name)
 	}
+
 	refusal := answer.Error.refusal()
 	if response.Status >= http.StatusInternalServerError {
 		return errors.New(refusal.Message)
@@ -133,18 +146,27 @@ func (p *Provider) Fetch(ctx context.Context, alias string, file provider.File) 
 	if !ok {
 		return nil, provider.Refuse("no credential is stored under %q", alias)
 	}
+
 	var media struct{ URL string }
-	if err := call(ctx, provider.Request{URL: p.api + "/" + url.PathEscape(file.Ref), Bearer: credential.Token}, &media); err != nil {
+	lookup := provider.Request{URL: p.api + "/" + url.PathEscape(file.Ref), Bearer: credential.Token}
+	if err := call(ctx, lookup, &media); err != nil {
 		return nil, err
 	}
 	return provider.Request{URL: media.URL, Bearer: credential.Token}.Download(ctx)
 }
 
+type readReceipt struct {
+	Product string `json:"messaging_product"`
+	Status  string `json:"status"`
+	ID      string `json:"message_id"`
+	Typing  struct {
+		Type string `json:"type"`
+	} `json:"typing_indicator"`
+}
+
+// Typing also marks the message as read, since WhatsApp has one request for both.
 func (p *Provider) Typing(ctx context.Context, to provider.Address, ref string) error {
-	return p.post(ctx, to.Alias, "messages", provider.JSON(struct {
-		Product string            `json:"messaging_product"`
-		Status  string            `json:"status"`
-		ID      string            `json:"message_id"`
-		Typing  map[string]string `json:"typing_indicator"`
-	}{"whatsapp", "read", ref, map[string]string{"type": "text"}}), &struct{}{})
+	receipt := readReceipt{Product: Name, Status: "read", ID: ref}
+	receipt.Typing.Type = "text"
+	return p.post(ctx, to.Alias, "messages", provider.JSON(receipt), &struct{}{})
 }
