@@ -54,7 +54,7 @@ func printTasks(tasks taskstore.Store) error {
 	for _, task := range all {
 		fmt.Printf("\nTask %s of %s\n", task.ID, task.Wire)
 		fmt.Println("  worktree     ", task.Worktree)
-		fmt.Println("  conversation ", task.Session)
+		fmt.Println("  conversation ", task.Conversation)
 		fmt.Println("  lease until  ", task.LeaseUntil.Local().Format(time.DateTime))
 		if task.Unprepared != "" {
 			fmt.Println("  prepare failed:", invisible.Spell(task.Unprepared))

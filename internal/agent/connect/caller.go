@@ -77,7 +77,7 @@ func (t *taskTools) taskFor(c caller, id wire.ID) (*taskstore.Task, error) {
 		return nil, err
 	}
 
-	isCallers := (c.id != "" && task.Session == c.id) || c.holder.Owns(task)
+	isCallers := (c.id != "" && task.Conversation == c.id) || c.holder.Owns(task)
 	if isCallers || task.Finished {
 		return task, nil
 	}

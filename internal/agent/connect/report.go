@@ -60,7 +60,7 @@ func (t *taskTools) taskToEnd(ctx context.Context, id wire.ID) (*hold.Holder, *t
 
 	// Once the hold is over, only its own conversation speaks for it: to any other, the task may
 	// be one that has since gone to someone else.
-	if task != nil && task.Finished && task.Session != c.id {
+	if task != nil && task.Finished && task.Conversation != c.id {
 		task = nil
 	}
 	return c.holder, task, err

@@ -79,12 +79,12 @@ func (s Conversations) TurnOn(id string, client Client, project string, task *ta
 }
 
 func (s Conversations) handOver(task *taskstore.Task, c *Conversation) error {
-	if task.Session != c.ID {
+	if task.Conversation != c.ID {
 		if err := confine.FileCallsOf(task).CloseAll(); err != nil {
 			return err
 		}
 	}
-	return taskstore.At(s.Dirs).Update(task, func(t *taskstore.Task) { t.Session = c.ID })
+	return taskstore.At(s.Dirs).Update(task, func(t *taskstore.Task) { t.Conversation = c.ID })
 }
 
 // TurnOff removes the record of a conversation, which also frees its forks.
@@ -104,7 +104,7 @@ func (s Conversations) Held(c *Conversation) (*taskstore.Task, error) {
 		return nil, nil
 	}
 	task, err := taskstore.At(s.Dirs).Active(c.Worktree)
-	if task == nil || task.Session != c.ID {
+	if task == nil || task.Conversation != c.ID {
 		return nil, err
 	}
 	return task, nil

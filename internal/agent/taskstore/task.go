@@ -23,14 +23,14 @@ type Hold struct {
 type Task struct {
 	home.Format
 	Hold
-	Project    string    `json:"project"`
-	Worktree   string    `json:"worktree"`
-	Source     string    `json:"source,omitempty"`     // the offer that it is a clone of
-	Commit     string    `json:"commit"`               // where the work started
-	Note       string    `json:"note,omitempty"`       // what its agent should know about the worktree
-	Unprepared string    `json:"unprepared,omitempty"` // for the owner alone: output can hold secrets
-	Session    string    `json:"session,omitempty"`
-	Renewed    time.Time `json:"renewed"`
+	Project      string    `json:"project"`
+	Worktree     string    `json:"worktree"`
+	Source       string    `json:"source,omitempty"`     // the offer that it is a clone of
+	Commit       string    `json:"commit"`               // where the work started
+	Note         string    `json:"note,omitempty"`       // what its agent should know about the worktree
+	Unprepared   string    `json:"unprepared,omitempty"` // for the owner alone: output can hold secrets
+	Conversation string    `json:"session,omitempty"`
+	Renewed      time.Time `json:"renewed"`
 
 	Finished bool `json:"-"`
 	folder   string
