@@ -48,7 +48,9 @@ func TestOnlyTheOwnersChatIsShownTheLastError(t *testing.T) {
 	r := newRig(t)
 	const guest = 7
 	id := r.pair()
-	r.Call("inbound_watcher_start", object{"provider": "telegram", "mode": "route", "auto_reply": true, "allow": []int{ana, guest}})
+	r.Call("inbound_watcher_start", object{
+		"provider": "telegram", "mode": "route", "auto_reply": true, "allow": []int{ana, guest},
+	})
 	r.bind(id, "telegram", "7")
 	r.telegram.Write(ana, "crash bug")
 	r.telegram.Await("set aside")
@@ -62,7 +64,8 @@ func TestOnlyARealTopicIsAConversationOfItsOwn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.Endpoint("telegram", object{"auto_reply": true})
-	id, group := r.startAgent(), stand.InGroup(-100)
+	id := r.startAgent()
+	group := stand.InGroup(-100)
 	r.bind(id, "telegram", "-100")
 	assert.Equal(t, id, r.push(ana, "done", group, stand.ToBot(), object{"message_thread_id": 55}).SessionID)
 	assert.Empty(t, r.telegram.Await("echo: done").Thread)

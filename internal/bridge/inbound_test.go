@@ -21,16 +21,39 @@ func TestEachDialectRoutesOnceAndRefusesWhatIsWrong(t *testing.T) {
 		name, source, contact string
 		body, ignored         object
 	}{
-		{"agentpush", "sms", "+1", object{"channel": "sms", "from": "+1", "text": "hi", "messageId": "m1"}, object{"channel": "sms", "from": "+1", "text": ""}},
-		{"telegram", "telegram", chat, object{"update_id": 1, "message": stand.Message(ana, "hi")}, object{"update_id": 2, "message": stand.Message(ana, "hi", object{"from": object{"id": 1, "is_bot": true}})}},
-		{"whatsapp", "1555", "1555", stand.WhatsAppBody("messages", stand.WhatsAppText("w1", "1555", "hi")), stand.WhatsAppBody("statuses", object{"id": "w0", "status": "read"})},
-		{"slack", "D1", "U1", stand.SlackEvent("D1", "U1", "1.1", "hi"), stand.SlackEvent("D1", "U1", "1.2", "hi", object{"bot_id": "B1"})},
-		{"generic", "ci", "ana", object{"source": "ci", "sender": "ana", "text": 5, "body": "hi", "message_id": "g1"}, object{"source": "ci", "from": "ana"}},
-		{"native", "app", "ana", object{"source": "app", "contact_ref": "ana", "text": "hi", "id": "n1"}, object{"source": "app", "contact_ref": "ana", "text": " "}},
+		{
+			"agentpush", "sms", "+1", object{"channel": "sms", "from": "+1", "text": "hi", "messageId": "m1"},
+			object{"channel": "sms", "from": "+1", "text": ""},
+		},
+		{
+			"telegram", "telegram", chat, object{"update_id": 1, "message": stand.Message(ana, "hi")},
+			object{
+				"update_id": 2,
+				"message":   stand.Message(ana, "hi", object{"from": object{"id": 1, "is_bot": true}}),
+			},
+		},
+		{
+			"whatsapp", "1555", "1555", stand.WhatsAppBody("messages", stand.WhatsAppText("w1", "1555", "hi")),
+			stand.WhatsAppBody("statuses", object{"id": "w0", "status": "read"}),
+		},
+		{
+			"slack", "D1", "U1", stand.SlackEvent("D1", "U1", "1.1", "hi"),
+			stand.SlackEvent("D1", "U1", "1.2", "hi", object{"bot_id": "B1"}),
+		},
+		{
+			"generic", "ci", "ana",
+			object{"source": "ci", "sender": "ana", "text": 5, "body": "hi", "message_id": "g1"},
+			object{"source": "ci", "from": "ana"},
+		},
+		{
+			"native", "app", "ana", object{"source": "app", "contact_ref": "ana", "text": "hi", "id": "n1"},
+			object{"source": "app", "contact_ref": "ana", "text": " "},
+		},
 	} {
 		r.Endpoint(d.name)
 		r.bind(d.name, d.source, d.contact)
-		path, good := "/inbound/"+d.name, stand.Signed(d.name, d.body, time.Now())
+		path := "/inbound/" + d.name
+		good := stand.Signed(d.name, d.body, time.Now())
 		wrong := good.Clone()
 		for name := range wrong {
 			wrong.Set(name, wrong.Get(name)+"0")
@@ -48,7 +71,8 @@ func TestEachDialectRoutesOnceAndRefusesWhatIsWrong(t *testing.T) {
 		assert.Equal(t, []any{200, "ignored", true}, []any{got.Status, got.Action, got.Reason != ""}, d.name)
 		assert.Empty(t, r.Waiting(d.name), d.name)
 
-		assert.JSONEq(t, fmt.Sprintf(`{"action":"routed","sessionId":%q}`, d.name), r.Webhook(d.name, append([]byte("\uFEFF"), stand.JSON(d.body)...)).Body)
+		assert.JSONEq(t, fmt.Sprintf(`{"action":"routed","sessionId":%q}`, d.name),
+			r.Webhook(d.name, append([]byte("\uFEFF"), stand.JSON(d.body)...)).Body)
 		assert.JSONEq(t, `{"action":"duplicate"}`, r.Webhook(d.name, d.body).Body)
 		assert.Equal(t, []string{"hi"}, r.Waiting(d.name), d.name)
 	}
@@ -83,7 +107,8 @@ func TestPlainInboundNamesWhatIsMissing(t *testing.T) {
 	body := object{"alias": "a", "source": "s", "contact_ref": "c", "text": "t", "messages": []object{}}
 	assert.Equal(t, 401, r.Post("/inbound", http.Header{"Authorization": {"Bearer wrong"}}, body).Status)
 	for field, want := range map[string]string{
-		"alias": "missing_alias", "source": "missing_source", "contact_ref": "missing_contact_ref", "text": "missing_text", "mode": "invalid_mode",
+		"alias": "missing_alias", "source": "missing_source", "contact_ref": "missing_contact_ref",
+		"text": "missing_text", "mode": "invalid_mode",
 	} {
 		got := r.Post("/inbound", r.Bearer(), stand.With(body, object{field: 5}))
 		assert.Equal(t, []any{400, want}, []any{got.Status, got.Error})
@@ -96,11 +121,14 @@ func TestHandshakesEchoTheChallenge(t *testing.T) {
 	r := newRig(t)
 	for _, name := range []string{"agentpush", "slack"} {
 		r.Endpoint(name)
-		assert.JSONEq(t, `{"challenge":"abc"}`, r.Webhook(name, object{"type": "url_verification", "challenge": "abc"}).Body)
+		assert.JSONEq(t, `{"challenge":"abc"}`, r.Webhook(name, object{
+			"type": "url_verification", "challenge": "abc",
+		}).Body)
 	}
 	r.Endpoint("whatsapp", object{"verify_token": "ours"})
 	for token, want := range map[string]int{"ours": 200, "theirs": 403, "": 403} {
-		got, err := r.Send(http.MethodGet, "/inbound/whatsapp?hub.mode=subscribe&hub.challenge=1158&hub.verify_token="+token, http.Header{}, nil)
+		path := "/inbound/whatsapp?hub.mode=subscribe&hub.challenge=1158&hub.verify_token=" + token
+		got, err := r.Send(http.MethodGet, path, http.Header{}, nil)
 		require.NoError(t, err)
 		assert.Equal(t, []any{want, want == 200}, []any{got.Status, got.Body == "1158"}, token)
 	}
@@ -128,9 +156,12 @@ func TestWhatsAppTakesEveryMessageOfALargeBatch(t *testing.T) {
 	r.Endpoint("whatsapp")
 	r.bind("s", "+1 555", "+1 555", object{"provider": "whatsapp"})
 	r.bind("s", "US.123", "US.123", object{"provider": "whatsapp"})
-	body := stand.WhatsAppBody("messages", stand.WhatsAppText("a", "1555", "one"), object{"id": "r", "from": "1555", "type": "reaction"})
+	body := stand.WhatsAppBody("messages", stand.WhatsAppText("a", "1555", "one"), object{
+		"id": "r", "from": "1555", "type": "reaction",
+	})
 	second := stand.WhatsAppBody("messages", object{"id": "b", "from_user_id": "US.123", "text": object{"body": "two"}})
-	body["entry"], body["padding"] = append(body["entry"].([]object), second["entry"].([]object)...), strings.Repeat("x", 3<<20)
+	body["entry"] = append(body["entry"].([]object), second["entry"].([]object)...)
+	body["padding"] = strings.Repeat("x", 3<<20)
 	assert.Equal(t, "routed", r.Webhook("whatsapp", body).Action)
 	assert.Equal(t, []string{"one", "two"}, r.Waiting("s"))
 }
@@ -142,11 +173,15 @@ func TestSlackTakesHumanMessagesAndOnlyFreshOnes(t *testing.T) {
 	r.bind("s", "C1", "U1")
 	for _, offset := range []time.Duration{-6 * time.Minute, 6 * time.Minute} {
 		body := stand.SlackEvent("C1", "U1", "0.1", "replayed")
-		assert.Equal(t, "stale_timestamp", r.Post("/inbound/slack", stand.Signed("slack", body, time.Now().Add(offset)), body).Reason)
+		assert.Equal(t, "stale_timestamp",
+			r.Post("/inbound/slack", stand.Signed("slack", body, time.Now().Add(offset)), body).Reason)
 	}
 	r.Webhook("slack", stand.SlackEvent("C1", "U1", "1.1", "edited", object{"subtype": "message_changed"}))
-	r.Webhook("slack", stand.SlackEvent("C1", "U1", "1.1", "<@UBOT> a &lt;b&gt; &amp;lt;", object{"type": "app_mention"}))
-	r.Webhook("slack", stand.SlackEvent("C1", "U1", "1.2", "also here", object{"subtype": "thread_broadcast", "thread_ts": "1.1"}))
+	r.Webhook("slack",
+		stand.SlackEvent("C1", "U1", "1.1", "<@UBOT> a &lt;b&gt; &amp;lt;", object{"type": "app_mention"}))
+	r.Webhook("slack", stand.SlackEvent("C1", "U1", "1.2", "also here", object{
+		"subtype": "thread_broadcast", "thread_ts": "1.1",
+	}))
 	assert.Equal(t, []string{"<@UBOT> a <b> &lt;", "also here"}, r.Waiting("s"))
 	assert.Equal(t, "1.1", r.Call("inbound_next", object{"sessionId": "s"})["turns"].([]any)[1].(object)["thread"])
 }

@@ -60,13 +60,18 @@ func (b *lockedBuffer) Write(data []byte) (int, error) {
 
 func newRig(t *testing.T, changes ...func(*rig)) *rig {
 	dir := t.TempDir()
-	r := &rig{t: t, agent: stand.NewAgent(t), telegram: stand.NewTelegram(t), whatsapp: stand.NewWhatsApp(t), slack: stand.NewSlack(t)}
+	r := &rig{
+		t: t, agent: stand.NewAgent(t), telegram: stand.NewTelegram(t), whatsapp: stand.NewWhatsApp(t),
+		slack: stand.NewSlack(t),
+	}
 	r.config = bridge.Config{
-		Listen: "127.0.0.1:0", StateDir: dir, RuntimeFile: filepath.Join(dir, "runtime.json"), Home: home.At(t.TempDir()),
+		Listen: "127.0.0.1:0", StateDir: dir, RuntimeFile: filepath.Join(dir, "runtime.json"),
+		Home:        home.At(t.TempDir()),
 		TelegramAPI: r.telegram.URL, WhatsAppAPI: r.whatsapp.URL, SlackAPI: r.slack.URL,
 		Adapters: adapter.Set{}, Limits: bridge.DefaultLimits(), Log: slog.New(slog.NewTextHandler(&r.log, nil)),
 	}
-	r.config.Limits.Retry, r.config.Limits.Pace = 5*time.Millisecond, 0
+	r.config.Limits.Retry = 5 * time.Millisecond
+	r.config.Limits.Pace = 0
 	r.config.Adapters["scripted"] = r.agent.Adapter()
 	r.config.Clock = clock.Movable()
 	r.config.Sandbox = hold.Unconfined{}
@@ -137,12 +142,16 @@ func (r *rig) killAgent(session string) {
 }
 
 func toAna(session, text string, more ...object) object {
-	return stand.With(object{"provider": "telegram", "source": "telegram", "contact_ref": chat, "sessionId": session, "text": text}, more...)
+	return stand.With(object{
+		"provider": "telegram", "source": "telegram", "contact_ref": chat, "sessionId": session, "text": text,
+	}, more...)
 }
 
 func (r *rig) bind(session, source, contact string, more ...object) {
 	r.t.Helper()
-	r.Call("binding_set", stand.With(object{"alias": "default", "source": source, "contact_ref": contact, "sessionId": session}, more...))
+	r.Call("binding_set", stand.With(object{
+		"alias": "default", "source": source, "contact_ref": contact, "sessionId": session,
+	}, more...))
 }
 
 // push is a person writing in Telegram, delivered by webhook.
@@ -163,7 +172,9 @@ func (r *rig) pair(more ...object) string {
 // agentpush imports a server as "default".
 func (r *rig) agentpush() *stand.Agentpush {
 	server := stand.NewAgentpush(r.t)
-	r.Call("mcp_import", object{"alias": "default", "url": server.URL, "headers": object{"Authorization": "Bearer " + stand.AgentpushKey}})
+	r.Call("mcp_import", object{
+		"alias": "default", "url": server.URL, "headers": object{"Authorization": "Bearer " + stand.AgentpushKey},
+	})
 	return server
 }
 
@@ -171,13 +182,16 @@ func (r *rig) agentpush() *stand.Agentpush {
 func (r *rig) watch(more ...object) object {
 	r.t.Helper()
 	return r.Call("inbound_watcher_start", stand.With(object{
-		"alias": "default", "source": "whatsapp", "adapter": "scripted", "promptTemplate": "new: {{text}}", "pollIntervalMs": 1000,
+		"alias": "default", "source": "whatsapp", "adapter": "scripted", "promptTemplate": "new: {{text}}",
+		"pollIntervalMs": 1000,
 	}, more...))
 }
 
 func (r *rig) awaitWatcher(field string, holds func(value any) bool) {
 	r.t.Helper()
-	stand.Eventually(r.t, "the watcher's "+field, func() bool { return holds(r.List("inbound_watcher_list")[0][field]) })
+	stand.Eventually(r.t, "the watcher's "+field, func() bool {
+		return holds(r.List("inbound_watcher_list")[0][field])
+	})
 }
 
 func is(want any) func(any) bool { return func(value any) bool { return value == want } }

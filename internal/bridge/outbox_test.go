@@ -54,7 +54,9 @@ func TestAMessageThatCanNeverBeSentIsReported(t *testing.T) {
 	}
 	r.telegram.Await("arrives")
 	stand.Eventually(t, "the outbox to empty", func() bool { return len(r.List("outbox_list")) == 2 })
-	assert.Subset(t, r.List("outbox_list")[0], object{"status": "failed", "text": "blocked", "attempts": 1.0, "sessionId": id})
+	assert.Subset(t, r.List("outbox_list")[0], object{
+		"status": "failed", "text": "blocked", "attempts": 1.0, "sessionId": id,
+	})
 	assert.Subset(t, r.List("outbox_list")[1], object{"status": "failed", "text": "unreachable", "attempts": 2.0})
 }
 
@@ -65,7 +67,8 @@ func TestGenericAnswersGoSignedToTheReplyURL(t *testing.T) {
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
 		assert.Subset(t, request.Header, stand.Signed("generic", body, time.Now()))
-		if bodies <- string(body); len(bodies) == 1 {
+		bodies <- string(body)
+		if len(bodies) == 1 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))

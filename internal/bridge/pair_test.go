@@ -57,7 +57,8 @@ func TestPairingCanAttachToTheConversationThatIsOpen(t *testing.T) {
 	r.Call("inbound_next", object{"sessionId": "elsewhere", "cwd": t.TempDir()})
 	assert.Equal(t, "open", r.pair(object{"attach": true, "cwd": dir}))
 	r.telegram.Write(ana, "hello")
-	assert.Contains(t, fmt.Sprint(r.Call("inbound_next", object{"sessionId": "open", "wait_seconds": 50})), "owner:true")
+	assert.Contains(t, fmt.Sprint(r.Call("inbound_next", object{"sessionId": "open", "wait_seconds": 50})),
+		"owner:true")
 
 	r.Call("message_owner", object{"sessionId": "older", "text": "from another window"})
 	assert.Equal(t, chat, r.telegram.Await("another window").Chat)
@@ -68,8 +69,10 @@ func TestPairingCanAttachToTheConversationThatIsOpen(t *testing.T) {
 func TestAnotherMemberOfThePairedGroupIsNotTakenForTheOwner(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	const member, groupID = 7, -100
-	dir, group := t.TempDir(), stand.InGroup(groupID)
+	const member = 7
+	const groupID = -100
+	dir := t.TempDir()
+	group := stand.InGroup(groupID)
 	r.Call("inbound_next", object{"sessionId": "open", "cwd": dir})
 	r.telegram.Write(ana, r.Call("telegram_bot_pair", object{"attach": true, "cwd": dir})["code"].(string), group)
 	r.telegram.Write(ana, "mine", group, stand.ToBot())
@@ -78,7 +81,9 @@ func TestAnotherMemberOfThePairedGroupIsNotTakenForTheOwner(t *testing.T) {
 
 	r.Call("inbound_watcher_start", object{"provider": "telegram", "mode": "route", "allow": []int{ana, member}})
 	r.telegram.Write(member, "not hers", group, stand.ToBot())
-	second := fmt.Sprint(r.Call("inbound_next", object{"sessionId": "open", "cursor": first["cursor"], "wait_seconds": 50}))
+	second := fmt.Sprint(r.Call("inbound_next", object{
+		"sessionId": "open", "cursor": first["cursor"], "wait_seconds": 50,
+	}))
 	assert.Contains(t, second, "not hers")
 	assert.NotContains(t, second, "owner:true")
 }

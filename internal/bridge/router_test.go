@@ -41,17 +41,22 @@ func TestEveryCellOfTheRoutingTable(t *testing.T) {
 			for _, path := range []string{"/inbound", "/inbound/generic?mode=" + mode} {
 				kill()
 				for i, contact := range contacts {
-					body := object{"alias": "default", "source": "whatsapp", "contact_ref": contact, "text": "over HTTP", "mode": mode}
+					body := object{
+						"alias": "default", "source": "whatsapp", "contact_ref": contact, "text": "over HTTP",
+						"mode": mode,
+					}
 					header := stand.Signed("generic", body, time.Now())
 					header.Set("Authorization", "Bearer "+r.Token)
-					got, want := r.Post(path, header, body), strings.Replace(actions[i], "spawned", "skipped", 1)
+					got := r.Post(path, header, body)
+					want := strings.Replace(actions[i], "spawned", "skipped", 1)
 					assert.Equal(t, want, got.Action, "%s, %s", path, contact)
 					assert.Equal(t, want != "skipped", got.SessionID != "" && got.SessionID == ids[contact])
 				}
 			}
 
 			kill()
-			server.Receive(stand.Event("alive", 1, "from alive"), stand.Event("dead", 1, "from dead"), stand.Event("unbound", 1, "from unbound"))
+			server.Receive(stand.Event("alive", 1, "from alive"),
+				stand.Event("dead", 1, "from dead"), stand.Event("unbound", 1, "from unbound"))
 			r.watch(object{"mode": mode})
 			r.awaitWatcher("cursor", is(1.0))
 			spawns := 0
@@ -63,12 +68,15 @@ func TestEveryCellOfTheRoutingTable(t *testing.T) {
 				case "skipped":
 					assert.Len(t, r.List("agent_list"), 2)
 				default:
-					assert.True(t, strings.HasSuffix(r.prompt(ids[contact], "history").(string), "[from "+contact+"]"), contact)
+					assert.True(t,
+						strings.HasSuffix(r.prompt(ids[contact], "history").(string), "[from "+contact+"]"),
+						contact)
 				}
 			}
 			assert.Len(t, r.List("agent_list"), 2+spawns)
 			assert.EqualValues(t, spawns, r.List("inbound_watcher_list")[0]["spawned"])
-			assert.Equal(t, mode == "route-or-spawn", len(r.List("binding_list")) == 3, "only route-or-spawn binds what it spawned")
+			assert.Equal(t, mode == "route-or-spawn",
+				len(r.List("binding_list")) == 3, "only route-or-spawn binds what it spawned")
 		})
 	}
 }
@@ -102,7 +110,8 @@ func TestContactsThatShareASessionAreNamed(t *testing.T) {
 	r.bind(id, "telegram", "7")
 	r.push(7, "together")
 	r.AwaitSession(id, "queued", 0)
-	assert.Equal(t, []string{"  alone\r\n", "[From \"7\" on \"telegram\", alias \"default\"]\ntogether"}, r.agent.Texts())
+	assert.Equal(t, []string{"  alone\r\n", "[From \"7\" on \"telegram\", alias \"default\"]\ntogether"},
+		r.agent.Texts())
 }
 
 func TestAFullQueueAnswers503AndTheRetryIsNoDuplicate(t *testing.T) {
@@ -116,7 +125,8 @@ func TestAFullQueueAnswers503AndTheRetryIsNoDuplicate(t *testing.T) {
 	}
 	require.Equal(t, "routed", r.Webhook("whatsapp", stand.WhatsAppBody("messages", batch...)).Action)
 
-	two := stand.WhatsAppBody("messages", stand.WhatsAppText("a", "1", "fits"), stand.WhatsAppText("b", "1", "does not"))
+	two := stand.WhatsAppBody("messages",
+		stand.WhatsAppText("a", "1", "fits"), stand.WhatsAppText("b", "1", "does not"))
 	assert.Equal(t, 503, r.Webhook("whatsapp", two).Status)
 	assert.EqualValues(t, state.MaxQueue-1, r.Session("s")["queued"], "a request is stored whole or not at all")
 	r.Call("inbound_next", object{"sessionId": "s", "cursor": state.MaxQueue - 1})
@@ -169,7 +179,9 @@ func TestAStrangersSessionHasAnEmptyDirectoryAndNoPermissions(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.agentpush().Receive(stand.Event("eve", 1, "ask rm"))
-	assert.Contains(t, r.Refused("inbound_watcher_start", object{"alias": "default", "source": "sms", "adapter": "scripted", "permissions": "allow"}), "stranger")
+	assert.Contains(t, r.Refused("inbound_watcher_start", object{
+		"alias": "default", "source": "sms", "adapter": "scripted", "permissions": "allow",
+	}), "stranger")
 	r.watch(object{"promptTemplate": "{{text}}", "auto_reply": true, "alias": "default"})
 	r.agent.Await("ask rm")
 	entries, err := os.ReadDir(r.agent.Journal("new")[0].Cwd)

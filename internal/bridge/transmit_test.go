@@ -48,7 +48,8 @@ func TestLongTextArrivesWholeAndInOrder(t *testing.T) {
 func TestEachPartParsesAloneAndARefusedOneGoesAsPlainText(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	prose, code := strings.Repeat("word ", 780), strings.Repeat("a := `b`\n\n", 60)+"end"
+	prose := strings.Repeat("word ", 780)
+	code := strings.Repeat("a := `b`\n\n", 60) + "end"
 	text := prose + "\n\n```go\n" + code + "\n```\n\nmy_file (v1.2)!"
 	r.Call("transmit_message", toAna("s", text))
 	sent := r.telegram.Sent()
@@ -77,18 +78,21 @@ func TestAFailedSendSaysWhyAndNeverBinds(t *testing.T) {
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
 	attach := func(path string) object { return object{"attachments": []object{{"type": "document", "path": path}}} }
 	push := object{"provider": nil, "alias": "default"}
+	blocked := stand.With(push, object{"contact_ref": "blocked"})
 	for want, change := range map[string]object{
-		`"error":"unsupported_provider"`:                                     {"provider": "native"},
-		`"error":"text or attachments required"`:                             {"text": " "},
-		`"error":"alias required for agentpush provider"`:                    {"provider": nil},
-		`"error":"telegram_token_not_found_for_alias_other"`:                 {"alias": "other"},
-		`"blocked_reason":"session_expired","suggestion":"Use a template."}`: stand.With(push, object{"contact_ref": "blocked"}),
-		`"error":"the carrier refused","blocked_reason"`:                     stand.With(push, object{"contact_ref": "failing"}),
-		`"error":"upload_media_failed: `:                                     stand.With(push, attach(picture(t, 1, 1))),
-		`"error":"failed_to_read_attachment_/no/file: `:                      attach("/no/file"),
-		`empty or not a file`:                                                attach(pipe),
-		`holds the bridge's secrets`:                                         attach(r.config.RuntimeFile),
-		`phone_number_id`:                                                    {"provider": "whatsapp", "alias": "none"},
+		`"error":"unsupported_provider"`:                     {"provider": "native"},
+		`"error":"text or attachments required"`:             {"text": " "},
+		`"error":"alias required for agentpush provider"`:    {"provider": nil},
+		`"error":"telegram_token_not_found_for_alias_other"`: {"alias": "other"},
+
+		`"blocked_reason":"session_expired","suggestion":"Use a template."}`: blocked,
+
+		`"error":"the carrier refused","blocked_reason"`: stand.With(push, object{"contact_ref": "failing"}),
+		`"error":"upload_media_failed: `:                 stand.With(push, attach(picture(t, 1, 1))),
+		`"error":"failed_to_read_attachment_/no/file: `:  attach("/no/file"),
+		`empty or not a file`:                            attach(pipe),
+		`holds the bridge's secrets`:                     attach(r.config.RuntimeFile),
+		`phone_number_id`:                                {"provider": "whatsapp", "alias": "none"},
 	} {
 		got := r.Refused("transmit_message", toAna("s", "hi", change))
 		assert.Contains(t, got, `{"sent":false,"bound":false,`)
@@ -96,7 +100,9 @@ func TestAFailedSendSaysWhyAndNeverBinds(t *testing.T) {
 	}
 	assert.Contains(t, r.Refused("transmit_message", toAna("", "hi", object{"bind": false})), "sessionId is required")
 
-	r.telegram.Fail("sendMessage", nil, stand.TelegramError(403, "Forbidden: bot was blocked by the user", nil), stand.Answer(502, "Bad Gateway"))
+	r.telegram.Fail("sendMessage",
+		nil, stand.TelegramError(403, "Forbidden: bot was blocked by the user", nil),
+		stand.Answer(502, "Bad Gateway"))
 	got := r.Refused("transmit_message", toAna("s", strings.Repeat("x", 5000)))
 	assert.Contains(t, got, `"blocked_reason":"Forbidden: bot was blocked by the user"`)
 	assert.Contains(t, got, `"parts_sent":1`)
@@ -109,10 +115,14 @@ func TestAFailedSendSaysWhyAndNeverBinds(t *testing.T) {
 func TestAGroupThatHasMovedIsFollowed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.telegram.Fail("sendMessage", stand.TelegramError(400, "Bad Request: group chat was upgraded", object{"migrate_to_chat_id": -1001234567890}))
+	r.telegram.Fail("sendMessage", stand.TelegramError(400, "Bad Request: group chat was upgraded", object{
+		"migrate_to_chat_id": -1001234567890,
+	}))
 	r.Call("transmit_message", toAna("s", "hi", object{"contact_ref": -5, "source": "-5"}))
 	assert.Equal(t, "-1001234567890", r.telegram.Sent()[0].Chat)
-	assert.Subset(t, r.List("binding_list")[0], object{"source": "telegram", "contactRef": "-1001234567890", "mode": "route-or-spawn", "provider": "telegram"})
+	assert.Subset(t, r.List("binding_list")[0], object{
+		"source": "telegram", "contactRef": "-1001234567890", "mode": "route-or-spawn", "provider": "telegram",
+	})
 }
 
 func TestAttachmentsKeepTheTextAndEveryCaption(t *testing.T) {
@@ -130,16 +140,21 @@ func TestAttachmentsKeepTheTextAndEveryCaption(t *testing.T) {
 		return described
 	}
 	assert.Equal(t, []string{"0 photo look!"}, send("look!", photo("")))
-	assert.Equal(t, []string{"0  text", "1 photo first", "1 photo second"}, send("text", photo("first"), photo("second")))
+	assert.Equal(t, []string{"0  text", "1 photo first", "1 photo second"},
+		send("text", photo("first"), photo("second")))
 	assert.Equal(t, []string{"0 photo ", "1  cccccccccc"}, send("", photo(strings.Repeat("c", 1025))))
-	assert.Equal(t, []string{"0 photo ", "1 document tall"}, send("", photo(""), object{"type": "photo", "path": picture(t, 1, 50), "caption": "tall"}))
-	assert.Equal(t, append(slices.Repeat([]string{"0 photo "}, 10), "10 photo "), send("", slices.Repeat([]object{photo("")}, 11)...))
+	assert.Equal(t, []string{"0 photo ", "1 document tall"}, send("", photo(""), object{
+		"type": "photo", "path": picture(t, 1, 50), "caption": "tall",
+	}))
+	assert.Equal(t, append(slices.Repeat([]string{"0 photo "}, 10), "10 photo "),
+		send("", slices.Repeat([]object{photo("")}, 11)...))
 }
 
 func TestAgentpushUploadsAndThenSends(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	server, path := r.agentpush(), picture(t, 2, 2)
+	server := r.agentpush()
+	path := picture(t, 2, 2)
 	got := r.Call("transmit_message", object{
 		"alias": "default", "source": "whatsapp", "contact_ref": "+1555", "sessionId": "s", "text": "**as is**",
 		"attachments": []object{{"type": "photo", "path": path, "caption": "chart"}},
@@ -149,7 +164,10 @@ func TestAgentpushUploadsAndThenSends(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []stand.Sent{
 		{ID: "push0", Chat: "+1555", Text: "**as is**"},
-		{Chat: "+1555", Text: "chart", Kind: "image", Name: "picture.png", Data: []byte(base64.StdEncoding.EncodeToString(data))},
+		{
+			Chat: "+1555", Text: "chart", Kind: "image", Name: "picture.png",
+			Data: []byte(base64.StdEncoding.EncodeToString(data)),
+		},
 	}, server.Sent())
 }
 
@@ -159,23 +177,35 @@ func TestWhatsAppSendsWithinItsLimits(t *testing.T) {
 	r.Endpoint("whatsapp")
 	r.Call("credential_set", object{"name": "default", "token": stand.WhatsAppToken, "phone_number_id": 99})
 	to := func(contact, text string, more ...object) object {
-		return stand.With(object{"provider": "whatsapp", "alias": "default", "source": "whatsapp", "contact_ref": contact, "sessionId": "s", "text": text}, more...)
+		return stand.With(object{
+			"provider": "whatsapp", "alias": "default", "source": "whatsapp", "contact_ref": contact,
+			"sessionId": "s", "text": text,
+		}, more...)
 	}
 	r.whatsapp.Fail("messages", stand.WhatsAppError(400, 130429, "too many messages"))
 	r.callHurried("transmit_message", to("+1 555", "**Bold**, *slanted*, [a link](https://example.org)"))
 	assert.Equal(t, "*Bold*, _slanted_, a link (https://example.org)", r.whatsapp.Sent()[0].Text)
-	assert.Equal(t, "routed", r.Webhook("whatsapp", stand.WhatsAppBody("messages", stand.WhatsAppText("w1", "1555", "reply"))).Action)
+	assert.Equal(t, "routed",
+		r.Webhook("whatsapp", stand.WhatsAppBody("messages", stand.WhatsAppText("w1", "1555", "reply"))).Action)
 
 	r.Call("transmit_message", to("US.123", strings.Repeat("**b** ", 1500)))
 	assert.Equal(t, 1500, strings.Count(joined(r.whatsapp.Sent()[1:]), "*b*"))
 	text := writeFile(t, filepath.Join(t.TempDir(), "a.svg"), []byte("<svg/>"))
-	r.Call("transmit_message", to("1555", "", object{"attachments": []object{{"type": "photo", "path": picture(t, 2, 2), "caption": "one"}, {"type": "photo", "path": text, "caption": "two"}}}))
+	r.Call("transmit_message", to("1555", "", object{
+		"attachments": []object{
+			{"type": "photo", "path": picture(t, 2, 2), "caption": "one"},
+			{"type": "photo", "path": text, "caption": "two"},
+		},
+	}))
 	gif := writeFile(t, filepath.Join(t.TempDir(), "a.gif"), []byte("GIF89a"))
-	assert.Contains(t, r.Refused("transmit_message", to("1555", "", object{"attachments": []object{{"path": gif}}})), "following types")
+	assert.Contains(t, r.Refused("transmit_message", to("1555", "", object{"attachments": []object{{"path": gif}}})),
+		"following types")
 	assert.Equal(t, []string{"image", "document"}, []string{r.whatsapp.Await("one").Kind, r.whatsapp.Await("two").Kind})
 	assert.Contains(t, r.Refused("transmit_message", to("15550000", "hi")), `"blocked_reason":"outside_24_hour_window"`)
 
-	late := stand.WhatsAppBody("statuses", object{"id": "wamid.out0", "status": "failed", "recipient_id": "1555", "errors": []object{{"code": 131047}}})
+	late := stand.WhatsAppBody("statuses", object{
+		"id": "wamid.out0", "status": "failed", "recipient_id": "1555", "errors": []object{{"code": 131047}},
+	})
 	r.Webhook("whatsapp", late)
 	r.Webhook("whatsapp", late)
 	assert.Len(t, r.List("outbox_list"), 1)
@@ -187,11 +217,16 @@ func TestSlackSendsWithoutPingingAnyone(t *testing.T) {
 	r := newRig(t)
 	r.Call("credential_set", object{"name": "default", "token": stand.SlackBotToken})
 	to := func(source, text string, more ...object) object {
-		return stand.With(object{"provider": "slack", "alias": "default", "source": source, "contact_ref": "U1", "sessionId": "s", "text": text}, more...)
+		return stand.With(object{
+			"provider": "slack", "alias": "default", "source": source, "contact_ref": "U1", "sessionId": "s",
+			"text": text,
+		}, more...)
 	}
 	r.slack.Fail("chat.postMessage", stand.SlackBusy)
-	r.callHurried("transmit_message", to("C1", "<!channel> `<@U2>` [x](!here) **a&b** [ok](https://e.org/?a|b>)", object{"thread": "1.1"}))
-	assert.Equal(t, "&lt;!channel&gt; `&lt;@U2&gt;` x (!here) *a&amp;b* <https://e.org/?a%7Cb&gt;|ok>", r.slack.Sent()[0].Text)
+	r.callHurried("transmit_message",
+		to("C1", "<!channel> `<@U2>` [x](!here) **a&b** [ok](https://e.org/?a|b>)", object{"thread": "1.1"}))
+	assert.Equal(t, "&lt;!channel&gt; `&lt;@U2&gt;` x (!here) *a&amp;b* <https://e.org/?a%7Cb&gt;|ok>",
+		r.slack.Sent()[0].Text)
 	assert.Equal(t, "1.1", r.slack.Sent()[0].Thread)
 
 	r.Call("transmit_message", to("C1", strings.Repeat("&", 2000)))
@@ -208,23 +243,32 @@ func TestNoErrorLogOrListShowsASecret(t *testing.T) {
 	id := r.pair()
 	echo := func(w http.ResponseWriter, request *http.Request) { stand.Answer(404, request.URL.Path)(w, request) }
 	r.telegram.Fail("sendMessage", stand.Hangup, stand.Hangup, echo, echo)
-	shown := r.Refused("transmit_message", toAna(id, "hi")) + r.Refused("transmit_message", toAna(id, "hi")) + r.Refused("transmit_message", toAna(id, "hi"))
+	var shown string
+	for range 3 {
+		shown += r.Refused("transmit_message", toAna(id, "hi"))
+	}
 	r.telegram.Fail("getUpdates", slices.Repeat([]http.HandlerFunc{stand.Hangup, echo}, 50)...)
 	r.telegram.Write(ana, "an answer that fails")
 	r.awaitWatcher("last_error", func(problem any) bool { return problem != nil })
 	stand.Eventually(t, "the answer to fail", func() bool { return r.Session(id)["last_error"] != nil })
 
 	r.Endpoint("slack")
-	text, _ := r.Try("mcp_import", object{"url": "https://example.org/mcp?key=url-secret", "headers": object{"X-Key": "header-secret"}})
-	shown += text + fmt.Sprint(r.Call("telegram_bot_token_status", nil), r.Call("credential_set", object{"name": "x", "token": "stored-secret"}))
-	for _, list := range []string{"agent_list", "outbox_list", "inbound_watcher_list", "inbound_endpoint_list", "binding_list"} {
+	text, _ := r.Try("mcp_import", object{
+		"url": "https://example.org/mcp?key=url-secret", "headers": object{"X-Key": "header-secret"},
+	})
+	shown += text + fmt.Sprint(r.Call("telegram_bot_token_status", nil), r.Call("credential_set", object{
+		"name": "x", "token": "stored-secret",
+	}))
+	lists := []string{"agent_list", "outbox_list", "inbound_watcher_list", "inbound_endpoint_list", "binding_list"}
+	for _, list := range lists {
 		shown += fmt.Sprint(r.List(list))
 	}
 	r.stop()
 	shown += r.log.String()
 	r.start()
 	assert.Contains(t, shown, "/bot[secret]/sendMessage")
-	for _, secret := range []string{"FAKE-TOKEN", stand.Secret, "url-secret", "header-secret", "stored-secret", r.Token} {
+	secrets := []string{"FAKE-TOKEN", stand.Secret, "url-secret", "header-secret", "stored-secret", r.Token}
+	for _, secret := range secrets {
 		assert.NotContains(t, shown, secret)
 	}
 }

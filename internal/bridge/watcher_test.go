@@ -20,10 +20,15 @@ func TestAWatcherFillsItsTemplateOnceForEachContact(t *testing.T) {
 	server := r.agentpush()
 	server.Receive(stand.Event("a", 5, "{{count}}"), stand.Event("b", 6, "other"), stand.Event("a", 7, "<two>"))
 	started := r.watch(object{"promptTemplate": "{{count}} from {{contact_ref}} on {{source}}: {{messages_json}}"})
-	assert.Subset(t, started, object{"alias": "default", "source": "whatsapp", "adapter": "scripted", "pollIntervalMs": 1000.0, "status": "running", "spawned": 0.0})
+	assert.Subset(t, started, object{
+		"alias": "default", "source": "whatsapp", "adapter": "scripted", "pollIntervalMs": 1000.0,
+		"status": "running", "spawned": 0.0,
+	})
 	head, events, _ := strings.Cut(r.agent.Await("from a").Text, ": ")
 	assert.Equal(t, "2 from a on whatsapp", head)
-	assert.JSONEq(t, string(stand.JSON([]object{stand.Event("a", 5, "{{count}}"), stand.Event("a", 7, "<two>")})), events)
+	assert.JSONEq(t, string(stand.JSON([]object{
+		stand.Event("a", 5, "{{count}}"), stand.Event("a", 7, "<two>"),
+	})), events)
 	r.agent.Await("1 from b")
 	assert.Nil(t, server.Since()[0])
 }
@@ -36,7 +41,8 @@ func TestALateEventWithTheSameTimestampIsNotSkipped(t *testing.T) {
 	server.Receive(stand.Event("a", 1700000000123, "first"))
 	id := r.watch(object{"mode": "route"})["watcherId"]
 	r.awaitWatcher("cursor", is(1700000000123.0))
-	assert.Equal(t, object{"ok": true, "watcherId": id, "status": "stopped"}, r.Call("inbound_watcher_stop", object{"watcherId": id}))
+	assert.Equal(t, object{"ok": true, "watcherId": id, "status": "stopped"},
+		r.Call("inbound_watcher_stop", object{"watcherId": id}))
 	assert.Contains(t, r.Refused("inbound_watcher_stop", object{"watcherId": "other"}), `{"ok":false,"error":`)
 
 	server.Receive(stand.Event("a", 1700000000123, "late"))
@@ -98,7 +104,8 @@ func TestOneBotHasOnePollerAndAConflictShows(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.bind("s", "telegram", chat)
-	assert.Contains(t, r.Refused("inbound_watcher_start", object{"provider": "telegram", "mode": "route"}), "allow must list")
+	assert.Contains(t, r.Refused("inbound_watcher_start", object{"provider": "telegram", "mode": "route"}),
+		"allow must list")
 	r.pollTelegram()
 	r.pollTelegram()
 	require.Len(t, r.List("inbound_watcher_list"), 1)
@@ -118,7 +125,9 @@ func TestOneBotHasOnePollerAndAConflictShows(t *testing.T) {
 
 	r.Call("telegram_bot_token_set", object{"token": stand.BotToken, "alias": "twin"})
 	r.Call("inbound_watcher_start", object{"provider": "telegram", "alias": "twin", "mode": "route", "allow": chat})
-	stand.Eventually(t, "the twin to be refused", func() bool { return strings.Contains(fmt.Sprint(r.List("inbound_watcher_list")), "already polls") })
+	stand.Eventually(t, "the twin to be refused", func() bool {
+		return strings.Contains(fmt.Sprint(r.List("inbound_watcher_list")), "already polls")
+	})
 	mostAtOnce, _ := r.telegram.Polls()
 	assert.Equal(t, 1, mostAtOnce)
 	assert.Equal(t, []string{"hello"}, r.Waiting("s"))
@@ -129,7 +138,8 @@ func TestSlackOverASocketGivesEachThreadItsOwnConversation(t *testing.T) {
 	r := newRig(t)
 	r.Call("credential_set", object{"name": "default", "token": stand.SlackBotToken, "app_token": stand.SlackAppToken})
 	r.Call("inbound_watcher_start", object{
-		"provider": "slack", "alias": "default", "mode": "route-or-spawn", "adapter": "scripted", "allow": "U1", "auto_reply": true, "permissions": "ask",
+		"provider": "slack", "alias": "default", "mode": "route-or-spawn", "adapter": "scripted", "allow": "U1",
+		"auto_reply": true, "permissions": "ask",
 	})
 	r.slack.Push(stand.SlackEvent("C1", "U2", "0.1", "<@UBOT> a stranger"))
 	r.slack.Push(stand.SlackEvent("C1", "U1", "1.1", "<@UBOT> first"))

@@ -106,7 +106,10 @@ func (s *Slack) call(method, authorization string, p map[string]string) (result 
 }
 
 func (s *Slack) post(p map[string]string) (result Object, problem string) {
-	sent := Sent{ID: fmt.Sprintf("1800000000.%06d", len(s.sent)), Chat: p["channel"], Thread: p["thread_ts"], Text: p["text"], Buttons: map[string]string{}}
+	sent := Sent{
+		ID: fmt.Sprintf("1800000000.%06d", len(s.sent)), Chat: p["channel"], Thread: p["thread_ts"],
+		Text: p["text"], Buttons: map[string]string{},
+	}
 	if strings.HasPrefix(sent.Chat, "U") {
 		sent.Chat = "D" + sent.Chat
 	}

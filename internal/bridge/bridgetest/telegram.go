@@ -171,7 +171,8 @@ func (tg *Telegram) serve(w http.ResponseWriter, r *http.Request) {
 	case "sendChatAction", "answerCallbackQuery":
 	default:
 		if tg.tooFast(p["chat_id"]) {
-			TelegramError(http.StatusTooManyRequests, "Too Many Requests: retry after 1", Object{"retry_after": 1})(w, r)
+			wait := Object{"retry_after": 1}
+			TelegramError(http.StatusTooManyRequests, "Too Many Requests: retry after 1", wait)(w, r)
 			return
 		}
 		result, err = tg.send(r, method, p)
@@ -254,7 +255,9 @@ func (tg *Telegram) send(r *http.Request, method string, p map[string]string) (a
 	var results []Object
 	for _, item := range items {
 		tg.messages++
-		sent := Sent{ID: strconv.Itoa(tg.messages), Chat: p["chat_id"], Thread: p["message_thread_id"], Album: len(tg.sent)}
+		sent := Sent{
+			ID: strconv.Itoa(tg.messages), Chat: p["chat_id"], Thread: p["message_thread_id"], Album: len(tg.sent),
+		}
 		if err := errors.Join(sent.read(r, item), sent.readButtons(p["reply_markup"])); err != nil {
 			return nil, err
 		}

@@ -90,7 +90,10 @@ func (wa *WhatsApp) send(w http.ResponseWriter, r *http.Request) {
 	}
 	_ = json.Unmarshal([]byte(p[p["type"]]), &content)
 	file := wa.media[content.ID]
-	sent := Sent{ID: fmt.Sprint("wamid.out", len(wa.sent)), Chat: cmp.Or(p["to"], p["recipient"]), Text: content.Caption, Buttons: map[string]string{}}
+	sent := Sent{
+		ID: fmt.Sprint("wamid.out", len(wa.sent)), Chat: cmp.Or(p["to"], p["recipient"]), Text: content.Caption,
+		Buttons: map[string]string{},
+	}
 	largest := map[string]int{"image": 5 << 20, "audio": 16 << 20, "video": 16 << 20, "document": 100 << 20}[p["type"]]
 
 	longest := 1024
@@ -112,7 +115,8 @@ func (wa *WhatsApp) send(w http.ResponseWriter, r *http.Request) {
 	}
 
 	switch {
-	case p["messaging_product"] != "whatsapp", strings.Trim(p["to"], "0123456789") != "", sent.Kind != "" && file.Data == nil,
+	case p["messaging_product"] != "whatsapp", strings.Trim(p["to"], "0123456789") != "",
+		sent.Kind != "" && file.Data == nil,
 		sent.Kind == "audio" && sent.Text != "", utf8.RuneCountInString(sent.Text) > longest:
 		WhatsAppError(http.StatusBadRequest, 100, "a parameter is invalid")(w, r)
 	case len(sent.Data) > largest, sent.Kind == "image" && file.Kind != "image/png" && file.Kind != "image/jpeg":

@@ -54,7 +54,9 @@ func TestSplitPrefersLinesAndWordsAndKeepsSpansAndCharactersWhole(t *testing.T) 
 }
 
 func TestSplitLosesNothingAndKeepsToTheLimit(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"word", " ", "\n", "\n\n", "**", "_", "`", "```\n", "🙂", "&", "[a](https://e.org)", "- ", "> "})
+	piece := rapid.SampledFrom([]string{
+		"word", " ", "\n", "\n\n", "**", "_", "`", "```\n", "🙂", "&", "[a](https://e.org)", "- ", "> ",
+	})
 	escaped := func(text markup.Text) string { return strings.ReplaceAll(text.Plain(), "&", "&amp;") }
 	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
 	rapid.Check(t, func(t *rapid.T) {

@@ -39,7 +39,8 @@ func TestWaitingChangesShareACommitAndARefusedOneLeavesNoTrace(t *testing.T) {
 		err := s.Update(func(tx *Tx) error {
 			commits.Store(tx.raw.ID(), true)
 			tx.After(func() { effect = true })
-			if notes.Put(tx, KeyOf("n").Then(uint64(i)), strconv.Itoa(i)); i%2 == 0 {
+			notes.Put(tx, KeyOf("n").Then(uint64(i)), strconv.Itoa(i))
+			if i%2 == 0 {
 				return nil
 			}
 			notes.Put(tx, "kept", "after")
@@ -102,7 +103,8 @@ func TestADamagedOrNewerFileIsRefusedByNameAndLeftAlone(t *testing.T) {
 func TestDifferentPartsNeverMakeOneKey(t *testing.T) {
 	parts := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("a:\x00\x01")), 0, 3, -1), 1, 3)
 	rapid.Check(t, func(t *rapid.T) {
-		a, b := parts.Draw(t, "a"), parts.Draw(t, "b")
+		a := parts.Draw(t, "a")
+		b := parts.Draw(t, "b")
 		require.Equal(t, assert.ObjectsAreEqual(a, b), KeyOf(a...) == KeyOf(b...))
 	})
 }
