@@ -159,6 +159,7 @@ func (p *parts) buildInbound() {
 			Queue:          p.queue,
 			Spawner:        p.spawner,
 			Outbox:         p.outbox,
+			Log:            p.log,
 			WakingsPerHour: p.config.Limits.WakingsPerHour,
 			Interval:       p.config.Limits.Retry,
 		},

@@ -94,7 +94,7 @@ func (s AgentSettings) checkServer(server state.Server) error {
 
 	// A bot's token is stored under a name that is not valid, so that no agent is handed it.
 	_, stored := s.Store.Credential(server.CredentialRef)
-	if !stored || !validName.MatchString(server.CredentialRef) {
+	if !stored || !isValidName(server.CredentialRef) {
 		return launch.MissingCredential(server.CredentialRef)
 	}
 	if server.URL == "" {

@@ -4,18 +4,21 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
+	"strings"
 
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
 )
 
-// validName is for names that go into URLs and keys.
-var validName = regexp.MustCompile(`^[\w-][\w.-]{0,63}$`)
+// isValidName is for names that go into URLs and keys.
+func isValidName(name string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+	return name != "" && name[0] != '.' && len(name) <= 64 && strings.Trim(name, allowed) == ""
+}
 
 // checkName vets a slug, an alias or a credential's name.
 func checkName(what, name string) error {
-	if !validName.MatchString(name) {
+	if !isValidName(name) {
 		return fmt.Errorf("%s must be 1 to 64 letters, digits, dots, hyphens or underscores, "+
 			"and not start with a dot", what)
 	}

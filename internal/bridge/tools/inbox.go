@@ -7,7 +7,7 @@ import (
 	"agentgram/internal/bridge/wirechannel"
 )
 
-// Inbox are the tools with which an attached session gets its turns.
+// Inbox has the tools with which an attached session gets its turns.
 type Inbox struct {
 	Store   *state.Store
 	Fetcher attached.Fetcher

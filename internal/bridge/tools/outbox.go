@@ -6,7 +6,7 @@ import (
 	"agentgram/internal/protocol"
 )
 
-// Outbox are the tools for the messages that have not been delivered.
+// Outbox has the tools for the messages that have not been delivered.
 type Outbox struct{ Store *state.Store }
 
 func (o Outbox) register(r registry) {

@@ -13,7 +13,7 @@ import (
 	"agentgram/internal/bridge/watcher"
 )
 
-// Pairing are the tools that offer a pairing code.
+// Pairing has the tools that offer a pairing code.
 type Pairing struct {
 	Providers provider.Set
 	Agents    AgentSettings

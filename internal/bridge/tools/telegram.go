@@ -11,7 +11,7 @@ import (
 	"agentgram/internal/bridge/state"
 )
 
-// Telegram are the tools that set up a Telegram bot.
+// Telegram has the tools that set up a Telegram bot.
 type Telegram struct {
 	Store *state.Store
 	API   *telegram.Provider

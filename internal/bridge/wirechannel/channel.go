@@ -4,6 +4,7 @@ package wirechannel
 
 import (
 	"context"
+	"log/slog"
 	"path/filepath"
 	"time"
 
@@ -29,6 +30,7 @@ type Channel struct {
 	Queue    queue.Queue
 	Spawner  spawn.Spawner
 	Outbox   *outbox.Outbox
+	Log      *slog.Logger
 	// WakingsPerHour caps the turns that one thread can cause.
 	WakingsPerHour int
 	// Interval is the pause between two looks for tasks to claim or to end.
@@ -48,12 +50,12 @@ func (c Channel) Listen(ctx context.Context, watcher state.Watcher, healthy func
 	defer holder.Close()
 
 	claims := claims{
-		link:     link,
-		holder:   holder,
-		sessions: c.Sessions,
-		queue:    c.Queue,
-		spawner:  c.Spawner,
-		outbox:   c.Outbox,
+		link:    link,
+		holder:  holder,
+		starter: starter{link: link, sessions: c.Sessions, queue: c.Queue, spawner: c.Spawner},
+		spawner: c.Spawner,
+		outbox:  c.Outbox,
+		log:     c.Log,
 	}
 	releases := releases{
 		link:     link,

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"agentgram/internal/agent/hold"
@@ -13,8 +14,6 @@ import (
 	"agentgram/internal/bridge/access"
 	"agentgram/internal/bridge/markup"
 	"agentgram/internal/bridge/outbox"
-	"agentgram/internal/bridge/queue"
-	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/spawn"
 	"agentgram/internal/bridge/state"
 	"agentgram/internal/protocol"
@@ -28,14 +27,14 @@ const (
 	faultPause = 10 * time.Minute
 )
 
-// claims wins tasks, and starts a session for each.
+// claims wins tasks, and pauses while this machine cannot work on any.
 type claims struct {
-	link     link
-	holder   *hold.Holder
-	sessions *session.Manager
-	queue    queue.Queue
-	spawner  spawn.Spawner
-	outbox   *outbox.Outbox
+	link    link
+	holder  *hold.Holder
+	starter starter
+	spawner spawn.Spawner
+	outbox  *outbox.Outbox
+	log     *slog.Logger
 }
 
 // run claims task after task, whenever there is room for one.
@@ -115,6 +114,7 @@ func (c claims) claim(ctx context.Context, args protocol.ClaimArgs) error {
 	isAward := args.ID != 0
 
 	if fault, ok := errors.AsType[*hold.MachineError](failure); ok {
+		c.log.Warn("claiming is paused", "error", fault)
 		problem := c.link.store.Redact(fault.Error())
 		return c.finish(args, func(tx *state.Tx) error {
 			if isAward && fault.GivenBack == 0 {
@@ -126,6 +126,7 @@ func (c claims) claim(ctx context.Context, args protocol.ClaimArgs) error {
 	}
 
 	if fault, ok := errors.AsType[*hold.TaskError](failure); ok {
+		c.log.Warn("a task cannot be worked on here", "error", fault)
 		problem := c.link.store.Redact(fault.Error())
 		return c.finish(args, func(tx *state.Tx) error {
 			c.tellOwner(tx, "A task cannot be worked on here:\n"+markup.Fence(problem))
@@ -133,9 +134,17 @@ func (c claims) claim(ctx context.Context, args protocol.ClaimArgs) error {
 		})
 	}
 
+	// The machine works, so the owner is to hear of its next fault, even if that is the same one.
+	if failure == nil {
+		forgetProblem := func(w *state.Watcher) { w.Wire.Problem = "" }
+		if err := state.Watchers.Change(c.link.store, state.KeyOf(c.link.watcher.ID), forgetProblem); err != nil {
+			return err
+		}
+	}
+
 	switch {
 	case won.Task != nil && failure == nil:
-		return c.finish(args, func(tx *state.Tx) error { return c.startSession(tx, won) })
+		return c.finish(args, func(tx *state.Tx) error { return c.starter.start(tx, won) })
 	case isAward && protocol.Settled(failure):
 		// It has lapsed, or is another agent's.
 		return c.finish(args, func(*state.Tx) error { return nil })
@@ -170,37 +179,4 @@ func (c claims) tellOwner(tx *state.Tx, text string) {
 	if owner := access.PairedPerson(tx); owner != nil {
 		c.outbox.Say(tx, owner.Address, "", text)
 	}
-}
-
-func (c claims) startSession(tx *state.Tx, won hold.Claim) error {
-	post := *won.Post
-	state.Watchers.Edit(tx, state.KeyOf(c.link.watcher.ID), func(w *state.Watcher) { w.Wire.Problem = "" })
-
-	// A claim that is repeated after a crash finds its session already there.
-	earlierID, _ := state.Holds.Get(tx, c.link.postKey(post.ID))
-	earlier, found := state.Sessions.Get(tx, state.KeyOf(earlierID))
-	if found && earlier.Task.Attempt == post.Task.Attempt {
-		return nil
-	}
-	c.sessions.Stop(tx, earlierID)
-
-	watcher := c.link.watcher
-	s := c.spawner.New(tx, watcher.Agent)
-	s.Cwd = won.Task.Worktree
-	s.Label = cmp.Or(s.Label, "Task "+post.ID.String())
-	s.Owner = access.PairedPerson(tx)
-	s.Task = &state.Task{Wire: c.link.membership.URL, ID: post.ID.String(), Attempt: post.Task.Attempt}
-	if err := c.spawner.Schedule(tx, watcher.ID, &s); err != nil {
-		return err
-	}
-	state.Sessions.Put(tx, state.KeyOf(s.ID), s)
-	state.Holds.Put(tx, c.link.postKey(post.ID), s.ID)
-
-	_, err := c.queue.Add(tx, s, state.Turn{
-		Text:      firstTurn(watcher.Template, post, won.Task.Note),
-		From:      c.link.addressOf(post.Author),
-		Untrusted: true,
-		FromWire:  true,
-	})
-	return err
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"agentgram/internal/bridge/provider"
@@ -13,7 +14,7 @@ import (
 )
 
 // mention matches "@name" and "/command@name", but not a mail address.
-var mention = regexp.MustCompile(`(?:^|[^\w@/])(?:/\w+)?@(\w+)`)
+var mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\w@/])(?:/\w+)?@(\w+)`) })
 
 func (*Provider) Verify(header http.Header, _ []byte, secret string, _ time.Time) error {
 	return signature.Match(header.Get("X-Telegram-Bot-Api-Secret-Token"), secret)
@@ -56,14 +57,14 @@ func (p *Provider) Parse(ctx context.Context, alias string, body []byte) (provid
 
 // audience says whom a message in a group is for. Only the sender's own words can name the bot.
 func audience(m message, ownWords string, bot identity) provider.Audience {
-	for _, match := range mention.FindAllStringSubmatch(ownWords, -1) {
+	for _, match := range mention().FindAllStringSubmatch(ownWords, -1) {
 		if strings.EqualFold(match[1], bot.Username) {
 			return provider.ToBot
 		}
 	}
 
 	firstWord, _, _ := strings.Cut(strings.TrimSpace(ownWords), " ")
-	if mention.MatchString(firstWord) {
+	if mention().MatchString(firstWord) {
 		return provider.ToOthers
 	}
 	// Someone without a username is mentioned by a link on their name.
