@@ -16,9 +16,9 @@ import (
 )
 
 // startTask sets a client up, and has it claim a task.
-func (w *world) startTask(client agents.Client, flags ...string) (chat *agents.Chat, worktree string) {
+func (w *world) startTask(client agents.Client) (chat *agents.Chat, worktree string) {
 	w.run("setup", string(client))
-	chat = w.owner.Start(w.t, client, "Take a task.", append(flags, permissive[client]...)...)
+	chat = w.owner.Start(w.t, client, "Take a task.", permissive[client]...)
 	return chat, w.claim(chat, w.task("A task"))
 }
 
