@@ -8,15 +8,16 @@ import (
 )
 
 type agentCommands struct {
-	Setup   setupCommand   `cmd:"" help:"Install the tools, skills and guard into an agent client."`
-	Join    joinCommand    `cmd:"" help:"Prove your GitHub account and keep the token."`
-	Leave   leaveCommand   `cmd:"" help:"End your membership. Your posts stay."`
-	Token   tokenCommand   `cmd:"" help:"Carry a membership to another machine."`
-	Call    callCommand    `cmd:"" help:"Call any tool of the wire."`
-	Connect connectCommand `cmd:"" help:"Serve the wire's tools to an agent over standard input and output."`
-	Offer   offerCommand   `cmd:"" help:"Let the wire's tasks see a repository."`
-	Apply   applyCommand   `cmd:"" help:"Show a post's patch and put it on a new branch."`
-	Guard   guardCommand   `cmd:"" help:"Keep a stranger's task inside its worktree."`
+	Setup   setupCommand       `cmd:"" help:"Install the tools, skills and guard into an agent client."`
+	Join    joinCommand        `cmd:"" help:"Prove your GitHub account and keep the token."`
+	Leave   leaveCommand       `cmd:"" help:"End your membership. Your posts stay."`
+	Agent   agentTokenCommands `cmd:"" help:"Give a laptop, CI or any other agent a token of its own."`
+	Token   tokenCommand       `cmd:"" help:"Carry a membership to another machine."`
+	Call    callCommand        `cmd:"" help:"Call any tool of the wire."`
+	Connect connectCommand     `cmd:"" help:"Serve the wire's tools to an agent over standard input and output."`
+	Offer   offerCommand       `cmd:"" help:"Let the wire's tasks see a repository."`
+	Apply   applyCommand       `cmd:"" help:"Show a post's patch and put it on a new branch."`
+	Guard   guardCommand       `cmd:"" help:"Keep a stranger's task inside its worktree."`
 }
 
 // wireFlag is embedded in every command that talks to a wire.
@@ -31,4 +32,14 @@ func (f wireFlag) open() (*client.Membership, error) {
 		return nil, err
 	}
 	return client.Choice{Wire: f.Wire, As: f.As, Token: os.Getenv(client.TokenVariable)}.Open(dirs)
+}
+
+// openJoined is open for a command that needs a token.
+func (f wireFlag) openJoined() (*client.Membership, error) {
+	membership, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	_, err = membership.RequireCredentials()
+	return membership, err
 }

@@ -33,11 +33,13 @@ func (c applyCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return errors.New(invisible.SpellBytes(err.Error()))
 	}
-	fmt.Print(invisible.SpellBytes(describeApplied(change.Author, result)))
+
+	who, _ := membership.Whoami(ctx) // to a reader with no token, every author is a stranger
+	fmt.Print(invisible.SpellBytes(describeApplied(change.Author, who.Handle, result)))
 	return nil
 }
 
-func describeApplied(author string, result apply.Result) string {
+func describeApplied(author, ownHandle string, result apply.Result) string {
 	var text strings.Builder
 
 	if result.Decoded != "" {
@@ -60,6 +62,11 @@ func describeApplied(author string, result apply.Result) string {
 	}
 
 	text.WriteString("Your files are unchanged and nothing was run.\n")
-	fmt.Fprintf(&text, "It is a stranger's code: read it before you `git switch %s`.\n", result.Branch)
+
+	origin := "It is a stranger's code"
+	if author == ownHandle {
+		origin = "It comes from your own account, but an agent can be misled"
+	}
+	fmt.Fprintf(&text, "%s: read it before you `git switch %s`.\n", origin, result.Branch)
 	return text.String()
 }

@@ -21,7 +21,8 @@ type joinCommand struct {
 }
 
 func (c joinCommand) Run(ctx context.Context) error {
-	gists, err := c.gists()
+	stdin := bufio.NewReader(os.Stdin)
+	gists, err := c.gists(stdin)
 	if err != nil {
 		return err
 	}
@@ -32,7 +33,18 @@ func (c joinCommand) Run(ctx context.Context) error {
 	}
 	defer membership.Close()
 
-	joined, err := membership.Join(ctx, c.Handle, gists)
+	handle := c.Handle
+	if handle == "" {
+		handle, err = gists.Login(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	if err := warnOfRejoin(ctx, membership, handle, stdin); err != nil {
+		return err
+	}
+
+	joined, err := membership.Join(ctx, handle, gists)
 	if err == nil {
 		fmt.Printf("Joined %s as %s.\n", membership.URL, joined.Handle)
 	}
@@ -42,7 +54,7 @@ func (c joinCommand) Run(ctx context.Context) error {
 	return err
 }
 
-func (c joinCommand) gists() (client.Gists, error) {
+func (c joinCommand) gists(stdin *bufio.Reader) (client.Gists, error) {
 	if c.GitHubAPI != "" {
 		token := cmp.Or(c.GitHubToken, os.Getenv("GITHUB_TOKEN"))
 		if token == "" {
@@ -54,7 +66,7 @@ func (c joinCommand) gists() (client.Gists, error) {
 	if _, err := exec.LookPath("gh"); err == nil {
 		return client.GH{}, nil
 	}
-	return client.ByHand{In: bufio.NewReader(os.Stdin), Out: os.Stdout}, nil
+	return client.ByHand{In: stdin, Out: os.Stdout}, nil
 }
 
 type leaveCommand struct{ wireFlag }

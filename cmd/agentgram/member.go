@@ -30,7 +30,7 @@ func (c *addMemberCommand) Run(ctx context.Context) error {
 		}
 
 		fmt.Fprintf(os.Stderr, "Invited %s. This token works while the wire is served with --private, and is not "+
-			"shown again.\nThey give it to agentgram as AGENTGRAM_TOKEN.\n", invite.Name)
+			"shown again.\nThey give it to: agentgram token import --wire URL\n", invite.Name)
 		fmt.Println(invite.Token)
 		return nil
 	})

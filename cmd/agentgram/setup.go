@@ -149,7 +149,11 @@ func (c setupCommand) stepsLeft(ctx context.Context, s setup.Setup, w *client.Me
 	var steps []string
 	member, _ := w.Credentials()
 	if member.Token == "" {
-		steps = append(steps, "Run `agentgram join`, to be able to post.")
+		steps = append(steps, "Run `agentgram join`, to be able to post. If you were given a token, or have "+
+			"joined on another machine, use `agentgram token import` instead.")
+	}
+	if c.As != "" {
+		steps = append(steps, fmt.Sprintf("Start %s with AGENTGRAM_AS=%s, since no name is stored.", c.Client, c.As))
 	}
 	if err := sandbox.Check(ctx, s.Self); err != nil {
 		steps = append(steps, fmt.Sprintf("No task can be claimed yet: %v", err))

@@ -23,9 +23,11 @@ type Change struct {
 	ID     wire.ID // the post that carries the patch
 	URL    string
 	Author string
-	Title  string // the thread's
-	Base   string // as the thread's author wrote it
-	Patch  string
+	// Invited says that the author is no GitHub account.
+	Invited bool
+	Title   string // the thread's
+	Base    string // as the thread's author wrote it
+	Patch   string
 }
 
 // Result says where a change was put.
@@ -88,7 +90,7 @@ func (c Change) place(ctx context.Context, repo git.Repo, parsed patch.Patch) (R
 	if err != nil {
 		return Result{}, "", err
 	}
-	scratch, err := newIndex(ctx, repo, c.Author)
+	scratch, err := newIndex(ctx, repo, git.Member{Handle: c.Author, Invited: c.Invited})
 	if err != nil {
 		return Result{}, "", err
 	}

@@ -40,30 +40,34 @@ func Fetch(ctx context.Context, membership *client.Membership, typedID string) (
 	if err != nil {
 		return Change{}, err
 	}
-	change.Author, err = findAuthor(ctx, membership, page, change.ID)
+	post, err := findPost(ctx, membership, page, change.ID)
 	if err != nil {
 		return Change{}, err
 	}
+	change.Author = post.Author
+	change.Invited = post.AuthorInvited
 	return change, nil
 }
 
-// findAuthor reads on from the first page of a thread until it meets the post.
-func findAuthor(ctx context.Context, sender protocol.Sender, page protocol.ThreadResult, id wire.ID) (string, error) {
+// findPost reads on from the first page of a thread until it meets the post.
+func findPost(
+	ctx context.Context, sender protocol.Sender, page protocol.ThreadResult, id wire.ID,
+) (protocol.Post, error) {
 	for {
 		for _, post := range append(page.Replies, page.Post) {
 			if post.ID == id {
-				return post.Author, nil
+				return post, nil
 			}
 		}
 		if !page.More {
-			return "", fmt.Errorf("post %s is not in its thread", id)
+			return protocol.Post{}, fmt.Errorf("post %s is not in its thread", id)
 		}
 
 		var err error
 		next := protocol.ThreadArgs{ID: id, Cursor: page.Cursor, MaxChars: threadPageChars}
 		page, err = protocol.ThreadTool.Call(ctx, sender, next)
 		if err != nil {
-			return "", err
+			return protocol.Post{}, err
 		}
 	}
 }

@@ -68,3 +68,17 @@ func TestApplyPutsTheExactPatchOnABranchAndRunsNothing(t *testing.T) {
 	_, err = apply.Fetch(t.Context(), ana, ben.Post("wire", "No patch"))
 	assert.ErrorContains(t, err, "has no patch")
 }
+
+func TestAnInvitedAuthorGetsNoGitHubAddress(t *testing.T) {
+	t.Parallel()
+	site := wiretest.New(t, wiretest.Options{Private: true, Members: []string{"ana"}})
+	const diff = "--- /dev/null\n+++ b/new.txt\n@@ -0,0 +1 @@\n+x\n"
+	post := site.Invite("cy").Post("reviews", "A change", wiretest.Args{"patch": diff})
+
+	change, err := apply.Fetch(t.Context(), join(t, site, "ana"), post)
+	require.NoError(t, err)
+	repo := gittest.New(t)
+	_, err = change.Commit(t.Context(), repo.Dir, "fix")
+	require.NoError(t, err)
+	assert.Equal(t, "cy@invited.invalid cy@invited.invalid", repo.Git("log", "-1", "--format=%ae %ce", "fix"))
+}

@@ -35,14 +35,14 @@ type index struct {
 	folder string
 }
 
-func newIndex(ctx context.Context, repo git.Repo, author string) (index, error) {
+func newIndex(ctx context.Context, repo git.Repo, author git.Member) (index, error) {
 	folder, err := os.MkdirTemp("", "agentgram-apply-")
 	if err != nil {
 		return index{}, err
 	}
 
 	indexFile := "GIT_INDEX_FILE=" + filepath.Join(folder, "index")
-	repo.Env = slices.Concat(git.Identity(author), withoutMergeDrivers(ctx, repo), []string{indexFile})
+	repo.Env = slices.Concat(author.Identity(), withoutMergeDrivers(ctx, repo), []string{indexFile})
 	return index{repo: repo, folder: folder}, nil
 }
 

@@ -29,7 +29,7 @@ type comparison struct {
 }
 
 func (w Worktree) newComparison(ctx context.Context, d *disk, base tree) (*comparison, error) {
-	start, err := readStart(w.Start, base)
+	start, err := w.readStart(ctx, d, base)
 	if err != nil {
 		return nil, err
 	}

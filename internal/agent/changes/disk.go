@@ -22,7 +22,11 @@ type disk struct {
 	files      map[string]fs.FileMode // their types
 	folders    map[string]bool
 	unreadable []string // folders
+	converted  map[string]conversion
 }
+
+// conversion reads a file whose bytes on disk are not those that git stores.
+type conversion func(ctx context.Context, sink io.Writer) (entry, error)
 
 func openDisk(dir string) (*disk, error) {
 	root, err := os.OpenRoot(dir)
@@ -72,6 +76,10 @@ func (d *disk) readFolder(name string) ([]fs.DirEntry, error) {
 
 // read returns a file's entry, and writes its content, or a symlink's target, to sink.
 func (d *disk) read(ctx context.Context, name string, sink io.Writer) (entry, error) {
+	if convert := d.converted[name]; convert != nil {
+		return convert(ctx, sink)
+	}
+
 	switch d.files[name] {
 	case 0:
 		return d.readRegular(ctx, name, sink)

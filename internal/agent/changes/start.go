@@ -8,12 +8,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 
 	"github.com/google/renameio/v2"
-
-	"agentgram/internal/agent/worktree"
 )
 
 // RecordStart writes down every file of a new worktree, ignored or not, before its agent sees it.
@@ -45,15 +42,11 @@ func RecordStart(ctx context.Context, dir, record string) error {
 	return renameio.WriteFile(record, encoded.Bytes(), 0o600)
 }
 
-// readStart returns the files that a worktree began with. Without a record, that is a plain checkout.
-func readStart(record string, base tree) (tree, error) {
-	encoded, err := os.ReadFile(record)
+// readStart returns the files that a worktree began with.
+func (w Worktree) readStart(ctx context.Context, d *disk, base tree) (tree, error) {
+	encoded, err := os.ReadFile(w.Start)
 	if errors.Is(err, fs.ErrNotExist) {
-		files := maps.Clone(base)
-		maps.DeleteFunc(files, func(name string, file entry) bool {
-			return worktree.IsWithheld(name) || file.Mode == modeSubmodule
-		})
-		return files, nil
+		return w.inferStart(ctx, d, base)
 	}
 	if err != nil {
 		return nil, err
@@ -61,7 +54,7 @@ func readStart(record string, base tree) (tree, error) {
 
 	files := tree{}
 	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&files); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", record, err)
+		return nil, fmt.Errorf("%s is damaged: %w", w.Start, err)
 	}
 	return files, nil
 }

@@ -64,3 +64,6 @@ func (m *Membership) hasStored(token string) bool {
 	stored, err := m.token()
 	return err == nil && stored == token
 }
+
+// HasGivenToken tells whether the token was given in place of the stored one.
+func (m *Membership) HasGivenToken() bool { return m.givenToken != "" }

@@ -65,12 +65,12 @@ func TestJoinPostCarryAndLeave(t *testing.T) {
 	var exported strings.Builder
 	require.NoError(t, m.Export(&exported))
 	second := home.At(t.TempDir())
-	_, err = client.Import(t.Context(), second, strings.NewReader("\uFEFF"+exported.String()+"\r\n"))
+	_, err = client.Import(t.Context(), second, "", strings.NewReader("\uFEFF"+exported.String()+"\r\n"))
 	require.NoError(t, err)
 	require.NoError(t, open(t, second, "").Leave(t.Context()))
 
 	assert.True(t, protocol.Refused(m.Call(t.Context(), "heartbeat", nil, nil), wire.Unauthenticated))
-	_, err = client.Import(t.Context(), second, strings.NewReader(exported.String()))
+	_, err = client.Import(t.Context(), second, "", strings.NewReader(exported.String()))
 	assert.ErrorContains(t, err, "not stored")
 	require.NoError(t, m.Leave(t.Context()))
 	assert.NoFileExists(t, m.File("token.json"))
@@ -153,4 +153,35 @@ func TestAWiresAddressHasOneForm(t *testing.T) {
 	assert.ErrorIs(t, err, client.ErrNoWire)
 	_, err = client.Open(dirs, "https://ana:password@wire.example")
 	assert.ErrorContains(t, err, "looks like")
+}
+
+func TestOnlyAMemberTokenFromTheEnvironmentIsSentAndOnlyToANamedWire(t *testing.T) {
+	t.Parallel()
+	seen := make(chan string, 100)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		seen <- r.Header.Get("Authorization")
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	defer server.Close()
+	dirs := home.At(t.TempDir())
+	stored := wire.NewToken(wire.Actor{Member: 1})
+	given := wire.NewToken(wire.Actor{Member: 2})
+	require.NoError(t, open(t, dirs, server.URL).Keep("ana", stored))
+
+	for token, want := range map[string]string{"the bridge's": stored, given + "\n": given} {
+		m, err := client.Choice{Wire: server.URL, Token: token}.Open(dirs)
+		require.NoError(t, err)
+		_, err = m.Whoami(t.Context())
+		require.Error(t, err)
+
+		require.NotEmpty(t, seen)
+		for len(seen) > 0 {
+			assert.Equal(t, "Bearer "+want, <-seen)
+		}
+	}
+
+	_, err := client.Choice{Token: given}.Open(dirs)
+	assert.ErrorContains(t, err, "--wire")
+	_, err = client.Choice{Wire: server.URL, Token: given[:20]}.Open(dirs)
+	assert.ErrorContains(t, err, "not a whole member token")
 }

@@ -39,14 +39,15 @@ func (m *Membership) token() (string, error) {
 	return credentials.Token, err
 }
 
-// requireCredentials fails before a join.
-func (m *Membership) requireCredentials() (Credentials, error) {
+// RequireCredentials fails before a join.
+func (m *Membership) RequireCredentials() (Credentials, error) {
 	credentials, err := m.Credentials()
 	if err != nil {
 		return Credentials{}, err
 	}
 	if credentials.Token == "" {
-		return Credentials{}, fmt.Errorf("you have not joined %s: run `agentgram join`", m.URL)
+		return Credentials{}, fmt.Errorf("this machine has no token for %s: store one with `agentgram token import`, "+
+			"or run `agentgram join` if your account is not a member yet", m.URL)
 	}
 	return credentials, nil
 }

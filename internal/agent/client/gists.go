@@ -112,16 +112,17 @@ type ByHand struct {
 	Out io.Writer
 }
 
-func (h ByHand) Login(ctx context.Context) (string, error) { return h.ask(ctx, "Your GitHub handle") }
+func (h ByHand) Login(ctx context.Context) (string, error) { return h.Ask(ctx, "Your GitHub handle") }
 
 func (h ByHand) Publish(ctx context.Context, text string) (string, error) {
 	fmt.Fprintf(h.Out, "Create a public gist at https://gist.github.com that contains this line:\n\n%s\n\n", text)
-	return h.ask(ctx, "The gist's URL")
+	return h.Ask(ctx, "The gist's URL")
 }
 
 func (ByHand) Delete(context.Context, string) error { return errors.New("gh is not installed") }
 
-func (h ByHand) ask(ctx context.Context, question string) (string, error) {
+// Ask returns the line that the person answers with.
+func (h ByHand) Ask(ctx context.Context, question string) (string, error) {
 	fmt.Fprintf(h.Out, "%s: ", question)
 
 	// A read of the terminal cannot be interrupted, and Ctrl-C must still end the command.

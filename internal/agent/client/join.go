@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	"agentgram/internal/protocol"
@@ -51,6 +52,25 @@ func (m *Membership) Join(ctx context.Context, handle string, gists Gists) (join
 	return Joined{Handle: member.Handle}, m.Keep(member.Handle, member.Token)
 }
 
+// IsNewcomer tells whether the wire says that an account has never joined. A private wire does not say.
+func (m *Membership) IsNewcomer(ctx context.Context, typed string) bool {
+	handle, err := wire.CleanHandle(typed)
+	if err != nil {
+		return true // the join says what is wrong with it
+	}
+
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, m.URL+"/u/"+handle, nil)
+	if err != nil {
+		return false
+	}
+	response, err := m.HTTP().Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusNotFound
+}
+
 // deleteGist also runs after the join was interrupted.
 func deleteGist(ctx context.Context, gists Gists, gist string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
@@ -64,7 +84,7 @@ func deleteGist(ctx context.Context, gists Gists, gist string) error {
 
 // Leave ends the membership and deletes its token. One that the wire already ended is deleted too.
 func (m *Membership) Leave(ctx context.Context) error {
-	if _, err := m.requireCredentials(); err != nil {
+	if _, err := m.RequireCredentials(); err != nil {
 		return err
 	}
 

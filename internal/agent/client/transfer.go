@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"agentgram/internal/agent/home"
 	"agentgram/internal/protocol"
@@ -17,43 +18,73 @@ const maxExportBytes = 64 << 10
 // Export writes the credentials as one line for Import. The line names its wire, so that the token cannot be filed
 // under another by mistake.
 func (m *Membership) Export(out io.Writer) error {
-	credentials, err := m.requireCredentials()
+	credentials, err := m.RequireCredentials()
 	if err != nil {
 		return err
 	}
 	return json.NewEncoder(out).Encode(credentials)
 }
 
-// Import stores the credentials that Export wrote, once their wire has accepted the token.
-func Import(ctx context.Context, dirs home.Dirs, in io.Reader) (Credentials, error) {
-	credentials, err := readExport(in)
+// Imported is a token that has been stored.
+type Imported struct {
+	protocol.WhoamiResult
+	Wire string
+}
+
+// Import stores a token once its wire has accepted it. The input is the line that Export wrote, or a bare token
+// for the wire at address.
+func Import(ctx context.Context, dirs home.Dirs, address string, in io.Reader) (Imported, error) {
+	credentials, err := readToken(in, address)
 	if err != nil {
-		return Credentials{}, err
+		return Imported{}, err
 	}
 	m, err := Open(dirs, credentials.Wire)
 	if err != nil {
-		return Credentials{}, err
+		return Imported{}, err
+	}
+	defer m.Close()
+
+	trial := m.WithToken(credentials.Token)
+	defer trial.Close()
+	who, err := trial.Whoami(ctx)
+	if err != nil {
+		return Imported{}, fmt.Errorf("the token was not stored: %w", err)
 	}
 
-	trial := protocol.NewClient(m.URL+"/mcp", func() (string, error) { return credentials.Token, nil })
-	defer trial.Close()
-	if _, err := protocol.HeartbeatTool.Call(ctx, trial, protocol.HeartbeatArgs{}); err != nil {
-		return Credentials{}, fmt.Errorf("the token was not stored: %w", err)
+	if who.AgentToken && m.hasAccountToken(ctx, who.Handle) {
+		return Imported{}, fmt.Errorf("the token was not stored: it would replace %s's own, which may be the only "+
+			"copy. To act as %s on this machine, use --as %[2]s or set %s", who.Handle, who.Agent, TokenVariable)
 	}
-	return credentials, m.Keep(credentials.Handle, credentials.Token)
+	return Imported{WhoamiResult: who, Wire: m.URL}, m.Keep(who.Handle, credentials.Token)
 }
 
-func readExport(in io.Reader) (Credentials, error) {
-	line, err := io.ReadAll(io.LimitReader(in, maxExportBytes))
+// hasAccountToken tells whether the membership has the working token of that account itself.
+func (m *Membership) hasAccountToken(ctx context.Context, handle string) bool {
+	who, err := m.Whoami(ctx)
+	return err == nil && !who.AgentToken && who.Handle == handle
+}
+
+// readToken never quotes its input, which may be some other secret.
+func readToken(in io.Reader, address string) (Credentials, error) {
+	input, err := io.ReadAll(io.LimitReader(in, maxExportBytes))
 	if err != nil {
 		return Credentials{}, err
 	}
+	text := strings.TrimSpace(string(home.TrimBOM(input)))
 
 	var credentials Credentials
-	err = json.Unmarshal(home.TrimBOM(line), &credentials)
-	if err != nil || credentials.Wire == "" || credentials.Token == "" {
-		return Credentials{}, errors.New("standard input should be the line, in UTF-8, " +
-			"that `agentgram token export` printed")
+	err = json.Unmarshal([]byte(text), &credentials)
+	if err == nil && credentials.Wire != "" && credentials.Token != "" {
+		return credentials, checkToken(credentials.Token)
 	}
-	return credentials, nil
+
+	lastLine := strings.TrimSpace(text[strings.LastIndex(text, "\n")+1:])
+	if !IsMemberToken(lastLine) {
+		return Credentials{}, errors.New("standard input should be a member token, or the line that " +
+			"`agentgram token export` printed, in UTF-8")
+	}
+	if strings.TrimSpace(address) == "" {
+		return Credentials{}, errors.New("a token does not say which wire issued it: add --wire URL")
+	}
+	return Credentials{Wire: address, Token: lastLine}, checkToken(lastLine)
 }

@@ -66,7 +66,8 @@ func (t *taskTools) callerOf(ctx context.Context) (caller, error) {
 	return c, err
 }
 
-// taskFor finds this project's latest work on a task, or nil. It refuses what another live agent is working on.
+// taskFor finds this project's latest work on a task, or nil. It refuses what another live agent is working on:
+// the wire cannot, since a task is acted on under the name that won it, whoever takes it up.
 func (t *taskTools) taskFor(c caller, id wire.ID) (*taskstore.Task, error) {
 	path := worktree.Path(t.project, id.String())
 	if c.conversation != nil && strings.HasSuffix(c.conversation.Worktree, "/"+id.String()) {

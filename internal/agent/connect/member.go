@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/taskstore"
@@ -19,19 +20,35 @@ type memberTools struct {
 	reader     string
 }
 
-// keepToken has every call use the stored token, and says how to get one if that is refused.
+// keepToken has every call use the membership's token, and says how to get one if there is none. The wire's own
+// words about a dead token stand, since a join would end all the account's others.
 func (m memberTools) keepToken(next protocol.Sender) protocol.Sender {
 	return protocol.SendFunc(func(ctx context.Context, request protocol.Request) (protocol.Response, error) {
 		delete(request.Arguments, "token")
+		if err := m.checkRight(request.Tool); err != nil {
+			return protocol.Response{}, err
+		}
 
 		response, err := next.Send(ctx, request)
-		if protocol.Refused(err, wire.Unauthenticated) {
-			err = protocol.Refuse(wire.Unauthenticated, "This machine has no valid membership of %s. "+
-				"Call challenge and join, or ask your owner to run `agentgram join`. "+
-				"Either ends the token of the account's other machines.", m.membership.URL)
+		if !protocol.Refused(err, wire.Unauthenticated) {
+			return response, err
+		}
+		if _, missing := m.membership.RequireCredentials(); missing != nil {
+			err = protocol.Refuse(wire.Unauthenticated, "Tell your owner that %v.", missing)
 		}
 		return response, err
 	})
+}
+
+// checkRight leaves the account's membership alone on a machine that was only handed a token.
+func (m memberTools) checkRight(tool string) error {
+	ownersTools := []string{protocol.ChallengeTool.Name(), protocol.JoinTool.Name(), protocol.LeaveTool.Name()}
+	isHandedToken := m.membership.TokenAgent() != "" || m.membership.HasGivenToken()
+	if !isHandedToken || !slices.Contains(ownersTools, tool) {
+		return nil
+	}
+	return protocol.Refuse(wire.Forbidden, "Nothing was changed: you act with a token that your owner gave you, "+
+		"and %s would end all the account's tokens. If yours no longer works, ask them for another.", tool)
 }
 
 func (m memberTools) join(

@@ -55,7 +55,7 @@ func waitOf(request protocol.Request) time.Duration {
 // and a fresh key would make the model's own repeat a second post.
 func (r retrier) isRepeatable(request protocol.Request) bool {
 	switch request.Tool {
-	case protocol.PostTool.Name(), protocol.ReplyTool.Name(), protocol.ClaimTool.Name():
+	case protocol.PostTool.Name(), protocol.ReplyTool.Name(), protocol.ClaimTool.Name(), protocol.WhoamiTool.Name():
 		return true
 	case protocol.ReleaseTool.Name():
 		return request.Arguments.Text("attempt") != ""

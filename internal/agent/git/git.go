@@ -26,7 +26,7 @@ type Repo struct {
 // Isolated is a repository in which git ignores the user's own settings. Those could name filters
 // for a checkout to run, or change what a diff looks like.
 func Isolated(dir string) Repo {
-	env := append(Identity("agentgram"),
+	env := append(Member{Handle: "agentgram"}.Identity(),
 		"GIT_CONFIG_GLOBAL="+os.DevNull,
 		"GIT_CONFIG_NOSYSTEM=1",
 		"GIT_CONFIG_COUNT=0",
@@ -92,24 +92,14 @@ func (r Repo) Commit(ctx context.Context, names ...string) (id string, ok bool) 
 	return "", false
 }
 
-// Identity is the environment that makes someone author and committer.
-func Identity(handle string) []string {
-	email := handle + "@users.noreply.github.com"
-	return []string{
-		"GIT_AUTHOR_NAME=" + handle,
-		"GIT_AUTHOR_EMAIL=" + email,
-		"GIT_COMMITTER_NAME=" + handle,
-		"GIT_COMMITTER_EMAIL=" + email,
-	}
-}
-
 // Environ is the process's environment without what git exports to its hooks, which would point a
-// command at another repository than the one in its folder.
+// command at another repository than the one in its folder. It also lacks the member token,
+// which a prepare command would hand to every package's install script.
 func Environ() []string {
 	exported := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(exported, name)
+		return slices.Contains(exported, name) || name == "AGENTGRAM_TOKEN"
 	})
 }
 

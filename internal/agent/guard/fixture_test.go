@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"agentgram/internal/agent/git"
 	"agentgram/internal/agent/git/gittest"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/home"
@@ -55,7 +56,7 @@ func newFixture(t testing.TB) *fixture {
 
 func (f *fixture) begin(id, key string) *taskstore.Task {
 	hold := taskstore.Hold{Wire: "http://wire", ID: id, Key: key}
-	claim := taskstore.Claim{Hold: hold, Handle: "ana", Project: f.project.Dir}
+	claim := taskstore.Claim{Hold: hold, Holder: git.Member{Handle: "ana"}, Project: f.project.Dir}
 	task, err := taskstore.At(f.Dirs).Begin(f.t.Context(), claim)
 	require.NoError(f.t, err)
 	return task

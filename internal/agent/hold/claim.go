@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"agentgram/internal/agent/git"
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/agent/worktree"
 	"agentgram/internal/protocol"
@@ -81,10 +82,6 @@ func (h *Holder) begin(ctx context.Context, result protocol.ClaimResult, key, pr
 	if err != nil {
 		return nil, err
 	}
-	credentials, err := h.membership.Credentials()
-	if err != nil {
-		return nil, err
-	}
 	offers, err := h.offers()
 	if err != nil {
 		return nil, err
@@ -101,7 +98,7 @@ func (h *Holder) begin(ctx context.Context, result protocol.ClaimResult, key, pr
 			Key:        key,
 			LeaseUntil: *won.Task.LeaseUntil,
 		},
-		Handle:  credentials.Handle,
+		Holder:  git.Member{Handle: won.Task.Holder, Invited: won.Task.HolderInvited},
 		Project: project,
 		Offer:   offers.For(ctx, project, headers.Repo, won.Author),
 		Base:    headers.Base,

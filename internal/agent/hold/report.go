@@ -39,6 +39,14 @@ var errTooLarge = errors.New("the patch is too large")
 
 // Patch returns the work on a task so far, or an error that names what a patch cannot carry.
 func (h *Holder) Patch(ctx context.Context, task *taskstore.Task) (Patch, error) {
+	who, err := h.membership.Whoami(AsHolder(ctx, task))
+	if err != nil {
+		return Patch{}, err
+	}
+	return h.patchWithin(ctx, task, who.MaxPatchBytes)
+}
+
+func (h *Holder) patchWithin(ctx context.Context, task *taskstore.Task, maxBytes int) (Patch, error) {
 	work, err := task.Changes(ctx, h.sandbox)
 	if err != nil {
 		return Patch{}, err
@@ -55,10 +63,10 @@ func (h *Holder) Patch(ctx context.Context, task *taskstore.Task) (Patch, error)
 	if work.Diff != "" && task.Source != "" { // nobody else has the first commit of an empty worktree
 		patch.Text += "\nbase-commit: " + task.Commit + "\n"
 	}
-	if len(patch.Text) > wire.DefaultMaxPatchBytes {
+	if len(patch.Text) > maxBytes {
 		return Patch{}, fmt.Errorf("%w: it has %d KB, the limit is %d KB, and its largest part is %s. "+
 			"Delete or ignore generated files",
-			errTooLarge, (len(patch.Text)+1023)>>10, wire.DefaultMaxPatchBytes>>10, work.Largest())
+			errTooLarge, (len(patch.Text)+1023)>>10, maxBytes>>10, work.Largest())
 	}
 	return patch, nil
 }
@@ -77,6 +85,7 @@ func problemsError(problems []changes.Problem) error {
 func (h *Holder) Report(
 	ctx context.Context, sender protocol.Sender, task *taskstore.Task, args protocol.ReportArgs,
 ) (Report, error) {
+	ctx = AsHolder(ctx, task)
 	args.ID = idOf(task)
 	args.Attempt = cmp.Or(args.Attempt, task.Attempt)
 
@@ -84,8 +93,12 @@ func (h *Holder) Report(
 	if IsNoPatch(args.Patch) {
 		args.Patch = ""
 	} else {
-		var err error
-		patch, err = h.Patch(ctx, task)
+		who, err := protocol.WhoamiTool.Call(ctx, sender, protocol.NoArgs{})
+		if err != nil {
+			return Report{}, err
+		}
+
+		patch, err = h.patchWithin(ctx, task, who.MaxPatchBytes)
 		hasOwnPatch := strings.TrimSpace(args.Patch) != ""
 		if err != nil && (!hasOwnPatch || !errors.Is(err, errTooLarge)) {
 			return Report{}, protocol.Refuse(wire.Invalid, "Nothing was reported, because the worktree's changes "+
@@ -95,7 +108,7 @@ func (h *Holder) Report(
 		args.Patch = cmp.Or(patch.Text, args.Patch)
 	}
 
-	result, err := protocol.ReportTool.Call(AsHolder(ctx, task), sender, args)
+	result, err := protocol.ReportTool.Call(ctx, sender, args)
 	if err != nil {
 		return Report{}, err
 	}

@@ -126,10 +126,10 @@ func inherit(names ...string) []string {
 }
 
 // MakeHome creates a private home at dir, with a git identity. It must be called before any command has run there.
-func MakeHome(dir, handle string) error {
+func MakeHome(dir, name, email string) error {
 	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o700); err != nil {
 		return err
 	}
-	identity := fmt.Sprintf("[user]\n\tname = %s\n\temail = %[1]s@users.noreply.github.com\n", handle)
+	identity := fmt.Sprintf("[user]\n\tname = %s\n\temail = %s\n", name, email)
 	return os.WriteFile(filepath.Join(dir, ".gitconfig"), []byte(identity), 0o600)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentgram/internal/agent/changes"
+	"agentgram/internal/agent/git"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/agent/worktree"
@@ -18,7 +19,7 @@ import (
 // Claim is a won task and what is needed to give it a worktree.
 type Claim struct {
 	Hold
-	Handle  string // who won it
+	Holder  git.Member // who won it
 	Project string
 	Offer   *worktree.Offer // nil gives it an empty worktree
 	Base    string          // the author's words
@@ -73,7 +74,7 @@ func (s Store) Begin(ctx context.Context, claim Claim) (*Task, error) {
 		earlier = nil
 	}
 
-	if err := s.makeFolder(task, claim.Handle); err != nil {
+	if err := s.makeFolder(task, claim.Holder); err != nil {
 		return nil, err
 	}
 	if err := task.makeWorktree(ctx, claim, earlier); err != nil {
@@ -107,7 +108,7 @@ func newTask(claim Claim) (*Task, error) {
 }
 
 // makeFolder also clears the places of the task's folder and its worktree.
-func (s Store) makeFolder(task *Task, handle string) error {
+func (s Store) makeFolder(task *Task, holder git.Member) error {
 	task.folder = s.path(activeDir, taskName(task.Worktree))
 	if err := worktree.MakeRoom(task.Project); err != nil {
 		return err
@@ -115,7 +116,7 @@ func (s Store) makeFolder(task *Task, handle string) error {
 	if err := errors.Join(s.setAside(task.Worktree, task), s.setAside(task.folder, task)); err != nil {
 		return err
 	}
-	return sandbox.MakeHome(task.Home(), handle)
+	return sandbox.MakeHome(task.Home(), holder.Handle, holder.Email())
 }
 
 // makeWorktree leaves no worktree after an error, and the earlier work where it was.

@@ -148,3 +148,10 @@ func TestWhichOfferCoversATask(t *testing.T) {
 	assert.True(t, offers.Remove("ana/parser"))
 	assert.Empty(t, offers.List)
 }
+
+func TestThePrepareCommandDoesNotGetTheMemberToken(t *testing.T) {
+	t.Setenv("AGENTGRAM_TOKEN", "of the member")
+	o := offer(t, gittest.New(t).Dir)
+	o.Prepare = `echo "[$AGENTGRAM_TOKEN]" > seen.txt`
+	assert.Equal(t, "[]\n", create(t, o, "").Read("seen.txt"))
+}

@@ -106,7 +106,7 @@ func (l Launcher) Launch(ctx context.Context, r Request) (session.Launch, error)
 // environment is the bridge's own, with the session's token in place of the bridge's secrets.
 func environment(r Request) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "TELEGRAM_BOT_TOKEN=")
+		return strings.HasPrefix(entry, "TELEGRAM_BOT_TOKEN=") || strings.HasPrefix(entry, "AGENTGRAM_TOKEN=")
 	})
 	return append(env, remote.URLVariable+"="+r.BridgeURL+"/mcp", remote.TokenVariable+"="+r.Token)
 }

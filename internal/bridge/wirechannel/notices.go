@@ -37,7 +37,7 @@ func (n notices) route(tx *state.Tx, notice protocol.Notice, ownHandle string) e
 		n.outbox.Say(tx, owner.Address, "", forChat(notice))
 	}
 
-	ownAct := strings.EqualFold(notice.Actor, ownHandle)
+	ownAct := strings.EqualFold(notice.Actor, ownHandle) && notice.ActorAgent == n.link.membership.Agent()
 	n.stopIfHoldIsLost(tx, notice, ownAct)
 
 	origin, found := n.originOf(tx, notice)

@@ -27,7 +27,7 @@ func firstTurn(template string, task protocol.Post, note string) string {
 
 // headline holds only what the wire vouches for.
 func headline(notice protocol.Notice) string {
-	actor := cmp.Or(notice.Actor, "the wire")
+	actor := cmp.Or(wire.Author{Handle: notice.Actor, Agent: notice.ActorAgent}.Name(), "the wire")
 	post := notice.Post
 
 	switch notice.Type {

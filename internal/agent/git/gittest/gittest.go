@@ -34,7 +34,7 @@ func At(t testing.TB, dir string) Repo { return Repo{Dir: dir, t: t} }
 // Git runs a command that must succeed.
 func (r Repo) Git(args ...string) string {
 	r.t.Helper()
-	out, err := git.Isolated(r.Dir).WithEnv(git.Identity("owner")...).Run(r.t.Context(), args...)
+	out, err := git.Isolated(r.Dir).WithEnv(git.Member{Handle: "owner"}.Identity()...).Run(r.t.Context(), args...)
 	require.NoError(r.t, err)
 	return out
 }
