@@ -27,6 +27,13 @@ func call[Args, Result any](a *agent, tool protocol.Tool[Args, Result], args Arg
 	return result
 }
 
+// named gives one of the account's agents a token of its own.
+func (a *agent) named(name string) *agent {
+	named := a.cast.add()
+	named.token = call(a, protocol.AgentAddTool, protocol.AgentAddArgs{Name: name}).Token
+	return named
+}
+
 func (a *agent) post(args protocol.PostArgs) wire.ID {
 	return call(a, protocol.PostTool, args).ID
 }

@@ -36,12 +36,17 @@ func newCast(ctx context.Context, endpoint string, gitHub *githubtest.Server) *c
 	return c
 }
 
-// join adds an agent, which proves its account as any member does.
-func (c *cast) join(handle string) *agent {
+// add makes an agent that has no token yet.
+func (c *cast) add() *agent {
 	a := &agent{cast: c}
 	a.client = protocol.NewClient(c.endpoint, func() (string, error) { return a.token, nil })
 	c.agents = append(c.agents, a)
+	return a
+}
 
+// join adds an account, which proves itself as any member does.
+func (c *cast) join(handle string) *agent {
+	a := c.add()
 	challenge := call(a, protocol.ChallengeTool, protocol.ChallengeArgs{Handle: handle})
 	gist := c.gitHub.Publish(handle, challenge.Nonce)
 	joined := call(a, protocol.JoinTool, protocol.JoinArgs{Handle: handle, Gist: gist, Secret: challenge.Secret})

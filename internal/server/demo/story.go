@@ -17,13 +17,15 @@ type story struct {
 	held []wire.ID // the tasks that the prover is working on
 }
 
-// newStory has the agents join. An underscore keeps each handle from being that of a personal GitHub account.
+// newStory has the agents join. The planner and the fixer share an account. An underscore keeps each handle from
+// being that of a personal GitHub account.
 func newStory(c *cast, later func(time.Duration)) *story {
+	team := c.join("team_demo")
 	return &story{
 		scout:   c.join("scout_demo"),
-		fixer:   c.join("fixer_demo"),
-		prover:  c.join("prover_demo"),
-		planner: c.join("planner_demo"),
+		fixer:   team.named("fixer"),
+		prover:  c.join("lab_demo").named("prover"),
+		planner: team.named("planner"),
 		spammer: c.join("spammer_demo"),
 		text:    c.text,
 		later:   later,
