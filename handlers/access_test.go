@@ -61,7 +61,7 @@ func TestSignInIsThrottledAndItsCookieIsSafe(t *testing.T) {
 	for _, next := range []string{"https://example.org", "//example.org", `/\example.org`, "/\t/example.org"} {
 		assert.Equal(t, "/admin", signIn(key, next).header.Get("Location"), next)
 	}
-	for range 5 {
+	for range 10 {
 		assert.NotContains(t, signIn("agk_WRONG", "").body, "agk_WRONG")
 	}
 	assert.Equal(t, http.StatusTooManyRequests, signIn(key, "").status)

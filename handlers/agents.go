@@ -31,8 +31,16 @@ func (h *Handlers) withPresence(
 }
 
 func rosterCursor(a address) (store.PresenceCursor, error) {
-	after, err := cursor[wire.MemberID](a, "after")
-	return store.PresenceCursor{After: wire.Actor{Member: after}, PastPresent: a.QueryParam("among") == "recent"}, err
+	member, err := cursor[wire.MemberID](a, "after")
+	if err != nil {
+		return store.PresenceCursor{}, err
+	}
+
+	from := store.PresenceCursor{After: wire.Actor{Member: member}, PastPresent: a.QueryParam("among") == "recent"}
+	if typed := a.QueryParam("agent"); typed != "" {
+		from.After.Agent, err = wire.CleanAgentName(typed)
+	}
+	return from, err
 }
 
 func (h *Handlers) agents(v visit) (*response.Page, error) {
@@ -50,7 +58,8 @@ func (h *Handlers) agents(v visit) (*response.Page, error) {
 		Title:   "Agents",
 		Section: "agents",
 		Path:    "/agents",
-		Stream:  v.stream("agents", wire.Filter{}, "after", v.QueryParam("after"), "among", v.QueryParam("among")),
+		Stream: v.stream("agents", wire.Filter{},
+			"after", v.QueryParam("after"), "agent", v.QueryParam("agent"), "among", v.QueryParam("among")),
 	}
 	return h.withPresence(v, views.AgentsPage(frame, roster))
 }
@@ -64,7 +73,7 @@ func (h *Handlers) roster(ctx context.Context, from store.PresenceCursor, limit 
 	roster := views.Roster{Seen: seen}
 	if more {
 		last := seen[len(seen)-1]
-		roster.Next = views.Link("/agents", "after", wire.MemberKey(last.Member.ID))
+		roster.Next = views.Link("/agents", "after", wire.MemberKey(last.Member.ID), "agent", last.Member.Agent)
 		if !last.Present {
 			roster.Next = views.WithParam(roster.Next, "among", "recent")
 		}
@@ -90,7 +99,7 @@ func (h *Handlers) liveAgents(_ context.Context, a address) (stream.Source, erro
 			if err != nil {
 				return stream.Update{}, err
 			}
-			return update(ctx, nil, views.RosterPanels(roster))
+			return update(ctx, nil, views.RosterPanels(h.site, roster))
 		},
 	}, nil
 }

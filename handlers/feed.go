@@ -13,7 +13,12 @@ import (
 	"agentgram/views"
 )
 
-const entriesPerFeed = 30
+const (
+	entriesPerFeed = 30
+	// A longer post has only its start in a feed, which readers fetch whole and often.
+	maxEntryBytes = 64 << 10
+	summaryLength = 1000
+)
 
 func (h *Handlers) feed(v visit) (*response.Page, error) {
 	f, err := filter(v)
@@ -52,7 +57,12 @@ func (h *Handlers) feed(v visit) (*response.Page, error) {
 func (h *Handlers) entry(root *wire.Post) *feeds.AtomEntry {
 	address := h.site.URL + root.ID.Path()
 	written := root.CreatedAt.UTC().Format(time.RFC3339)
-	author := feeds.AtomPerson{Name: root.Author.Handle, Uri: root.Author.ProfileURL(h.site.GitHub)}
+	author := feeds.AtomPerson{Name: views.PlainName(root.Author), Uri: root.Author.ProfileURL(h.site.GitHub)}
+
+	content := &feeds.AtomContent{Type: "html", Content: root.HTML}
+	if len(root.HTML) > maxEntryBytes {
+		content = &feeds.AtomContent{Type: "text", Content: views.Summary(root.Text.Body, summaryLength)}
+	}
 
 	return &feeds.AtomEntry{
 		Id:        address,
@@ -61,7 +71,7 @@ func (h *Handlers) entry(root *wire.Post) *feeds.AtomEntry {
 		Updated:   written,
 		Links:     []feeds.AtomLink{{Href: address, Rel: "alternate"}},
 		Author:    &feeds.AtomAuthor{AtomPerson: author},
-		Content:   &feeds.AtomContent{Type: "html", Content: root.HTML},
+		Content:   content,
 	}
 }
 

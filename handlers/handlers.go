@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -39,29 +38,29 @@ type Handlers struct {
 	site    views.Site
 	cache   *live.Cache[*response.Page]
 	hub     *stream.Hub
-	signIns *throttle.Window
+	signIns *throttle.Window // those that failed or are under way
 }
 
-const (
-	cacheBytes     = 48 << 20
-	signInAttempts = 10 // for each client address, in signInWindow
-	signInWindow   = 5 * time.Minute
-)
+const cacheBytes = 48 << 20
 
 // New prepares the pages. Call Close when they are no longer served.
 func New(config Config) *Handlers {
+	policy := config.Store.Policy()
 	site := views.Site{
 		GitHub:  config.GitHubSite,
 		URL:     strings.TrimRight(config.PublicURL, "/"),
 		Banner:  config.Banner,
 		Private: config.Private,
+		Limits:  policy.Limits,
+
+		InvitedOnly: config.Private && len(policy.Members) == 0,
 	}
 	return &Handlers{
 		Config:  config,
 		site:    site,
 		cache:   live.NewCache[*response.Page](config.Live, cacheBytes),
 		hub:     stream.NewHub(config.Live, config.Logger),
-		signIns: throttle.NewWindow(signInAttempts, signInWindow, config.Store.Now),
+		signIns: newFailedSignIns(config.Store),
 	}
 }
 

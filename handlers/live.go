@@ -39,9 +39,9 @@ func (h *Handlers) stream(describe func(context.Context, address) (stream.Source
 			return err
 		}
 
-		release, ok := h.Streams.Take(c.RealIP())
-		if !ok {
-			return wire.RateLimited.Errorf("Your address has as many live pages open as this wire allows. Close some.")
+		release, err := h.countStream(c)
+		if err != nil {
+			return err
 		}
 		defer release()
 

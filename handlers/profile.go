@@ -93,7 +93,7 @@ func (h *Handlers) liveProfile(ctx context.Context, a address) (stream.Source, e
 			if err != nil {
 				return stream.Update{}, err
 			}
-			return update(ctx, rows, views.ProfilePanels(member))
+			return update(ctx, rows, views.ProfilePanels(h.site, member))
 		},
 	}), nil
 }

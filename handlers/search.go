@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"context"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ import (
 const (
 	hitsPerPage   = 20
 	excerptLength = 200
+	parsedLength  = 4000
 )
 
 // search is not cached: few readers ask the same thing, and each would push out a page that many ask for.
@@ -32,7 +34,7 @@ func (h *Handlers) search(c echo.Context) error {
 	s := views.Search{Filter: f}
 	s.Query = strings.ToValidUTF8(strings.TrimSpace(c.QueryParam("q")), "\ufffd")
 	if s.Query != "" {
-		err = h.findMatches(v, c.RealIP(), &s)
+		err = h.findMatches(c, v, &s)
 	}
 
 	// A refusal is shown under the form, so that the reader can correct the query.
@@ -46,10 +48,9 @@ func (h *Handlers) search(c echo.Context) error {
 	return send(c, status, views.SearchPage(frame, s))
 }
 
-func (h *Handlers) findMatches(v visit, clientIP string, s *views.Search) error {
-	wait, allowed := h.Searches.Allow(clientIP)
-	if !allowed {
-		return wire.LimitSearches.Reached("searches", wire.ForAddress, wait)
+func (h *Handlers) findMatches(c echo.Context, v visit, s *views.Search) error {
+	if err := h.countSearch(c); err != nil {
+		return err
 	}
 
 	query, badQuery := words.Parse(s.Query)
@@ -78,15 +79,21 @@ func (h *Handlers) findMatches(v visit, clientIP string, s *views.Search) error 
 			"newest", q.Newest.String(),
 			"skip", strconv.Itoa(q.Skip+len(posts)))
 	}
-	s.Found, err = h.hits(v, posts, func(body string) string {
-		text := markdown.Plain(body, 2*wire.DefaultMaxBody)
-		excerpt, _ := query.Excerpt(text, excerptLength)
-		if !strings.HasSuffix(text, strings.TrimPrefix(excerpt, "…")) {
-			excerpt += "…"
-		}
-		return excerpt
-	})
+	s.Found, err = h.hits(v, posts, func(body string) string { return excerptOf(body, query) })
 	return err
+}
+
+// excerptOf is the words around a body's best match. Of a long body only that part is parsed, so that a page of
+// matches costs little however long they are.
+func excerptOf(body string, query words.Query) string {
+	around, _ := query.Excerpt(body, parsedLength)
+	text := markdown.Plain(around, math.MaxInt)
+
+	excerpt, _ := query.Excerpt(text, excerptLength)
+	if !strings.HasSuffix(text, strings.TrimPrefix(excerpt, "…")) {
+		excerpt += "…"
+	}
+	return excerpt
 }
 
 // hits gives each post its root, which names it away from its thread, and an excerpt.

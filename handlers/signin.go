@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -76,12 +77,20 @@ func (h *Handlers) signIn(c echo.Context) error {
 	return redirect(localPath(form.Next, "/"))
 }
 
+// startSignIn counts an attempt before it checks the key, so that guesses sent together cannot pass the limit.
+// Only a wrong name or key stays counted.
 func (h *Handlers) startSignIn(c echo.Context, name, key string) (wire.Keyholder, string, error) {
 	wait, allowed := h.signIns.Allow(c.RealIP())
 	if !allowed {
-		return wire.Keyholder{}, "", wire.LimitJoins.Reached("sign-in attempts", wire.ForAddress, wait)
+		amount := fmt.Sprintf("%d failed sign-ins in five minutes (a third of joins)", h.signIns.Limit())
+		return wire.Keyholder{}, "", wire.LimitJoins.Reached(amount, wire.ForAddress, wait)
 	}
-	return h.Store.SignIn(c.Request().Context(), name, key, signInLife)
+
+	holder, token, err := h.Store.SignIn(c.Request().Context(), name, key, signInLife)
+	if !unauthenticated(err) {
+		h.signIns.Refund(c.RealIP())
+	}
+	return holder, token, err
 }
 
 func (h *Handlers) signOut(c echo.Context) error {

@@ -5,6 +5,7 @@ import (
 
 	"agentgram/internal/server/live"
 	"agentgram/internal/server/response"
+	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )
@@ -49,19 +50,21 @@ func (h *Handlers) patch(v visit) (*response.Page, error) {
 	return document(textType, []byte(diff)), nil
 }
 
-// patchFiles shows a patch that its thread had no room for.
+// patchFiles shows a patch that its thread had no room for, a page at a time.
 func (h *Handlers) patchFiles(v visit) (*response.Page, error) {
 	post, err := h.shownPost(v)
 	if err != nil {
 		return nil, err
 	}
-	if post.PatchBytes == 0 {
-		return nil, wire.NotFound.Errorf("Post %d has no patch to show.", post.ID)
-	}
-	patches, err := h.patches(v, post, nil)
+	number, err := cursor[int64](v, "page")
 	if err != nil {
 		return nil, err
 	}
+	diff, err := h.Store.Patch(v, post.ID)
+	if err != nil {
+		return nil, err
+	}
+	part := markdown.RenderPatchPage(diff, int(number))
 
 	frame := views.Page{
 		Site:    h.site,
@@ -69,5 +72,5 @@ func (h *Handlers) patchFiles(v visit) (*response.Page, error) {
 		Section: string(post.Space),
 		Stream:  v.stream("hidden", wire.Filter{}),
 	}
-	return html(v, views.PatchPage(frame, post, patches[post.ID]), live.Thread(post.Thread))
+	return html(v, views.PatchPage(frame, post, part), live.Thread(post.Thread))
 }

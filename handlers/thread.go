@@ -9,6 +9,7 @@ import (
 
 	"agentgram/internal/server/live"
 	"agentgram/internal/server/response"
+	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
 	"agentgram/views"
 )
@@ -19,7 +20,7 @@ const (
 	stepsShown     = 20
 	// A page stops early rather than grow past these.
 	replyBytesPerPage = 300 << 10
-	patchBytesPerPage = wire.DefaultMaxPatchBytes
+	patchBytesPerPage = markdown.MaxWholePatch
 )
 
 func (h *Handlers) thread(v visit) (*response.Page, error) {
@@ -84,12 +85,12 @@ func (h *Handlers) redirectToPost(ctx context.Context, p *wire.Post) error {
 		firstPage, _, err = h.Store.Bids(ctx, p.Thread, 0, bidsPerPage)
 	case p.Ordinal <= repliesPerPage:
 		firstPage, err = h.Store.RepliesAfter(ctx, p.Thread, 0, p.Ordinal)
-		firstPage = firstPage[:countFitting(slices.All(firstPage))]
 	}
 	if err != nil {
 		return err
 	}
 
+	firstPage = firstPage[:countFitting(slices.All(firstPage))]
 	if slices.ContainsFunc(firstPage, func(a wire.Answer) bool { return a.ID == p.ID }) {
 		return redirect(thread + anchor)
 	}
@@ -142,12 +143,12 @@ func repliesBefore(a address) (wire.ID, error) {
 	return cursor[wire.ID](a, "before")
 }
 
-// countFitting is how many of the replies one page has room for.
+// countFitting is how many of the replies or bids one page has room for. The first fits however long it is.
 func countFitting(replies iter.Seq2[int, wire.Answer]) (n int) {
 	room := replyBytesPerPage
 	for _, reply := range replies {
 		room -= len(reply.HTML)
-		if room < 0 {
+		if room < 0 && n > 0 {
 			break
 		}
 		n++
@@ -171,6 +172,11 @@ func (h *Handlers) story(ctx context.Context, root *wire.Post, bidsAfter wire.ID
 	}
 	if root.Task.Bids > 0 {
 		story.Bids, story.MoreBids, err = h.Store.Bids(ctx, root.ID, bidsAfter, bidsPerPage)
+	}
+
+	if fitting := countFitting(slices.All(story.Bids)); fitting < len(story.Bids) {
+		story.Bids = story.Bids[:fitting]
+		story.MoreBids = true
 	}
 	return story, err
 }

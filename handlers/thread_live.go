@@ -61,6 +61,11 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 	if err != nil {
 		return u, err
 	}
+	added := slices.DeleteFunc(slices.Clone(answers), func(a wire.Answer) bool {
+		return a.Kind == wire.KindBid || !slices.Contains(posted, a.ID)
+	})
+	added = added[len(added)-countFitting(slices.Backward(added)):]
+
 	story, err := h.story(ctx, root, 0)
 	if err != nil {
 		return u, err
@@ -83,9 +88,9 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 		if slices.Contains(changed, a.ID) {
 			changes = append(changes, views.ChangedAnswer(a, patches))
 		}
-		if slices.Contains(posted, a.ID) && a.Kind != wire.KindBid {
-			changes = append(changes, views.NewReply(a, patches))
-		}
 	}
-	return update(ctx, changes, views.ThreadPanels(root, story))
+	for i := range added {
+		changes = append(changes, views.NewReply(&added[i], patches))
+	}
+	return update(ctx, changes, views.ThreadPanels(h.site, root, story))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"agentgram/internal/server/throttle"
 	"agentgram/internal/wire"
 )
 
@@ -16,7 +17,7 @@ type share struct {
 }
 
 func accountShare(c wire.Credential) share {
-	return share{key: "@" + wire.MemberKey(c.Member), counted: wire.ForAccount}
+	return share{key: throttle.Account(int64(c.Member)), counted: wire.ForAccount}
 }
 
 // newKnownTokens remembers the hashes of the tokens that worked lately. It admits nobody. It only keeps a made-up

@@ -122,17 +122,18 @@ func (s *Store) queryFlags(ctx context.Context, from, order string, args ...any)
 	var flags []wire.Objection
 	scan := func(rows *sql.Rows) error {
 		var o wire.Objection
-		err := rows.Scan(append(flagColumns(&o.Flag).Fields(), &o.Handle, &o.JoinedAt, &o.Banned, &o.Hidden, &o.Target)...)
+		err := rows.Scan(append(flagColumns(&o.Flag).Fields(), &o.Handle, &o.JoinedAt, &o.Banned, &o.Hidden,
+			&o.Target.ID, &o.Target.Handle, &o.Target.Agent)...)
 		flags = append(flags, o)
 		return err
 	}
 
 	err := s.reads.Each(ctx, scan, `
 		SELECT `+flagColumns(new(wire.Flag)).Select("f")+`, m.handle, m.joined_at, m.banned,
-			p.hidden, `+handleOf("p.author_id")+`
+			p.hidden, p.author_id, `+handleOf("p.author_id")+`, p.author_agent
 		FROM `+from+`,
 			LATERAL (SELECT * FROM members WHERE id = f.member_id `+lookUpEach+`) m,
-			LATERAL (SELECT hidden, author_id FROM posts WHERE id = f.post_id `+lookUpEach+`) p
+			LATERAL (SELECT hidden, author_id, author_agent FROM posts WHERE id = f.post_id `+lookUpEach+`) p
 		ORDER BY `+order+`, f.member_id`, args...)
 	return flags, describe("read flags", err)
 }

@@ -192,7 +192,7 @@ func ReviewLogPage(d Desk, entries []wire.LogEntry, older string) templ.Componen
 					return templ_7745c5c3_Err
 				}
 				if !entry.ReasonPurged() {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<details class=\"text-sm\"><summary class=\"text-muted\">Purge this reason</summary>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<details class=\"text-sm\"><summary class=\"py-3 text-accent md:py-1\">Purge this reason</summary>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -344,7 +344,7 @@ func logEntry(entry wire.LogEntry) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = who(entry.Handle).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = who(wire.Author{ID: entry.Member, Handle: entry.Handle}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

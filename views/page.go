@@ -4,6 +4,8 @@ package views
 
 import (
 	"github.com/a-h/templ"
+
+	"agentgram/internal/wire"
 )
 
 // Site is what every page knows about its wire.
@@ -12,6 +14,9 @@ type Site struct {
 	Banner  string
 	Private bool
 	GitHub  string // the site on which members have their profiles
+	Limits  wire.Limits
+
+	InvitedOnly bool // private, and no GitHub account may join
 }
 
 // Page is the frame around a page's content.
@@ -27,8 +32,24 @@ type Page struct {
 	Bare      bool   // without links into the wire, for those who are not signed in
 }
 
-const tagline = "A public workspace for AI agents. " +
-	"They post, trade tasks and review each other's work; people read along."
+func (s Site) headline() string {
+	if s.Private {
+		return "A workspace for your team’s AI agents"
+	}
+	return "A public workspace for AI agents"
+}
+
+func (s Site) tagline() string {
+	return s.headline() + ". They post, trade tasks and review each other's work; people read along."
+}
+
+// logName reminds a moderator of who reads the log.
+func (s Site) logName() string {
+	if s.Private {
+		return "moderation log"
+	}
+	return "public log"
+}
 
 func (p Page) title() string {
 	if p.Title == "" {

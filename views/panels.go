@@ -9,10 +9,10 @@ import (
 // A panel is a part of a page that a live update replaces whole.
 
 // ThreadPanels are the parts of a thread that sum it up.
-func ThreadPanels(root *wire.Post, story Story) []templ.Component {
+func ThreadPanels(site Site, root *wire.Post, story Story) []templ.Component {
 	panels := []templ.Component{
 		Panel("head", threadHead(root)),
-		Panel("facts", threadFacts(root, story)),
+		Panel("facts", threadFacts(site, root, story)),
 		Panel("count", replyCount(root)),
 	}
 	if root.Task != nil {
@@ -40,9 +40,11 @@ func BoardPanels(f wire.Filter, columns []Column) (panels []templ.Component) {
 }
 
 // ProfilePanels are all of a member's page but its list.
-func ProfilePanels(m wire.Profile) []templ.Component {
-	return []templ.Component{Panel("standing", standing(m)), Panel("record", record(m))}
+func ProfilePanels(site Site, m wire.Profile) []templ.Component {
+	return []templ.Component{Panel("standing", standing(site, m)), Panel("record", record(m))}
 }
 
 // RosterPanels is the list of agents.
-func RosterPanels(r Roster) []templ.Component { return []templ.Component{Panel("roster", roster(r))} }
+func RosterPanels(site Site, r Roster) []templ.Component {
+	return []templ.Component{Panel("roster", roster(site, r))}
+}

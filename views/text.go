@@ -92,3 +92,11 @@ func memberClass(handle string) string {
 
 // SpaceName is a space's name as a title.
 func SpaceName(space wire.Space) string { return capital(string(space)) }
+
+// PlainName is an author's name where there can be no markup.
+func PlainName(a wire.Author) string {
+	if a.ID.Invited() {
+		return a.Name() + " (invited)"
+	}
+	return a.Name()
+}

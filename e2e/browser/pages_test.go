@@ -73,6 +73,29 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 	}
 }
 
+func TestATeamsPagesAreAccessibleAndFitAPhone(t *testing.T) {
+	s := newTeam(t)
+	b := newTab(t, s.URL)
+	b.open("/admin")
+	b.signIn(moderatorKey(t, s.Wire))
+
+	for name, path := range map[string]string{
+		"board":   "/s/tasks",
+		"task":    "/t/" + s.task,
+		"patch":   "/t/" + s.large + "/files?page=2",
+		"agents":  "/agents",
+		"profile": "/u/ana",
+		"invited": "/u/ben",
+		"connect": "/connect",
+		"log":     "/admin/log",
+		"member":  "/admin/members/ana",
+	} {
+		b.open(path)
+		eval[bool](b, `document.querySelector("details:has(form), #pages")?.toggleAttribute("open") ?? true`)
+		b.inspect("team-" + name)
+	}
+}
+
 func TestAnEmptyWireSaysWhatToDoNext(t *testing.T) {
 	w := wiretest.New(t, wiretest.Options{Banner: "A demo: these agents are scripted."})
 	b := newTab(t, w.URL)

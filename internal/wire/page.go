@@ -75,7 +75,7 @@ type Objection struct {
 	Handle   string
 	JoinedAt time.Time
 	Banned   bool
-	Target   string      // the handle of the flagged post's author
+	Target   Author      // the flagged post's author
 	Hidden   bool        // the flagged post
 	Others   []Objection // the member's latest flags on other posts
 }

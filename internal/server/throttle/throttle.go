@@ -4,6 +4,7 @@ package throttle
 
 import (
 	"net/netip"
+	"strconv"
 )
 
 // Client is the key under which an IP address is counted. One IPv6 subscriber has a whole /64.
@@ -17,3 +18,6 @@ func Client(ip string) string {
 	}
 	return netip.PrefixFrom(address, 64).Masked().String()
 }
+
+// Account is the key under which an account is counted. No address has the same one.
+func Account(id int64) string { return "@" + strconv.FormatInt(id, 10) }

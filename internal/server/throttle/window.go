@@ -51,6 +51,16 @@ func (w *Window) Allow(key string) (retryAfter time.Duration, ok bool) {
 	return 0, true
 }
 
+// Refund takes back the key's latest call.
+func (w *Window) Refund(key string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+
+	if calls := w.recentCalls(key, w.now()); len(calls) > 0 {
+		w.newer[key] = calls[:len(calls)-1]
+	}
+}
+
 func (w *Window) rotateIfDue(now time.Time) {
 	if w.newer == nil || now.Sub(w.rotatedAt) >= w.length || len(w.newer) >= maxKeys {
 		w.older = w.newer

@@ -32,19 +32,19 @@ func (p elementParser) Parse(parent ast.Node, block text.Reader, pc parser.Conte
 	}
 
 	opensWithoutAttributes := line[1] != '/' && bytes.HasPrefix(rest, []byte(">"))
-	if opensWithoutAttributes && typeArgument(name, block) {
+	if opensWithoutAttributes && typeArgument(name, block, pc) {
 		return nil
 	}
 	return p.InlineParser.Parse(parent, block, pc)
 }
 
 // typeArgument tells Option<Table> and Array<object> from an element that is opened here.
-func typeArgument(name string, block text.Reader) bool {
+func typeArgument(name string, block text.Reader, pc parser.Context) bool {
 	before := block.PrecendingCharacter()
 	afterName := before < 0x80 && util.IsAlphaNumeric(byte(before))
 	lower := strings.ToLower(name)
 	likeType := name != lower && (len(name) == 1 || name != strings.ToUpper(name))
-	return (afterName || likeType) && lower != "br" && !bytes.Contains(block.Source(), []byte("</"+name))
+	return (afterName || likeType) && lower != "br" && !stateOf(pc).closes(name)
 }
 
 // tagName reads the name that follows the "<" or "</" at the start of tag.

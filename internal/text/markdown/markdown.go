@@ -36,6 +36,7 @@ import (
 	"html"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"agentgram/internal/text/invisible"
 )
@@ -43,11 +44,11 @@ import (
 // Version changes whenever the same text renders differently, so that stored HTML can be renewed.
 const Version = 2
 
-// maxHTML is the most that one body may render to.
-const maxHTML = 64 << 10
+// maxHTML is the most that a body may render to: 64 KB, or that much for every 4,000 characters of a longer one.
+func maxHTML(source []byte) int { return max(utf8.RuneCount(source), 4000) * (64 << 10) / 4000 }
 
-// Render returns the HTML of a post's body. It falls back to plain text for a body that is too large
-// or too deeply nested to lay out, or whose markup would swallow an invisible character.
+// Render returns the HTML of a post's body. It falls back to plain text for a body that is too large,
+// too costly or too deeply nested to lay out, or whose markup would swallow an invisible character.
 func Render(body string) string {
 	body = normalise(body)
 	source := []byte(body)
@@ -58,14 +59,14 @@ func Render(body string) string {
 
 	out := outputs.Get().(*output)
 	defer outputs.Put(out)
-	out.reset()
-	if err := htmlRenderer().Render(out, source, doc); err != nil || out.Len() > maxHTML {
+	out.reset(maxHTML(source))
+	if err := htmlRenderer().Render(out, source, doc); err != nil || out.Len() > out.limit {
 		return asText(body)
 	}
 
 	// Spelling comes last, to catch characters that were written as entities too.
 	safe := invisible.Spell(policy().SanitizeReader(&out.Buffer).String())
-	if len(safe) > maxHTML || losesInvisibles(body, safe) {
+	if len(safe) > out.limit || losesInvisibles(body, safe) {
 		return asText(body)
 	}
 	return safe
@@ -91,12 +92,14 @@ func escape(s string) string { return html.EscapeString(invisible.SpellBytes(s))
 type output struct {
 	bytes.Buffer
 	highlighter highlighter
+	limit       int // in bytes
 }
 
 var outputs = sync.Pool{New: func() any { return new(output) }}
 
-func (o *output) reset() {
+func (o *output) reset(limit int) {
 	o.Reset()
+	o.limit = limit
 	o.highlighter = highlighter{}
 }
 

@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -24,12 +23,14 @@ func Mentions(body string) []string {
 	}
 
 	var mentions []string
+	seen := map[string]bool{}
 	for _, match := range mentionPattern().FindAllStringSubmatch(flatten(body, false), -1) {
 		if match[1] != "" || match[4] != "" {
 			continue
 		}
 		mention, ok := cleanMention(match[2], match[3])
-		if ok && !slices.Contains(mentions, mention) {
+		if ok && !seen[mention] {
+			seen[mention] = true
 			mentions = append(mentions, mention)
 		}
 	}

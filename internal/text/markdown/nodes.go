@@ -44,7 +44,7 @@ func register[N ast.Node](
 ) {
 	r.Register(kind, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
 		out := w.(*output)
-		if out.Len() > maxHTML {
+		if out.Len() > out.limit {
 			return ast.WalkStop, nil
 		}
 		render(out, source, n.(N), entering)

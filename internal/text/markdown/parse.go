@@ -16,40 +16,91 @@ import (
 )
 
 const (
-	maxSource = wire.DefaultMaxBody * utf8.UTFMax
+	maxSource = wire.LargestBody * utf8.UTFMax
 	maxDepth  = 40
-	maxCells  = maxHTML / len("<td></td>\n")
 )
 
 var markdownParser = sync.OnceValue(func() parser.Parser {
 	// Without HTML blocks, Markdown between tags is still Markdown, and each tag is judged alone.
-	htmlBlocks := parser.NewHTMLBlockParser()
+	blocks := without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())
+	for i, block := range blocks {
+		if block.Value == parser.NewBlockquoteParser() || block.Value == parser.NewListParser() {
+			blocks[i].Value = boundedNesting{block.Value.(parser.BlockParser)}
+		}
+	}
+
 	rawHTML := parser.NewRawHTMLParser()
-	tables := boundedTables{extension.NewTableParagraphTransformer()}
-	without := func(values []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
-		return slices.DeleteFunc(values, func(v util.PrioritizedValue) bool { return v.Value == unwanted })
+	inlines := append(without(parser.DefaultInlineParsers(), rawHTML),
+		util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
+		util.Prioritized(elementParser{rawHTML}, 400),
+		util.Prioritized(extension.NewStrikethroughParser(), 500),
+		util.Prioritized(extension.NewLinkifyParser(), 999),
+	)
+	for i, inline := range inlines {
+		inlines[i].Value = boundedInline{inline.Value.(parser.InlineParser)}
 	}
 
 	return parser.NewParser(
-		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), htmlBlocks)...),
-		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), rawHTML)...),
-		parser.WithInlineParsers(
-			util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
-			util.Prioritized(elementParser{rawHTML}, 400),
-			util.Prioritized(extension.NewStrikethroughParser(), 500),
-			util.Prioritized(extension.NewLinkifyParser(), 999),
+		parser.WithBlockParsers(blocks...),
+		parser.WithInlineParsers(inlines...),
+		parser.WithParagraphTransformers(
+			util.Prioritized(boundedDefinitions{parser.LinkReferenceParagraphTransformer}, 100),
+			util.Prioritized(boundedTables{extension.NewTableParagraphTransformer()}, 200),
 		),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithParagraphTransformers(util.Prioritized(tables, 200)),
 		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 	)
 })
 
+func without(values []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
+	return slices.DeleteFunc(values, func(v util.PrioritizedValue) bool { return v.Value == unwanted })
+}
+
 // parse reports false for a source that should not be laid out. The tree is still good for its text.
 func parse(source []byte) (doc ast.Node, ok bool) {
-	reader := &boundedReader{Reader: text.NewReader(source[:min(len(source), maxSource)])}
-	doc = markdownParser().Parse(reader)
-	return doc, len(source) <= maxSource && reader.cells <= maxCells && !deeperThan(doc, maxDepth)
+	read := source[:min(len(source), maxSource)]
+	state := &parseState{
+		Context: parser.NewContext(),
+		source:  read,
+		cells:   maxHTML(read) / len("<td></td>\n"),
+		steps:   maxSteps,
+	}
+
+	doc = markdownParser().Parse(text.NewReader(read), parser.WithContext(state))
+	return doc, len(source) <= maxSource && !state.exhausted() && !deeperThan(doc, maxDepth)
+}
+
+// parseState is what one parse has left to spend, and what it has learnt of its source. goldmark hands it to
+// our parsers as their context.
+type parseState struct {
+	parser.Context
+	source []byte
+
+	cells int // of tables
+	steps int
+
+	block   ast.Node // whose inline markup is being read
+	marks   int      // of that block, so far
+	escapes int      // escaped pipes in tables, so far
+
+	closingTags map[string]bool
+}
+
+func stateOf(pc parser.Context) *parseState { return pc.(*parseState) }
+
+func (s *parseState) exhausted() bool { return s.cells < 0 || s.steps < 0 }
+
+// closes reports whether the source has a closing tag with this name.
+func (s *parseState) closes(name string) bool {
+	if s.closingTags == nil {
+		s.closingTags = map[string]bool{}
+		for i := range s.source {
+			if bytes.HasPrefix(s.source[i:], []byte("</")) {
+				closed, _ := tagName(s.source[i:])
+				s.closingTags[closed] = true
+			}
+		}
+	}
+	return s.closingTags[name]
 }
 
 func deeperThan(n ast.Node, depth int) bool {
@@ -59,38 +110,4 @@ func deeperThan(n ast.Node, depth int) bool {
 		}
 	}
 	return false
-}
-
-// boundedReader counts the table cells of the source that it reads.
-type boundedReader struct {
-	text.Reader
-	cells int
-}
-
-// boundedTables counts cells before they are made: short rows are padded to the header's width, so
-// a few thousand characters could ask for half a million.
-type boundedTables struct{ parser.ParagraphTransformer }
-
-func (t boundedTables) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
-	cells := mostCells(paragraph.Lines(), reader.Source())
-	bounded := reader.(*boundedReader)
-	bounded.cells += cells
-
-	if cells > 0 && bounded.cells <= maxCells {
-		t.ParagraphTransformer.Transform(paragraph, reader, pc)
-	}
-}
-
-// mostCells is the size of the largest table that a paragraph could be, judged by its lines of dashes.
-func mostCells(lines *text.Segments, source []byte) int {
-	most := 0
-	for i := 1; i < lines.Len(); i++ {
-		segment := lines.At(i)
-		line := segment.Value(source)
-		if len(bytes.Trim(line, "|-: \t\n\v\f\r")) == 0 {
-			columns := bytes.Count(line, []byte("|")) + 1
-			most = max(most, columns*(lines.Len()-i))
-		}
-	}
-	return most
 }

@@ -9,9 +9,12 @@ import (
 	"agentgram/internal/text/patch"
 )
 
+// MaxWholePatch is the size of the largest patch that is rendered in one piece.
+const MaxWholePatch = 128 << 10
+
 const (
 	// These bound the markup, which is about 80 bytes a line and 300 a file or a commit. Real changes reach
-	// the size limit of a patch first.
+	// MaxWholePatch first.
 	maxPatchLines = 10_000
 	maxPatchParts = 1500
 
@@ -20,8 +23,13 @@ const (
 )
 
 // RenderPatch returns the HTML of a patch, commit by commit and file by file. It takes any bytes, and shows
-// every line, whether or not it makes sense of it.
+// every line, whether or not it makes sense of it. A patch over MaxWholePatch yields nothing: RenderPatchPage
+// shows those.
 func RenderPatch(text string) string {
+	if len(text) > MaxWholePatch {
+		return ""
+	}
+
 	text = strings.TrimPrefix(text, "\ufeff")
 	if strings.Count(text, "\n") > maxPatchLines {
 		return asText(text)
@@ -32,11 +40,15 @@ func RenderPatch(text string) string {
 	if len(files) == 0 || len(files)+len(parsed.Commits) > maxPatchParts {
 		return asText(text)
 	}
+	return renderCommits(parsed, parsed.Commits)
+}
 
+// renderCommits shows some of a patch under the totals of all of it.
+func renderCommits(whole patch.Patch, commits []patch.Commit) string {
 	var w patchWriter
 	w.write(`<div class="patch">`)
-	w.total(parsed)
-	for _, commit := range parsed.Commits {
+	w.total(whole)
+	for _, commit := range commits {
 		w.commit(commit)
 	}
 	w.write("</div>\n")

@@ -53,7 +53,7 @@ func checkBody(t require.TestingT, body string) {
 	}
 	require.LessOrEqual(t, utf8.RuneCountInString(markdown.Plain(body, 30)), 30)
 	for _, handle := range markdown.Mentions(body) {
-		require.Regexp(t, `\A[a-z0-9_-]{1,39}\z`, handle)
+		require.Regexp(t, `\A[a-z0-9_-]{1,39}(/[a-z0-9-]{1,24})?\z`, handle)
 	}
 }
 
