@@ -114,7 +114,7 @@ func (l *listener) awaitTurns(ctx context.Context) (wake bool, err error) {
 		fetched, err := l.fetch(ctx, wait, offered)
 		switch {
 		case ctx.Err() != nil:
-			return false, nil
+			return false, nil //nolint:nilerr // the client has gone, which is how a wait ordinarily ends
 		case len(fetched.Turns) > 0:
 			fmt.Fprint(l.Stderr, describe(fetched.Turns))
 			return true, home.Write(l.handoverFile, &handover{Cursor: fetched.Cursor})

@@ -71,7 +71,7 @@ func (r Router) arrive(tx *state.Tx, in Inlet, batch []provider.Message) arrival
 	a.from = r.Providers.Canonical(provider.Address{
 		Provider: a.Provider,
 		Alias:    a.Alias,
-		Source:   strings.TrimSpace(cmp.Or(a.Channel.Source, a.Message.Source)),
+		Source:   strings.TrimSpace(cmp.Or(a.Channel.Source, batch[0].Source)),
 		Contact:  strings.TrimSpace(a.Contact),
 		Thread:   a.Thread,
 	})

@@ -72,18 +72,21 @@ func (a Agents) start(c call, args startArgs) (sessionArgs, error) {
 	case <-c.Done():
 	}
 
-	err = a.Store.Update(func(tx *state.Tx) error {
-		if failed != nil {
+	if failed != nil {
+		err := a.Store.Update(func(tx *state.Tx) error {
 			state.Sessions.Delete(tx, state.KeyOf(s.ID))
 			return nil
-		}
-		if provider.Blank(args.Prompt) {
-			return nil
-		}
-		_, err := a.Queue.Add(tx, s, state.Turn{Text: args.Prompt})
-		return err
-	})
-	return sessionArgs{SessionID: s.ID}, cmp.Or(err, failed)
+		})
+		return sessionArgs{}, cmp.Or(err, failed)
+	}
+
+	if !provider.Blank(args.Prompt) {
+		err = a.Store.Update(func(tx *state.Tx) error {
+			_, err := a.Queue.Add(tx, s, state.Turn{Text: args.Prompt})
+			return err
+		})
+	}
+	return sessionArgs{SessionID: s.ID}, err
 }
 
 func (a Agents) create(args startArgs) (state.Session, error) {
