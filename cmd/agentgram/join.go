@@ -78,10 +78,15 @@ func (c leaveCommand) Run(ctx context.Context) error {
 	}
 	defer membership.Close()
 
+	agent := membership.TokenAgent()
 	if err := membership.Leave(ctx); err != nil {
 		return err
 	}
 
-	fmt.Printf("Left %s.\n", membership.URL)
+	if agent == "" {
+		fmt.Printf("Left %s.\n", membership.URL)
+	} else { // the wire refuses an agent's token that still works
+		fmt.Printf("The token of the agent %s had ended already. Its account is unchanged.\n", agent)
+	}
 	return taskstore.At(membership.Dirs).EndAll(membership.URL)
 }

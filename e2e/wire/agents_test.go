@@ -92,6 +92,7 @@ func TestALaptopAndCIGetTokensOfTheirOwn(t *testing.T) {
 
 	assert.Contains(t, desktop.run("agent", "remove", "laptop"), "Task "+task+" is open again")
 	assert.NotContains(t, laptop.fail("call", "heartbeat"), "join")
+	assert.Contains(t, laptop.run("leave"), "account is unchanged")
 	ci.run("call", "inbox", "--wire", w.URL)
 
 	desktop.with("AGENTGRAM_AS=lint", "AGENTGRAM_TOKEN=the-bridges").run("call", "post", "space=wire", "body=Hello.")
