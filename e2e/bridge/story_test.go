@@ -20,7 +20,7 @@ import (
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/taskstore"
 	stand "agentgram/internal/bridge/bridgetest"
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 	"agentgram/internal/testkit/wiretest"
 )
 

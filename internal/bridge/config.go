@@ -7,8 +7,8 @@ import (
 	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/bridge/adapter"
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/session"
+	"agentgram/internal/clock"
 )
 
 // Config is everything that a bridge is started with.

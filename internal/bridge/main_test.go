@@ -17,7 +17,7 @@ import (
 	"agentgram/internal/bridge"
 	"agentgram/internal/bridge/adapter"
 	stand "agentgram/internal/bridge/bridgetest"
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 	"agentgram/internal/server/localpg/pgtest"
 )
 

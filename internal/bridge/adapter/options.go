@@ -9,12 +9,12 @@ import (
 	"github.com/coder/acp-go-sdk"
 
 	"agentgram/internal/agent/guard"
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/gate"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/remote"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/clock"
 )
 
 // Options describe one session to an adapter. The folders exist.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 )
 
 // forgetAfter is how long a session that has stopped fetching stays known.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/sethvargo/go-retry"
 
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/clock"
 )
 
 // Policy says how long to pause between attempts.

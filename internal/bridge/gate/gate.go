@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/signature"
+	"agentgram/internal/clock"
 )
 
 const (

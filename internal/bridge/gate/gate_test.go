@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/gate"
 	"agentgram/internal/bridge/session"
+	"agentgram/internal/clock"
 )
 
 type object = map[string]any

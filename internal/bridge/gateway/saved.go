@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 )
 
 // SavedClaudeLogin is what Claude Code saved when the owner logged in. It is only read here:

@@ -11,11 +11,11 @@ import (
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/setup"
 	"agentgram/internal/agent/taskstore"
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/launch"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/clock"
 )
 
 const (

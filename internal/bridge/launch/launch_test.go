@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/internal/bridge/adapter"
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/launch"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/clock"
 )
 
 // recorder keeps the options that it is launched with.

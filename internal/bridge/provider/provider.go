@@ -9,7 +9,7 @@ import (
 	"net/url"
 	"time"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 )
 
 // Provider receives from and sends to one kind of chat app.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 	"agentgram/internal/protocol"
 )
 

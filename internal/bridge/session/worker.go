@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"agentgram/internal/bridge/backoff"
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/clock"
 )
 
 // longestPause bounds the wait before a failed turn is tried again.

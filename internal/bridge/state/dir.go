@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"agentgram/internal/agent/home"
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 )
 
 // Dir is the bridge's state folder.

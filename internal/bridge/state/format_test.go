@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 )
 
 // readsWhole checks that a table has records, and that each keeps every field when read and written again.

@@ -13,7 +13,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 )
 
 // maxBatch is the most changes that share one commit.

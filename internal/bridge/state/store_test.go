@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 )
 
 const notes Table[string] = "notes"

@@ -5,7 +5,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 )
 
 // Tx is one reader's snapshot or one writer's change. The first storage error sticks to it and

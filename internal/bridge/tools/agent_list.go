@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/clock"
 	"agentgram/internal/protocol"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"agentgram/internal/bridge/auth"
 	"agentgram/internal/bridge/background"
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/clock"
 	"agentgram/internal/protocol"
 )
 

@@ -6,11 +6,11 @@ import (
 	"net/url"
 	"slices"
 
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/importer"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/provider/agentpush"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/clock"
 )
 
 // Imports are the tools that take settings from other programs.

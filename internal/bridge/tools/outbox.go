@@ -1,8 +1,8 @@
 package tools
 
 import (
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/clock"
 	"agentgram/internal/protocol"
 )
 

@@ -4,13 +4,13 @@ import (
 	"cmp"
 
 	"agentgram/internal/bridge/adapter"
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/launch"
 	"agentgram/internal/bridge/pair"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/provider/telegram"
 	"agentgram/internal/bridge/state"
 	"agentgram/internal/bridge/watcher"
+	"agentgram/internal/clock"
 )
 
 // Pairing has the tools that offer a pairing code.

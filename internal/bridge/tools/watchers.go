@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
 	"agentgram/internal/bridge/watcher"
+	"agentgram/internal/clock"
 	"agentgram/internal/protocol"
 )
 

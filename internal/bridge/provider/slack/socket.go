@@ -10,8 +10,8 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"agentgram/internal/bridge/clock"
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/clock"
 )
 
 const (

@@ -1,4 +1,4 @@
-// Package clock tells the bridge the time, in a way that tests can move forward.
+// Package clock tells the time, in a way that tests can move forward.
 package clock
 
 import (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"agentgram/internal/bridge/clock"
+	"agentgram/internal/clock"
 )
 
 func TestAdvanceEndsOnlyTheWaitsThatItPasses(t *testing.T) {
