@@ -69,7 +69,9 @@ func (s *Server) Run(ctx context.Context, transport sdk.Transport) error {
 }
 
 // sender wraps the wire in all that connect adds. A call passes through the wrappers from last to first.
-func (s *Server) sender(name *names.Name, catalog protocol.Catalog, holders holders, leases leaseKeeper) protocol.Sender {
+func (s *Server) sender(
+	name *names.Name, catalog protocol.Catalog, holders holders, leases leaseKeeper,
+) protocol.Sender {
 	member := memberTools{membership: name.Membership, tasks: taskstore.At(s.Wire.Dirs), reader: name.Reader}
 	tasks := &taskTools{
 		wire:          s.Wire.URL,
