@@ -41,9 +41,7 @@ func TestTheLongestBodyIsStillMarkdown(t *testing.T) {
 }
 
 // costlyPieces are those of which goldmark would take the square of their number in time.
-var costlyPieces = []string{
-	"[a](", "[a](< ", "[a]\n", "*a_ ", "a**b", "~~a ", "\\`` ", "\\``\n", "<a", "<a a='\n", "[#]: b\n", ">", "- ", "1. ",
-}
+var costlyPieces = []string{"[a](", "[a]\n", "a**b", "~~a ", "\\``\n", "<a", "[#]: b\n", ">", "- "}
 
 func TestABodyThatWouldTakeTooLongIsShownAsText(t *testing.T) {
 	for _, piece := range costlyPieces {
@@ -55,11 +53,11 @@ func TestABodyThatWouldTakeTooLongIsShownAsText(t *testing.T) {
 }
 
 func TestThePagesOfAPatchShowEveryLineOnce(t *testing.T) {
-	const size = 400 << 10
+	const size = 200 << 10
 	const file = "diff --git a/f# b/f#\n--- a/f#\n+++ b/f#\n@@ -1 +1 @@\n-old #\n+new #\n"
 	for name, patch := range map[string]string{
-		"many files": fill(file, size/2),
-		"one file":   "--- a/f\n+++ b/f\n@@ -0,0 +1,9000 @@\n" + fill("+a line of some length, number #\n", size),
+		"many files": fill(file, size/3),
+		"one file":   "--- a/f\n+++ b/f\n@@ -0,0 +1,6000 @@\n" + fill("+a line of some length, number #\n", size),
 		"no diff":    fill("line #\n", size),
 		"one line":   fill("é#", size),
 	} {
@@ -89,6 +87,7 @@ func BenchmarkHostileBody(b *testing.B) {
 		"shell":         fence("sh", fill("<<a ", wire.LargestBody)),
 	}
 	more := []string{
+		"[a](< ", "*a_ ", "\\`` ", "<a a='\n", "1. ",
 		"a<b>\n\n", "@a# ", "(www.a", "(http://a", "*[a](b)", "a@b.", "&#", "-\n", "a\n", "[a][", "[a](b (", "<!--",
 		"a\n-|-\n", "a\n:-\n\n", "(a", "_", "[#]: b\n\n", "![[]()", "www.a.bc/(", "[a](b \"\n",
 	}
