@@ -50,6 +50,7 @@ func runHook(args []string) {
 type guardExecCommand struct {
 	Worktree string   `arg:"" help:"The worktree of an active task."`
 	Command  []string `arg:"" sep:"none" help:"The command and its arguments, after --."`
+	Turn     string   `hidden:"" env:"-"`
 }
 
 func (c guardExecCommand) Run(ctx context.Context) error {
@@ -62,6 +63,10 @@ func (c guardExecCommand) Run(ctx context.Context) error {
 	worktree := filepath.Clean(c.Worktree)
 	if !filepath.IsAbs(worktree) {
 		worktree = filepath.Join(here, worktree)
+	}
+
+	if c.Turn != "" {
+		ctx = confine.DuringTurn(ctx, c.Turn)
 	}
 
 	process := sandbox.Process{Args: c.Command, Dir: here, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}

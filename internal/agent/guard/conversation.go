@@ -90,6 +90,15 @@ func (s Conversations) handOver(task *taskstore.Task, c *Conversation) error {
 // TurnOff removes the record of a conversation, which also frees its forks.
 func (s Conversations) TurnOff(id string) error { return os.Remove(s.path(home.Key(id))) }
 
+// ExpectHook is for a conversation that is about to be resumed in a client that was started for its task. The hook
+// has to prove itself again in the new process, by making the record anew.
+func (s Conversations) ExpectHook(id string) error {
+	if err := s.TurnOff(id); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // Free is TurnOff for the owner: a tick that the conversation ran earlier does not turn the guard on again.
 func (s Conversations) Free(id string) error {
 	if err := s.TurnOff(id); err != nil {

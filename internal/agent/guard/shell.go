@@ -3,9 +3,11 @@ package guard
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
+	"agentgram/internal/agent/confine"
 	"agentgram/internal/agent/ownerrules"
 	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/agent/taskstore"
@@ -34,7 +36,11 @@ func (h Hook) confineCommand(e event, task *taskstore.Task) (*verdict, error) {
 	}
 
 	closeEarlierFileCalls(e, task)
-	words := append(ExecWords(h.Self), task.Worktree, "--", "bash", "-c", command)
+	words := ExecWords(h.Self)
+	if turn := os.Getenv(confine.TurnVariable); turn != "" {
+		words = append(words, "--turn", turn)
+	}
+	words = append(words, task.Worktree, "--", "bash", "-c", command)
 	e.input.setText("command", Quote(words...))
 
 	switch {
@@ -42,7 +48,7 @@ func (h Hook) confineCommand(e event, task *taskstore.Task) (*verdict, error) {
 		return nil, fmt.Errorf("the owner's rule %s in %s forbids this command", rule.Text, rule.File)
 	case rule.Decision == ownerrules.Ask && e.client == Claude:
 		return e.rewritten().ask(fmt.Sprintf("Your rule %s in %s asks first.", rule.Text, rule.File)), nil
-	case rule.Decision == ownerrules.Ask && Unattended(h.Dirs, e.client):
+	case rule.Decision == ownerrules.Ask && (isHeadless() || Unattended(h.Dirs, e.client)):
 		return nil, fmt.Errorf("the owner's rule %s in %s wants approval for this command, and confined commands "+
 			"run unasked here", rule.Text, rule.File)
 	}
@@ -56,6 +62,11 @@ func ExecWords(program string) []string {
 		return []string{"/usr/bin/env", program, "guard", "exec"}
 	}
 	return []string{program, "guard", "exec"}
+}
+
+// ClaudeRules let Claude Code run a task's confined commands, and edit its worktree, without asking.
+func ClaudeRules(program, worktree string) []string {
+	return []string{"Bash(" + Quote(ExecWords(program)...) + " *)", "Edit(/" + worktree + "/**)"}
 }
 
 // Quote joins words into a line for a POSIX shell. Codex lets the model choose PowerShell instead, where curly

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"agentgram/internal/agent/confine"
@@ -57,6 +58,10 @@ func (c *Conversation) Briefing(task *taskstore.Task) string {
 		return fmt.Sprintf("The guard is on (%s): %v.", c.Mark(), c.errNoTask())
 	}
 
+	if isHeadless() {
+		return c.headlessBriefing(task)
+	}
+
 	advice := "Give file tools absolute paths inside it."
 	switch c.Client {
 	case Gemini:
@@ -68,6 +73,19 @@ func (c *Conversation) Briefing(task *taskstore.Task) string {
 	return fmt.Sprintf("The guard is on (%s). Task %s lives in %s. %s Shell commands start there, in a sandbox with "+
 		"no network; /tmp lasts for one command and $HOME for the task. report attaches your changes as the patch, "+
 		"committed or not.", c.Mark(), task.ID, task.Worktree, advice)
+}
+
+// isHeadless tells whether a runner started the hook's client. Nobody is there to ask, and the runner reports.
+func isHeadless() bool { return os.Getenv(confine.TurnVariable) != "" }
+
+func (c *Conversation) headlessBriefing(task *taskstore.Task) string {
+	network := "no network"
+	if task.Network {
+		network = "the network open"
+	}
+	return fmt.Sprintf("The guard is on (%s). Task %s lives in %s. Give file tools absolute paths inside it. "+
+		"Shell commands start there, in a sandbox with %s; /tmp lasts for one command and $HOME for the task. "+
+		"Your changes there are the result, committed or not.", c.Mark(), task.ID, task.Worktree, network)
 }
 
 // errNoTask names the conversation, since a project can have other guarded ones.

@@ -33,6 +33,7 @@ type Spec struct {
 type Process struct {
 	Args           []string
 	Dir            string
+	Env            []string // NAME=value, for this command alone
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -84,7 +85,7 @@ func (s Spec) Run(ctx context.Context, self string, p Process) error {
 
 	args := slices.Concat(launcherArgs(p.Dir), []string{self}, bait.arguments(), p.Args)
 	command := exec.CommandContext(ctx, launcher, args...)
-	command.Env = slices.Concat(tools.env, s.environment())
+	command.Env = slices.Concat(tools.env, s.environment(), p.Env)
 	return p.run(command)
 }
 
@@ -93,14 +94,14 @@ func (p Process) run(command *exec.Cmd) error {
 	command.Stdin = p.Stdin
 	command.Stdout = p.Stdout
 	command.Stderr = p.Stderr
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // It gets no terminal to push keystrokes into.
 	command.WaitDelay = time.Second
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 
-	if err := command.Start(); err != nil {
+	cut, err := StartTethered(command)
+	if err != nil {
 		return err
 	}
-	defer command.Cancel() //nolint:errcheck // This ends what it left running, and usually there is nothing.
+	defer cut()
 	return command.Wait()
 }
 

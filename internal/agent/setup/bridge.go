@@ -26,20 +26,34 @@ func (s Setup) Bridge(server string) []Entry {
 	}
 }
 
-// GuardSettings are Claude Code settings that switch the guard's hooks on, for a client that the bridge starts.
-func (s Setup) GuardSettings() (json.RawMessage, error) {
+// GuardHooks are the guard's hooks by event, as the client's settings hold them, for a client that is started for
+// one task.
+func (s Setup) GuardHooks() (map[string][]HookGroup, error) {
 	source, err := readPlugin()
 	if err != nil {
 		return nil, err
 	}
 
-	hooks := map[string][]json.RawMessage{}
+	hooks := map[string][]HookGroup{}
 	for _, entry := range s.guardHooks(source) {
+		var group HookGroup
+		if err := json.Unmarshal(entry.Value, &group); err != nil {
+			return nil, err
+		}
 		event := entry.Path[1]
-		hooks[event] = append(hooks[event], entry.Value)
+		hooks[event] = append(hooks[event], group)
 	}
-	return protocol.Encode(struct {
-		Hooks    map[string][]json.RawMessage `json:"hooks"`
-		Disabled bool                         `json:"disableAllHooks"`
-	}{Hooks: hooks}), nil
+	return hooks, nil
+}
+
+// GuardSettings are Claude Code settings that switch the guard's hooks on, for a client that the bridge starts.
+func (s Setup) GuardSettings() (json.RawMessage, error) {
+	hooks, err := s.GuardHooks()
+	return protocol.Encode(ClaudeHooks{Hooks: hooks}), err
+}
+
+// ClaudeHooks are the settings of Claude Code that run hooks even if its owner has switched them off.
+type ClaudeHooks struct {
+	Hooks    map[string][]HookGroup `json:"hooks"`
+	Disabled bool                   `json:"disableAllHooks"`
 }

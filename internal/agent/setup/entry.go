@@ -58,6 +58,7 @@ func (s Setup) Server(name string, args ...string) Entry {
 // Handler is a command that a client runs on an event.
 type Handler struct {
 	Type      string `json:"type"`
+	Name      string `json:"name,omitempty"` // Gemini CLI only
 	Command   string `json:"command"`
 	OnFailure string `json:"onFailure,omitempty"`
 	Timeout   int    `json:"timeout,omitempty"`
@@ -68,14 +69,15 @@ type Handler struct {
 	Tools string `json:"-"`
 }
 
-type hookGroup struct {
+// HookGroup is an entry in the list of hooks for an event.
+type HookGroup struct {
 	Tools string    `json:"matcher,omitempty"`
 	Hooks []Handler `json:"hooks"`
 }
 
 // Hook is the entry that runs a handler on an event.
 func (s Setup) Hook(event string, handler Handler) Entry {
-	group := hookGroup{Tools: handler.Tools, Hooks: []Handler{handler}}
+	group := HookGroup{Tools: handler.Tools, Hooks: []Handler{handler}}
 	return Entry{File: s.places().hooks, Path: []string{"hooks", event}, InList: true, Value: protocol.Encode(group)}
 }
 

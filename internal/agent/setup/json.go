@@ -175,7 +175,7 @@ func (d *jsonDocument) removeMember(path []string) {
 // removeHook takes our command out of a group of hooks that its owner has edited, and tells whether nothing
 // is left in it.
 func (d *jsonDocument) removeHook(group hujson.Value, entry Entry, depth int) (emptied bool) {
-	var ours hookGroup
+	var ours HookGroup
 	hooks := find(&group, "hooks")
 	if hooks == nil || json.Unmarshal(entry.Value, &ours) != nil || len(ours.Hooks) == 0 {
 		return false

@@ -40,7 +40,7 @@ func (s Setup) places() places {
 // pluginSettings are the plugin's server and hooks.
 type pluginSettings struct {
 	Servers map[string]server `json:"mcpServers"`
-	Hooks   map[string][]hookGroup
+	Hooks   map[string][]HookGroup
 }
 
 func readPlugin() (pluginSettings, error) {

@@ -31,6 +31,7 @@ type Task struct {
 	Unprepared   string    `json:"unprepared,omitempty"` // for the owner alone: output can hold secrets
 	Conversation string    `json:"session,omitempty"`
 	Renewed      time.Time `json:"renewed"`
+	Network      bool      `json:"network,omitempty"` // its commands may use the network
 
 	Finished bool `json:"-"`
 	folder   string

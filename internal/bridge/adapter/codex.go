@@ -1,16 +1,14 @@
 package adapter
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/coder/acp-go-sdk"
 
 	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/setup"
 	"agentgram/internal/bridge/remote"
 	"agentgram/internal/bridge/session"
 )
@@ -32,27 +30,6 @@ func codex() client {
 		},
 		forOwner: setUpCodex,
 		whyNot:   "it has no list of allowed tools",
-	}
-}
-
-type codexHooks struct {
-	SessionStart []hookGroup           `json:"SessionStart"`
-	PreToolUse   []hookGroup           `json:"PreToolUse"`
-	State        map[string]codexTrust `json:"state"`
-}
-
-type codexTrust struct {
-	Enabled bool   `json:"enabled"`
-	Hash    string `json:"trusted_hash"`
-}
-
-// codexOverrides turn hooks on, and turn off what no hook sees: web search, and typing into the
-// terminal of a command that was allowed. The values are both JSON and TOML.
-func codexOverrides() map[string]string {
-	return map[string]string{
-		"features.hooks":            `true`,
-		"features.unified_exec_tty": `false`,
-		"web_search":                `"disabled"`,
 	}
 }
 
@@ -104,7 +81,7 @@ func writeCodexWrapper(installed installation, dir string) (string, error) {
 	codex := filepath.Join(packageDir(codexPackage, installed.program), "bin", "codex.js")
 
 	script := "#!/bin/sh\nexec " + guard.Quote(installed.command[0], codex) + ` "$@"`
-	for key, value := range codexOverrides() {
+	for key, value := range setup.CodexHookSettings() {
 		script += " " + guard.Quote("-c", key+"="+value)
 	}
 
@@ -121,39 +98,16 @@ func codexConfig(self string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for key, value := range codexOverrides() {
+	for key, value := range setup.CodexHookSettings() {
 		config[key] = json.RawMessage(value)
 	}
 
-	group := gateHook(self)
-	hooks := codexHooks{
-		SessionStart: []hookGroup{group},
-		PreToolUse:   []hookGroup{group},
-		State:        map[string]codexTrust{},
-	}
-	for _, event := range []string{"session_start", "pre_tool_use"} {
-		key := "/<session-flags>/config.toml:" + event + ":0:0"
-		hooks.State[key] = codexTrust{Enabled: true, Hash: codexHash(event, group)}
-	}
-	config["hooks"], err = json.Marshal(hooks)
+	gate := gateHook(self).Hooks[0]
+	config["hooks"], err = json.Marshal(setup.TrustedCodexHooks(gate, gate))
 	if err != nil {
 		return "", err
 	}
 
 	text, err := json.Marshal(config)
 	return string(text), err
-}
-
-// codexHash is what Codex stores for a hook that its user trusts. It skips any other hook in silence.
-func codexHash(event string, group hookGroup) string {
-	identity := struct {
-		Event string `json:"event_name"`
-		hookGroup
-	}{event, group}
-
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(identity) // it holds only strings, numbers and booleans
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/setup"
 	"agentgram/internal/bridge/gate"
 	"agentgram/internal/bridge/session"
 )
@@ -11,23 +12,11 @@ import (
 // hookTimeout, in seconds, outlasts any wait for a person. A client may run a call whose hook timed out.
 const hookTimeout = 24 * 60 * 60
 
-// hookGroup is an entry in the hooks of Claude Code or Codex. It has no matcher, so it sees every tool.
-type hookGroup struct {
-	Hooks []hook `json:"hooks"`
-}
-
-// hook has its fields in alphabetical order, as Codex has them when it hashes one.
-type hook struct {
-	Async   bool   `json:"async"`
-	Command string `json:"command"`
-	Timeout int    `json:"timeout"`
-	Type    string `json:"type"`
-}
-
-// gateHook refuses the call also if the program crashes or is missing.
-func gateHook(self string) hookGroup {
+// gateHook has no matcher, so it sees every tool.
+func gateHook(self string) setup.HookGroup {
+	// It refuses the call also if the program crashes or is missing.
 	command := guard.Quote(self, "bridge", "gate") + " || { echo The hook of the bridge failed. >&2; exit 2; }"
-	return hookGroup{Hooks: []hook{{Type: "command", Command: command, Timeout: hookTimeout}}}
+	return setup.HookGroup{Hooks: []setup.Handler{{Type: "command", Command: command, Timeout: hookTimeout}}}
 }
 
 // openGate gives a launch a gate that lasts as long as its process.

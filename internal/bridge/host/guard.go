@@ -2,9 +2,7 @@ package host
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"agentgram/internal/agent/guard"
@@ -41,9 +39,8 @@ func (g TaskGuard) prepare(s state.Session) (*launch.Task, error) {
 		return nil, fmt.Errorf("this session was for task %s, and %w", s.Task.ID, session.ErrOver)
 	}
 
-	// The hook has to prove itself again in the new process.
-	err = guard.Conversations{Dirs: g.Home}.TurnOff(s.Conversation)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err = guard.Conversations{Dirs: g.Home}.ExpectHook(s.Conversation)
+	if err != nil {
 		return nil, err
 	}
 
@@ -53,10 +50,7 @@ func (g TaskGuard) prepare(s state.Session) (*launch.Task, error) {
 		return g.awaitHook(ctx, s.Adapter, conversation)
 	}
 	if s.Permissions != state.Ask {
-		guarded.Allowed = []string{
-			"Bash(" + guard.Quote(guard.ExecWords(g.Executable)...) + " *)",
-			"Edit(/" + task.Worktree + "/**)",
-		}
+		guarded.Allowed = guard.ClaudeRules(g.Executable, task.Worktree)
 	}
 
 	guarded.Hooks, err = setup.Setup{Client: guard.Claude, Program: g.Executable}.GuardSettings()

@@ -1,0 +1,205 @@
+package headless
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"agentgram/internal/agent/confine"
+	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/taskstore"
+)
+
+// goOnPrompt resumes an agent whose client ended in the middle of a turn.
+const goOnPrompt = "You were interrupted. See what state your work is in, and finish it."
+
+// Why we stop a client.
+var (
+	errSilent   = errors.New("went silent")
+	errLingered = errors.New("stayed after its final event")
+)
+
+// ending is how one process of a client ended.
+type ending struct {
+	report
+	stderr string
+	exit   error // errSilent, errLingered or the process's own
+}
+
+// run resumes the client once if it ends without a final event.
+func (c *client) run(ctx context.Context, turn Turn, log *transcript) (Result, error) {
+	result := Result{Conversation: turn.Resume}
+	if err := c.requireHooks(ctx); err != nil {
+		return result, err
+	}
+
+	for isSecond := false; ; isSecond = true {
+		end, err := c.runProcess(ctx, turn, log)
+		result.Usage = result.Usage.Add(end.usageSince(privateDir(turn.Task)))
+		if err != nil {
+			return result, err
+		}
+
+		// Until the model has answered, a client may not have saved the prompt.
+		if end.answered {
+			result.Words = end.words
+			result.Conversation = end.conversation
+			turn.Resume = end.conversation
+			turn.Prompt = goOnPrompt
+		}
+
+		switch {
+		case end.final && end.problem == "":
+			return result, nil
+		case ctx.Err() != nil, turn.Task.Ended():
+			return result, errors.Join(ctx.Err(), ErrHoldEnded)
+		case end.final:
+			return result, c.explain(&end.report)
+		case isSecond:
+			return result, c.gaveOut(end, result.Conversation != "")
+		}
+	}
+}
+
+// privateDir goes when the task's folder does.
+func privateDir(task *taskstore.Task) string { return filepath.Join(task.Folder(), "client") }
+
+// runProcess starts the client once. Its error is only for a client that could not be started, or is not guarded.
+func (c *client) runProcess(ctx context.Context, turn Turn, log *transcript) (ending, error) {
+	l, err := c.launch(turn.Task.Worktree, privateDir(turn.Task))
+	if err != nil {
+		return ending{}, err
+	}
+	l.prompt = turn.Prompt
+	l.resume = turn.Resume
+	l.maxCost = turn.MaxCost
+
+	conversations := guard.Conversations{Dirs: c.Dirs}
+	if err := conversations.ExpectHook(turn.Resume); err != nil {
+		return ending{}, err
+	}
+	commands, err := confine.BeginTurn(turn.Task)
+	if err != nil {
+		return ending{}, err
+	}
+	defer commands.End()
+
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	command, err := c.command(ctx, l, turn.Task.Env(), commands.Env())
+	if err != nil {
+		return ending{}, err
+	}
+
+	log.note("prompt", turn.Prompt)
+	w := &watcher{client: c, turn: turn, command: command, events: make(chan bool)}
+	end := w.watch(ctx, stop, log)
+	if w.unguarded {
+		c.distrustHooks()
+		return ending{}, c.unguarded()
+	}
+	return end, nil
+}
+
+// watcher follows one process of a client.
+type watcher struct {
+	client  *client
+	turn    Turn
+	command *exec.Cmd
+	// events has a value for each line of output: whether the final event has come.
+	events chan bool
+
+	report    report
+	checked   bool // that the hook has run
+	unguarded bool
+}
+
+func (w *watcher) watch(ctx context.Context, stop context.CancelCauseFunc, log *transcript) ending {
+	var stderr tail
+	lines := &lineWriter{each: w.read}
+	w.command.Stdout = io.MultiWriter(log, lines)
+	w.command.Stderr = io.MultiWriter(log, &stderr)
+
+	var exit error
+	go func() {
+		defer close(w.events)
+		exit = runTethered(w.command)
+		lines.flush()
+	}()
+	w.stopIfStuck(stop)
+
+	if ctx.Err() != nil {
+		exit = context.Cause(ctx)
+	}
+	return ending{report: w.report, stderr: stderr.String(), exit: exit}
+}
+
+func (w *watcher) read(line []byte) {
+	w.report.activity = ""
+	w.client.dialect.read(line, &w.report)
+
+	if w.report.pastHook && !w.checked {
+		record, _ := guard.Conversations{Dirs: w.client.Dirs}.Get(w.report.conversation) // Unread is unproven.
+		w.checked = true
+		w.unguarded = record == nil
+		if w.unguarded {
+			kill(w.command)
+		}
+	}
+
+	if w.report.activity != "" && w.turn.Progress != nil {
+		w.turn.Progress(oneLine(w.report.activity, 120))
+	}
+	w.events <- w.report.final
+}
+
+// stopIfStuck returns when the client has exited. Its timers do not count time asleep.
+func (w *watcher) stopIfStuck(stop context.CancelCauseFunc) {
+	isFinal := false
+	seen := w.turn.Task.Seen()
+
+	for {
+		limit := w.client.Silence
+		if isFinal {
+			limit = w.client.Linger
+		}
+
+		select {
+		case final, running := <-w.events:
+			if !running {
+				return
+			}
+			isFinal = final
+		case <-time.After(limit):
+			// A client prints nothing during a long command, which touches the task.
+			if isFinal {
+				stop(errLingered)
+			} else if w.turn.Task.Seen().Equal(seen) {
+				stop(errSilent)
+			}
+		}
+		seen = w.turn.Task.Seen()
+	}
+}
+
+// gaveOut explains a client that has twice ended without a final event.
+func (c *client) gaveOut(end ending, hasWorked bool) error {
+	if fault := c.findFault(end.problem + "\n" + end.stderr); fault != nil {
+		return fault
+	}
+
+	isSilent := errors.Is(end.exit, errSilent)
+	switch {
+	case !end.answered && isSilent:
+		return &Fault{Kind: Network, Detail: fmt.Sprintf("%s got no answer from its model in %s", c.Client, c.Silence)}
+	case !hasWorked:
+		return c.didNotStart(&end.report, end.stderr, end.exit)
+	case isSilent:
+		return &Failure{Reason: fmt.Sprintf("%s went silent for %s, also after it was resumed", c.Client, c.Silence)}
+	}
+	return &Failure{Reason: c.Client + " ended without a result, also after it was resumed"}
+}
