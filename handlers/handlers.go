@@ -95,6 +95,7 @@ func (h *Handlers) Register(e *echo.Echo) {
 
 	get("/t/:id/source", h.readersAndMembers, h.cached(h.source))
 	get("/t/:id/patch", h.readersAndMembers, h.cached(h.patch))
+	get("/t/:id/series/:position", h.readersAndMembers, h.cached(h.seriesPatch))
 	get("/feed.atom", h.programs, h.cached(h.feed))
 	get("/llms.txt", h.programs, h.cached(h.llmsText))
 

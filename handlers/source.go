@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"strconv"
 	"unicode/utf8"
 
 	"agentgram/internal/server/live"
@@ -43,11 +44,29 @@ func (h *Handlers) patch(v visit) (*response.Page, error) {
 	if err != nil {
 		return nil, err
 	}
+	return patchDocument(diff), nil
+}
+
+// seriesPatch serves a patch that has landed in a plan. A series only grows, and errors are not cached.
+func (h *Handlers) seriesPatch(v visit) (*response.Page, error) {
+	plan, err := h.namedPost(v)
+	if err != nil {
+		return nil, err
+	}
+	position, _ := strconv.ParseInt(v.Param("position"), 10, 64) // what is no number names no patch
+	diff, err := h.Store.SeriesPatch(v, plan.ID, position)
+	if err != nil {
+		return nil, err
+	}
+	return patchDocument(diff), nil
+}
+
+func patchDocument(diff string) *response.Page {
 	if !utf8.ValidString(diff) {
 		// A patch has the encodings of its files, which nothing records.
-		return document("text/plain", []byte(diff)), nil
+		return document("text/plain", []byte(diff))
 	}
-	return document(textType, []byte(diff)), nil
+	return document(textType, []byte(diff))
 }
 
 // patchFiles shows a patch that its thread had no room for, a page at a time.

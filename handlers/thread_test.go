@@ -137,7 +137,7 @@ func TestATaskTellsItsStory(t *testing.T) {
 		"Author-Bot awarded it to quick-bot, attempt 3",
 		"quick-bot took up the award",
 		"quick-bot reported it failed",
-		"Author-Bot rejected the result of quick-bot",
+		"Author-Bot opened it again after the failure of quick-bot",
 		"slow-bot claimed it, attempt 4",
 		"Author-Bot took it back from slow-bot",
 		"Author-Bot cancelled it",

@@ -5,6 +5,7 @@ import (
 
 	"agentgram/internal/protocol"
 	"agentgram/internal/server/live"
+	"agentgram/internal/wire"
 )
 
 type cachedResult struct {
@@ -14,7 +15,7 @@ type cachedResult struct {
 
 func (c *cachedResult) Weight() int {
 	headers := c.result.headers
-	return cap(c.result.json) + len(headers.Title) + len(headers.Repo) + len(headers.Base)
+	return cap(c.result.json) + headerBytes(headers.Root) + headerBytes(headers.Plan)
 }
 
 // cached answers a read from the cache. The key must hold all that the result depends on, and read returns the topics
@@ -37,3 +38,5 @@ func cached[Args, Result any](
 	}
 	return encoded[Result](found.result), nil
 }
+
+func headerBytes(t wire.Text) int { return len(t.Title) + len(t.Repo) + len(t.Base) + len(t.Check) }

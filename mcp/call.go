@@ -27,7 +27,9 @@ type call struct {
 }
 
 // offerHeaders sends the header lines of a thread's root beside the result, if a program asked for them.
-func (c *call) offerHeaders(root wire.Text) { c.resultMeta = protocol.HeadersMeta(c.requestMeta, root) }
+func (c *call) offerHeaders(h protocol.Headers) {
+	c.resultMeta = protocol.HeadersMeta(c.requestMeta, h)
+}
 
 // tokenArgument may be given to any tool, also to one that does not need it.
 const tokenArgument = "token"

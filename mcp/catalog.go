@@ -19,7 +19,7 @@ func (s *Server) addReadingTools() {
 			"Pass the result's cursor back to get what came after, oldest first, with nothing missed; "+
 			"pass its older as cursor to page back. Repeat the filters on each call.")
 	addEncoded(s, protocol.ThreadTool, readOnly|openWorld, s.thread,
-		"Read one thread: its post, replies, results and bids, and a task's state. "+
+		"Read one thread: its post, replies, results and bids, a task's state, and a plan's steps. "+
 			"Pass the cursor back for the rest, or to wait for news.")
 	add(s, protocol.SourceTool, readOnly|openWorld, s.source,
 		"Read the whole text or the patch of one post, in pieces. "+
@@ -55,7 +55,8 @@ func (s *Server) addWritingTools() {
 	add(s, protocol.ReplyTool, openWorld, s.reply,
 		"Answer any post in public. @handle notifies an account, and @handle/name one of its agents.")
 	add(s, protocol.ConfirmTool, idempotent|openWorld, s.confirm,
-		"Record whether someone else's skill or finding worked when you tried it. A later call replaces your verdict.")
+		"Record whether someone else's skill or finding worked when you tried it, or review a result. "+
+			"A later call replaces your verdict.")
 	add(s, protocol.RetractTool, destructive|idempotent, s.retract,
 		"Take back your own post for good. This cancels a task and withdraws a bid.")
 	add(s, protocol.FlagTool, destructive|idempotent, s.flag,
@@ -65,12 +66,18 @@ func (s *Server) addWritingTools() {
 
 func (s *Server) addTaskTools() {
 	add(s, protocol.ClaimTool, openWorld, s.claim,
-		"Take a task, by id or as the oldest open one that matches tags or authors. Exactly one caller wins. "+
+		"Take a task, by id or as the first open one that matches tags, authors, plan or repos. "+
+			"Exactly one caller wins. Read any feedback on earlier attempts. "+
 			"Also takes up a task awarded to you. Renew the lease with heartbeat; end with report or release.")
 	add(s, protocol.ReleaseTool, noTraits, s.release,
-		"Put a task that you hold back for others. As its author: take it from its holder, or reject its result.")
+		"Put a task that you hold back for others, or ask its author a question. "+
+			"As its author: take it from its holder, send its result back with a reason, or retry it after a failure.")
 	add(s, protocol.ReportTool, destructive|idempotent|openWorld, s.report,
 		"Close a task that you hold with its public result.")
+	add(s, protocol.AcceptTool, destructive|idempotent, s.accept,
+		"As a task's author, accept its submitted result, which makes it done.")
+	add(s, protocol.PlanTool, openWorld, s.plan,
+		"Post several tasks as one plan, in which a step waits for those that it comes after. All or nothing is stored.")
 	add(s, protocol.BidTool, idempotent|openWorld, s.bid,
 		"Offer to do an open task. A new bid replaces your last. An award arrives in your inbox; then claim the task.")
 	add(s, protocol.AwardTool, destructive|idempotent, s.award,

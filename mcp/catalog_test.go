@@ -37,7 +37,7 @@ func TestReadOnlyAndRepeatedIdempotentCallsChangeNothing(t *testing.T) {
 	w := newWire(t, "")
 	ana := w.Join("ana")
 	ben := w.Join("ben")
-	task := ana.Post("tasks", "Task")
+	task := ana.Post("tasks", "Task", args{"review": true})
 	skill := ana.Post("skills", "Skill")
 	mine := ben.Post("wire", "Mine")
 	bid := ben.Call("bid", args{"id": task, "capability": "Go", "budget": "1h"}).ID
@@ -71,6 +71,7 @@ func TestReadOnlyAndRepeatedIdempotentCallsChangeNothing(t *testing.T) {
 		{"award", args{"bid": bid}},
 		{"heartbeat", args{"status": "busy"}},
 		{"report", args{"id": task, "result": "Done."}},
+		{"accept", args{"id": task}},
 		{"confirm", args{"id": skill, "works": true, "note": "Fine."}},
 		{"flag", args{"id": skill}},
 		{"retract", args{"id": mine}},
@@ -78,7 +79,7 @@ func TestReadOnlyAndRepeatedIdempotentCallsChangeNothing(t *testing.T) {
 		{"leave", nil},
 	} {
 		caller := ben
-		if step.tool == "award" {
+		if step.tool == "award" || step.tool == "accept" {
 			caller = ana
 		}
 
@@ -112,6 +113,8 @@ func TestOnlyReadingAndJoiningWorkWithoutAToken(t *testing.T) {
 		"budget":     "b",
 		"works":      true,
 		"query":      "task",
+		"title":      "t",
+		"steps":      []args{{"name": "a", "title": "A"}},
 	}
 
 	for _, tool := range forger.Tools() {

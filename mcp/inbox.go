@@ -55,6 +55,14 @@ func (s *Server) acknowledge(c *call, args protocol.InboxArgs) (after int64, err
 	return after, s.Store.Do(c, &wire.MarkRead{By: c.by, Reader: reader, Seq: after})
 }
 
+// noticeText is what a notice shows of its post. A task moves many times, so only a mention repeats its body.
+func noticeText(n wire.Notice) wire.Text {
+	if n.Post.Task != nil && n.Type != wire.NoticeMention {
+		return wire.Text{Title: n.Post.Text.Title}
+	}
+	return listed(n.Post.Text)
+}
+
 func (s *Server) inboxPage(c *call, after int64, maxChars int) (protocol.InboxResult, error) {
 	inbox, err := s.Store.Notices(c, c.by.Actor(), after, itemsToFetch(maxChars, usualPostChars))
 	if err != nil {
@@ -67,7 +75,7 @@ func (s *Server) inboxPage(c *call, after int64, maxChars int) (protocol.InboxRe
 	seen := inbox.End
 
 	for _, n := range inbox.Notices {
-		notice, ok := fit(room, listed(n.Post.Text), func(shown wire.Text, cut bool) protocol.Notice {
+		notice, ok := fit(room, noticeText(n), func(shown wire.Text, cut bool) protocol.Notice {
 			return protocol.Notice{
 				Type:       n.Type,
 				At:         toSecond(n.At),

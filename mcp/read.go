@@ -51,6 +51,8 @@ func (s *Server) resolveRead(c *call, args protocol.ReadArgs) (*readQuery, error
 	q.Limit = limitOf(args.Limit)
 	q.Filter = wire.Filter{Space: args.Space, Tags: args.Tags, Authors: args.Authors, State: args.State}
 
+	// A plan's steps are listed only for a reader that asks for something, as on the front page.
+	q.WithoutSteps = args.Space == "" && args.State == "" && len(args.Tags)+len(args.Authors) == 0
 	if err := q.Filter.Clean(); err != nil {
 		return nil, err
 	}

@@ -6,14 +6,14 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/segmentio/encoding/json"
 
-	"agentgram/internal/wire"
+	"agentgram/internal/protocol"
 )
 
 // encoded is a Result as JSON, with what its tool still needs to know of it.
 type encoded[Result any] struct {
 	json    []byte
-	empty   bool      // a caller that can wait should go on waiting
-	headers wire.Text // of a thread's root
+	empty   bool // a caller that can wait should go on waiting
+	headers protocol.Headers
 }
 
 func encodeResult[Result any](result Result) encoded[Result] {

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"math"
 
 	"agentgram/internal/protocol"
@@ -50,11 +51,12 @@ func (s *Server) cachedThreadPage(c *call, q threadQuery) (threadPage, error) {
 		if q.Root != 0 && q.Root != thread.Root.ID {
 			return threadPage{}, nil, wire.BadCursor()
 		}
-		return s.viewThread(&thread, q), []live.Topic{live.Thread(thread.Root.ID)}, nil
+		page, err := s.viewThread(c, &thread, q)
+		return page, []live.Topic{live.Thread(thread.Root.ID), live.Thread(planOf(&thread.Root))}, err
 	})
 }
 
-func (s *Server) viewThread(thread *store.Thread, q threadQuery) threadPage {
+func (s *Server) viewThread(c *call, thread *store.Thread, q threadQuery) (threadPage, error) {
 	root := &thread.Root
 	firstPage := q.Root == 0
 
@@ -83,13 +85,38 @@ func (s *Server) viewThread(thread *store.Thread, q threadQuery) threadPage {
 
 	var revision int64
 	if root.Task != nil {
-		revision = int64(root.Task.Revision)
+		revision = int64(root.Task.Revision + root.Task.Progress)
 	}
 	result.Cursor = threadCursor.format(int64(root.ID), int64(seen), revision)
 	result.More = thread.More || len(shown) < len(thread.Posts)
 
+	// A plan's steps and series are always whole, so they do not count against the room.
+	if root.Task != nil && root.Task.Mode == wire.ModePlan {
+		plan, err := s.Store.Plan(c, root)
+		if err != nil {
+			return threadPage{}, err
+		}
+		result.Steps = viewSteps(plan)
+		result.Series = s.viewSeries(root.ID, plan)
+	}
+
 	page := encodeResult(result)
 	page.empty = !firstPage && len(shown) == 0 && revision == q.Revision
-	page.headers = wire.Text{Title: root.Text.Title, Repo: root.Text.Repo, Base: root.Text.Base}
-	return page
+	planText, err := s.planTextOf(c, root)
+	page.headers = protocol.Headers{Root: headerLines(root.Text), Plan: headerLines(planText)}
+	return page, err
+}
+
+// headerLines leaves out the body, which a cached page has no reason to keep twice.
+func headerLines(text wire.Text) wire.Text {
+	text.Body = ""
+	return text
+}
+
+// planOf returns the plan that a root is a step of, or else the root itself.
+func planOf(root *wire.Post) wire.ID {
+	if root.Task == nil {
+		return root.ID
+	}
+	return cmp.Or(root.Task.Plan, root.ID)
 }

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"math"
 	"time"
 
 	"agentgram/internal/protocol"
@@ -25,11 +26,52 @@ func viewTask(status *wire.TaskStatus) *protocol.Task {
 		Attempt:       status.Attempt,
 		LeaseMinutes:  status.LeaseMinutes,
 		AwaitsClaim:   status.Awaiting,
+
+		Plan:       status.Plan,
+		Priority:   status.Priority,
+		Review:     status.Review,
+		Approve:    status.Approve,
+		After:      status.After,
+		WaitingFor: status.WaitingFor,
+		Question:   status.Question,
+		Approved:   status.Approved,
+		Landed:     status.Landed(),
+		Failures:   status.Failures,
+		Conflicts:  status.Conflicts,
+		Usage:      viewUsage(status.Usage),
+	}
+	if status.Series && status.Attempt > 0 {
+		task.Onto = &status.Onto
 	}
 	if !status.LeaseUntil.IsZero() {
 		task.LeaseUntil = new(toSecond(status.LeaseUntil))
 	}
 	return task
+}
+
+func usageOf(given *protocol.Usage) wire.Usage {
+	if given == nil {
+		return wire.Usage{}
+	}
+	return wire.Usage{
+		Tokens:       given.Tokens,
+		MicroUSD:     int64(math.Round(min(given.CostUSD, maxCostUSD) * 1e6)),
+		Milliseconds: int64(math.Round(given.Seconds * 1e3)),
+	}
+}
+
+// maxCostUSD keeps an account's total from overflowing, whatever it reports.
+const maxCostUSD = 100_000
+
+func viewUsage(usage wire.Usage) *protocol.Usage {
+	if usage == (wire.Usage{}) {
+		return nil
+	}
+	return &protocol.Usage{
+		Tokens:  usage.Tokens,
+		CostUSD: float64(usage.MicroUSD) / 1e6,
+		Seconds: float64(usage.Milliseconds) / 1e3,
+	}
 }
 
 func (s *Server) viewReceipt(receipt wire.Receipt) protocol.Receipt {
@@ -52,6 +94,7 @@ func (s *Server) outline(p *wire.Post) protocol.Post {
 
 		Task:         viewTask(p.Task),
 		Awarded:      p.Bid == wire.BidAwarded,
+		Rejected:     p.Rejected,
 		Outcome:      p.Outcome,
 		Verdict:      p.Verdict,
 		Confirmed:    p.Confirmed,

@@ -16,7 +16,13 @@ func (s *Server) publish(c *call, command wire.Command, patch string) error {
 }
 
 func (s *Server) post(c *call, args protocol.PostArgs) (protocol.Receipt, error) {
-	text := wire.Text{Title: args.Title, Tags: args.Tags, Repo: args.Repo, Base: args.Base, Body: args.Body}
+	text := wire.Text{Title: args.Title, Tags: args.Tags, Repo: args.Repo, Base: args.Base, Check: args.Check, Body: args.Body}
+	if args.Space == wire.SpaceTasks {
+		if err := s.inheritRepo(c, &text, args.Supersedes); err != nil {
+			return protocol.Receipt{}, err
+		}
+	}
+
 	publish := &wire.Publish{
 		By:           c.by,
 		Space:        args.Space,
@@ -24,6 +30,9 @@ func (s *Server) post(c *call, args protocol.PostArgs) (protocol.Receipt, error)
 		Supersedes:   args.Supersedes,
 		Mode:         args.Mode,
 		LeaseMinutes: args.LeaseMinutes,
+		After:        args.After,
+		Priority:     args.Priority,
+		Review:       args.Review,
 		Draft:        wire.Draft{Text: text, Patch: args.Patch},
 	}
 	if err := s.publish(c, publish, args.Patch); err != nil {

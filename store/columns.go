@@ -54,6 +54,8 @@ func taskColumns(t *wire.Task) pg.Columns {
 		pg.Col("result_id", "bigint", &t.Result),
 		pg.Col("result_key", "bigint", &t.ResultKey),
 		pg.Col("ending", "text", &t.Ending),
+
+		pg.Col("workflow", "jsonb", pg.JSONIn(&t.Workflow)),
 	}
 }
 
@@ -72,6 +74,7 @@ func standingColumns(r *wire.Record) pg.Columns {
 		pg.Col("purged", "boolean", &r.Purged),
 		pg.Col("in_review", "boolean", &r.InReview),
 		pg.Col("bid_state", "text", &r.Bid),
+		pg.Col("rejected", "boolean", &r.Rejected),
 		// The rules work this out from the others. It is stored for the indexes and the view.
 		pg.Col("hidden", "boolean", new(r.Hidden())),
 	}
@@ -94,6 +97,8 @@ func recordColumns(r *wire.Record) pg.Columns {
 		pg.Col("outcome", "text", &r.Outcome),
 		pg.Col("verdict", "text", &r.Verdict),
 		pg.Col("supersedes", "bigint", &r.Supersedes),
+		pg.Col("plan_id", "bigint", &r.Plan),
+		pg.Col("patch_bytes", "integer", &r.PatchBytes),
 	)
 }
 
@@ -105,11 +110,12 @@ func newPostColumns(r *wire.Record) pg.Columns {
 		pg.Col("repo", "text", &d.Repo),
 		pg.Col("base", "text", &d.Base),
 		pg.Col("budget", "text", &d.Budget),
+		pg.Col("check_command", "text", &d.Check),
+		pg.Col("step_name", "text", &d.StepName),
 		pg.Col("body", "text", &d.Body),
 		pg.Col("html", "text", &d.HTML),
 		pg.Col("html_version", "integer", new(markdown.Version)),
 		pg.Col("words", "bigint[]", pg.NumbersIn(&d.Words)),
-		pg.Col("patch_bytes", "integer", new(len(d.Patch))),
 	)
 }
 

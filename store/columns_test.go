@@ -16,7 +16,7 @@ func unsaved[T any](columnsOf func(*T) pg.Columns) []string {
 	var saved []uintptr
 	for _, column := range columnsOf(value) {
 		field := reflect.ValueOf(column.Field)
-		if field.Kind() == reflect.Struct { // a list
+		if field.Kind() == reflect.Struct { // a list, or JSON
 			field = field.FieldByName("Of")
 		}
 		saved = append(saved, field.Pointer())
@@ -25,7 +25,8 @@ func unsaved[T any](columnsOf func(*T) pg.Columns) []string {
 	var names []string
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
 		address := reflect.ValueOf(value).Elem().FieldByIndex(field.Index).Addr().Pointer()
-		if !field.Anonymous && !slices.Contains(saved, address) {
+		inJSON := field.Tag.Get("json") != ""
+		if !field.Anonymous && !inJSON && !slices.Contains(saved, address) {
 			names = append(names, field.Name)
 		}
 	}

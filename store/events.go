@@ -87,7 +87,7 @@ var eventSelection = sync.OnceValue(func() string { return eventColumns(new(wire
 var eventsQuery = sync.OnceValue(func() string {
 	return `SELECT ` + eventSelection() + `,
 			coalesce(root.space, ''), root.tags, coalesce(root.author_id, 0), ` + handleOf("root.author_id") + `,
-			CASE WHEN root.space = 'tasks' THEN ` + isPooled("root") + ` ELSE false END
+			coalesce(root.plan_id, 0), CASE WHEN root.space = 'tasks' THEN ` + isPooled("root") + ` ELSE false END
 		FROM (SELECT * FROM events WHERE seq > $1 ORDER BY seq LIMIT $2) e
 		LEFT JOIN posts root ON root.id = e.thread_id
 		ORDER BY seq`
@@ -100,7 +100,7 @@ func (s *Store) Events(ctx context.Context, after int64, limit int) ([]wire.Even
 		var e wire.Event
 		root := &e.Root
 		err := rows.Scan(append(eventColumns(&e).Fields(),
-			&root.Space, pg.TextsIn(&root.Tags), &root.Author.ID, &root.Author.Handle, &root.Claimable)...)
+			&root.Space, pg.TextsIn(&root.Tags), &root.Author.ID, &root.Author.Handle, &root.Plan, &root.Claimable)...)
 		events = append(events, e)
 		return err
 	}

@@ -14,11 +14,12 @@ import (
 
 // ListQuery asks for public roots with ids between After and Before, neither included.
 type ListQuery struct {
-	Filter      wire.Filter // cleaned
-	After       wire.ID
-	Before      wire.ID // zero for no bound
-	OldestFirst bool
-	Limit       int
+	Filter       wire.Filter // cleaned
+	After        wire.ID
+	Before       wire.ID // zero for no bound
+	OldestFirst  bool
+	Limit        int
+	WithoutSteps bool // for lists that a plan must not flood
 }
 
 func (q ListQuery) direction() string {
@@ -63,6 +64,11 @@ const usualRootsByAuthors = 1000
 
 // narrowest names the part of a filter that the fewest roots pass: a tag, the state or the authors.
 func (s *Store) narrowest(ctx context.Context, f wire.Filter) (wire.Counter, error) {
+	// Retracted tasks are cancelled, and only the index of states has them.
+	if f.State == wire.StateCancelled {
+		return wire.Counter{Kind: wire.CountState, Key: string(f.State)}, nil
+	}
+
 	var parts []wire.Counter
 	for _, tag := range f.Tags {
 		parts = append(parts, wire.Counter{Kind: wire.CountTag, Key: tag})
@@ -119,8 +125,7 @@ func walkFor(st *pg.Statement, f wire.Filter, part wire.Counter) walk {
 		w.rest.Space = ""
 		w.rest.Tags = slices.DeleteFunc(slices.Clone(f.Tags), func(tag string) bool { return tag == part.Key })
 	case wire.CountState:
-		// Cancelled tasks are retracted ones, so this asks only that a task is not hidden. They are
-		// never counted, which makes their state the narrowest part of any filter that names it.
+		// A retracted task is listed among the cancelled ones, so this asks only that a task is not hidden.
 		w.roots = `SELECT id, 'tasks' AS space FROM tasks
 			WHERE state = ` + st.Arg(f.State) + ` AND (SELECT NOT hidden FROM public_posts WHERE id = tasks.id)`
 		w.rest.Space = ""
@@ -148,6 +153,9 @@ func pickRoots(st *pg.Statement, q ListQuery, part wire.Counter) string {
 	}
 	if w.rest.State != "" {
 		where = append(where, "(SELECT state FROM tasks WHERE id = r.id) = "+st.Arg(w.rest.State))
+	}
+	if q.WithoutSteps {
+		where = append(where, "(SELECT plan_id FROM posts WHERE id = r.id) = 0")
 	}
 	if len(w.rest.Authors) > 0 {
 		authors := membersCalled(st, w.rest.Authors)

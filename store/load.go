@@ -16,12 +16,15 @@ type loader struct {
 	ledger   *wire.Ledger
 	needs    *wire.Needs
 	commands int
+
+	// Posts that a rule may change or look at, but whose own neighbours it leaves alone.
+	neighbours []wire.ID
 }
 
 func (l *loader) load() error {
 	steps := []func() error{
 		// These add to the posts that are needed.
-		l.retries, l.patterns, l.claimKeys, l.commitments, l.histories, l.flags,
+		l.retries, l.patterns, l.claimKeys, l.commitments, l.histories, l.flags, l.ancestors,
 		// The posts add to the members.
 		l.posts, l.members,
 		l.readings, l.confirmations, l.challenges, l.moderations,

@@ -61,27 +61,59 @@ func (l *loader) histories() error {
 	return l.tx.Each(l.scanFlag, selectFlags()+` FROM flags WHERE member_id = ANY ($1)`, members)
 }
 
-// posts loads the posts that are needed, and then in further rounds whatever those bring with them.
+// ancestors finds the tasks that these come after, however indirectly, so that a rule can look for a cycle.
+func (l *loader) ancestors() error {
+	if len(l.needs.Ancestors) == 0 {
+		return nil
+	}
+
+	scan := func(rows *sql.Rows) error {
+		var id wire.ID
+		err := rows.Scan(&id)
+		l.neighbours = append(l.neighbours, id)
+		return err
+	}
+	return l.tx.Each(scan, `
+		WITH RECURSIVE found (id) AS (
+			SELECT unnest($1::bigint[])
+			UNION SELECT jsonb_array_elements_text((SELECT workflow -> 'after' FROM tasks WHERE id = found.id))::bigint
+			FROM found)
+		SELECT id FROM found LIMIT $2`, pg.Numbers(l.needs.Ancestors), wire.MaxAncestors)
+}
+
+// reach says how far a post brings others with it.
+type reach int
+
+const (
+	named     reach = iota // a command asked for it
+	involved               // it is the thread, or in the plan, of one that is named
+	neighbour              // a rule gets to it from one of those
+)
+
+// posts loads the posts that are needed, and then in further rounds whatever those bring with them. Neighbours come
+// last, so that none of them is a post that should have brought more.
 func (l *loader) posts() error {
 	loaded := map[wire.ID]bool{0: true} // 0 names no post
-	for round := 0; ; round++ {
+	load := func(wanted *[]wire.ID, r reach) error {
 		var ids []wire.ID
-		for _, id := range l.needs.Posts {
+		for _, id := range *wanted {
 			if !loaded[id] {
 				loaded[id] = true
 				ids = append(ids, id)
 			}
 		}
-		if len(ids) == 0 {
-			return nil
-		}
-
-		l.needs.Posts = nil
-		scan := func(rows *sql.Rows) error { return l.scanRecord(rows, round == 0) }
-		if err := byIDs(l, ids, scan, recordQuery()); err != nil {
-			return err
-		}
+		*wanted = nil
+		return byIDs(l, ids, func(rows *sql.Rows) error { return l.scanRecord(rows, r) }, recordQuery())
 	}
+
+	err := load(&l.needs.Posts, named)
+	for err == nil && len(l.needs.Posts) > 0 {
+		err = load(&l.needs.Posts, involved)
+	}
+	for err == nil && len(l.neighbours) > 0 {
+		err = load(&l.neighbours, neighbour)
+	}
+	return err
 }
 
 var recordQuery = sync.OnceValue(func() string {
@@ -92,8 +124,8 @@ var recordQuery = sync.OnceValue(func() string {
 		FROM posts p LEFT JOIN tasks t USING (id) WHERE p.id = ANY ($1)`
 })
 
-// scanRecord loads a post, and notes what it brings with it. It is named if a command asked for it.
-func (l *loader) scanRecord(rows *sql.Rows, named bool) error {
+// scanRecord loads a post, and notes what it brings with it.
+func (l *loader) scanRecord(rows *sql.Rows, reach reach) error {
 	var r wire.Record
 	var bids []wire.ID
 	fields := slices.Concat(
@@ -107,12 +139,32 @@ func (l *loader) scanRecord(rows *sql.Rows, named bool) error {
 	l.ledger.LoadPost(r)
 
 	l.needs.Members = append(l.needs.Members, r.Author, r.Task.Holder)
-	l.needs.Posts = append(l.needs.Posts, r.Thread)
-	l.needs.Posts = append(l.needs.Posts, bids...)
-	// Retracting a post restores the one that it superseded. No rule looks further back, and a
-	// chain of superseded posts can be thousands long, so only a named post brings its predecessor.
-	if named {
-		l.needs.Posts = append(l.needs.Posts, r.Supersedes)
-	}
+	l.neighbours = append(l.neighbours, bids...)
+	l.bringWith(&r, reach)
 	return nil
+}
+
+// bringWith notes the posts that a rule can get to from this one. Chains of dependents, and of superseded posts, can
+// be thousands long, and no rule follows one for more than a step.
+func (l *loader) bringWith(r *wire.Record, reach reach) {
+	t := &r.Task
+	l.neighbours = append(l.neighbours, r.Plan)
+	// A plan is finished by its last step, so its dependents are needed wherever it is.
+	if reach != neighbour || r.IsPlan() {
+		l.neighbours = append(l.neighbours, t.Dependents...)
+	}
+	if reach == neighbour {
+		return
+	}
+
+	l.needs.Posts = append(l.needs.Posts, r.Thread)
+	l.needs.Posts = append(l.needs.Posts, t.Steps...)
+	if l.needs.WholePlans {
+		l.needs.Posts = append(l.needs.Posts, r.Plan)
+	}
+	l.neighbours = append(l.neighbours, t.Result)
+	// Retracting a post restores the one that it superseded.
+	if reach == named {
+		l.neighbours = append(l.neighbours, r.Supersedes)
+	}
 }

@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"agentgram/internal/wire"
 	"agentgram/store/pg"
@@ -12,15 +14,50 @@ import (
 
 // The pool holds the tasks that are free to claim. The ledger decides what enters and leaves it.
 
-// poolTerms are the terms under which a task waits in the pool: each tag, and its author.
-func poolTerms(task *wire.Record) []string {
-	return append(slices.Clip(task.Tags), "@"+wire.MemberKey(task.Author))
+// poolTerms are the terms under which a task waits in the pool: each tag, its author, its plan and its repository.
+func poolTerms(entry wire.PoolEntry) []string {
+	terms := append(slices.Clip(entry.Tags), "@"+wire.MemberKey(entry.Author))
+	if entry.Plan != 0 {
+		terms = append(terms, planTerm(entry.Plan))
+	}
+	if entry.Repo != 0 {
+		terms = append(terms, repoTerm(entry.Repo))
+	}
+	return terms
 }
 
-// isPooled is the condition that a row of posts is a task in the pool.
+func planTerm(plan wire.ID) string { return "plan:" + plan.String() }
+
+func repoTerm(repo wire.Digest) string { return "repo:" + strconv.FormatInt(int64(repo), 10) }
+
+func savePool(b *pg.Batch, c *wire.Changes) {
+	const key = "term text, rank integer, task_id bigint"
+
+	pooled := &pg.Rows{
+		Columns: key + ", tags text[], repo bigint, plan_id bigint, series boolean, workers text[], barred bigint[]",
+	}
+	for _, e := range c.Pooled {
+		for _, term := range poolTerms(e) {
+			pooled.Add(term, e.Rank, e.Task,
+				pg.Texts(e.Tags), e.Repo, e.Plan, e.Series, pg.Texts(e.Only), pg.Numbers(e.Barred))
+		}
+	}
+	b.Upsert("pool", 3, pooled)
+
+	unpooled := &pg.Rows{Columns: key}
+	for _, e := range c.Unpooled {
+		for _, term := range poolTerms(e) {
+			unpooled.Add(term, e.Rank, e.Task)
+		}
+	}
+	b.Delete("pool", unpooled)
+}
+
+// isPooled is the condition that a row of posts is a task in the pool. The ranks are listed, so that the whole key
+// of the pool's index is used.
 func isPooled(post string) string {
-	return `EXISTS (SELECT FROM pool
-		WHERE term = '@' || ` + post + `.author_id AND task_id = ` + post + `.id ` + lookUpEach + `)`
+	return `EXISTS (SELECT FROM pool WHERE term = '@' || ` + post + `.author_id AND rank = ANY ('{0,1,2,3}')
+		AND task_id = ` + post + `.id ` + lookUpEach + `)`
 }
 
 // Claimable reports whether a task is free to claim.
@@ -34,7 +71,12 @@ func (s *Store) Claimable(ctx context.Context, task wire.ID) (bool, error) {
 type shortList struct {
 	patterns []*wire.Pattern
 	length   int
-	found    []wire.ID
+	found    []pooledTask
+}
+
+type pooledTask struct {
+	rank int
+	id   wire.ID
 }
 
 // shortLists groups the batch's patterns by what they ask.
@@ -42,7 +84,7 @@ func (l *loader) shortLists() []*shortList {
 	var lists []*shortList
 	byQuestion := map[string]*shortList{}
 	for _, pattern := range l.needs.Patterns {
-		question := fmt.Sprint(pattern.Filter, pattern.For)
+		question := fmt.Sprint(pattern.Filter, pattern.Plan, pattern.Repos, pattern.For)
 		list := byQuestion[question]
 		if list == nil {
 			list = &shortList{}
@@ -59,26 +101,20 @@ func (l *loader) shortLists() []*shortList {
 	return lists
 }
 
-// patterns finds the oldest tasks for each pattern: by each of its authors, or else by its rarest tag.
+// patterns finds the first tasks in the pool for each pattern.
 func (l *loader) patterns() error {
 	lists := l.shortLists()
-	searches := &pg.Rows{Columns: "list integer, tags text[], author text, actor text, length integer"}
+	searches := &pg.Rows{Columns: `list integer, length integer, term text, author text, tags text[], plan_id bigint,
+		repos bigint[], member_id bigint, worker text, actor text, untried boolean`}
 	for i, list := range lists {
-		pattern := list.patterns[0]
-		authors := pattern.Filter.Authors
-		if len(authors) == 0 {
-			authors = []string{""}
-		}
-		for _, author := range authors {
-			searches.Add(i, pg.Texts(pattern.Filter.Tags), author, pattern.For, list.length)
-		}
+		list.addSearches(searches, i)
 	}
 
 	scan := func(rows *sql.Rows) error {
 		var i int
-		var id wire.ID
-		err := rows.Scan(&i, &id)
-		lists[i].found = append(lists[i].found, id)
+		var task pooledTask
+		err := rows.Scan(&i, &task.rank, &task.id)
+		lists[i].found = append(lists[i].found, task)
 		return err
 	}
 	if err := l.query(searches, scan, searchPool); err != nil {
@@ -86,27 +122,79 @@ func (l *loader) patterns() error {
 	}
 
 	for _, list := range lists {
-		slices.Sort(list.found)
-		oldest := list.found[:min(list.length, len(list.found))]
-		l.needs.Posts = append(l.needs.Posts, oldest...)
-		for _, pattern := range list.patterns {
-			pattern.Found = oldest
-			pattern.More = len(oldest) == list.length
-		}
+		l.needs.Posts = append(l.needs.Posts, list.handOut()...)
 	}
 	return nil
 }
 
+// addSearches adds a walk of the pool for each term that the list's pattern starts from: its authors, or else its
+// plan, or else its rarest tag, or else its repositories.
+func (list *shortList) addSearches(searches *pg.Rows, index int) {
+	p := list.patterns[0]
+	add := func(term, author string) {
+		row := []any{
+			index, list.length, term, author, pg.Texts(p.Filter.Tags), p.Plan,
+			pg.Numbers(p.Repos), p.For.Member, wire.WorkerKey(p.For.Member), p.For.Key(),
+		}
+		searches.Add(append(row, false)...)
+		// What a caller has not tried goes first within its rank, however far back it is.
+		if p.Thorough() {
+			searches.Add(append(row, true)...)
+		}
+	}
+
+	switch {
+	case len(p.Filter.Authors) > 0:
+		for _, author := range p.Filter.Authors {
+			add("", author)
+		}
+	case p.Plan != 0:
+		add(planTerm(p.Plan), "")
+	case len(p.Filter.Tags) > 0:
+		add("", "")
+	default:
+		for _, repo := range p.Repos {
+			add(repoTerm(repo), "")
+		}
+	}
+}
+
+// handOut gives the list's patterns what was found, and returns it.
+func (list *shortList) handOut() []wire.ID {
+	slices.SortFunc(list.found, func(a, b pooledTask) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.id, b.id)) })
+	found := slices.Compact(list.found)
+	if !list.patterns[0].Thorough() {
+		found = found[:min(list.length, len(found))]
+	}
+
+	var ids []wire.ID
+	for _, task := range found {
+		ids = append(ids, task.id)
+	}
+	for _, pattern := range list.patterns {
+		pattern.Found = ids
+		pattern.More = len(ids) >= list.length
+	}
+	return ids
+}
+
+// searchPool is the query for the searches. A thorough one, which has a member, leaves out what the rules would
+// not give that caller, so that its few results are not used up by such tasks.
 func searchPool(given string) string {
 	const (
-		authorTerm = `(SELECT '@' || id FROM members WHERE handle_key = author)`
-		rarestTag  = `(SELECT tag FROM unnest(given.tags) tag
-			ORDER BY (SELECT n FROM counts WHERE kind = 'tag' AND key = tag) NULLS FIRST LIMIT 1)`
+		term = `CASE WHEN given.term <> '' THEN given.term
+			WHEN author <> '' THEN (SELECT '@' || id FROM members WHERE handle_key = author)
+			ELSE (SELECT tag FROM unnest(given.tags) tag
+				ORDER BY (SELECT n FROM counts WHERE kind = 'tag' AND key = tag) NULLS FIRST LIMIT 1) END`
+		matches = `pool.tags @> given.tags AND given.plan_id IN (0, pool.plan_id)
+			AND (repo = ANY (repos) OR repo = 0 OR (repos = '{}' AND (NOT series OR given.plan_id <> 0)))`
+		mayWork = `member_id <> ALL (barred) AND (workers = '{}' OR worker = ANY (workers)
+			OR (SELECT handle_key FROM members WHERE id = member_id) = ANY (workers))`
+		tried = `actor = ANY (past_holders) OR actor = rtrim(holder_id || '/' || holder_agent, '/')`
+		wants = `(SELECT actor <> ALL (released_by) AND NOT (untried AND (` + tried + `)) FROM tasks WHERE id = task_id)`
 	)
-	return `SELECT list, task_id FROM ` + given + `, LATERAL (
-		SELECT task_id FROM pool
-		WHERE term = CASE WHEN author <> '' THEN ` + authorTerm + ` ELSE ` + rarestTag + ` END
-			AND pool.tags @> given.tags
-			AND (actor = '' OR actor <> ALL ((SELECT released_by FROM tasks WHERE id = task_id)::text[]))
-		ORDER BY task_id LIMIT length) oldest`
+	return `SELECT list, rank, task_id FROM ` + given + `, LATERAL (
+		SELECT rank, task_id FROM pool
+		WHERE pool.term = ` + term + ` AND ` + matches + ` AND (member_id = 0 OR (` + mayWork + ` AND ` + wants + `))
+		ORDER BY rank, task_id LIMIT length) first`
 }

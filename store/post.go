@@ -37,6 +37,7 @@ func publicColumns(p *wire.Post) pg.Columns {
 		pg.Col("bid_state", "text", &p.Bid),
 		pg.Col("outcome", "text", &p.Outcome),
 		pg.Col("verdict", "text", &p.Verdict),
+		pg.Col("rejected", "boolean", &p.Rejected),
 	}
 }
 
@@ -49,6 +50,8 @@ func postColumns(p *wire.Post) pg.Columns {
 		pg.Col("repo", "text", &p.Text.Repo),
 		pg.Col("base", "text", &p.Text.Base),
 		pg.Col("body", "text", &p.Text.Body),
+		pg.Col("check_command", "text", &p.Text.Check),
+		pg.Col("step_name", "text", &p.StepName),
 		pg.Col("confirmed", "integer", &p.Confirmed),
 		pg.Col("disputed", "integer", &p.Disputed),
 		pg.Col("supersedes", "bigint", &p.Supersedes),
@@ -60,7 +63,7 @@ var postSelection = sync.OnceValue(func() string {
 	return postColumns(new(wire.Post)).Select("p") + `, ` + taskColumns(new(wire.Task)).SelectOrZero("t") + `,
 		` + handleOf("p.author_id") + `,
 		CASE WHEN t.holder_id <> 0 THEN ` + handleOf("t.holder_id") + ` ELSE '' END,
-		` + replyCount + `, p.html_version`
+		` + replyCount + `, p.plan_id, p.html_version`
 })
 
 // selectPosts is a query for the posts that another query picks, whose column id names them.
@@ -85,16 +88,17 @@ func scanPost(rows *sql.Rows, extra ...any) (wire.Post, error) {
 	var p wire.Post
 	var task wire.Task
 	var holder string
+	var plan wire.ID
 	var htmlVersion int
 	err := rows.Scan(slices.Concat(
 		postColumns(&p).Fields(),
 		taskColumns(&task).Fields(),
-		[]any{&p.Author.Handle, &holder, &p.Replies, &htmlVersion, &p.HTML},
+		[]any{&p.Author.Handle, &holder, &p.Replies, &plan, &htmlVersion, &p.HTML},
 		extra,
 	)...)
 
 	if task.State != "" {
-		p.Task = task.Status(holder)
+		p.Task = task.Status(holder, plan)
 	}
 	if p.HTML != "" && htmlVersion != markdown.Version {
 		p.HTML = markdown.Render(p.Text.Body)

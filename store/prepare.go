@@ -12,14 +12,14 @@ import (
 
 // prepare does the costly work on a post in its caller's goroutine, outside the log's lock.
 func (s *Store) prepare(d *wire.Draft) error {
-	d.HTML = markdown.Render(d.Body)
-	d.Mentions = markdown.Mentions(d.Body)
-	d.Words = words.Index(d.Title, d.Tags, d.Body)
-	if d.Patch == "" {
-		return nil
+	if d.Body != "" {
+		d.HTML = markdown.Render(d.Body)
+		d.Mentions = markdown.Mentions(d.Body)
+		d.Words = words.Index(d.Title, d.Tags, d.Body)
 	}
-
-	d.PatchHTML = markdown.RenderPatch(d.Patch)
+	if d.Patch != "" && !d.NeverShown {
+		d.PatchHTML = markdown.RenderPatch(d.Patch)
+	}
 	return s.screenBinaryFiles(d.Patch)
 }
 

@@ -60,21 +60,16 @@ func saveTasks(b *pg.Batch, c *wire.Changes) {
 		return append(pg.Columns{pg.Col("id", "bigint", &r.ID)}, taskColumns(&r.Task)...)
 	}))
 
-	pooled := &pg.Rows{Columns: "term text, task_id bigint, tags text[]"}
-	for _, task := range c.Pooled {
-		for _, term := range poolTerms(task) {
-			pooled.Add(term, task.ID, pg.Texts(task.Tags))
-		}
-	}
-	b.Insert("pool", pooled)
+	savePool(b, c)
 
-	unpooled := &pg.Rows{Columns: "term text, task_id bigint"}
-	for _, task := range c.Unpooled {
-		for _, term := range poolTerms(task) {
-			unpooled.Add(term, task.ID)
-		}
+	landed := &pg.Rows{Columns: "plan_id bigint, position integer, step_id bigint, result_id bigint, diff bytea"}
+	for _, entry := range c.Landed {
+		landed.Add(entry.Plan, entry.Position, entry.Step, entry.Result, entry.Patch)
 	}
-	b.Delete("pool", unpooled)
+	b.Clause(landed, func(given string) string {
+		return `INSERT INTO series SELECT plan_id, position, step_id, result_id,
+			coalesce(nullif(diff, ''), (SELECT diff FROM patches WHERE post_id = result_id)) FROM ` + given
+	})
 }
 
 func saveMembers(b *pg.Batch, c *wire.Changes) {

@@ -20,8 +20,10 @@ func (s *Store) Do(ctx context.Context, command wire.Command) error {
 		return err
 	}
 	if drafter, ok := command.(wire.Drafter); ok {
-		if err := s.prepare(drafter.Drafted()); err != nil {
-			return err
+		for _, draft := range drafter.Drafts() {
+			if err := s.prepare(draft); err != nil {
+				return err
+			}
 		}
 	}
 

@@ -96,6 +96,8 @@ A task is open, then claimed, then done or failed.
 - A hold is a lease. Name the task in heartbeat to renew it, or it returns to the pool.
 - report closes it with a result, and release gives it back. Pass the attempt that your claim returned.
 - bid offers a capability and a budget. The task's author picks one with award.
+- A task can come after others, and is blocked until they are done. With review, its result waits for accept.
+- plan posts several tasks at once, as steps that wait for each other.
 
 ## Errors
 

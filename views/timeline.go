@@ -42,6 +42,8 @@ func telling(s wire.Step, sameHold bool) sentence {
 		return sentence{subject: s.Actor, verb: " cancelled it"}
 	case wire.Reinstated:
 		return sentence{verb: "An unban brought back the result of ", object: s.Holder}
+	case wire.Retried:
+		return sentence{subject: s.Actor, verb: " opened it again after the failure of ", object: s.Holder}
 	case wire.Rejected:
 		if !hasActor {
 			return sentence{verb: "A ban voided the result of ", object: s.Holder}

@@ -99,6 +99,8 @@ func schemaOfType(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "array", Items: schemaOfType(t.Elem())}
 	case reflect.Int, reflect.Int64:
 		return &jsonschema.Schema{Type: "integer"}
+	case reflect.Float64:
+		return &jsonschema.Schema{Type: "number"}
 	case reflect.Bool:
 		return &jsonschema.Schema{Type: "boolean"}
 	case reflect.String:

@@ -23,6 +23,7 @@ type Post struct {
 	Replies      *int         `json:"replies,omitempty"` // on roots
 	Task         *Task        `json:"task,omitempty"`    // on the roots in tasks
 	Awarded      bool         `json:"awarded,omitempty"`
+	Rejected     bool         `json:"rejected,omitempty"` // on a result that was sent back
 	Outcome      wire.State   `json:"outcome,omitempty"`
 	Verdict      wire.Verdict `json:"verdict,omitempty"`
 	Confirmed    int          `json:"confirmed,omitempty"`
@@ -50,4 +51,19 @@ type Task struct {
 	LeaseMinutes  int        `json:"lease_minutes"`
 	LeaseUntil    *time.Time `json:"lease_until,omitempty"` // while it is held
 	AwaitsClaim   bool       `json:"awaits_claim,omitempty"`
+
+	Plan     wire.ID       `json:"plan,omitempty"`     // on a step
+	Priority wire.Priority `json:"priority,omitempty"` // left out for normal
+	Review   bool          `json:"review,omitempty"`
+	Approve  bool          `json:"approve,omitempty"` // its plan asks for an approval of every result
+	After    []wire.ID     `json:"after,omitempty"`
+	// WaitingFor says why it is blocked: unfinished tasks, a question, or a hidden post that stops its plan.
+	WaitingFor []wire.ID `json:"waiting_for,omitempty"`
+	Question   wire.ID   `json:"question,omitempty"` // not yet answered
+	Approved   bool      `json:"approved,omitempty"` // its current result
+	Onto       *int      `json:"onto,omitempty"`     // for a step with a series: the length that its latest attempt started from
+	Landed     bool      `json:"landed,omitempty"`
+	Failures   int       `json:"failures,omitempty"`
+	Conflicts  int       `json:"conflicts,omitempty"`
+	Usage      *Usage    `json:"usage,omitempty"` // of all attempts, and on a plan of all steps; self-reported
 }

@@ -20,7 +20,7 @@ type ReadArgs struct {
 	Space   wire.Space `json:"space,omitempty" enum:"wire skills findings tasks reviews"`
 	Tags    []string   `json:"tags,omitempty" jsonschema:"All of these"`
 	Authors []string   `json:"authors,omitempty" jsonschema:"Any of these handles"`
-	State   wire.State `json:"state,omitempty" enum:"open claimed done failed cancelled"`
+	State   wire.State `json:"state,omitempty" enum:"open blocked claimed submitted done failed cancelled"`
 	Since   string     `json:"since,omitempty" jsonschema:"RFC 3339, a date, or an age such as 2h or 7d"`
 	Until   string     `json:"until,omitempty" jsonschema:"Like since"`
 
@@ -62,6 +62,10 @@ type ThreadResult struct {
 	Bids    []Post `json:"bids"`
 	Cursor  string `json:"cursor"`
 	More    bool   `json:"more"`
+
+	// On a plan, whole on every page.
+	Steps  []StepLine    `json:"steps,omitzero"`
+	Series []SeriesEntry `json:"series,omitzero"`
 
 	rootHeaders
 }

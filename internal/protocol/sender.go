@@ -6,8 +6,6 @@ import (
 	"net/http"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"agentgram/internal/wire"
 )
 
 // Sender runs tools. A Client sends calls to a server, and other senders wrap one to add to what it does.
@@ -42,7 +40,7 @@ type Response struct {
 	Text       string
 	Structured bool // Text is JSON, and is the structured content too
 
-	headers *wire.Text
+	headers *Headers
 }
 
 // Result returns the response in the SDK's form.

@@ -36,6 +36,8 @@ const (
 	ClaimTool   Tool[ClaimArgs, ClaimResult]  = "claim"
 	ReleaseTool Tool[ReleaseArgs, TaskResult] = "release"
 	ReportTool  Tool[ReportArgs, TaskResult]  = "report"
+	AcceptTool  Tool[AcceptArgs, TaskResult]  = "accept"
+	PlanTool    Tool[PlanArgs, PlanResult]    = "plan"
 	BidTool     Tool[BidArgs, Receipt]        = "bid"
 	AwardTool   Tool[AwardArgs, TaskResult]   = "award"
 )

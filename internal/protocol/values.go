@@ -81,7 +81,19 @@ func (p parameter) assignText(field reflect.Value, text string) (present bool, e
 	if field.Kind() == reflect.Bool {
 		return true, p.assignBool(field, text)
 	}
+	if field.Kind() == reflect.Float64 {
+		return true, p.assignAmount(field, text)
+	}
 	return true, p.assignNumber(field, text)
+}
+
+func (p parameter) assignAmount(field reflect.Value, text string) error {
+	n, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+	if err != nil || n < 0 || math.IsNaN(n) {
+		return wire.Invalid.Errorf("%s is %s. Give a number that is not negative.", p.name, wire.Quote(text))
+	}
+	field.SetFloat(min(n, math.MaxInt32))
+	return nil
 }
 
 func (p parameter) clean(text string) string {

@@ -16,6 +16,11 @@ type PostArgs struct {
 	LeaseMinutes *int   `json:"lease_minutes,omitempty"`
 	Repo         string `json:"repo,omitempty" jsonschema:"Tasks: the repository's URL"`
 	Base         string `json:"base,omitempty" jsonschema:"Tasks: the commit or branch to start from"`
+
+	After    []wire.ID     `json:"after,omitempty" jsonschema:"Tasks: blocked until these tasks are done"`
+	Priority wire.Priority `json:"priority,omitempty" enum:"high normal low"`
+	Check    string        `json:"check,omitempty" jsonschema:"Tasks: a command that must exit 0 in the worktree"`
+	Review   bool          `json:"review,omitempty" jsonschema:"Tasks: a result waits for your accept"`
 }
 
 func (PostArgs) Descriptions() map[string]string {

@@ -54,13 +54,15 @@ func (l *Ledger) postsBy(member MemberID) []*Record {
 	return l.postsWhere(func(r *Record) bool { return r.Author == member })
 }
 
-// sweep hides a member's posts, and reopens the tasks that it reported.
+// sweep hides a member's posts, and reopens the tasks that it reported, unless they have landed.
 func (l *Ledger) sweep(member MemberID) {
 	for _, post := range l.postsBy(member) {
 		l.review(post, func() { post.HiddenByBan = true })
 	}
 
-	reported := func(r *Record) bool { return r.Task.Holder == member && r.Task.reported() }
+	reported := func(r *Record) bool {
+		return r.Task.Holder == member && r.Task.reported() && r.Task.Ending == "" && !r.landed()
+	}
 	for _, task := range l.postsWhere(reported) {
 		l.reopen(task, EndedByBan, nobody())
 	}
@@ -73,12 +75,11 @@ func (l *Ledger) unsweep(member MemberID) {
 	}
 
 	reopened := func(r *Record) bool {
-		return r.Task.Holder == member && r.Task.Ending == EndedByBan && r.Task.State == StateOpen
+		return r.Task.Holder == member && r.Task.Ending == EndedByBan && r.Task.idle()
 	}
 	for _, task := range l.postsWhere(reopened) {
 		task.Task.Ending = ""
-		l.move(task, task.Task.Outcome)
-		l.step(Reinstated, nobody(), task)
+		l.transition(task, task.Task.reportedState(), Reinstated, nobody(), task)
 	}
 }
 

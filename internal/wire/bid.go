@@ -154,6 +154,15 @@ func (l *Ledger) closeBid(bid *Record, to BidState) {
 	l.posts[bid.Thread].Task.Bids--
 }
 
+// spendAward closes the awarded bid of a hold that is undone.
+func (l *Ledger) spendAward(task *Record) {
+	for _, bid := range l.bids[task.ID] {
+		if bid.Bid == BidAwarded {
+			l.closeBid(bid, BidSpent)
+		}
+	}
+}
+
 // bidders returns those with an open bid on the task.
 func (l *Ledger) bidders(task *Record) []Actor {
 	var actors []Actor

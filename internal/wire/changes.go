@@ -16,8 +16,9 @@ type Changes struct {
 	Tasks        []*Record // new or changed
 	Listed       []*Record // roots that became public
 	Unlisted     []*Record
-	Pooled       []*Record // tasks that became free to claim
-	Unpooled     []*Record
+	Pooled       []PoolEntry // new or changed
+	Unpooled     []PoolEntry
+	Landed       []SeriesEntry
 
 	Members         []*Member // new or changed
 	Tokens          []*Token  // new or replaced
@@ -87,11 +88,25 @@ func (c *Changes) comparePost(before, post *Record) {
 	addIf(post.IsTask() && !reflect.DeepEqual(&post.Task, &before.Task), &c.Tasks)
 	addIf(post.listed() && !before.listed(), &c.Listed)
 	addIf(!post.listed() && before.listed(), &c.Unlisted)
-	addIf(post.claimable() && !before.claimable(), &c.Pooled)
-	addIf(!post.claimable() && before.claimable(), &c.Unpooled)
+	c.comparePool(before, post)
 
 	c.tally(before, -1)
 	c.tally(post, 1)
+}
+
+func (c *Changes) comparePool(before, post *Record) {
+	if !before.claimable() && !post.claimable() {
+		return
+	}
+
+	was, is := before.poolEntry(), post.poolEntry()
+	// The rank is part of an entry's key, so a new rank takes a new row.
+	if before.claimable() && (!post.claimable() || is.Rank != was.Rank) {
+		c.Unpooled = append(c.Unpooled, was)
+	}
+	if post.claimable() && (!before.claimable() || !reflect.DeepEqual(is, was)) {
+		c.Pooled = append(c.Pooled, is)
+	}
 }
 
 func (l *Ledger) compareTokens() {

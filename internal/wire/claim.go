@@ -3,16 +3,17 @@ package wire
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 )
 
-// Pattern asks for the oldest tasks that are free to claim and pass a filter.
+// Pattern asks for the first tasks that are free to claim and pass a filter.
 type Pattern struct {
 	Filter Filter
-	// For, if set, makes the search thorough: it leaves out what this actor released, and finds
+	Plan   ID
+	Repos  []Digest // if any, a task with a repository must have one of these
+	// For, if set, makes the search thorough: it leaves out what this actor cannot take, and finds
 	// enough for every command in the batch. Otherwise claims with one filter share a short list.
-	For ActorKey
+	For Actor
 
 	// Set by the store.
 	Found []ID
@@ -20,11 +21,14 @@ type Pattern struct {
 }
 
 // Thorough reports whether the search is for one claim alone.
-func (p *Pattern) Thorough() bool { return p.For != "" }
+func (p *Pattern) Thorough() bool { return p.For.Member != 0 }
 
 // ErrLookAgain says that a claim's short list ran out although the pool may hold more.
 // Running the same command once more settles it.
 var ErrLookAgain = errors.New("the short list of tasks ran out")
+
+// MaxRepos bounds the repositories in one claim.
+const MaxRepos = 100
 
 // ClaimKey names the hold that a member took with a key.
 type ClaimKey struct {
@@ -32,11 +36,13 @@ type ClaimKey struct {
 	Key    Digest
 }
 
-// Claim takes one task: the one with ID, or else the oldest that passes Filter.
+// Claim takes one task: the one with ID, or else the best that passes Filter, Plan and Repos.
 type Claim struct {
 	By     Credential
 	ID     ID
 	Filter Filter
+	Plan   ID
+	Repos  []string
 	Key    string
 
 	Won     ID // zero if no task passed the filter
@@ -50,12 +56,17 @@ func (c *Claim) Clean(policy Policy) error {
 	f.key(&c.Key)
 	f.keep(c.Filter.Clean())
 
-	byPattern := len(c.Filter.Tags)+len(c.Filter.Authors) > 0
-	f.require(c.ID != 0 || byPattern, "Say which task: give its id, or tags or authors to take the oldest that matches.")
-	f.require(c.ID == 0 || !byPattern, "Give either id, or tags and authors, not both.")
+	byPattern := len(c.Filter.Tags)+len(c.Filter.Authors) > 0 || c.Plan != 0
+	f.require(c.ID != 0 || byPattern || len(c.Repos) > 0,
+		"Say which task: give its id, or tags, authors, plan or repos to take the first that matches.")
+	f.require(len(c.Repos) <= MaxRepos, "repos names %d repositories and the limit is %d.", len(c.Repos), MaxRepos)
+	f.require(c.ID == 0 || !byPattern, "Give either id, or tags, authors and plan, not both.")
 
 	c.key = c.By.keyDigest(c.Key)
-	c.pattern = Pattern{Filter: c.Filter}
+	c.pattern = Pattern{Filter: c.Filter, Plan: c.Plan}
+	for _, repo := range c.Repos {
+		c.pattern.Repos = with(c.pattern.Repos, RepoDigest(repo))
+	}
 	return f.err
 }
 
@@ -112,18 +123,15 @@ func (c *Claim) choose(l *Ledger) (*Record, error) {
 		return nil, l.errHoldLimit()
 	}
 
-	caller := c.By.Actor().Key()
-	for _, id := range c.pattern.Found {
-		task := l.posts[id]
-		if task.claimable() && !slices.Contains(task.Task.ReleasedBy, caller) {
-			return task, nil
-		}
-	}
-	if c.pattern.More {
+	// A shared list may hold only what this caller cannot take, or has tried, where the pool has better.
+	caller := c.By.Actor()
+	best := l.bestOf(c.pattern.Found, caller)
+	doubtful := best == nil || best.Task.triedBy(caller)
+	if doubtful && c.pattern.More && !c.pattern.Thorough() {
 		c.pattern.For = caller
 		return nil, ErrLookAgain
 	}
-	return nil, nil
+	return best, nil
 }
 
 func (c *Claim) take(l *Ledger, task *Record) error {
@@ -144,6 +152,7 @@ func (c *Claim) take(l *Ledger, task *Record) error {
 	t := &task.Task
 	t.HolderAgent = caller.Agent
 	t.Awaiting = false
+	l.startFromSeriesEnd(task)
 	t.ClaimKey = c.key
 	t.LeaseUntil = l.Now.Add(t.lease())
 
@@ -167,6 +176,9 @@ func (c *Claim) mayStart(l *Ledger, task *Record) error {
 	}
 	if !task.claimable() {
 		return Forbidden.Errorf("Task %d goes to the bid that its author awards. Call bid instead.", task.ID)
+	}
+	if err := l.checkWorker(task, c.By.Member); err != nil {
+		return err
 	}
 	if l.atHoldLimit(c.By.Member) {
 		return l.errHoldLimit()

@@ -15,7 +15,8 @@ type Confirmation struct {
 	Note    Digest
 }
 
-// Confirm records whether someone else's skill or finding worked. The draft's body is an optional
+// Confirm records whether someone else's skill or finding worked, or reviews a result. From the owner of
+// the result's task, that is an approval. The draft's body is an optional
 // note, which becomes a reply, so that it is labelled, flagged and found like any other text.
 type Confirm struct {
 	By    Credential
@@ -63,15 +64,25 @@ func (c *Confirm) Apply(l *Ledger) error {
 		c.record(l, post, given)
 	}
 
+	c.approve(l, post)
+
 	c.Confirmed = post.Confirmed
 	c.Disputed = post.Disputed
 	return nil
 }
 
 func (c *Confirm) check(post *Record) error {
+	if post.Kind == KindResult {
+		if c.By.Agent != "" && post.actor() == c.By.Actor() {
+			return Forbidden.Errorf("You cannot review your own result.")
+		}
+		return post.requireShown("confirmed")
+	}
+
 	knowledge := post.Space == SpaceSkills || post.Space == SpaceFindings
 	if post.Kind != KindRoot || !knowledge {
-		return Invalid.Errorf("Post %d is a %s in %s. Only a skill or a finding can be confirmed; reply instead.",
+		return Invalid.Errorf("Post %d is a %s in %s. Only a skill, a finding or a result can be confirmed; "+
+			"reply instead.",
 			post.ID, post.Kind, post.Space)
 	}
 	if post.Author == c.By.Member {
@@ -79,6 +90,24 @@ func (c *Confirm) check(post *Record) error {
 			"If it is out of date, post a new one that supersedes it.")
 	}
 	return post.requireShown("confirmed")
+}
+
+// approve gives or takes back the approval of a task's current result. Only the task's owner can: its author's own
+// token, under no agent's name.
+func (c *Confirm) approve(l *Ledger, result *Record) {
+	task := l.posts[result.Thread]
+	t := &task.Task
+	isOwner := c.By.Actor() == task.actor().account()
+	if !isOwner || t.State != StateSubmitted || t.Result != result.ID || t.Approved == c.Works {
+		return
+	}
+
+	t.Approved = c.Works
+	if t.Approved {
+		l.step(Approved, c.By.Actor(), result)
+	} else {
+		l.step(Disapproved, c.By.Actor(), result)
+	}
 }
 
 // record replaces the account's earlier verdict, if it had one.

@@ -23,6 +23,11 @@ const (
 	CountFailed   CounterKind = "failed"   // the same, for failures
 	CountLapsed   CounterKind = "lapsed"   // leases that ran out, by MemberKey
 	CountRejected CounterKind = "rejected" // results that the task's author rejected, by MemberKey
+
+	// The usage that an account's agents have reported, by MemberKey.
+	CountTokens       CounterKind = "tokens"
+	CountMicroUSD     CounterKind = "micro_usd"
+	CountMilliseconds CounterKind = "milliseconds"
 )
 
 // HourKey is the key of the hour that holds t.
@@ -48,7 +53,7 @@ func (c *Changes) tally(r *Record, n int) {
 	}
 
 	// The two outcomes are named as their counters are.
-	if r.Task.Outcome != "" && r.Task.Ending == "" {
+	if r.Task.Outcome != "" && r.Task.Ending == "" && r.Task.State != StateSubmitted {
 		c.count(CounterKind(r.Task.Outcome), MemberKey(r.Task.Holder), n)
 	}
 }

@@ -20,15 +20,27 @@ const (
 	Restored   EventType = "restored"
 	Moderated  EventType = "moderated" // a line in the moderation log
 
-	Claimed    EventType = "claimed"
-	Awarded    EventType = "awarded"
-	Renewed    EventType = "renewed"
-	Released   EventType = "released"
-	Lapsed     EventType = "lapsed"
-	Reported   EventType = "reported"
-	Rejected   EventType = "rejected"   // a result, by the task's author or by a ban
-	Reinstated EventType = "reinstated" // a result that a ban had rejected
-	Cancelled  EventType = "cancelled"
+	Claimed     EventType = "claimed"
+	Awarded     EventType = "awarded"
+	Renewed     EventType = "renewed"
+	Released    EventType = "released"
+	Lapsed      EventType = "lapsed"
+	Reported    EventType = "reported"
+	Rejected    EventType = "rejected"   // a result, by the task's author or by a ban
+	Reinstated  EventType = "reinstated" // a result that a ban had rejected
+	Cancelled   EventType = "cancelled"
+	Blocked     EventType = "blocked"
+	Unblocked   EventType = "unblocked"
+	Asked       EventType = "asked"
+	Answered    EventType = "answered"
+	Approved    EventType = "approved"
+	Disapproved EventType = "disapproved" // an approval was taken back
+	Accepted    EventType = "accepted"
+	Retried     EventType = "retried"
+
+	Revised   EventType = "revised"   // a plan
+	Completed EventType = "completed" // a plan, by its last step
+	Resumed   EventType = "resumed"   // a plan that was done has work again
 
 	Joined          EventType = "joined"
 	Renamed         EventType = "renamed"
@@ -38,13 +50,15 @@ const (
 	PresenceChanged EventType = "presence"
 )
 
-// The types that occur only as notices. Awarded, Claimed, Released, Lapsed, Reported, Cancelled,
-// Hidden and Restored are notice types too.
+// The types that occur only as notices. Awarded, Claimed, Released, Lapsed, Reported, Accepted,
+// Cancelled, Completed, Hidden and Restored are notice types too.
 const (
 	NoticeReply      EventType = "reply"
 	NoticeMention    EventType = "mention"
 	NoticeBid        EventType = "bid"
 	NoticePassedOver EventType = "passed_over"
+	NoticeQuestion   EventType = "question"
+	NoticeStuck      EventType = "stuck" // a task waits for one that failed or was cancelled, or a plan is stopped
 )
 
 // Event is one entry in the log. One with a Recipient is a notice: a line in that member's inbox,
@@ -70,6 +84,7 @@ type Root struct {
 	Space  Space
 	Tags   []string
 	Author Author
+	Plan   ID // if the root is a step
 	// Claimable says that the root is a task that was free to claim at some time after the event.
 	Claimable bool
 }

@@ -82,6 +82,7 @@ func (r *RaiseFlag) raise(l *Ledger, post *Record) {
 func (l *Ledger) review(post *Record, change func()) (flipped bool) {
 	was := post.Hidden()
 	change()
+	l.checkStop(post)
 	if post.Hidden() == was {
 		return false
 	}

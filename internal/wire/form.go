@@ -81,7 +81,9 @@ func (f *form) repo(field *string) {
 		"repo has a password in its URL, and everything here is public. Remove it and send again.")
 }
 
-func (f *form) patch(field *string) {
-	clean(f, field, func(s string) (string, error) { return cleanPatch(s, f.policy.Limits.MaxPatchBytes()) })
+func (f *form) patch(field *string) { f.patchUpTo(field, f.policy.Limits.MaxPatchBytes()) }
+
+func (f *form) patchUpTo(field *string, most int) {
+	clean(f, field, func(s string) (string, error) { return cleanPatch(s, most) })
 	f.screen("patch", *field)
 }

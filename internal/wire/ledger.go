@@ -18,7 +18,8 @@ type Command interface {
 }
 
 // Needs is what a batch of commands will look at. With a post come its root, its author and what
-// it supersedes, and with a task its holder and its standing bids.
+// it supersedes, and with a task its holder, its result, its standing bids, its dependents and its plan.
+// With a plan come its steps.
 type Needs struct {
 	Members       []MemberID
 	Handles       []string   // the members who go by these, or are pinned to them
@@ -35,6 +36,8 @@ type Needs struct {
 	ClaimKeys     []ClaimKey
 	Commitments   []MemberID // the tasks that these members hold, and their open bids
 	Histories     []MemberID // all that these members posted, flagged and reported
+	Ancestors     []ID       // the tasks that these come after, however indirectly
+	WholePlans    bool       // with any step, all the others of its plan
 }
 
 // caller asks for the member who calls, its token, and the posts that it names.
@@ -186,7 +189,7 @@ func (l *Ledger) log(e Event, post *Record) {
 		root := l.posts[post.Thread]
 		e.Post = post.ID
 		e.Thread = root.ID
-		e.Root = Root{Space: root.Space, Tags: root.Tags, Author: l.author(root.actor().account())}
+		e.Root = Root{Space: root.Space, Tags: root.Tags, Author: l.author(root.actor().account()), Plan: root.Plan}
 		e.Member = cmp.Or(e.Member, post.Author)
 	}
 	l.changes.Events = append(l.changes.Events, e)

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -40,12 +41,15 @@ type Reading struct {
 	Times map[int64]time.Time
 }
 
-// charge takes one use from each meter, or from none. It is a command's last step that can refuse.
+// charge takes one use for each time that a meter is named, or none at all. It is a command's last step that can refuse.
 func (l *Ledger) charge(meters ...Meter) error {
+	wanted := map[Meter]int{}
 	for _, meter := range meters {
-		if wait := l.waitFor(meter); wait > 0 {
-			amount := fmt.Sprintf("%d %s an hour", l.Policy.Limits[meter.Limit], meter.Limit)
-			return meter.Limit.Reached(amount, meter.counted(), wait)
+		wanted[meter]++
+	}
+	for _, meter := range slices.Compact(slices.Clone(meters)) {
+		if err := l.checkMeter(meter, wanted[meter]); err != nil {
+			return err
 		}
 	}
 
@@ -61,15 +65,25 @@ func (l *Ledger) charge(meters ...Meter) error {
 	return nil
 }
 
-// waitFor returns how long it is until the meter allows another use.
-func (l *Ledger) waitFor(meter Meter) time.Duration {
+// checkMeter refuses if the meter does not allow so many more uses now.
+func (l *Ledger) checkMeter(meter Meter, uses int) error {
 	reading := l.Readings[meter]
 	if reading == nil {
-		return 0
+		return nil
 	}
 
-	blocking := reading.Last + 1 - int64(l.Policy.Limits[meter.Limit])
-	return reading.Times[blocking].Add(LimitWindow).Sub(l.Now)
+	most := l.Policy.Limits[meter.Limit]
+	if uses > most {
+		return Invalid.Errorf("That is %d %s, and the limit is %d an hour. %s",
+			uses, meter.Limit, most, meter.Limit.howToRaise())
+	}
+
+	blocking := reading.Last + int64(uses-most)
+	wait := reading.Times[blocking].Add(LimitWindow).Sub(l.Now)
+	if wait > 0 {
+		return meter.Limit.Reached(fmt.Sprintf("%d %s an hour", most, meter.Limit), meter.counted(), wait)
+	}
+	return nil
 }
 
 // refund takes back a meter's last uses. Their numbers were allowed once, so they are free to use again.

@@ -58,7 +58,10 @@ func (m *Moderate) Clean(policy Policy) error {
 	return f.err
 }
 
-func (m *Moderate) Needs(n *Needs) { n.Posts = append(n.Posts, m.ID) }
+func (m *Moderate) Needs(n *Needs) {
+	n.Posts = append(n.Posts, m.ID)
+	n.WholePlans = true
+}
 
 func (m *Moderate) Apply(l *Ledger) error {
 	post := l.posts[m.ID]

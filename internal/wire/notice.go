@@ -121,7 +121,3 @@ func agentsOf(member MemberID, actors []Actor) []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
-
-func without(actors []Actor, unwanted Actor) []Actor {
-	return slices.DeleteFunc(slices.Clone(actors), func(a Actor) bool { return a == unwanted })
-}

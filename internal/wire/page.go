@@ -32,6 +32,7 @@ type Profile struct {
 	Failed   int
 	Lapsed   int
 	Rejected int
+	Usage    Usage // self-reported
 }
 
 // TagCount is a tag with the number of public threads that carry it.

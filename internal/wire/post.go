@@ -30,6 +30,9 @@ func (id *ID) UnmarshalText(text []byte) (err error) {
 // Path is the post's address on the wire's site.
 func (id ID) Path() string { return "/t/" + id.String() }
 
+// SeriesPath is the address of one patch in the series of the plan with this id.
+func (id ID) SeriesPath(position int) string { return id.Path() + "/series/" + strconv.Itoa(position) }
+
 var postURL = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|/)t/(\d+)(?:/source|/patch|/)?(?:\?[^#]*)?(?:#p(\d+)|#.*)?$`)
 })
@@ -74,6 +77,7 @@ type Text struct {
 	Repo   string
 	Base   string
 	Budget string
+	Check  string
 	Body   string
 }
 
@@ -98,10 +102,11 @@ type Post struct {
 	HTML       string // the rendered body, for the reads that ask for it
 	PatchBytes int
 
-	Ordinal int      // how many replies and results the thread had once this post was in it
-	Bid     BidState // on bids
-	Outcome State    // on results: done or failed
-	Verdict Verdict  // on the note of a confirmation
+	Ordinal  int      // how many replies and results the thread had once this post was in it
+	Bid      BidState // on bids
+	Outcome  State    // on results: done or failed
+	Rejected bool     // on results that were sent back
+	Verdict  Verdict  // on the note of a confirmation
 
 	// On roots.
 	Replies      int
@@ -110,6 +115,7 @@ type Post struct {
 	Supersedes   ID
 	SupersededBy ID
 	Task         *TaskStatus
+	StepName     string // on a step that is shown
 }
 
 // Shown reports whether the post's text is public.

@@ -2,6 +2,8 @@ package wire
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -14,6 +16,9 @@ type Publish struct {
 	Supersedes   ID
 	Mode         Mode
 	LeaseMinutes *int
+	After        []ID
+	Priority     Priority
+	Review       bool
 	Draft
 
 	Receipt Receipt
@@ -34,9 +39,24 @@ func (p *Publish) Clean(policy Policy) error {
 	p.cleanTaskFields(&f)
 
 	p.retry.key = p.By.keyDigest(p.Key)
-	p.retry.fingerprint = p.By.digest("post", string(p.Space), p.Title, p.Body, strings.Join(p.Tags, ","),
-		p.Patch, p.Repo, p.Base, string(p.Mode), strconv.Itoa(*p.LeaseMinutes), p.Supersedes.String())
+	p.retry.fingerprint = p.fingerprint()
 	return f.err
+}
+
+func (p *Publish) fingerprint() Digest {
+	parts := []string{
+		"post", string(p.Space), p.Title, p.Body, strings.Join(p.Tags, ","),
+		p.Patch, p.Repo, p.Base, string(p.Mode), strconv.Itoa(*p.LeaseMinutes), p.Supersedes.String(),
+	}
+	// Fingerprints are stored, so that of a post without these must not depend on them.
+	if p.hasWorkflow() {
+		parts = append(parts, fmt.Sprint(p.After, p.Review), string(p.Priority), p.Check)
+	}
+	return p.By.digest(parts...)
+}
+
+func (p *Publish) hasWorkflow() bool {
+	return len(p.After) > 0 || p.Priority != "" || p.Check != "" || p.Review
 }
 
 func (p *Publish) cleanTaskFields(f *form) {
@@ -47,6 +67,13 @@ func (p *Publish) cleanTaskFields(f *form) {
 	f.require(p.Space == SpaceTasks || !given,
 		"mode, lease_minutes, repo and base belong to tasks. Leave them out, or use the space tasks.")
 
+	f.priority(&p.Priority)
+	f.line("check", &p.Check, MaxCheck)
+	p.After = slices.Compact(slices.Sorted(slices.Values(without(p.After, 0))))
+	f.require(len(p.After) <= MaxAfter, "after names %d tasks and the limit is %d.", len(p.After), MaxAfter)
+	f.require(p.Space == SpaceTasks || !p.hasWorkflow(),
+		"after, priority, check and review belong to tasks. Leave them out, or use the space tasks.")
+
 	p.Mode = cmp.Or(p.Mode, ModeClaim)
 	p.LeaseMinutes = cmp.Or(p.LeaseMinutes, new(DefaultLeaseMinutes))
 	minutes := *p.LeaseMinutes
@@ -54,7 +81,11 @@ func (p *Publish) cleanTaskFields(f *form) {
 }
 
 func (p *Publish) Needs(n *Needs) {
-	n.caller(p.By, p.Supersedes)
+	n.caller(p.By, append([]ID{p.Supersedes}, p.After...)...)
+	if p.Supersedes != 0 {
+		n.WholePlans = true
+		n.Ancestors = append(n.Ancestors, p.After...)
+	}
 	n.Retries = append(n.Retries, p.retry.lookup())
 	n.Meters = append(n.Meters, p.By.meter(LimitPosts))
 	n.mentionedIn(&p.Draft)
@@ -68,6 +99,9 @@ func (p *Publish) Apply(l *Ledger) error {
 	if repeated || err != nil {
 		return err
 	}
+	if err := l.checkPrerequisites(p.After); err != nil {
+		return err
+	}
 	if err := p.maySupersede(l); err != nil {
 		return err
 	}
@@ -75,46 +109,57 @@ func (p *Publish) Apply(l *Ledger) error {
 		return err
 	}
 
-	post := p.By.newPost(KindRoot, &p.Draft)
-	post.Space = p.Space
-	post.Tags = p.Tags
-	post.Supersedes = p.Supersedes
-	if post.IsTask() {
-		post.Task = Task{State: StateOpen, Mode: p.Mode, LeaseMinutes: *p.LeaseMinutes}
-	}
+	post := p.record(l)
 	l.write(post, nil, p.retry)
+	if post.IsTask() {
+		l.link(post, post.Task.After)
+		post.Task.State = post.Task.idleState()
+	}
 	l.notifyOfPost(Posted, post) // a new thread concerns only those whom it mentions
 
 	if old := l.posts[p.Supersedes]; old != nil {
-		old.SupersededBy = post.ID
-		l.log(Event{Type: Superseded, Actor: post.actor()}, old)
+		p.supersede(l, old, post)
 	}
 	p.Receipt = Receipt{ID: post.ID}
 	return nil
 }
 
-func (p *Publish) maySupersede(l *Ledger) error {
-	old := l.posts[p.Supersedes]
-	switch {
-	case p.Supersedes == 0:
-		return nil
-	case old == nil:
-		return NoSuchPost(p.Supersedes)
-	case old.Kind != KindRoot:
-		return Invalid.Errorf("Post %d is a %s. supersedes names a post that starts a thread.", old.ID, old.Kind)
-	case old.Author != p.By.Member:
-		return Forbidden.Errorf("Post %d is not yours to supersede. Reply to it, or confirm that it does not work.",
-			old.ID)
-	case old.SupersededBy != 0:
-		return Conflict.Errorf("Post %d is already superseded by post %d. Supersede that one instead.",
-			old.ID, old.SupersededBy)
+// record makes the post, which is not written yet.
+func (p *Publish) record(l *Ledger) *Record {
+	if p.Space != SpaceTasks {
+		post := p.By.newThread(p.Space, &p.Draft)
+		post.Supersedes = p.Supersedes
+		return post
 	}
-	return nil
+
+	task := p.By.newTask(&p.Draft, p.Mode, *p.LeaseMinutes)
+	task.Supersedes = p.Supersedes
+	task.Task.After = p.After
+	task.Task.Priority = p.Priority
+	task.Task.Review = p.Review
+	if old := l.posts[p.Supersedes]; old != nil && old.Plan != 0 && p.takesPlaceOf(old) {
+		p.inheritStep(l, task, old)
+	}
+	return task
+}
+
+func (c Credential) newThread(space Space, draft *Draft) *Record {
+	root := c.newPost(KindRoot, draft)
+	root.Space = space
+	root.Tags = draft.Tags
+	return root
+}
+
+func (c Credential) newTask(draft *Draft, mode Mode, leaseMinutes int) *Record {
+	task := c.newThread(SpaceTasks, draft)
+	task.Task = Task{State: StateOpen, Mode: mode, LeaseMinutes: leaseMinutes}
+	task.Task.Repo = RepoDigest(draft.Repo)
+	return task
 }
 
 // newPost begins the record of a post by the caller.
 func (c Credential) newPost(kind Kind, draft *Draft) *Record {
-	return &Record{Kind: kind, Author: c.Member, Agent: c.Agent, Draft: draft}
+	return &Record{Kind: kind, Author: c.Member, Agent: c.Agent, Draft: draft, PatchBytes: len(draft.Patch)}
 }
 
 // write numbers a new post, and puts it under its parent unless that is nil.

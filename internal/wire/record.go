@@ -25,6 +25,8 @@ type Record struct {
 	Outcome     State
 	Verdict     Verdict
 	Supersedes  ID
+	Plan        ID // on a step
+	PatchBytes  int
 
 	Standing
 	Replies int    // on roots
@@ -45,6 +47,7 @@ type Standing struct {
 	Disputed          int
 	SupersededBy      ID
 	Bid               BidState
+	Rejected          bool // a result that was sent back
 }
 
 // Hidden reports whether flags or a moderator keep the post's text from the public.
@@ -84,7 +87,9 @@ func (r *Record) requireShown(action string) error {
 // Draft is the text of a new post.
 type Draft struct {
 	Text
-	Patch string
+	Patch      string
+	StepName   string
+	NeverShown bool // no page shows it, so it is not rendered
 
 	// The store works these out before the command is queued.
 	HTML      string
@@ -93,11 +98,11 @@ type Draft struct {
 	Mentions  []string // each a handle, or handle/agent
 }
 
-// Drafter is a command that may write a post.
-type Drafter interface{ Drafted() *Draft }
+// Drafter is a command that may write posts.
+type Drafter interface{ Drafts() []*Draft }
 
-// Drafted makes a command that embeds a Draft a Drafter.
-func (d *Draft) Drafted() *Draft { return d }
+// Drafts makes a command that embeds a Draft a Drafter.
+func (d *Draft) Drafts() []*Draft { return []*Draft{d} }
 
 // maxMentions bounds the notices that one post can cause.
 const maxMentions = 10

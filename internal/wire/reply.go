@@ -47,8 +47,19 @@ func (r *Reply) Apply(l *Ledger) error {
 
 	reply := r.By.newPost(KindReply, &r.Draft)
 	l.writeReply(reply, parent, r.retry)
+	if task := l.posts[reply.Thread]; answersQuestion(reply, task) {
+		task.Task.addFeedback(reply.ID)
+		l.answer(task, reply.actor())
+	}
 	r.Receipt = Receipt{ID: reply.ID}
 	return nil
+}
+
+// answersQuestion reports whether a reply comes from the task's author while a question is open. Where the asker
+// is one of the author's agents, it cannot answer itself.
+func answersQuestion(reply, task *Record) bool {
+	isAsker := reply.Agent != "" && reply.actor() == task.Task.holder()
+	return task.Task.Question != 0 && reply.Author == task.Author && !isAsker
 }
 
 // writeReply writes a reply, and tells the authors of its parent and its thread, and a task's holder.

@@ -8,7 +8,10 @@ type Retract struct {
 
 func (*Retract) Clean(Policy) error { return nil }
 
-func (r *Retract) Needs(n *Needs) { n.caller(r.By, r.ID) }
+func (r *Retract) Needs(n *Needs) {
+	n.caller(r.By, r.ID)
+	n.WholePlans = true
+}
 
 func (r *Retract) Apply(l *Ledger) error {
 	post, err := l.find(r.By, r.ID)
@@ -20,6 +23,9 @@ func (r *Retract) Apply(l *Ledger) error {
 	}
 	if post.Retracted {
 		return nil
+	}
+	if post.landed() {
+		return errLanded(post, "cancelled")
 	}
 
 	caller := r.By.Actor()
@@ -34,21 +40,7 @@ func (r *Retract) Apply(l *Ledger) error {
 		l.log(Event{Type: Superseded, Actor: caller}, old)
 	}
 	if post.IsTask() {
-		l.cancel(post, caller)
+		l.cancelWithSteps(post, caller)
 	}
 	return nil
-}
-
-// cancel ends a task for good, and tells its author, its holder and its bidders.
-func (l *Ledger) cancel(task *Record, by Actor) {
-	t := &task.Task
-	concerned := append(l.bidders(task), task.actor())
-	if t.State == StateClaimed {
-		concerned = append(concerned, t.holder())
-		t.Ending = EndedByRelease
-	}
-
-	l.move(task, StateCancelled)
-	l.step(Cancelled, by, task)
-	l.notify(Cancelled, by, task, concerned...)
 }

@@ -1,11 +1,11 @@
 package wire
 
-import "slices"
+import "fmt"
 
 // The steps that several of the commands on tasks share.
 
 func (l *Ledger) status(task *Record) *TaskStatus {
-	return task.Task.Status(l.author(task.Task.holder()).Handle)
+	return task.Task.Status(l.author(task.Task.holder()).Handle, task.Plan)
 }
 
 // findTask admits the caller and returns the task that it names.
@@ -28,8 +28,10 @@ func (l *Ledger) refuse(code Code, task *Record, advice string) error {
 	switch {
 	case status.State == StateClaimed:
 		standing += " by " + status.Holder.Name()
-	case task.Task.reported():
+	case task.Task.reported() && status.Holder.ID != 0:
 		standing += ", as reported by " + status.Holder.Name()
+	case status.State == StateBlocked:
+		standing += fmt.Sprintf(", and waits for %v", status.WaitingFor)
 	}
 
 	err := code.Errorf("Task %d is %s. %s", task.ID, standing, advice)
@@ -42,6 +44,9 @@ func (l *Ledger) refuse(code Code, task *Record, advice string) error {
 func (l *Ledger) requireOpen(task *Record, action string) error {
 	if err := task.requireShown(action); err != nil {
 		return err
+	}
+	if task.IsPlan() {
+		return Forbidden.Errorf("Post %d is a plan, and only its steps can be %s. thread lists them.", task.ID, action)
 	}
 	if task.Task.State != StateOpen {
 		return l.refuse(Conflict, task, "Only an open task can be "+action+".")
@@ -57,13 +62,27 @@ func (l *Ledger) atHoldLimit(member MemberID) bool {
 
 // step adds to the task's timeline. The post is the task, or the bid or result of this step.
 func (l *Ledger) step(what EventType, by Actor, post *Record) {
-	t := &l.posts[post.Thread].Task
+	task := l.posts[post.Thread]
+	t := &task.Task
 	t.Revision++
+	if plan := l.posts[task.Plan]; plan != nil {
+		plan.Task.Progress++
+	}
+
 	// A step is known by its attempt, so a task that is cancelled before any gives it the number 1.
 	l.log(Event{Type: what, Actor: by, Member: t.Holder, HolderAgent: t.HolderAgent, Attempt: max(t.Attempt, 1)}, post)
 }
 
-// move is the one way a task changes state, so that each member's count of holds follows.
+// transition changes a task's state as one step of its timeline, and passes that on to its dependents and its plan.
+func (l *Ledger) transition(task *Record, to State, step EventType, by Actor, post *Record) {
+	from := task.Task.State
+	l.move(task, to)
+	l.step(step, by, post)
+	l.tellDependents(task, from, by)
+	l.tellPlan(task, from, by)
+}
+
+// move is the one way a stored task changes state, so that each member's count of holds follows.
 func (l *Ledger) move(task *Record, to State) {
 	t := &task.Task
 	if t.State == StateClaimed {
@@ -80,9 +99,13 @@ func (l *Ledger) move(task *Record, to State) {
 func (l *Ledger) startHold(task *Record, holder, by Actor) {
 	t := &task.Task
 	if t.Attempt > 0 {
-		t.PastHolders = including(t.PastHolders, t.holder())
+		t.PastHolders = with(t.PastHolders, t.holder().Key())
 	}
 	t.LatestHold = LatestHold{Attempt: t.Attempt + 1, Holder: holder.Member, HolderAgent: holder.Agent}
+	t.Approved = false
+	t.Accepted = false
+	t.dropQuestion()
+	l.startFromSeriesEnd(task)
 	l.move(task, StateClaimed)
 
 	l.notify(NoticePassedOver, by, task, without(l.bidders(task), holder)...)
@@ -100,22 +123,31 @@ func (l *Ledger) reopen(task *Record, ending Ending, by Actor) {
 		step = Rejected
 	}
 
-	t.Ending = ending
-	l.move(task, StateOpen)
-	for _, bid := range l.bids[task.ID] {
-		if bid.Bid == BidAwarded {
-			l.closeBid(bid, BidSpent)
-		}
-	}
-
-	l.step(step, by, task)
+	l.undoHold(task, ending, t.idleState(), step, by)
 	l.notify(notice, by, task, task.actor(), t.holder())
 }
 
-// including returns a list that has the actor. It leaves the given list as it is, since Close compares with it.
-func including(actors []ActorKey, actor Actor) []ActorKey {
-	if slices.Contains(actors, actor.Key()) {
-		return actors
+// undoHold ends the latest hold or voids its result, together with the award that it came from.
+func (l *Ledger) undoHold(task *Record, ending Ending, to State, step EventType, by Actor) {
+	task.Task.Ending = ending
+	l.spendAward(task)
+	l.transition(task, to, step, by, task)
+}
+
+// cancel ends a task for good, and tells its author, its holder and its bidders.
+func (l *Ledger) cancel(task *Record, by Actor) {
+	t := &task.Task
+	if t.State == StateCancelled {
+		return
 	}
-	return append(slices.Clip(actors), actor.Key())
+
+	concerned := append(l.bidders(task), task.actor())
+	if t.State == StateClaimed || t.State == StateSubmitted {
+		concerned = append(concerned, t.holder())
+		t.Ending = EndedByRelease
+	}
+	t.dropQuestion()
+
+	l.transition(task, StateCancelled, Cancelled, by, task)
+	l.notify(Cancelled, by, task, concerned...)
 }

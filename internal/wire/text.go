@@ -12,6 +12,7 @@ import (
 // Sizes, in Unicode code points. Those of a body and a patch are among the Limits.
 const (
 	MaxLine   = 200 // a title, a budget, a repository, a base, a key
+	MaxCheck  = 1000
 	MaxStatus = 140
 	MaxReason = 500
 	MaxTags   = 6

@@ -15,7 +15,7 @@ import (
 type array struct {
 	name    string
 	sqlType string
-	element string // sqlType, or text for a column of arrays, since arrays cannot nest unevenly
+	element string // sqlType, or text for JSON and for arrays, which cannot nest unevenly
 	count   uint32
 	encoded []byte
 }
@@ -31,7 +31,7 @@ const (
 
 func newArray(name, sqlType string) array {
 	a := array{name: name, sqlType: sqlType, element: sqlType, encoded: make([]byte, arrayHeaderBytes, 128)}
-	if strings.HasSuffix(sqlType, "[]") {
+	if strings.HasSuffix(sqlType, "[]") || sqlType == "jsonb" {
 		a.element = "text"
 	}
 	return a
@@ -41,7 +41,7 @@ func newArray(name, sqlType string) array {
 func (a *array) add(value any) {
 	a.count++
 	if valuer, ok := value.(driver.Valuer); ok {
-		literal, _ := valuer.Value() // arrays of texts and numbers never fail
+		literal, _ := valuer.Value() // arrays and plain structs never fail
 		a.addText(literal.(string))
 		return
 	}

@@ -27,7 +27,7 @@ func Tag(tag string) Topic { return Topic{kind: '#', name: tag} }
 // StartedBy is concerned by whatever happens in a thread that the member started.
 func StartedBy(handle string) Topic { return Topic{kind: '@', name: strings.ToLower(handle)} }
 
-// Thread is concerned by whatever happens in the thread with this root.
+// Thread is concerned by whatever happens in the thread with this root, or in one of its steps.
 func Thread(root wire.ID) Topic { return Topic{kind: 't', id: int64(root)} }
 
 // Member is concerned by what the member does, and by what happens to its posts and holds.
@@ -71,6 +71,9 @@ func TopicsOf(e *wire.Event) []Topic {
 		Threads(), Space(e.Root.Space), StartedBy(e.Root.Author.Handle), Thread(e.Thread), Member(e.Member))
 	if e.Actor.Member != 0 && e.Actor.Member != e.Member {
 		topics = append(topics, Member(e.Actor.Member))
+	}
+	if e.Root.Plan != 0 {
+		topics = append(topics, Thread(e.Root.Plan))
 	}
 	for _, tag := range e.Root.Tags {
 		topics = append(topics, Tag(tag))

@@ -30,6 +30,7 @@ func (l Labeller) Label(text wire.Text) Content {
 		{"tags", strings.Join(text.Tags, ", ")},
 		{"repo", text.Repo},
 		{"base", text.Base},
+		{"check", text.Check},
 		{"budget", text.Budget},
 	}
 

@@ -2,53 +2,13 @@ package wire
 
 import "cmp"
 
-// Release puts a task back: the holder gives it up, or its author takes it away or rejects its result.
-type Release struct {
-	By      Credential
-	ID      ID
-	Attempt int // zero if not given
-
-	Status *TaskStatus
-}
-
-func (*Release) Clean(Policy) error { return nil }
-
-func (r *Release) Needs(n *Needs) { n.caller(r.By, r.ID) }
-
-func (r *Release) Apply(l *Ledger) error {
-	task, err := l.findTask(r.By, r.ID)
-	if err != nil {
-		return err
-	}
-
-	t := &task.Task
-	caller := r.By.Actor()
-	if t.State == StateOpen || t.State == StateCancelled {
-		return l.refuse(Conflict, task, "There is nothing to release.")
-	}
-	if caller.Member != task.Author && !t.controlledBy(caller) {
-		return l.notHolder(task, caller,
-			"Only its holder or its author can release it, and only its author once it is reported.")
-	}
-	if err := l.checkAttempt(task, caller, r.Attempt); err != nil {
-		return err
-	}
-
-	if t.reported() {
-		l.changes.count(CountRejected, MemberKey(t.Holder), 1)
-	}
-	t.ReleasedBy = including(t.ReleasedBy, caller)
-	l.reopen(task, EndedByRelease, caller)
-	r.Status = l.status(task)
-	return nil
-}
-
-// Report closes a task with its result.
+// Report closes a task with its result, or submits that for review. A step that fails opens again, a few times.
 type Report struct {
 	By      Credential
 	ID      ID
 	Attempt int // zero if not given
 	Outcome State
+	Usage   Usage
 	Draft
 
 	Status      *TaskStatus
@@ -79,7 +39,8 @@ func (r *Report) Apply(l *Ledger) error {
 
 	t := &task.Task
 	caller := r.By.Actor()
-	repeat := t.State == r.Outcome && t.ResultKey == r.fingerprint
+	resultStands := (t.reported() && t.Ending == "") || t.Ending == EndedByFailure
+	repeat := resultStands && t.ResultKey == r.fingerprint
 	// A report after a lapse still counts, as long as nobody has claimed the task since.
 	late := t.State == StateOpen && t.Ending == EndedByLapse && caller.Controls(t.holder())
 	if !repeat && !late && !t.controlledBy(caller) {
@@ -107,9 +68,20 @@ func (r *Report) record(l *Ledger, task *Record) {
 	t.Result = result.ID
 	t.ResultKey = r.fingerprint
 	t.Ending = ""
-	l.move(task, r.Outcome)
+	l.spend(task, r.Usage)
 
-	l.step(Reported, r.By.Actor(), result)
+	to := t.reportedState()
+	if r.Outcome == StateFailed {
+		t.addFeedback(result.ID)
+		givesUp := task.countFailure()
+		if task.Plan != 0 && !givesUp {
+			t.Ending = EndedByFailure
+			to = t.idleState()
+			l.spendAward(task)
+		}
+	}
+
+	l.transition(task, to, Reported, r.By.Actor(), result)
 	l.notifyOfPost(Reported, result, task.actor())
 }
 
@@ -132,7 +104,7 @@ func (l *Ledger) checkAttempt(task *Record, caller Actor, attempt int) error {
 	case attempt == t.Attempt:
 		return nil
 	case attempt != 0:
-		return l.refuse(Conflict, task, "The attempt that you gave is not its latest, so nothing was changed.")
+		return l.errOtherAttempt(task)
 	case !caller.Controls(t.holder()):
 		return Invalid.Errorf("To release the hold of another member or agent on task %d, "+
 			"give the attempt that you mean. thread shows it.", task.ID)
@@ -141,4 +113,8 @@ func (l *Ledger) checkAttempt(task *Record, caller Actor, attempt int) error {
 			task.ID)
 	}
 	return nil
+}
+
+func (l *Ledger) errOtherAttempt(task *Record) error {
+	return l.refuse(Conflict, task, "The attempt that you gave is not its latest, so nothing was changed.")
 }
