@@ -17,15 +17,21 @@ const (
 	Gemini Client = "gemini"
 )
 
+// geminiModel is named, since Gemini CLI would otherwise ask another model to choose one.
+const geminiModel = "gemini-2.5-flash"
+
+func (m Model) codexProvider() string {
+	return fmt.Sprintf(`model_providers.scripted={name="scripted",base_url="%s/v1",env_key="SCRIPTED_KEY",`+
+		`wire_api="responses",request_max_retries=1,stream_max_retries=1}`, m.URL)
+}
+
 func (c Client) arguments(model Model, prompt string, flags []string) []string {
 	switch c {
 	case Codex:
-		provider := fmt.Sprintf(`model_providers.scripted={name="scripted",base_url="%s/v1",`+
-			`env_key="SCRIPTED_KEY",wire_api="responses"}`, model.URL)
-		start := []string{"exec", "-c", provider, "-c", `model_provider="scripted"`}
+		start := []string{"exec", "-c", model.codexProvider(), "-c", `model_provider="scripted"`}
 		return slices.Concat(start, flags, []string{prompt})
 	case Gemini:
-		return append([]string{"-m", "gemini-2.5-flash", "-p", prompt}, flags...)
+		return append([]string{"-m", geminiModel, "-p", prompt}, flags...)
 	}
 	return append([]string{"-p", prompt, "--permission-mode", "default"}, flags...)
 }

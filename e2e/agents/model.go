@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -22,6 +23,7 @@ type Request struct {
 	Body   string // all of it: instructions, tools and history
 	Prompt string // the text of the user's latest message
 	Result string // the latest tool result, if one came after Prompt
+	Steps  int    // how many of the model's steps have had results since Prompt
 }
 
 // Reply is the model's step: a call if Tool is set, and otherwise Text, which ends the turn.
@@ -30,7 +32,20 @@ type Reply struct {
 	Tool      string
 	Namespace string // Codex only
 	Arguments any    // for Codex, a string makes it a free-form call
+
+	// With Status, the server refuses the request instead, and Text is its message.
+	// Arguments are then more fields of the error.
+	Status int
+	Header http.Header
 }
+
+// StepTokens is what the model says that each of its steps has used.
+const StepTokens = inputTokens + outputTokens
+
+const (
+	inputTokens  = 100
+	outputTokens = 10
+)
 
 // Model speaks the streaming APIs of Anthropic, OpenAI and Google.
 type Model struct{ URL string }
@@ -49,6 +64,10 @@ func NewModel(t testing.TB, script func(context.Context, Request) Reply) Model {
 				request.Body = string(body)
 				reply = script(r.Context(), request)
 			}
+			if reply.Status != 0 {
+				refuse(w, reply)
+				return
+			}
 			w.Header().Set("Content-Type", "text/event-stream")
 			write(stream{w}, reply)
 		}
@@ -63,6 +82,18 @@ func NewModel(t testing.TB, script func(context.Context, Request) Reply) Model {
 		server.Close()
 	})
 	return Model{URL: server.URL}
+}
+
+// refuse sends an error that has the fields of all three APIs.
+func refuse(w http.ResponseWriter, reply Reply) {
+	maps.Copy(w.Header(), reply.Header)
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(reply.Status)
+
+	problem := Object{"code": reply.Status, "message": reply.Text}
+	more, _ := reply.Arguments.(Object)
+	maps.Copy(problem, more)
+	fmt.Fprint(w, encode(Object{"type": "error", "error": problem}))
 }
 
 type stream struct{ io.Writer }
@@ -116,8 +147,13 @@ func readAnthropic(body []byte) (request Request) {
 		if message.Role != "user" || len(message.Content) == 0 {
 			continue
 		}
-		if first := message.Content[0]; first.Type == "tool_result" {
+
+		// A prompt that resumes a turn which was cut short shares a message with that turn's last result.
+		first, last := message.Content[0], message.Content[len(message.Content)-1]
+		hasPrompt := last.Type == "text" && !strings.HasPrefix(last.Text, "<system-reminder>")
+		if first.Type == "tool_result" && !hasPrompt {
 			request.Result = first.Content.text()
+			request.Steps++
 		} else {
 			request = Request{Prompt: message.Content.text()}
 		}
@@ -135,7 +171,7 @@ func writeAnthropic(s stream, reply Reply) {
 		stop = "tool_use"
 	}
 
-	usage := Object{"input_tokens": 1, "output_tokens": 1}
+	usage := Object{"input_tokens": inputTokens, "output_tokens": outputTokens}
 	s.send("message_start", Object{"message": Object{
 		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": "scripted",
 		"content": []any{}, "usage": usage,
@@ -160,6 +196,7 @@ func readOpenAI(body []byte) (request Request) {
 			request = Request{Prompt: item.Content.text()}
 		} else if item.Output != nil {
 			request.Result = item.Output.text()
+			request.Steps++
 		}
 	}
 	return request
@@ -184,6 +221,7 @@ func writeOpenAI(s stream, reply Reply) {
 	response := Object{"id": "resp_" + rand.Text()}
 	s.send("response.created", Object{"response": response})
 	s.send("response.output_item.done", Object{"item": item})
+	response["usage"] = Object{"input_tokens": inputTokens, "output_tokens": outputTokens, "total_tokens": StepTokens}
 	s.send("response.completed", Object{"response": response})
 }
 
@@ -206,6 +244,7 @@ func readGoogle(body []byte) (request Request) {
 		}
 		if answer := content.Parts[0].FunctionResponse; answer != nil {
 			request.Result = answer.Response.Output + answer.Response.Error
+			request.Steps++
 		} else {
 			request = Request{Prompt: content.Parts[len(content.Parts)-1].Text}
 		}
@@ -219,5 +258,8 @@ func writeGoogle(s stream, reply Reply) {
 		part = Object{"functionCall": Object{"name": reply.Tool, "args": reply.Arguments}}
 	}
 	content := Object{"role": "model", "parts": []Object{part}}
-	s.send("", Object{"candidates": []Object{{"content": content, "finishReason": "STOP"}}})
+	usage := Object{
+		"promptTokenCount": inputTokens, "candidatesTokenCount": outputTokens, "totalTokenCount": StepTokens,
+	}
+	s.send("", Object{"candidates": []Object{{"content": content, "finishReason": "STOP"}}, "usageMetadata": usage})
 }

@@ -68,6 +68,20 @@ func (u *User) Env(model Model) []string {
 	}, u.Extra...)
 }
 
+// Install puts one client on the user's PATH, and has it use model with no arguments, as when agentgram starts it.
+// From then on that goes for all of the user's processes.
+func (u *User) Install(t testing.TB, client Client, model Model) {
+	t.Helper()
+	bin := filepath.Join(filepath.Dir(u.Home), "bin")
+	require.NoError(t, os.MkdirAll(bin, 0o755))
+	require.NoError(t, os.Symlink(Program(t, string(client)), filepath.Join(bin, string(client))))
+
+	settings := "model_provider = \"scripted\"\n" + model.codexProvider() + "\n"
+	WriteFile(t, filepath.Join(u.Home, ".codex", "config.toml"), settings)
+	u.Extra = append(u.Extra, "PATH="+bin+":"+os.Getenv("PATH"), "GEMINI_MODEL="+geminiModel,
+		"ANTHROPIC_BASE_URL="+model.URL, "GOOGLE_GEMINI_BASE_URL="+model.URL)
+}
+
 // Command prepares a program to run in the user's project.
 func (u *User) Command(t testing.TB, program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), program, args...)
