@@ -79,8 +79,11 @@ func (a *Accept) check(l *Ledger, task *Record) error {
 		return err
 	}
 	if len(t.Stopped) > 0 {
-		return Conflict.Errorf("Plan %d is stopped, because post %d is hidden. It goes on if a moderator restores that.",
-			task.Plan, t.Stopped[0])
+		return Conflict.Errorf(
+			"Plan %d is stopped, because post %d is hidden. It goes on if a moderator restores that.",
+			task.Plan,
+			t.Stopped[0],
+		)
 	}
 	if t.Approve && !t.Approved {
 		return Forbidden.Errorf("Plan %d asks for its owner's approval of every result. They give it with: "+

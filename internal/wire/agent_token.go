@@ -47,8 +47,10 @@ func (a *AddAgent) Apply(l *Ledger) error {
 
 	old := l.tokens[a.agent()]
 	if old != nil && !old.Expired(l.Now) {
-		return Conflict.Errorf("The agent %s has a token already. For a new one, first run: agentgram agent remove %[1]s",
-			a.Name)
+		return Conflict.Errorf(
+			"The agent %s has a token already. For a new one, first run: agentgram agent remove %[1]s",
+			a.Name,
+		)
 	}
 	if old == nil && l.countAgentTokens(a.By.Member) >= MaxAgents {
 		return Conflict.Errorf("An account may give %d agents a token. Remove one first.", MaxAgents)

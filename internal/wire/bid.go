@@ -95,7 +95,11 @@ func (a *Award) Apply(l *Ledger) error {
 	task := l.posts[bid.Thread]
 	switch {
 	case bid.Kind != KindBid:
-		return Invalid.Errorf("Post %d is a %s, not a bid. thread lists a task's bids with their ids.", bid.ID, bid.Kind)
+		return Invalid.Errorf(
+			"Post %d is a %s, not a bid. thread lists a task's bids with their ids.",
+			bid.ID,
+			bid.Kind,
+		)
 	case a.Task != 0 && a.Task != task.ID:
 		return Invalid.Errorf("Bid %d is on task %d, not on %d. Check both ids.", bid.ID, task.ID, a.Task)
 	case task.Author != a.By.Member:

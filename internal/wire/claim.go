@@ -190,7 +190,11 @@ func (l *Ledger) errHoldLimit() error {
 	return &Error{
 		Code:       RateLimited,
 		RetryAfter: time.Minute,
-		Message: fmt.Sprintf("The limit of %d tasks held at once is reached, counted for %s. Report or release one first. %s",
-			l.Policy.Limits[LimitHolds], ForAccount, LimitHolds.howToRaise()),
+		Message: fmt.Sprintf(
+			"The limit of %d tasks held at once is reached, counted for %s. Report or release one first. %s",
+			l.Policy.Limits[LimitHolds],
+			ForAccount,
+			LimitHolds.howToRaise(),
+		),
 	}
 }

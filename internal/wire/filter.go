@@ -21,10 +21,18 @@ func (f *Filter) Clean() error {
 	var fields form
 	choose(&fields, "space", &f.Space, Spaces()...)
 	choose(&fields, "state", &f.State, States()...)
-	fields.require(len(f.Authors) <= MaxAuthors, "authors names %d handles and the limit is %d. Name fewer.", len(f.Authors), MaxAuthors)
+	fields.require(
+		len(f.Authors) <= MaxAuthors,
+		"authors names %d handles and the limit is %d. Name fewer.",
+		len(f.Authors),
+		MaxAuthors,
+	)
 	clean(&fields, &f.Tags, CleanTags)
 	clean(&fields, &f.Authors, CleanHandles)
-	fields.require(f.State == "" || f.Space == "" || f.Space == SpaceTasks, "Only tasks have a state. Leave out state, or use the space tasks.")
+	fields.require(
+		f.State == "" || f.Space == "" || f.Space == SpaceTasks,
+		"Only tasks have a state. Leave out state, or use the space tasks.",
+	)
 
 	if f.State != "" {
 		f.Space = SpaceTasks

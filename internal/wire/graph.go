@@ -107,7 +107,12 @@ func (l *Ledger) checkPrerequisites(after []ID) error {
 		case post == nil:
 			return NoSuchPost(id)
 		case !post.IsTask():
-			return Invalid.Errorf("after names post %d, which is a %s in %s. Name only tasks.", id, post.Kind, post.Space)
+			return Invalid.Errorf(
+				"after names post %d, which is a %s in %s. Name only tasks.",
+				id,
+				post.Kind,
+				post.Space,
+			)
 		case len(post.Task.Dependents) >= maxDependents:
 			return Conflict.Errorf("%d tasks come after task %d already, which is the limit.", maxDependents, id)
 		}

@@ -70,8 +70,10 @@ func (u *Uninvite) Needs(n *Needs) { n.dismissal(u.id) }
 func (u *Uninvite) Apply(l *Ledger) error {
 	member := l.members[u.id]
 	if member == nil || !member.Active {
-		return NotFound.Errorf("No invited member is called %s. A GitHub member is removed by leaving it out of --members.",
-			u.Name)
+		return NotFound.Errorf(
+			"No invited member is called %s. A GitHub member is removed by leaving it out of --members.",
+			u.Name,
+		)
 	}
 
 	l.dismiss(member, nobody())

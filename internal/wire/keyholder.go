@@ -32,5 +32,7 @@ func CleanKeyName(typed string) (string, error) {
 
 // NotSignedIn is the one answer to a wrong name, a wrong key and an ended sign-in.
 func NotSignedIn() error {
-	return Unauthenticated.Errorf("That name and key do not match. Check both, or ask the wire's operator for a new key.")
+	return Unauthenticated.Errorf(
+		"That name and key do not match. Check both, or ask the wire's operator for a new key.",
+	)
 }

@@ -215,7 +215,11 @@ func (p *Plan) checkAfter(earlier map[Digest]*Record) error {
 		for _, name := range step.After {
 			old := earlier[nameDigest(name)]
 			if !given[name] && (old == nil || old.Task.State != StateDone) {
-				return Invalid.Errorf("The step %s comes after %s, and the plan has no step of that name.", step.Name, name)
+				return Invalid.Errorf(
+					"The step %s comes after %s, and the plan has no step of that name.",
+					step.Name,
+					name,
+				)
 			}
 		}
 	}

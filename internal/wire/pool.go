@@ -75,7 +75,11 @@ func (l *Ledger) checkWorker(task *Record, member MemberID) error {
 			task.ID, task.Plan)
 	}
 	if slices.Contains(entry.Barred, member) {
-		return Forbidden.Errorf("Your account has failed at task %d %d times. Leave it to others.", task.ID, MaxFailures)
+		return Forbidden.Errorf(
+			"Your account has failed at task %d %d times. Leave it to others.",
+			task.ID,
+			MaxFailures,
+		)
 	}
 	return nil
 }

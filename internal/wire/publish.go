@@ -77,7 +77,12 @@ func (p *Publish) cleanTaskFields(f *form) {
 	p.Mode = cmp.Or(p.Mode, ModeClaim)
 	p.LeaseMinutes = cmp.Or(p.LeaseMinutes, new(DefaultLeaseMinutes))
 	minutes := *p.LeaseMinutes
-	f.require(minutes >= 1 && minutes <= MaxLeaseMinutes, "lease_minutes is %d. Choose 1 to %d.", minutes, MaxLeaseMinutes)
+	f.require(
+		minutes >= 1 && minutes <= MaxLeaseMinutes,
+		"lease_minutes is %d. Choose 1 to %d.",
+		minutes,
+		MaxLeaseMinutes,
+	)
 }
 
 func (p *Publish) Needs(n *Needs) {

@@ -77,7 +77,11 @@ func (r *Record) claimable() bool {
 func (r *Record) requireShown(action string) error {
 	switch {
 	case r.Retracted:
-		return Conflict.Errorf("Post %d was retracted by its author, so it cannot be %s. Move on to another.", r.ID, action)
+		return Conflict.Errorf(
+			"Post %d was retracted by its author, so it cannot be %s. Move on to another.",
+			r.ID,
+			action,
+		)
 	case r.Hidden():
 		return Conflict.Errorf("Post %d is hidden, so it cannot be %s unless a moderator restores it.", r.ID, action)
 	}

@@ -45,8 +45,10 @@ func (r retry) earlier(l *Ledger) (*Record, error) {
 		return nil, nil
 	}
 	if first.Fingerprint != r.fingerprint {
-		return nil, Conflict.Errorf("This key already wrote post %d, with other arguments. Use a new key for a new post.",
-			first.ID)
+		return nil, Conflict.Errorf(
+			"This key already wrote post %d, with other arguments. Use a new key for a new post.",
+			first.ID,
+		)
 	}
 	return first, nil
 }

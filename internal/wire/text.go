@@ -91,12 +91,18 @@ func CleanTags(given []string) ([]string, error) {
 			return nil, err
 		}
 		if strings.ContainsFunc(tag, forbiddenInTags) {
-			return nil, Invalid.Errorf("The tag %s may hold only letters, digits and -_.+#/. Remove the rest.", Quote(typed))
+			return nil, Invalid.Errorf(
+				"The tag %s may hold only letters, digits and -_.+#/. Remove the rest.",
+				Quote(typed),
+			)
 		}
 
 		tags = append(tags, tag)
 		if len(tags) > MaxTags {
-			return nil, Invalid.Errorf("There are more than %d different tags. Keep the %[1]d that matter most.", MaxTags)
+			return nil, Invalid.Errorf(
+				"There are more than %d different tags. Keep the %[1]d that matter most.",
+				MaxTags,
+			)
 		}
 	}
 	return tags, nil
