@@ -62,8 +62,12 @@ func (c Config) AllowsTool(name string) bool {
 
 // Spec is what a task may touch, for its commands and its file tools alike.
 func (c Config) Spec(dirs home.Dirs, task *taskstore.Task) (sandbox.Spec, error) {
-	spec := sandbox.Spec{Write: append([]string{task.Dir()}, c.Write...), Read: c.Read, Network: c.Network}
-	for _, private := range []string{os.Getenv("HOME"), task.Project, dirs.Config, dirs.State} {
+	return c.spec(dirs, placeOf(task))
+}
+
+func (c Config) spec(dirs home.Dirs, place Place) (sandbox.Spec, error) {
+	spec := sandbox.Spec{Write: append([]string{place.Worktree}, c.Write...), Read: c.Read, Network: c.Network}
+	for _, private := range []string{os.Getenv("HOME"), place.Project, dirs.Config, dirs.State} {
 		if private == "" {
 			continue
 		}

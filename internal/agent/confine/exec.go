@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"agentgram/internal/agent/home"
-	"agentgram/internal/agent/packages"
 	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/agent/worktree"
@@ -52,25 +51,25 @@ func (r Runner) Exec(ctx context.Context, dir string, p sandbox.Process) error {
 	defer stop(nil)
 	go watch(ctx, task, stop)
 
-	err = r.runWithPackages(ctx, task, p)
+	err = r.Run(ctx, placeOf(task), p)
 	if errors.Is(context.Cause(ctx), errEnded) {
 		return errEnded
 	}
 	return err
 }
 
-func (r Runner) runWithPackages(ctx context.Context, task *taskstore.Task, p sandbox.Process) error {
-	spec, err := r.spec(task, task.Home())
+// Run runs a command in a place, with the packages that its worktree may have.
+func (r Runner) Run(ctx context.Context, place Place, p sandbox.Process) error {
+	spec, err := r.spec(place)
 	if err != nil {
 		return err
 	}
 
-	caches := packages.Caches{Dir: task.Packages(), Home: task.Home()}
-	if err := caches.Fill(ctx, task.Worktree); err != nil {
-		return fmt.Errorf("share the owner's package caches: %w", err)
+	if err := place.FillCaches(ctx); err != nil {
+		return err
 	}
-	spec.Read = append(spec.Read, caches.Paths()...)
-	spec.Env = caches.Env(spec.Network)
+	spec.Read = append(spec.Read, place.caches().Paths()...)
+	spec.Env = place.caches().Env(spec.Network)
 	return spec.Run(ctx, r.Self, p)
 }
 
@@ -79,28 +78,33 @@ func (r Runner) Check(ctx context.Context) error { return sandbox.Check(ctx, r.S
 
 // Confine runs a command of Agentgram's own on a task's files, active or finished, with the given home folder.
 func (r Runner) Confine(ctx context.Context, task *taskstore.Task, privateHome string, p sandbox.Process) error {
-	spec, err := r.spec(task, privateHome)
+	place := placeOf(task)
+	place.Home = privateHome
+	place.Network = false
+
+	spec, err := r.spec(place)
 	if err != nil {
 		return err
 	}
 	return spec.Run(ctx, r.Self, p)
 }
 
-func (r Runner) spec(task *taskstore.Task, privateHome string) (sandbox.Spec, error) {
+func (r Runner) spec(place Place) (sandbox.Spec, error) {
 	config, err := ReadConfig(r.Dirs)
 	if err != nil {
 		return sandbox.Spec{}, err
 	}
-	spec, err := config.Spec(r.Dirs, task)
+	spec, err := config.spec(r.Dirs, place)
 	if err != nil {
 		return sandbox.Spec{}, err
 	}
 
-	spec.Home = privateHome
-	spec.Outside = task.Folder()
+	spec.Home = place.Home
+	spec.Outside = place.Folder
+	spec.Network = spec.Network || place.Network
 	// As a mount of its own, .git cannot be renamed and replaced.
-	spec.Write = append(spec.Write, filepath.Join(task.Dir(), ".git"))
-	spec.Read = slices.Concat(spec.Read, worktree.Frozen(task.Dir()))
+	spec.Write = append(spec.Write, filepath.Join(place.Worktree, ".git"))
+	spec.Read = slices.Concat(spec.Read, worktree.Frozen(place.Worktree))
 	return spec, nil
 }
 

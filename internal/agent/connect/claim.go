@@ -137,7 +137,7 @@ func (t *taskTools) handOver(ctx context.Context, c caller, claim hold.Claim, ne
 
 	conversation, err := t.conversations.TurnOn(c.id, c.ticket.Client, t.project, task)
 	if err != nil {
-		_ = c.holder.Release(context.WithoutCancel(ctx), next, task) // or else its lease lapses
+		_ = c.holder.Release(context.WithoutCancel(ctx), next, task, protocol.ReleaseArgs{}) // or else its lease lapses
 		return claimed{}, fmt.Errorf("task %s was given back, because the guard could not be turned on: %w",
 			task.ID, err)
 	}

@@ -21,6 +21,8 @@ type Repo struct {
 	Dir   string
 	Env   []string // added to the process's own
 	Stdin string
+
+	settings []string // as git's arguments
 }
 
 // Isolated is a repository in which git ignores the user's own settings. Those could name filters
@@ -44,6 +46,14 @@ func (r Repo) WithEnv(variables ...string) Repo {
 	return r
 }
 
+// WithConfig returns the repository with settings of the form name=value.
+func (r Repo) WithConfig(settings ...string) Repo {
+	for _, setting := range settings {
+		r.settings = slices.Concat(r.settings, []string{"-c", setting})
+	}
+	return r
+}
+
 // WithStdin returns the repository with this input for its commands.
 func (r Repo) WithStdin(input string) Repo {
 	r.Stdin = input
@@ -62,7 +72,8 @@ func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
 // Stream is Run for input and output that may be large.
 func (r Repo) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
 	var stderr strings.Builder
-	command := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=" + os.DevNull}, args...)...)
+	settings := r.WithConfig("core.hooksPath=" + os.DevNull).settings
+	command := exec.CommandContext(ctx, "git", slices.Concat(settings, args)...)
 	command.Dir = r.Dir
 	command.Env = slices.Concat(Environ(), []string{"GIT_TERMINAL_PROMPT=0"}, r.Env)
 	command.Stdin = stdin
@@ -90,6 +101,15 @@ func (r Repo) Commit(ctx context.Context, names ...string) (id string, ok bool) 
 		}
 	}
 	return "", false
+}
+
+// ExitCode is the status with which a command failed, or -1 if it did not run to its end.
+func ExitCode(err error) int {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return -1
+	}
+	return exit.ExitCode()
 }
 
 // Environ is the process's environment without what git exports to its hooks, which would point a

@@ -3,9 +3,11 @@ package hold
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"agentgram/internal/agent/git"
+	"agentgram/internal/agent/series"
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/agent/worktree"
 	"agentgram/internal/protocol"
@@ -71,10 +73,15 @@ func (h *Holder) take(
 	}
 
 	giveBack(ctx, sender, won)
-	if errors.Is(err, worktree.ErrBase) || errors.Is(err, taskstore.ErrInUse) {
+	if isTasksFault(err) {
 		return Claim{}, &TaskError{ID: won.ID, Err: err}
 	}
 	return Claim{}, &MachineError{GivenBack: won.ID, Err: err}
+}
+
+func isTasksFault(err error) bool {
+	faults := []error{worktree.ErrBase, taskstore.ErrInUse, errNotOffered, series.ErrBroken}
+	return slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
 }
 
 func (h *Holder) begin(ctx context.Context, result protocol.ClaimResult, key, project string) (*taskstore.Task, error) {
@@ -88,7 +95,7 @@ func (h *Holder) begin(ctx context.Context, result protocol.ClaimResult, key, pr
 	}
 
 	won := result.Post
-	task, err := h.tasks.Begin(ctx, taskstore.Claim{
+	claim := taskstore.Claim{
 		Hold: taskstore.Hold{
 			Wire:       h.membership.URL,
 			ID:         won.ID.String(),
@@ -103,7 +110,16 @@ func (h *Holder) begin(ctx context.Context, result protocol.ClaimResult, key, pr
 		Offer:   offers.For(ctx, project, headers.Repo, won.Author),
 		Base:    headers.Base,
 		Sandbox: h.sandbox,
-	})
+		Network: h.Network && won.Author == won.Task.Holder,
+	}
+	if result.Onto != nil {
+		claim.Step, err = h.stepOf(ctx, result, claim.Offer, headers.Base)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	task, err := h.tasks.Begin(ctx, claim)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ import (
 type Holder struct {
 	// FinishClaims gives a won task its worktree even if the claim's context ends meanwhile.
 	FinishClaims bool
+	// Network opens the network in the sandbox of the tasks that the holder's own account has posted.
+	Network bool
 
 	membership *client.Membership
 	project    string

@@ -141,7 +141,7 @@ func (w work) report() (hold.Report, string) {
 }
 
 func (w work) release() {
-	require.NoError(w.t, w.holder.Release(w.t.Context(), w.membership, w.task))
+	require.NoError(w.t, w.holder.Release(w.t.Context(), w.membership, w.task, protocol.ReleaseArgs{}))
 }
 
 // applied returns the tree that git makes of the patch and the commit where the work began.

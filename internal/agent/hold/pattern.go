@@ -20,12 +20,13 @@ type givenBack struct {
 }
 
 func (h *Holder) givenBackPath(pattern protocol.ClaimArgs) string {
-	name := home.Key(fmt.Sprintf("%q %q %q", h.project, pattern.Tags, pattern.Authors))
+	name := home.Key(fmt.Sprintf("%q %q %q %q %s", h.project, pattern.Tags, pattern.Authors, pattern.Repos, pattern.Plan))
 	return h.membership.File(filepath.Join("given-back", name+".json"))
 }
 
 func (h *Holder) claimByPattern(ctx context.Context, sender protocol.Sender, args protocol.ClaimArgs) (Claim, error) {
-	if err := h.readyForPattern(ctx, args.Authors); err != nil {
+	patterns, err := h.patternsFor(ctx, sender, args)
+	if err != nil {
 		return Claim{}, err
 	}
 	path := h.givenBackPath(args)
@@ -35,11 +36,41 @@ func (h *Holder) claimByPattern(ctx context.Context, sender protocol.Sender, arg
 		return claim, err
 	}
 
-	claim, err = h.take(ctx, sender, args, h.project)
+	claim, err = h.takeAny(ctx, sender, patterns)
 	if fault, ok := errors.AsType[*MachineError](err); ok {
 		_ = home.Write(path, &givenBack{ID: fault.GivenBack}) // the fault may be a full disk
 	}
 	return claim, err
+}
+
+// takeAny tries each pattern in turn. A call can wait for only one, so the others are tried again now and then.
+func (h *Holder) takeAny(ctx context.Context, sender protocol.Sender, patterns []protocol.ClaimArgs) (Claim, error) {
+	const longestWait = 5
+
+	if len(patterns) == 1 {
+		return h.take(ctx, sender, patterns[0], h.project)
+	}
+
+	left := min(patterns[0].WaitSeconds, int(protocol.MaxWait.Seconds()))
+	for {
+		wait := min(left, longestWait)
+		for i, pattern := range patterns {
+			pattern.WaitSeconds = 0
+			if i == len(patterns)-1 {
+				pattern.WaitSeconds = wait
+			}
+
+			claim, err := h.take(ctx, sender, pattern, h.project)
+			if claim.Task != nil || err != nil {
+				return claim, err
+			}
+		}
+
+		left -= wait
+		if left <= 0 {
+			return Claim{}, nil
+		}
+	}
 }
 
 // retake claims the task that is recorded at path. It wins nothing if there is none, or it has gone to another.

@@ -7,13 +7,21 @@ import (
 
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/protocol"
+	"agentgram/internal/wire"
 )
 
 // Release gives a task back and puts its worktree away. A hold that the wire has already ended is no error.
-func (h *Holder) Release(ctx context.Context, sender protocol.Sender, task *taskstore.Task) error {
-	args := protocol.ReleaseArgs{ID: idOf(task), Attempt: task.Attempt}
+// If the wire refuses the reason or the usage in args, the task is still held.
+func (h *Holder) Release(
+	ctx context.Context, sender protocol.Sender, task *taskstore.Task, args protocol.ReleaseArgs,
+) error {
+	saysMore := args.Reason != "" || args.Ask || args.Usage != nil
+	args.ID = idOf(task)
+	args.Attempt = task.Attempt
+
 	_, err := protocol.ReleaseTool.Call(AsHolder(ctx, task), sender, args)
-	if !protocol.Settled(err) {
+	isStillHeld := saysMore && (protocol.Refused(err, wire.Invalid) || protocol.Refused(err, wire.RateLimited))
+	if isStillHeld || !protocol.Settled(err) {
 		return err
 	}
 	return h.putAway(ctx, task, "")

@@ -34,8 +34,8 @@ type Patch struct {
 	Text string // the diff, and the commit that it applies to; "" if nothing has changed
 }
 
-// errTooLarge is the one fault for which an agent may send a smaller patch of its own.
-var errTooLarge = errors.New("the patch is too large")
+// ErrTooLarge is the one fault for which an agent may send a smaller patch of its own.
+var ErrTooLarge = errors.New("the patch is too large")
 
 // Patch returns the work on a task so far, or an error that names what a patch cannot carry.
 func (h *Holder) Patch(ctx context.Context, task *taskstore.Task) (Patch, error) {
@@ -66,7 +66,7 @@ func (h *Holder) patchWithin(ctx context.Context, task *taskstore.Task, maxBytes
 	if len(patch.Text) > maxBytes {
 		return Patch{}, fmt.Errorf("%w: it has %d KB, the limit is %d KB, and its largest part is %s. "+
 			"Delete or ignore generated files",
-			errTooLarge, (len(patch.Text)+1023)>>10, maxBytes>>10, work.Largest())
+			ErrTooLarge, (len(patch.Text)+1023)>>10, maxBytes>>10, work.Largest())
 	}
 	return patch, nil
 }
@@ -85,30 +85,35 @@ func problemsError(problems []changes.Problem) error {
 func (h *Holder) Report(
 	ctx context.Context, sender protocol.Sender, task *taskstore.Task, args protocol.ReportArgs,
 ) (Report, error) {
-	ctx = AsHolder(ctx, task)
-	args.ID = idOf(task)
-	args.Attempt = cmp.Or(args.Attempt, task.Attempt)
-
 	var patch Patch
 	if IsNoPatch(args.Patch) {
 		args.Patch = ""
 	} else {
-		who, err := protocol.WhoamiTool.Call(ctx, sender, protocol.NoArgs{})
+		who, err := protocol.WhoamiTool.Call(AsHolder(ctx, task), sender, protocol.NoArgs{})
 		if err != nil {
 			return Report{}, err
 		}
 
 		patch, err = h.patchWithin(ctx, task, who.MaxPatchBytes)
 		hasOwnPatch := strings.TrimSpace(args.Patch) != ""
-		if err != nil && (!hasOwnPatch || !errors.Is(err, errTooLarge)) {
+		if err != nil && (!hasOwnPatch || !errors.Is(err, ErrTooLarge)) {
 			return Report{}, protocol.Refuse(wire.Invalid, "Nothing was reported, because the worktree's changes "+
 				"cannot be attached: %v.\nReport again after that, or pass patch: %q to report without any change.",
 				err, NoPatch)
 		}
-		args.Patch = cmp.Or(patch.Text, args.Patch)
 	}
+	return h.Send(ctx, sender, task, args, patch)
+}
 
-	result, err := protocol.ReportTool.Call(ctx, sender, args)
+// Send is Report with a patch that was taken before, such as one that a check has not yet left its files beside.
+func (h *Holder) Send(
+	ctx context.Context, sender protocol.Sender, task *taskstore.Task, args protocol.ReportArgs, patch Patch,
+) (Report, error) {
+	args.ID = idOf(task)
+	args.Attempt = cmp.Or(args.Attempt, task.Attempt)
+	args.Patch = cmp.Or(patch.Text, args.Patch)
+
+	result, err := protocol.ReportTool.Call(AsHolder(ctx, task), sender, args)
 	if err != nil {
 		return Report{}, err
 	}

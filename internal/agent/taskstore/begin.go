@@ -24,6 +24,23 @@ type Claim struct {
 	Offer   *worktree.Offer // nil gives it an empty worktree
 	Base    string          // the author's words
 	Sandbox Sandbox         // for git in the worktree of an earlier hold
+	Network bool
+	Step    *Step // nil unless it is a step of a plan with a series
+}
+
+// Step is where a step of a plan starts.
+type Step struct {
+	Plan     string
+	Series   worktree.Series
+	WarmHome string // a home folder with build caches, which need not exist
+	Result   Result // the newest that the holder's account has reported on the step, if any
+}
+
+// Result is the work of an earlier attempt, as the wire has it.
+type Result struct {
+	ID    string
+	Diff  string
+	Start string // the commit that Diff applies to
 }
 
 var (
@@ -70,7 +87,9 @@ func (s Store) Begin(ctx context.Context, claim Claim) (*Task, error) {
 			return nil, err
 		}
 	}
-	if earlier != nil && !earlier.sameWork(task) {
+	// A result that has come since the earlier claim is the work of that hold, or of a later one elsewhere.
+	hasNewerResult := earlier != nil && task.LastResult != "" && task.LastResult != earlier.LastResult
+	if hasNewerResult || (earlier != nil && !earlier.sameWork(task)) {
 		earlier = nil
 	}
 
@@ -78,7 +97,7 @@ func (s Store) Begin(ctx context.Context, claim Claim) (*Task, error) {
 		return nil, err
 	}
 	if err := task.makeWorktree(ctx, claim, earlier); err != nil {
-		return nil, errors.Join(err, removeAll(task.folder))
+		return nil, errors.Join(err, home.RemoveAll(task.folder))
 	}
 
 	// The record comes last, so that a task is never active without its home and its worktree.
@@ -101,8 +120,15 @@ func newTask(claim Claim) (*Task, error) {
 	}
 
 	task := &Task{Hold: claim.Hold, Project: project, Worktree: worktree.Path(project, claim.ID), Renewed: time.Now()}
+	task.Handle = claim.Holder.Handle
+	task.Network = claim.Network
 	if claim.Offer != nil {
 		task.Source = claim.Offer.Source
+	}
+	if claim.Step != nil {
+		task.Plan = claim.Step.Plan
+		task.Base = claim.Step.Series.Base
+		task.LastResult = claim.Step.Result.ID
 	}
 	return task, nil
 }
@@ -121,13 +147,13 @@ func (s Store) makeFolder(task *Task, holder git.Member) error {
 
 // makeWorktree leaves no worktree after an error, and the earlier work where it was.
 func (t *Task) makeWorktree(ctx context.Context, claim Claim, earlier *Task) error {
-	clone, err := worktree.Fetch(ctx, t.Worktree, claim.Offer, claim.Base)
+	clone, err := t.fetch(ctx, claim)
 	if err != nil {
 		return err
 	}
 	notes, err := clone.Notes(ctx)
 	if err != nil {
-		return errors.Join(err, removeAll(clone.Dir))
+		return errors.Join(err, home.RemoveAll(clone.Dir))
 	}
 	t.Commit = clone.Commit
 	t.addNote(notes...)
@@ -135,10 +161,32 @@ func (t *Task) makeWorktree(ctx context.Context, claim Claim, earlier *Task) err
 		t.addNote(notOfferedNote)
 	}
 
-	if earlier != nil {
+	// The owner may have deleted the earlier worktree.
+	if earlier != nil && (exists(earlier.Dir()) || earlier.isPruned()) {
 		return t.continueWork(ctx, claim.Sandbox, clone, earlier)
 	}
-	return t.checkOut(ctx, clone)
+	if err := t.checkOut(ctx, clone); err != nil || claim.Step == nil {
+		return err
+	}
+	return t.merge(ctx, clone, changes.Changes{Diff: claim.Step.Result.Diff}, claim.Step.Result.Start)
+}
+
+func (t *Task) fetch(ctx context.Context, claim Claim) (*worktree.Clone, error) {
+	if claim.Step == nil {
+		return worktree.Fetch(ctx, t.Worktree, claim.Offer, claim.Base)
+	}
+	t.copyBuildCaches(claim.Step.WarmHome)
+	return worktree.FetchSeries(ctx, t.Worktree, claim.Offer, claim.Step.Series)
+}
+
+// copyBuildCaches only saves time, so a cache that cannot be copied whole is left out.
+func (t *Task) copyBuildCaches(warmHome string) {
+	for _, name := range []string{".cache", "Library"} {
+		target := filepath.Join(t.Home(), name)
+		if home.CopyFolder(filepath.Join(warmHome, name), target) != nil {
+			_ = home.RemoveAll(target)
+		}
+	}
 }
 
 func (t *Task) checkOut(ctx context.Context, clone *worktree.Clone) error {
@@ -147,7 +195,7 @@ func (t *Task) checkOut(ctx context.Context, clone *worktree.Clone) error {
 		err = changes.RecordStart(ctx, t.Worktree, t.file(startFile))
 	}
 	if err != nil || ctx.Err() != nil {
-		return errors.Join(err, ctx.Err(), removeAll(t.Worktree))
+		return errors.Join(err, ctx.Err(), home.RemoveAll(t.Worktree))
 	}
 
 	if clone.Unprepared != nil {

@@ -59,7 +59,7 @@ func (t *Task) newShell(box Sandbox) (shell, error) {
 	return shell{task: t, box: box, home: dir}, os.Mkdir(filepath.Join(dir, "tmp"), 0o700)
 }
 
-func (s shell) close() { _ = removeAll(s.home) } // what is left is only temporary files
+func (s shell) close() { _ = home.RemoveAll(s.home) } // what is left is only temporary files
 
 func (s shell) run(ctx context.Context, stdout io.Writer, script string, args ...string) error {
 	var stderr firstBytes

@@ -10,12 +10,15 @@ import (
 	"path/filepath"
 
 	"agentgram/internal/agent/changes"
+	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/worktree"
 )
 
-// sameWork tells whether two holds are of one task in one repository.
+// sameWork tells whether two holds are of one task in one repository, by one account. Otherwise a
+// rework could pass off a stranger's patch as one's own.
 func (t *Task) sameWork(other *Task) bool {
-	return t.Wire == other.Wire && t.Posted.Equal(other.Posted) && t.Source == other.Source
+	sameAccount := t.Handle == other.Handle || t.Handle == "" || other.Handle == "" // older records name none
+	return sameAccount && t.Wire == other.Wire && t.Posted.Equal(other.Posted) && t.Source == other.Source
 }
 
 // continueWork makes the worktree of a task that this project has held before. While the base stands
@@ -26,9 +29,6 @@ func (t *Task) continueWork(ctx context.Context, box Sandbox, clone *worktree.Cl
 	if hasWorktree && (earlier.Commit == t.Commit || t.Source == "") {
 		return t.takeBack(ctx, box, clone, earlier)
 	}
-	if !hasWorktree && !earlier.isPruned() {
-		return t.checkOut(ctx, clone) // the owner has deleted it
-	}
 
 	work, err := earlier.Changes(ctx, box)
 	if err != nil && hasWorktree && ctx.Err() == nil {
@@ -36,18 +36,18 @@ func (t *Task) continueWork(ctx context.Context, box Sandbox, clone *worktree.Cl
 		return t.takeBack(ctx, box, clone, earlier)
 	}
 	if err != nil {
-		return errors.Join(err, removeAll(clone.Dir))
+		return errors.Join(err, home.RemoveAll(clone.Dir))
 	}
 
 	if err := t.checkOut(ctx, clone); err != nil {
 		return err
 	}
-	t.merge(ctx, clone, work, earlier.Commit)
-	return nil
+	return t.merge(ctx, clone, work, earlier.Commit)
 }
 
-// merge cannot fail the claim: whatever goes wrong, the agent is told and the earlier work is kept.
-func (t *Task) merge(ctx context.Context, clone *worktree.Clone, work changes.Changes, base string) {
+// merge fails only if the claim is interrupted, so that the next one merges again. Whatever else goes wrong, the
+// agent is told and the earlier work is kept.
+func (t *Task) merge(ctx context.Context, clone *worktree.Clone, work changes.Changes, base string) error {
 	var leftBehind []string
 	for _, problem := range work.Problems {
 		leftBehind = append(leftBehind, problem.Path)
@@ -59,30 +59,49 @@ func (t *Task) merge(ctx context.Context, clone *worktree.Clone, work changes.Ch
 		t.addNote(fmt.Sprintf("Of the earlier work, your owner alone still has: %s.", worktree.Some(leftBehind)))
 	}
 	if work.Diff == "" {
-		return
+		return nil
 	}
 
 	conflicts, err := clone.Merge(ctx, work.Diff, base)
+	if err == nil && t.Plan != "" {
+		err = t.keepMerged(ctx, clone)
+	}
+
 	switch {
+	case ctx.Err() != nil:
+		return errors.Join(ctx.Err(), home.RemoveAll(t.Worktree))
 	case err != nil:
 		t.addNote(fmt.Sprintf("The earlier work on this task could not be merged in. It is in %s.",
 			worktree.EarlierPatch))
+	case len(conflicts) > 0 && t.Plan != "":
+		t.addNote(fmt.Sprintf("Other steps have landed, and the earlier work on this one is merged in, with conflicts "+
+			"in: %s. Keep what both sides meant, and remove every conflict marker.", worktree.Some(conflicts)))
 	case len(conflicts) > 0:
 		t.addNote(fmt.Sprintf("The base has moved, and the earlier work on this task is merged in, with conflicts "+
 			"to resolve and `git add` in: %s.", worktree.Some(conflicts)))
 	default:
 		t.addNote("The worktree holds the earlier work on this task, merged onto the base as it is now.")
 	}
+	return nil
+}
+
+func (t *Task) keepMerged(ctx context.Context, clone *worktree.Clone) error {
+	renamed, err := clone.KeepMerged(ctx)
+	if len(renamed) > 0 {
+		t.addNote(fmt.Sprintf("The instructions that the earlier work changed are in %s; the patch uses the real name.",
+			worktree.Some(renamed)))
+	}
+	return err
 }
 
 // takeBack puts the earlier worktree in the new clone's place, with the new clone's refs.
 func (t *Task) takeBack(ctx context.Context, box Sandbox, clone *worktree.Clone, earlier *Task) error {
-	if t.Source != "" {
+	if t.Source != "" && t.Plan == "" {
 		if err := earlier.fetchRefs(ctx, box, clone.Dir); err != nil {
 			t.addNote("Its remote branches could not be brought up to date.")
 		}
 	}
-	if err := errors.Join(removeAll(clone.Dir), ctx.Err()); err != nil {
+	if err := errors.Join(home.RemoveAll(clone.Dir), ctx.Err()); err != nil {
 		return err
 	}
 

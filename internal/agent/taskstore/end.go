@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/worktree"
 )
 
@@ -29,7 +30,7 @@ func (s Store) EndAll(wire string) error {
 func (s Store) finish(task *Task) error {
 	folder := s.path(finishedDir, taskName(task.Worktree))
 	if !holdsFiles(folder) {
-		_ = removeAll(folder) // or else it is set aside
+		_ = home.RemoveAll(folder) // or else it is set aside
 	}
 	if err := errors.Join(s.setAside(folder, task), os.MkdirAll(s.FinishedDir(), 0o700)); err != nil {
 		return err
@@ -42,8 +43,8 @@ func (s Store) finish(task *Task) error {
 
 	release, _ := task.ExcludeCommands(5 * WatchEvery) // a command that hangs on is still confined
 	release()
-	_ = removeAll(task.Home()) // only caches; what resists deletion can stay
-	_ = removeAll(task.Packages())
+	_ = home.RemoveAll(task.Home()) // only caches; what resists deletion can stay
+	_ = home.RemoveAll(task.Packages())
 
 	if !exists(task.Worktree) {
 		return nil

@@ -24,21 +24,6 @@ func move(from, to string) error {
 	return nil
 }
 
-// removeAll also removes read-only folders, such as those of Go's module cache.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // the removal reports what is left
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}
-
 // sizeOf adds up the files under dir that can be read.
 func sizeOf(dir string) (bytes int64) {
 	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {

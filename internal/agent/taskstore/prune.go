@@ -45,7 +45,7 @@ func (s Store) Prune(ctx context.Context, box Sandbox, task *Task, sent string) 
 	if err := home.Write(current.file(prunedFile), &prunedWork{Changes: work}); err != nil {
 		return err
 	}
-	return errors.Join(removeAll(current.Dir()), os.RemoveAll(current.file(startFile)))
+	return errors.Join(home.RemoveAll(current.Dir()), os.RemoveAll(current.file(startFile)))
 }
 
 // keepIgnored moves files from the worktree to a folder beside it.

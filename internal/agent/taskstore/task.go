@@ -31,7 +31,13 @@ type Task struct {
 	Unprepared   string    `json:"unprepared,omitempty"` // for the owner alone: output can hold secrets
 	Conversation string    `json:"session,omitempty"`
 	Renewed      time.Time `json:"renewed"`
+	Handle       string    `json:"handle,omitempty"`  // the account that won it
 	Network      bool      `json:"network,omitempty"` // its commands may use the network
+
+	// Of a step with a series.
+	Plan       string `json:"plan,omitempty"`
+	Base       string `json:"base,omitempty"`        // the published commit under Commit
+	LastResult string `json:"last_result,omitempty"` // the account's newest result on the step, at the claim
 
 	Finished bool `json:"-"`
 	folder   string

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,8 +47,9 @@ type Clone struct {
 	Commit     string // where the work starts
 	Unprepared error  // why the offer's prepare command failed in CheckOut
 
-	offer *Offer
-	repo  git.Repo
+	offer     *Offer
+	repo      git.Repo
+	published string // the commit that is prepared, if that is not Commit but the base of its series
 }
 
 // Fetch makes a repository at dir, which must not exist, with what the offer publishes now. With no
@@ -121,7 +123,19 @@ func (c *Clone) initialise(ctx context.Context) error {
 
 // CheckOut puts the files in place, and runs the offer's prepare command.
 func (c *Clone) CheckOut(ctx context.Context) error {
-	head, err := c.renameWithheld(ctx, c.Commit)
+	if err := c.checkOutPublished(ctx, cmp.Or(c.published, c.Commit)); err != nil {
+		return err
+	}
+	if c.published == "" || c.published == c.Commit {
+		return nil
+	}
+	return c.advance(ctx)
+}
+
+// checkOutPublished does what must see no code but the owner's: it runs the prepare command, and notes
+// which of the owner's cached packages the lock files name.
+func (c *Clone) checkOutPublished(ctx context.Context, commit string) error {
+	head, err := c.renameWithheld(ctx, commit)
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,12 @@ func (o Offer) fetchInto(ctx context.Context, dir string) error {
 		refspecs = []string{"+refs/heads/*:" + remoteBranches + "*", "+HEAD:" + remoteBranches + "HEAD"}
 	case offeredBranch:
 		refspecs = []string{"+refs/heads/" + o.Branch + ":" + remoteBranches + o.Branch}
+	case offeredCommits:
+		options = append(options, "--no-tags")
+		refspecs, err = o.commitRefspecs(ctx)
+		if err != nil {
+			return err
+		}
 	case originBranches:
 		options = append(options, "--no-tags")
 		refspecs, err = updateFolder(ctx, git.Repo{Dir: o.Source})

@@ -2,15 +2,16 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"agentgram/internal/agent/git"
+	"agentgram/internal/wire"
 )
 
 // Offer lets one wire's tasks see a repository.
@@ -21,6 +22,7 @@ type Offer struct {
 	Pushed  bool     `json:"pushed,omitempty"`  // the folder had branches on origin, so Branch is never offered
 	Authors []string `json:"authors,omitempty"` // none means anyone
 	Prepare string   `json:"prepare,omitempty"`
+	Commits []string `json:"commits,omitempty"` // of a folder: offered in place of any branch, the newest last
 }
 
 // NewOffer describes the repository at a URL, or the one that holds a folder.
@@ -31,7 +33,7 @@ func NewOffer(ctx context.Context, source string) (Offer, error) {
 	if !strings.Contains(source, ":") {
 		return Offer{}, fmt.Errorf("%s is neither a folder nor a git URL", source)
 	}
-	return Offer{Source: source, Name: repoName(source)}, nil
+	return Offer{Source: source, Name: nameOf(source)}, nil
 }
 
 func folderOffer(ctx context.Context, dir string) (Offer, error) {
@@ -46,37 +48,12 @@ func folderOffer(ctx context.Context, dir string) (Offer, error) {
 
 	origin, _ := repo.Run(ctx, "config", "remote.origin.url") // it may have none
 	branch, _ := repo.Run(ctx, "branch", "--show-current")
-	offer := Offer{Source: top, Name: repoName(origin), Branch: branch}
+	offer := Offer{Source: top, Name: nameOf(origin), Branch: branch}
 	offer.Pushed, err = hasOriginBranches(ctx, repo)
 	return offer, err
 }
 
-// repoName gives the ways of writing one repository one form. A bare OWNER/NAME is on GitHub.
-func repoName(repo string) string {
-	name := hostAndPath(strings.ToLower(strings.TrimSpace(repo)))
-	name = strings.TrimSuffix(strings.TrimRight(name, "/"), ".git")
-
-	parts := strings.Split(name, "/")
-	if len(parts) == 2 && parts[0] != "" && !strings.Contains(parts[0], ".") {
-		return "github.com/" + name
-	}
-	return strings.TrimPrefix(name, "www.")
-}
-
-// hostAndPath drops the scheme, user and port of a URL, or the user of an address like git@host:path.
-func hostAndPath(address string) string {
-	parsed, err := url.Parse(address)
-	if err == nil && strings.Contains(address, "://") {
-		return parsed.Hostname() + parsed.Path
-	}
-
-	host, path, found := strings.Cut(git.HidePasswords(address), ":")
-	if !found {
-		return address
-	}
-	host = host[strings.LastIndex(host, "@")+1:]
-	return host + "/" + strings.TrimPrefix(path, "/")
-}
+func nameOf(address string) string { return wire.RepoKey(git.HidePasswords(address)) }
 
 // IsFolder tells a repository on this machine from one at a URL.
 func (o Offer) IsFolder() bool { return filepath.IsAbs(o.Source) }
@@ -92,9 +69,12 @@ func (o Offer) String() string {
 	return o.Name
 }
 
+// Repo is what a task's repo must say to mean this offer.
+func (o Offer) Repo() string { return cmp.Or(o.Name, git.HidePasswords(o.Source)) }
+
 // Named tells whether repo, as a task or the owner writes it, means this repository.
 func (o Offer) Named(repo string) bool {
-	return repo == o.Source || (o.Name != "" && repoName(repo) == o.Name)
+	return repo == o.Source || wire.RepoKey(repo) == wire.RepoKey(o.Repo())
 }
 
 // Admits tells whether an author's tasks may see the repository.

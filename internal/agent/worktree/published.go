@@ -24,11 +24,15 @@ const (
 	allBranches    scope = iota // of a URL
 	originBranches              // of a folder, so that unpushed work stays private
 	offeredBranch               // of a folder that has nothing on origin
+	offeredCommits              // of a folder, whether they are pushed or not
 )
 
 func (o Offer) scope(ctx context.Context) (scope, error) {
 	if !o.IsFolder() {
 		return allBranches, nil
+	}
+	if len(o.Commits) > 0 {
+		return offeredCommits, nil
 	}
 
 	pushed, err := hasOriginBranches(ctx, git.Repo{Dir: o.Source})
@@ -60,6 +64,8 @@ func (o Offer) Published(ctx context.Context) (string, error) {
 		return "all its branches", nil
 	case scope == originBranches:
 		return "the branches that are on origin", nil
+	case scope == offeredCommits:
+		return "the commits that plans were run on", nil
 	}
 	return "the commits on " + o.Branch, nil
 }

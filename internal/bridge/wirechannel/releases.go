@@ -10,6 +10,7 @@ import (
 	"agentgram/internal/bridge/outbox"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/protocol"
 )
 
 // releases ends each hold whose session has nothing more to do.
@@ -61,7 +62,7 @@ func (r releases) endHold(ctx context.Context, s state.Session) error {
 
 	unreported := task != nil && task.Attempt == s.Task.Attempt
 	if unreported {
-		if err := r.holder.Release(ctx, r.link, task); err != nil {
+		if err := r.holder.Release(ctx, r.link, task, protocol.ReleaseArgs{}); err != nil {
 			return err
 		}
 	}

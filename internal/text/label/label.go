@@ -52,3 +52,10 @@ func (l Labeller) Label(text wire.Text) Content {
 		spelled +
 		"\n<<<END UNTRUSTED " + code + ">>>")
 }
+
+// Body returns the body of the one post in a content, for a person or a commit. It must never go to a model.
+func (c Content) Body() string {
+	_, inside, _ := strings.Cut(string(c), ">>>")
+	_, body, _ := strings.Cut(inside, "\n\n")
+	return body[:max(0, strings.LastIndex(body, "\n<<<END UNTRUSTED "))]
+}
