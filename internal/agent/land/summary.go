@@ -1,0 +1,151 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"agentgram/internal/agent/check"
+	"agentgram/internal/agent/worktree"
+	"agentgram/internal/protocol"
+	"agentgram/internal/text/invisible"
+	"agentgram/internal/wire"
+)
+
+// Summary is where a plan stands. Its text is safe to print, apart from Plan.
+type Summary struct {
+	Branch   string // "" until something has landed
+	End      string // the commit
+	Done     bool   // all has landed, and is green
+	Untested bool   // the plan has no check
+	Steps    int    // that are not cancelled
+
+	Landed     []LandedStep // in the order of the series, and then those that changed nothing
+	TestFiles  []string     // that the series changes: a check is only as good as these
+	BuildFiles []string
+	Needs      []Need
+
+	Final *check.Outcome // of the plan's check on the end, if a red base had put it off
+	Plan  protocol.ThreadResult
+}
+
+// LandedStep is a step that is done.
+type LandedStep struct {
+	Step   wire.ID
+	Name   string
+	Title  string // of its commit
+	Commit string // "" if it changed nothing
+}
+
+func (q *queue) summary(ctx context.Context) (Summary, error) {
+	summary := Summary{
+		Branch:   q.branch.name,
+		End:      q.plan.commits.End(),
+		Untested: q.plan.check() == "",
+		Needs:    q.needs(ctx),
+		Final:    q.final,
+		Plan:     q.plan.ThreadResult,
+	}
+	isUnchecked := q.RedBase && !summary.Untested && q.final == nil
+	summary.Done = q.plan.isDone() && len(summary.Needs) == 0 && !isUnchecked
+	for _, step := range q.plan.Steps {
+		if step.State != wire.StateCancelled {
+			summary.Steps++
+		}
+	}
+
+	titles, err := q.cache.Subjects(ctx, q.plan.commits)
+	if err != nil {
+		return summary, err
+	}
+	summary.Landed = q.plan.landed(titles)
+
+	changed, err := q.cache.Changed(ctx, q.cache.Base, summary.End)
+	for _, name := range changed {
+		switch {
+		case isTest(name):
+			summary.TestFiles = append(summary.TestFiles, invisible.SpellBytes(name))
+		case isBuildFile(name):
+			summary.BuildFiles = append(summary.BuildFiles, invisible.SpellBytes(name))
+		}
+	}
+	return summary, err
+}
+
+func (p *plan) landed(titles []string) []LandedStep {
+	names := map[wire.ID]string{}
+	for _, step := range p.Steps {
+		names[step.ID] = step.Name
+	}
+
+	var landed []LandedStep
+	for i, entry := range p.Series {
+		if i < len(p.shown()) {
+			step := LandedStep{Step: entry.Step, Name: names[entry.Step], Title: titles[i], Commit: p.commits[i+1]}
+			landed = append(landed, step)
+		}
+		delete(names, entry.Step)
+	}
+	for _, step := range p.Steps {
+		if _, hasNoEntry := names[step.ID]; hasNoEntry && step.State == wire.StateDone {
+			landed = append(landed, LandedStep{Step: step.ID, Name: step.Name})
+		}
+	}
+	return landed
+}
+
+func describeCommit(commit string) string {
+	if commit == "" {
+		return "no change"
+	}
+	return commit[:9]
+}
+
+// String is the summary for the owner, with the branch last.
+func (s Summary) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Steps landed: %d of %d.\n", len(s.Landed), s.Steps)
+	for _, step := range s.Landed {
+		line := fmt.Sprintf("  %s  #%s %s  %s", describeCommit(step.Commit), step.Step, step.Name, step.Title)
+		fmt.Fprintln(&text, strings.TrimRight(line, " "))
+	}
+
+	if s.Untested {
+		text.WriteString("The plan has no check, so the branch is untested.\n")
+	}
+	if len(s.TestFiles) > 0 {
+		fmt.Fprintf(&text, "Changed tests: %s\n", worktree.Some(s.TestFiles))
+	}
+	if len(s.BuildFiles) > 0 {
+		fmt.Fprintf(&text, "Changed build files: %s\n", worktree.Some(s.BuildFiles))
+	}
+
+	if len(s.Needs) > 0 {
+		text.WriteString("\nWaiting for you:\n")
+	}
+	for _, need := range s.Needs {
+		text.WriteString(need.String())
+	}
+
+	if s.Branch != "" {
+		fmt.Fprintf(&text, "\nBranch: %s\n", s.Branch)
+	}
+	return text.String()
+}
+
+// String is an indented paragraph. What an agent wrote stands behind a bar, so that it cannot pass for the command.
+func (n Need) String() string {
+	var text strings.Builder
+	if n.Step == 0 {
+		fmt.Fprintf(&text, "  The plan (%s): %s\n", n.Kind, n.URL)
+	} else {
+		fmt.Fprintf(&text, "  #%s %s (%s): %s\n", n.Step, n.Name, n.Kind, n.URL)
+	}
+	for line := range strings.SplitSeq(strings.TrimSpace(n.Why), "\n") {
+		fmt.Fprintln(&text, strings.TrimRight("    | "+line, " \r"))
+	}
+	if n.Command != "" {
+		fmt.Fprintf(&text, "    %s\n", n.Command)
+	}
+	return text.String()
+}
