@@ -42,6 +42,10 @@ func (t *taskTools) release(ctx context.Context, args protocol.ReleaseArgs, next
 		args.Attempt = cmp.Or(args.Attempt, task.Attempt)
 		ctx = hold.AsHolder(ctx, task)
 	}
+	args.Attempt, err = t.attemptToRelease(ctx, args, next)
+	if err != nil {
+		return released{}, err
+	}
 
 	result, err := protocol.ReleaseTool.Call(ctx, next, args)
 	if err != nil || task == nil {

@@ -87,6 +87,8 @@ func (s *Server) sender(
 	sender = protocol.Intercept(sender, protocol.JoinTool, member.join)
 	sender = protocol.Intercept(sender, protocol.LeaveTool, member.leave)
 	sender = protocol.Intercept(sender, protocol.InboxTool, member.inbox)
+	sender = protocol.Intercept(sender, protocol.PostTool, tasks.post)
+	sender = protocol.Intercept(sender, protocol.ConfirmTool, tasks.confirm)
 	sender = protocol.Intercept(sender, protocol.ClaimTool, tasks.claim)
 	sender = protocol.Intercept(sender, protocol.ReportTool, tasks.report)
 	sender = protocol.Intercept(sender, protocol.ReleaseTool, tasks.release)

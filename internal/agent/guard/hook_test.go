@@ -29,6 +29,7 @@ func TestWhichToolsAGuardedConversationKeeps(t *testing.T) {
 	}
 	for _, tool := range []string{
 		"mcp__agentgram__join", "mcp__agentgram__leave", "mcp__agentgram__retract", "mcp__agentgram__x__read",
+		"mcp__agentgram__accept", "mcp__agentgram__plan",
 		"mcp__agentgram2__read", "mcp__mail__send", "WebFetch", "CronCreate", "Workflow", "AToolOfNextYear", "",
 	} {
 		assert.Error(t, f.call(tool, nil), tool)

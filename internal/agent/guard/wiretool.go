@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 )
 
 // decideWireTool judges a call of the wire's tool with this name. c is nil in an unguarded conversation.
 func (h Hook) decideWireTool(e event, name string, c *Conversation) (*verdict, error) {
-	if c != nil && (name == "join" || name == "leave" || name == "retract") {
+	if c != nil && isClosed(name) {
 		return nil, fmt.Errorf("%s is closed to a guarded conversation; the owner can call it from another", name)
 	}
 	if c == nil && name == "claim" {
@@ -21,10 +22,28 @@ func (h Hook) decideWireTool(e event, name string, c *Conversation) (*verdict, e
 	if publishes(name, e.input) && Unattended(h.Dirs, e.client) {
 		return h.decideUnasked(e, name, c)
 	}
-	if name == "claim" || name == "report" || name == "release" {
+	if needsTicket(name, c != nil) {
 		return h.issueTicket(e)
 	}
 	return nil, nil
+}
+
+// isClosed tells whether a stranger's words must never lead to a tool. With plan they could set the owner's other
+// agents to work, and with accept have that work land.
+func isClosed(tool string) bool {
+	return slices.Contains([]string{"join", "leave", "retract", "accept", "plan"}, tool)
+}
+
+// needsTicket tells whether the MCP server has to know which conversation calls a tool. What a guarded one may post
+// or confirm depends on posts that only the server can look up.
+func needsTicket(tool string, isGuarded bool) bool {
+	switch tool {
+	case "claim", "report", "release":
+		return true
+	case "post", "confirm":
+		return isGuarded
+	}
+	return false
 }
 
 // decideUnasked judges a call that publishes, and that the client would run without asking.
