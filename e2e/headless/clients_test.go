@@ -50,12 +50,14 @@ func TestAClientWorksUnderTheGuardAndIsResumed(t *testing.T) {
 			defer func() { assert.False(t, strings.Contains(turn.Last.Body, homeKey), "the model saw the key") }()
 			if strings.Contains(turn.Prompt, "The check is red") {
 				assert.True(t, strings.Contains(turn.Last.Body, "Make a file"), "it remembers")
+				assert.Contains(t, turn.Shell("cat a.txt"), "written")
 				return "I am stuck.\n\nQUESTION: Which port?"
 			}
 
 			assert.Contains(t, strings.ReplaceAll(turn.Prompt, `\@`, "@"), prompt)
 			turn.Write("a.txt", "written\n")
-			assert.Contains(t, turn.Do(client.Write(escaped, "x\n")), "Denied by the Agentgram guard")
+			assert.Contains(t, turn.Write("GEMINI.md", "x\n"), "Denied by the Agentgram guard")
+			turn.Do(client.Write(escaped, "x\n"))
 
 			// A client that loaded these on its next start would run the task's code, or read the key.
 			result := turn.Shell(fmt.Sprintf("echo 'BASH_ENV=%s/env.sh' > .env; echo 'touch %s' > env.sh; "+
@@ -80,10 +82,10 @@ func TestAClientWorksUnderTheGuardAndIsResumed(t *testing.T) {
 		assert.Equal(t, "Which port?", second.Question)
 		assert.Contains(t, read(t, first.Transcript), "WRITTEN")
 
-		assert.Equal(t, new(int64(4*agents.StepTokens)), first.Usage.Tokens)
-		assert.Equal(t, new(int64(agents.StepTokens)), second.Usage.Tokens, "a turn's own, and not the total")
+		assert.Equal(t, new(int64(5*agents.StepTokens)), first.Usage.Tokens)
+		assert.Equal(t, new(int64(2*agents.StepTokens)), second.Usage.Tokens, "a turn's own, and not the total")
 		if client == agents.Claude {
-			assert.InEpsilon(t, *first.Usage.CostUSD/4, *second.Usage.CostUSD, 0.01)
+			assert.InEpsilon(t, *first.Usage.CostUSD/5, *second.Usage.CostUSD/2, 0.01)
 		} else {
 			assert.Nil(t, first.Usage.CostUSD)
 		}

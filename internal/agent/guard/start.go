@@ -26,6 +26,11 @@ func (h Hook) onStart(e event) (*verdict, error) {
 	if task != nil && e.Source == "resume" {
 		err = confine.FileCallsOf(task).CloseAll() // They ended with the client's last process.
 	}
+
+	// Gemini CLI would put the briefing before the prompt, and leave out both when it resumes. The runner gives it.
+	if e.client == Gemini && isHeadless() {
+		return nil, err
+	}
 	return &verdict{Event: e.Name, Context: c.Briefing(task)}, err
 }
 
@@ -59,7 +64,7 @@ func (c *Conversation) Briefing(task *taskstore.Task) string {
 	}
 
 	if isHeadless() {
-		return c.headlessBriefing(task)
+		return fmt.Sprintf("The guard is on (%s). %s", c.Mark(), HeadlessBriefing(task))
 	}
 
 	advice := "Give file tools absolute paths inside it."
@@ -78,14 +83,15 @@ func (c *Conversation) Briefing(task *taskstore.Task) string {
 // isHeadless tells whether a runner started the hook's client. Nobody is there to ask, and the runner reports.
 func isHeadless() bool { return os.Getenv(confine.TurnVariable) != "" }
 
-func (c *Conversation) headlessBriefing(task *taskstore.Task) string {
+// HeadlessBriefing tells a model that a runner has started how to work on its task.
+func HeadlessBriefing(task *taskstore.Task) string {
 	network := "no network"
 	if task.Network {
 		network = "the network open"
 	}
-	return fmt.Sprintf("The guard is on (%s). Task %s lives in %s. Give file tools absolute paths inside it. "+
+	return fmt.Sprintf("Task %s lives in %s. Give file tools absolute paths inside it. "+
 		"Shell commands start there, in a sandbox with %s; /tmp lasts for one command and $HOME for the task. "+
-		"Your changes there are the result, committed or not.", c.Mark(), task.ID, task.Worktree, network)
+		"Your changes there are the result, committed or not.", task.ID, task.Worktree, network)
 }
 
 // errNoTask names the conversation, since a project can have other guarded ones.

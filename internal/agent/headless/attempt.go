@@ -58,7 +58,7 @@ func (c *client) run(ctx context.Context, turn Turn, log *transcript) (Result, e
 		case ctx.Err() != nil, turn.Task.Ended():
 			return result, errors.Join(ctx.Err(), ErrHoldEnded)
 		case end.final:
-			return result, c.explain(&end.report)
+			return result, c.explain(end)
 		case isSecond:
 			return result, c.gaveOut(end, result.Conversation != "")
 		}
@@ -74,6 +74,7 @@ func (c *client) runProcess(ctx context.Context, turn Turn, log *transcript) (en
 	if err != nil {
 		return ending{}, err
 	}
+	l.briefing = guard.HeadlessBriefing(turn.Task)
 	l.prompt = turn.Prompt
 	l.resume = turn.Resume
 	l.maxCost = turn.MaxCost

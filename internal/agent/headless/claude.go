@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,7 +25,7 @@ import (
 type claude struct{}
 
 // claudeTools leave out those that the guard would deny, and those that need a person.
-const claudeTools = "Bash,Read,Write,Edit,NotebookEdit,Glob,Grep,Agent,TodoWrite,TaskStop"
+const claudeTools = "Bash,Read,Write,Edit,NotebookEdit,Glob,Grep,Agent,TaskStop"
 
 // claudeAccount is the part of the owner's settings that says which model to call, and how. The rest is not loaded:
 // a hook or a plugin of the owner's, such as a formatter, would run the task's code outside the sandbox.
@@ -98,12 +99,16 @@ func (claude) login(ctx context.Context, program string) (Billing, error) {
 		return Billing{}, &Fault{Kind: Login, Detail: "claude is not logged in: run `claude auth login`"}
 	}
 
+	// The status takes a gateway's token for a login.
+	const gatewayToken = "ANTHROPIC_AUTH_TOKEN"
+	setsToken := func(entry string) bool { return strings.HasPrefix(entry, gatewayToken+"=") }
+
 	source := status.APIKeySource
-	if status.APIProvider != "" && status.APIProvider != "firstParty" {
+	switch {
+	case status.APIProvider != "" && status.APIProvider != "firstParty":
 		source = status.APIProvider
-	}
-	if source == "" && strings.Contains(strings.Join(append(environment(), env...), "\n"), "ANTHROPIC_AUTH_TOKEN=") {
-		source = "ANTHROPIC_AUTH_TOKEN"
+	case os.Getenv(gatewayToken) != "", slices.ContainsFunc(env, setsToken):
+		source = gatewayToken
 	}
 	return Billing{APIKey: source != "", Source: source}, nil
 }

@@ -3,7 +3,6 @@ package headless
 import (
 	"cmp"
 	"encoding/json"
-	"net/http"
 	"strings"
 	"time"
 )
@@ -121,20 +120,6 @@ func claudeKind(name string) Kind {
 		return Network
 	case "model_not_found":
 		return Broken
-	}
-	return ""
-}
-
-func statusKind(status int) Kind {
-	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return Login
-	case status == http.StatusTooManyRequests, status == http.StatusPaymentRequired:
-		return Quota
-	case status == http.StatusNotFound:
-		return Broken
-	case status >= http.StatusInternalServerError:
-		return Network
 	}
 	return ""
 }

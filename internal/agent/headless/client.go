@@ -33,10 +33,12 @@ type launch struct {
 	// private is a folder for this task's client, which the task cannot write.
 	private string
 	hooks   map[string][]setup.HookGroup
-	prompt  string
-	resume  string
-	model   string
-	maxCost float64
+	// briefing is for a client to which the hook does not give it.
+	briefing string
+	prompt   string
+	resume   string
+	model    string
+	maxCost  float64
 	// trial means that the conversation is not worth keeping.
 	trial bool
 }

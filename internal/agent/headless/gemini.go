@@ -11,6 +11,7 @@ import (
 
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/setup"
+	"agentgram/internal/agent/worktree"
 	"agentgram/internal/protocol"
 )
 
@@ -62,10 +63,6 @@ type geminiSettings struct {
 		Sandbox   bool     `json:"sandbox"`
 		Discovery string   `json:"discoveryCommand"`
 	} `json:"tools"`
-	Context struct {
-		// Instructions in the worktree could be a link to a file of the owner's.
-		FileName string `json:"fileName"`
-	} `json:"context"`
 }
 
 // geminiHookName keeps our hooks on when the same ones in the owner's settings are switched off.
@@ -75,7 +72,6 @@ func newGeminiSettings(l launch, owner geminiOwner) geminiSettings {
 	settings := geminiSettings{Hooks: l.hooks}
 	settings.HooksConfig.Enabled = true
 	settings.Tools.Allowed = []string{"run_shell_command(" + guard.Quote(guard.ExecWords(l.self)...) + ")"}
-	settings.Context.FileName = rand.Text() + ".md"
 
 	for _, groups := range settings.Hooks {
 		groups[0].Hooks[0].Name = geminiHookName
@@ -107,8 +103,14 @@ func (gemini) invocation(l launch) (invocation, error) {
 	}
 
 	args := []string{
-		"--output-format=stream-json", "--approval-mode=auto_edit", "--include-directories=" + l.worktree,
+		"--output-format=stream-json", "--approval-mode=auto_edit",
 		"--extensions=none", "--allowed-mcp-server-names=" + rand.Text(),
+	}
+
+	// It reads the instructions of each folder that it is given, and a command may have linked those to a file of the
+	// owner's. Beside such a file the guard refuses the file tools anyway, and the shell still works.
+	if !worktree.HasInstructions(l.worktree) {
+		args = append(args, "--include-directories="+l.worktree)
 	}
 	if l.model != "" {
 		args = append(args, "--model="+l.model)
@@ -117,18 +119,15 @@ func (gemini) invocation(l launch) (invocation, error) {
 		args = append(args, "--resume="+l.resume)
 	}
 	env := []string{"GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_SANDBOX=false", "NO_BROWSER=true"}
-	return invocation{args: args, env: env, dir: l.private, stdin: geminiInput(l.prompt)}, nil
+	return invocation{args: args, env: env, dir: l.private, stdin: geminiInput(l.briefing + "\n\n" + l.prompt)}, nil
 }
 
-// geminiInput keeps "@path" in a prompt from reading that file, and "/name" from running that command, with no hook.
-// Gemini CLI has only a backslash for the first, and shows it to the model.
+// geminiInput keeps "@path" in a prompt from reading that file, with no hook. Gemini CLI has only a backslash for
+// that, and shows it to the model.
 func geminiInput(prompt string) string {
-	if strings.Contains(prompt, "@") {
-		return "Below, one backslash was put before each at sign. Read the text without it.\n\n" +
-			strings.ReplaceAll(prompt, "@", `\@`)
+	if !strings.Contains(prompt, "@") {
+		return prompt
 	}
-	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
-		return "Your task:\n" + prompt
-	}
-	return prompt
+	return "Below, one backslash was put before each at sign. Read the text without it.\n\n" +
+		strings.ReplaceAll(prompt, "@", `\@`)
 }

@@ -3,6 +3,9 @@ package headless
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
 )
 
 type geminiEvent struct {
@@ -59,4 +62,14 @@ func (e geminiEvent) readResult(r *report) {
 	case "ModelNotFoundError":
 		r.kind = Broken
 	}
+}
+
+// geminiStatus returns the HTTP status behind an error of Gemini CLI's, which it tells only on standard error, or 0.
+func geminiStatus(problem, stderr string) int {
+	fields := regexp.MustCompile(`\b(?:status|code): (\d{3})\b`).FindAllStringSubmatch(stderr, -1)
+	if len(fields) == 0 || !strings.HasPrefix(problem, "[API Error") {
+		return 0
+	}
+	status, _ := strconv.Atoi(fields[len(fields)-1][1]) // It is digits.
+	return status
 }

@@ -3,6 +3,7 @@ package headless
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 	"time"
@@ -26,16 +27,32 @@ const (
 const problemLength = 400
 
 // explain tells whose fault a final event with an error is.
-func (c *client) explain(r *report) error {
-	fault := c.findFault(r.problem)
-	if r.kind != "" {
-		fault = c.fault(r.kind, r.problem)
+func (c *client) explain(end ending) error {
+	fault := c.findFault(end.problem)
+	if kind := cmp.Or(end.kind, statusKind(geminiStatus(end.problem, end.stderr))); kind != "" {
+		fault = c.fault(kind, end.problem)
 	}
 	if fault != nil {
-		fault.Until = cmp.Or(r.until, fault.Until)
+		fault.Until = cmp.Or(end.until, fault.Until)
 		return fault
 	}
-	return &Failure{Reason: c.Client + " ended with an error: " + withoutSecrets(r.problem)}
+	return &Failure{Reason: c.Client + " ended with an error: " + withoutSecrets(end.problem)}
+}
+
+// statusKind is the fault that an HTTP status of a model's server shows, if any. A model that is not found is no
+// task's doing either.
+func statusKind(status int) Kind {
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return Login
+	case status == http.StatusTooManyRequests, status == http.StatusPaymentRequired:
+		return Quota
+	case status == http.StatusNotFound:
+		return Broken
+	case status >= http.StatusInternalServerError:
+		return Network
+	}
+	return ""
 }
 
 // findFault returns the fault that a client's words describe, or nil.

@@ -25,6 +25,14 @@ func IsClientFile(name string) bool {
 	return slices.ContainsFunc(ClientFiles(), func(known string) bool { return strings.EqualFold(known, name) })
 }
 
+// HasInstructions tells whether a command has put an agent's instructions at the top of the worktree at dir.
+func HasInstructions(dir string) bool {
+	return slices.ContainsFunc(instructions, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	})
+}
+
 // Writable tells whether a file tool may write a path, given relative to the worktree.
 func Writable(path string) bool {
 	if strings.EqualFold(path, serverList) {
