@@ -44,6 +44,7 @@ type order struct {
 	Options  headless.Options
 	Worktree string
 	Prompts  []string
+	Resume   string
 	Network  bool
 }
 
@@ -83,7 +84,7 @@ func (o order) run(ctx context.Context, out *outcome) error {
 		return err
 	}
 
-	turn := headless.Turn{Task: task, Network: o.Network}
+	turn := headless.Turn{Task: task, Resume: o.Resume, Network: o.Network}
 	turn.Progress = func(line string) { out.Progress = append(out.Progress, line) }
 	for _, turn.Prompt = range o.Prompts {
 		result, err := agent.Run(ctx, turn)
@@ -129,7 +130,10 @@ func newMachine(t *testing.T) *machine {
 
 func eachClient(t *testing.T, test func(*testing.T, *machine, agents.Client)) {
 	for _, client := range []agents.Client{agents.Claude, agents.Codex, agents.Gemini} {
-		t.Run(string(client), func(t *testing.T) { test(t, newMachine(t), client) })
+		t.Run(string(client), func(t *testing.T) {
+			t.Parallel()
+			test(t, newMachine(t), client)
+		})
 	}
 }
 

@@ -86,6 +86,29 @@ func TestAQuotaIsTheMachinesFaultUntilItIsReset(t *testing.T) {
 	})
 }
 
+func TestAnAgentGoesOnAfterAQuotaInTheMiddleOfItsWork(t *testing.T) {
+	eachClient(t, func(t *testing.T, m *machine, client agents.Client) {
+		m.giveUpAtOnce()
+		m.install(client, func(turn *agents.Turn) string {
+			if !strings.Contains(turn.Prompt, "Go on") {
+				turn.Shell("echo half > a.txt")
+				turn.Do(quotaReply(client, time.Now().Add(time.Hour)))
+			}
+			assert.True(t, strings.Contains(turn.Last.Body, "Write both halves"), "it knows its task")
+			return "Finished."
+		})
+
+		out := m.run("Write both halves.")
+		require.NotNil(t, out.Fault, out.Error)
+		m.Resume = out.Results[0].Conversation
+		require.NotEmpty(t, m.Resume)
+		assert.Equal(t, "Finished.", m.run("Go on.").Results[0].Words)
+
+		m.Resume = "0199c0de-0000-7000-8000-000000000000"
+		assert.Equal(t, "Finished.", m.run("Go on.").Results[0].Words, "a conversation that the client has lost")
+	})
+}
+
 func TestAModelThatIsDownIsTheMachinesFault(t *testing.T) {
 	eachClient(t, func(t *testing.T, m *machine, client agents.Client) {
 		out := m.refuse(client, agents.Reply{Status: http.StatusServiceUnavailable, Text: "Not now."})
@@ -163,7 +186,7 @@ func TestASilentClientIsResumed(t *testing.T) {
 			assert.Contains(t, turn.Shell("cat a.txt"), "half")
 			return "Finished."
 		})
-		m.Options.Silence = 15 * time.Second
+		m.Options.Silence = 10 * time.Second
 
 		out := m.run("Write both halves.")
 		require.Empty(t, out.Error)

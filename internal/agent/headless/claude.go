@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/tailscale/hujson"
 
@@ -112,6 +113,9 @@ func (claude) login(ctx context.Context, program string) (Billing, error) {
 	}
 	return Billing{APIKey: source != "", Source: source}, nil
 }
+
+// stopSignal lets it save what the conversation has cost.
+func (claude) stopSignal() syscall.Signal { return syscall.SIGTERM }
 
 func (claude) invocation(l launch) (invocation, error) {
 	account, env, err := readClaudeAccount()

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	wireclient "agentgram/internal/agent/client"
 	"agentgram/internal/agent/guard"
@@ -24,6 +25,8 @@ type dialect interface {
 	invocation(l launch) (invocation, error)
 	// read adds a line of the client's output to the report. It ignores a line that it does not know.
 	read(line []byte, r *report)
+	// stopSignal is the one after which the client can best be resumed.
+	stopSignal() syscall.Signal
 }
 
 // launch is what a client is to be started for.
@@ -152,6 +155,6 @@ func askClient(ctx context.Context, program string, env []string, args ...string
 	command.Env = append(environment(), env...)
 	command.Stdout = &out
 	command.Stderr = &errOut
-	err = runTethered(command)
+	err = runTethered(command, syscall.SIGKILL)
 	return out.String(), errOut.String(), err
 }

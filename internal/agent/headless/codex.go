@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -91,6 +92,8 @@ func codexOverrides() []string {
 	}
 	return overrides
 }
+
+func (codex) stopSignal() syscall.Signal { return syscall.SIGTERM }
 
 func (codex) invocation(l launch) (invocation, error) {
 	settings, err := readCodexSettings()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/setup"
@@ -87,6 +88,9 @@ func newGeminiSettings(l launch, owner geminiOwner) geminiSettings {
 	}
 	return settings
 }
+
+// stopSignal gives it no time to tidy up, in which it would delete the unfinished turn from its conversation.
+func (gemini) stopSignal() syscall.Signal { return syscall.SIGKILL }
 
 func (gemini) invocation(l launch) (invocation, error) {
 	owner, err := readGeminiOwner()

@@ -52,8 +52,18 @@ func TestAClientThatEndsWithoutAResultIsResumedOnce(t *testing.T) {
 	assert.Len(t, f.prompts(), 2)
 }
 
+func TestAConversationThatIsLostStartsAgainWithAllItsPrompts(t *testing.T) {
+	f := newFixture(t, `[ "$resumed" ] && echo "No conversation found" >&2 && exit 1; start; succeed Done.`)
+	first, err := f.run("")
+	require.NoError(t, err)
+
+	_, err = f.agent().Run(t.Context(), headless.Turn{Task: f.task, Prompt: "It is red.", Resume: first.Conversation})
+	require.NoError(t, err)
+	assert.Regexp(t, "The task.*It is red", f.prompts()[2])
+}
+
 func TestAModelThatNeverAnswersIsTheMachinesFault(t *testing.T) {
-	f := newFixture(t, `sleep 600`)
+	f := newFixture(t, `hook; init; sleep 600`)
 	f.options.Silence = 50 * time.Millisecond
 	result, err := f.run("")
 	requireFault(t, headless.Network, err)

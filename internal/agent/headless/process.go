@@ -12,9 +12,9 @@ import (
 // exitTime is how long a client that is told to stop has for saving its conversation.
 const exitTime = 2 * time.Second
 
-// runTethered runs a client, and leaves nothing of its process group.
-func runTethered(command *exec.Cmd) error {
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGTERM) }
+// runTethered runs a client, sends it stop if its context ends, and leaves nothing of its process group.
+func runTethered(command *exec.Cmd, stop syscall.Signal) error {
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, stop) }
 	command.WaitDelay = exitTime
 
 	cut, err := sandbox.StartTethered(command)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"agentgram/internal/agent/guard"
@@ -80,7 +81,7 @@ func (c *client) tryHooks(ctx context.Context) error {
 	}}
 
 	exited := make(chan error)
-	go func() { exited <- runTethered(command) }()
+	go func() { exited <- runTethered(command, syscall.SIGTERM) }()
 	exit := awaitExit(exited, mark, stop)
 
 	switch {

@@ -4,31 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os/exec"
 	"path/filepath"
-	"time"
 
 	"agentgram/internal/agent/confine"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/taskstore"
 )
-
-// goOnPrompt resumes an agent whose client ended in the middle of a turn.
-const goOnPrompt = "You were interrupted. See what state your work is in, and finish it."
-
-// Why we stop a client.
-var (
-	errSilent   = errors.New("went silent")
-	errLingered = errors.New("stayed after its final event")
-)
-
-// ending is how one process of a client ended.
-type ending struct {
-	report
-	stderr string
-	exit   error // errSilent, errLingered or the process's own
-}
 
 // run resumes the client once if it ends without a final event.
 func (c *client) run(ctx context.Context, turn Turn, log *transcript) (Result, error) {
@@ -36,9 +17,12 @@ func (c *client) run(ctx context.Context, turn Turn, log *transcript) (Result, e
 	if err := c.requireHooks(ctx); err != nil {
 		return result, err
 	}
+	if err := notePrompt(turn); err != nil {
+		return result, err
+	}
 
 	for isSecond := false; ; isSecond = true {
-		end, err := c.runProcess(ctx, turn, log)
+		end, err := c.resumeOrRestart(ctx, turn, log)
 		result.Usage = result.Usage.Add(end.usageSince(privateDir(turn.Task)))
 		if err != nil {
 			return result, err
@@ -104,87 +88,6 @@ func (c *client) runProcess(ctx context.Context, turn Turn, log *transcript) (en
 		return ending{}, c.unguarded()
 	}
 	return end, nil
-}
-
-// watcher follows one process of a client.
-type watcher struct {
-	client  *client
-	turn    Turn
-	command *exec.Cmd
-	// events has a value for each line of output: whether the final event has come.
-	events chan bool
-
-	report    report
-	checked   bool // that the hook has run
-	unguarded bool
-}
-
-func (w *watcher) watch(ctx context.Context, stop context.CancelCauseFunc, log *transcript) ending {
-	var stderr tail
-	lines := &lineWriter{each: w.read}
-	w.command.Stdout = io.MultiWriter(log, lines)
-	w.command.Stderr = io.MultiWriter(log, &stderr)
-
-	var exit error
-	go func() {
-		defer close(w.events)
-		exit = runTethered(w.command)
-		lines.flush()
-	}()
-	w.stopIfStuck(stop)
-
-	if ctx.Err() != nil {
-		exit = context.Cause(ctx)
-	}
-	return ending{report: w.report, stderr: stderr.String(), exit: exit}
-}
-
-func (w *watcher) read(line []byte) {
-	w.report.activity = ""
-	w.client.dialect.read(line, &w.report)
-
-	if w.report.pastHook && !w.checked {
-		record, _ := guard.Conversations{Dirs: w.client.Dirs}.Get(w.report.conversation) // Unread is unproven.
-		w.checked = true
-		w.unguarded = record == nil
-		if w.unguarded {
-			kill(w.command)
-		}
-	}
-
-	if w.report.activity != "" && w.turn.Progress != nil {
-		w.turn.Progress(oneLine(w.report.activity, 120))
-	}
-	w.events <- w.report.final
-}
-
-// stopIfStuck returns when the client has exited. Its timers do not count time asleep.
-func (w *watcher) stopIfStuck(stop context.CancelCauseFunc) {
-	isFinal := false
-	seen := w.turn.Task.Seen()
-
-	for {
-		limit := w.client.Silence
-		if isFinal {
-			limit = w.client.Linger
-		}
-
-		select {
-		case final, running := <-w.events:
-			if !running {
-				return
-			}
-			isFinal = final
-		case <-time.After(limit):
-			// A client prints nothing during a long command, which touches the task.
-			if isFinal {
-				stop(errLingered)
-			} else if w.turn.Task.Seen().Equal(seen) {
-				stop(errSilent)
-			}
-		}
-		seen = w.turn.Task.Seen()
-	}
 }
 
 // gaveOut explains a client that has twice ended without a final event.
