@@ -70,7 +70,9 @@ func (p *Plan) Clean(policy Policy) error {
 		return err
 	}
 	p.definition = digest(p.Title, p.Body, p.Check)
-	p.retry = retry{key: p.By.keyDigest(p.Key), fingerprint: p.fingerprint()}
+
+	// A run that was cut short may be taken up days later, and must not post its plan again.
+	p.retry = retry{key: p.By.keyDigest(p.Key), fingerprint: p.fingerprint(), lasting: true}
 	return nil
 }
 

@@ -21,6 +21,7 @@ type Receipt struct {
 type retry struct {
 	key         Digest // zero without one
 	fingerprint Digest // of the call's arguments
+	lasting     bool   // the key holds beyond KeyWindow
 }
 
 func (r retry) lookup() Digest { return cmp.Or(r.key, r.fingerprint) }
@@ -41,7 +42,7 @@ func (r retry) earlier(l *Ledger) (*Record, error) {
 		return first, nil
 	}
 
-	if age >= KeyWindow {
+	if age >= KeyWindow && !r.lasting {
 		return nil, nil
 	}
 	if first.Fingerprint != r.fingerprint {
