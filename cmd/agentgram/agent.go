@@ -17,6 +17,7 @@ type agentCommands struct {
 	Connect connectCommand     `cmd:"" help:"Serve the wire's tools to an agent over standard input and output."`
 	Offer   offerCommand       `cmd:"" help:"Let the wire's tasks see a repository."`
 	Apply   applyCommand       `cmd:"" help:"Show a post's patch and put it on a new branch."`
+	Plan    planCommand        `cmd:"" help:"Post a plan file as steps, or revise its plan."`
 	Work    workCommand        `cmd:"" help:"Have agents take tasks from the wire, each in a sandbox."`
 	Land    landCommand        `cmd:"" help:"Merge and check a plan's results, and put them on a branch."`
 	Guard   guardCommand       `cmd:"" help:"Keep a stranger's task inside its worktree."`

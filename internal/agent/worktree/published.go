@@ -127,3 +127,28 @@ func listRemote(ctx context.Context, repo git.Repo, args ...string) (string, err
 	}
 	return strings.TrimSpace(refs), nil
 }
+
+// CheckPublishes says why tasks could not start from a commit of the owner's folder, as far as that folder knows.
+func (o Offer) CheckPublishes(ctx context.Context, folder, commit string) error {
+	scope, err := o.scope(ctx)
+	if err != nil {
+		return err
+	}
+
+	published := []string{"--remotes=origin"}
+	switch scope {
+	case offeredBranch:
+		published = []string{"refs/heads/" + o.Branch}
+	case offeredCommits:
+		published = o.Commits
+	}
+	args := append([]string{"rev-list", "--max-count=1", "--ignore-missing", commit, "--not"}, published...)
+	private, err := git.Repo{Dir: folder}.Run(ctx, args...)
+	switch {
+	case err != nil || private == "":
+		return err
+	case scope == offeredBranch || scope == offeredCommits:
+		return fmt.Errorf("commit %.12s is not among those that are offered. Run `agentgram offer` again", commit)
+	}
+	return fmt.Errorf("commit %.12s is not on origin, and tasks see only what is. Push it first", commit)
+}
