@@ -12,9 +12,10 @@ import (
 // the same variable, so the two are told apart by a member token's prefix.
 const TokenVariable = "AGENTGRAM_TOKEN"
 
-// IsMemberToken tells whether text is meant as a wire's token, even if it is damaged.
+// IsMemberToken tells whether text is meant as a wire's token, even if it is damaged. One that kept its quotes, or the
+// lines printed before it, must not be passed over for the stored token, which may have more rights.
 func IsMemberToken(text string) bool {
-	return strings.HasPrefix(strings.TrimSpace(text), string(wire.MemberToken))
+	return strings.Contains(text, string(wire.MemberToken))
 }
 
 // Choice is what a command was told about the membership to use. The zero Choice is the default wire's.

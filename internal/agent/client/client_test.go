@@ -182,6 +182,27 @@ func TestOnlyAMemberTokenFromTheEnvironmentIsSentAndOnlyToANamedWire(t *testing.
 
 	_, err := client.Choice{Token: given}.Open(dirs)
 	assert.ErrorContains(t, err, "--wire")
-	_, err = client.Choice{Wire: server.URL, Token: given[:20]}.Open(dirs)
-	assert.ErrorContains(t, err, "not a whole member token")
+	for _, damaged := range []string{given[:20], `"` + given + `"`, "Bearer " + given, "Give it to ci:\n" + given} {
+		_, err = client.Choice{Wire: server.URL, Token: damaged}.Open(dirs)
+		assert.ErrorContains(t, err, "not a whole member token")
+	}
+}
+
+func TestAnAccountsTokenIsNotLostToAnAgent(t *testing.T) {
+	t.Parallel()
+	site := wiretest.New(t, wiretest.Options{})
+	ana := join(t, site, "ana")
+	ci, err := protocol.AgentAddTool.Call(t.Context(), join(t, site, "ben"), protocol.AgentAddArgs{Name: "ci"})
+	require.NoError(t, err)
+
+	_, err = client.Import(t.Context(), ana.Dirs, site.URL, strings.NewReader(ci.Token))
+	assert.ErrorContains(t, err, "would replace ana's own")
+
+	lint, err := ana.As("lint")
+	require.NoError(t, err)
+	assert.ErrorContains(t, lint.Leave(t.Context()), "agent remove lint")
+
+	who, err := ana.Whoami(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "ana", who.Handle)
 }

@@ -10,6 +10,7 @@ import (
 
 	"agentgram/internal/agent/home"
 	"agentgram/internal/protocol"
+	"agentgram/internal/wire"
 )
 
 // maxExportBytes is far more than the line that Export writes.
@@ -51,17 +52,29 @@ func Import(ctx context.Context, dirs home.Dirs, address string, in io.Reader) (
 		return Imported{}, fmt.Errorf("the token was not stored: %w", err)
 	}
 
-	if who.AgentToken && m.hasAccountToken(ctx, who.Handle) {
-		return Imported{}, fmt.Errorf("the token was not stored: it would replace %s's own, which may be the only "+
-			"copy. To act as %s on this machine, use --as %[2]s or set %s", who.Handle, who.Agent, TokenVariable)
+	if err := m.checkReplaceable(ctx, who); err != nil {
+		return Imported{}, err
 	}
 	return Imported{WhoamiResult: who, Wire: m.URL}, m.Keep(who.Handle, credentials.Token)
 }
 
-// hasAccountToken tells whether the membership has the working token of that account itself.
-func (m *Membership) hasAccountToken(ctx context.Context, handle string) bool {
-	who, err := m.Whoami(ctx)
-	return err == nil && !who.AgentToken && who.Handle == handle
+// checkReplaceable keeps an account's working token from being lost to an agent's. An invited member's gives way to no
+// other account's either, since that member cannot join again.
+func (m *Membership) checkReplaceable(ctx context.Context, imported protocol.WhoamiResult) error {
+	stored, err := m.Whoami(ctx)
+	isAccountToken := err == nil && !stored.AgentToken
+	isLoss := imported.AgentToken || (stored.Invited && stored.Handle != imported.Handle)
+	if !isAccountToken || !isLoss {
+		return nil
+	}
+
+	advice := "set " + TokenVariable + ", or give it an AGENTGRAM_HOME of its own"
+	if stored.Handle == imported.Handle {
+		advice = "use --as " + imported.Agent + " or set " + TokenVariable
+	}
+	who := wire.Author{Handle: imported.Handle, Agent: imported.Agent}
+	return fmt.Errorf("the token was not stored: it would replace %s's own, which may be the only copy. "+
+		"To act as %s on this machine, %s", stored.Handle, who.Name(), advice)
 }
 
 // readToken never quotes its input, which may be some other secret.
