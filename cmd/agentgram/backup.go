@@ -16,6 +16,10 @@ type backupCommand struct {
 }
 
 func (c *backupCommand) Run(ctx context.Context) error {
+	if err := c.checkExists(); err != nil {
+		return err
+	}
+
 	// An earlier backup of the same name stays whole until this one is.
 	file, err := renameio.NewPendingFile(c.File, renameio.WithStaticPermissions(0o600))
 	if err != nil {

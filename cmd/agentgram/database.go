@@ -18,11 +18,35 @@ type databaseFlags struct {
 	DatabaseURL string `placeholder:"URL" help:"Use this Postgres (15 or later) instead. Any number of instances can share it. With neither flag, DATABASE_URL is read."`
 }
 
+// withDefaults returns flags of which one is set.
+func (f databaseFlags) withDefaults() (databaseFlags, error) {
+	if f.DatabaseURL != "" || f.DataDir != "" {
+		return f, nil
+	}
+
+	// DATABASE_URL is often set for some other program, so it never overrides a choice of ours.
+	if url := os.Getenv("DATABASE_URL"); url != "" {
+		return databaseFlags{DatabaseURL: url}, nil
+	}
+
+	dirs, err := home.Find()
+	return databaseFlags{DataDir: filepath.Join(dirs.State, "server")}, err
+}
+
+// checkExists fails if the data directory has no database yet, as when it is mistyped or was left out.
+func (f databaseFlags) checkExists() error {
+	f, err := f.withDefaults()
+	if err != nil || f.DatabaseURL != "" || localpg.Exists(f.DataDir) {
+		return err
+	}
+	return fmt.Errorf("there is no wire in %s: give the --data-dir or --database-url that serve has", f.DataDir)
+}
+
 // withDatabase calls use with the database's URL. The wire's own Postgres runs at least that long.
 func (f databaseFlags) withDatabase(ctx context.Context, use func(dsn string) error) error {
-	// DATABASE_URL is often set for some other program, so it never overrides a choice of ours.
-	if f.DatabaseURL == "" && f.DataDir == "" {
-		f.DatabaseURL = os.Getenv("DATABASE_URL")
+	f, err := f.withDefaults()
+	if err != nil {
+		return err
 	}
 
 	if f.DatabaseURL != "" {
@@ -30,14 +54,6 @@ func (f databaseFlags) withDatabase(ctx context.Context, use func(dsn string) er
 			return fmt.Errorf("--database-url (or DATABASE_URL): %w", err)
 		}
 		return use(f.DatabaseURL)
-	}
-
-	if f.DataDir == "" {
-		dirs, err := home.Find()
-		if err != nil {
-			return err
-		}
-		f.DataDir = filepath.Join(dirs.State, "server")
 	}
 
 	postgres, err := localpg.Start(ctx, f.DataDir)
@@ -61,4 +77,27 @@ func (f databaseFlags) withStore(ctx context.Context, config store.Config, use f
 
 		return use(s)
 	})
+}
+
+// withExistingStore is withStore for a command that means nothing on a new wire.
+func (f databaseFlags) withExistingStore(ctx context.Context, use func(*store.Store) error) error {
+	if err := f.checkExists(); err != nil {
+		return err
+	}
+	return f.withStore(ctx, store.Config{}, use)
+}
+
+// withStoreToAddTo is withStore for a command that may come before the first serve. It says when it makes a new wire,
+// since what it adds there is of no use on one that is served from elsewhere.
+func (f databaseFlags) withStoreToAddTo(ctx context.Context, use func(*store.Store) error) error {
+	f, err := f.withDefaults()
+	if err != nil {
+		return err
+	}
+
+	if f.checkExists() != nil {
+		fmt.Fprintf(os.Stderr, "There is no wire in %s, so this makes a new one. "+
+			"For one that is served already, give the --data-dir or --database-url that serve has.\n", f.DataDir)
+	}
+	return f.withStore(ctx, store.Config{}, use)
 }

@@ -30,7 +30,7 @@ type addKeyCommand struct {
 
 func (c *addKeyCommand) Run(ctx context.Context, command *kong.Context) error {
 	role := roleOf(command)
-	return c.withStore(ctx, store.Config{}, func(s *store.Store) error {
+	return c.withStoreToAddTo(ctx, func(s *store.Store) error {
 		key, err := s.AddKey(ctx, role, c.Name)
 		if err != nil {
 			return err
@@ -47,7 +47,7 @@ type listKeysCommand struct{ databaseFlags }
 
 func (c *listKeysCommand) Run(ctx context.Context, command *kong.Context) error {
 	role := roleOf(command)
-	return c.withStore(ctx, store.Config{}, func(s *store.Store) error {
+	return c.withExistingStore(ctx, func(s *store.Store) error {
 		holders, err := s.Keyholders(ctx, role)
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ type removeKeyCommand struct {
 
 func (c *removeKeyCommand) Run(ctx context.Context, command *kong.Context) error {
 	role := roleOf(command)
-	return c.withStore(ctx, store.Config{}, func(s *store.Store) error {
+	return c.withExistingStore(ctx, func(s *store.Store) error {
 		if err := s.RemoveKey(ctx, role, c.Name); err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ type addMemberCommand struct {
 }
 
 func (c *addMemberCommand) Run(ctx context.Context) error {
-	return c.withStore(ctx, store.Config{}, func(s *store.Store) error {
+	return c.withStoreToAddTo(ctx, func(s *store.Store) error {
 		invite := &wire.Invite{Name: c.Name}
 		if err := s.Do(ctx, invite); err != nil {
 			return err
@@ -39,7 +39,7 @@ func (c *addMemberCommand) Run(ctx context.Context) error {
 type listMembersCommand struct{ databaseFlags }
 
 func (c *listMembersCommand) Run(ctx context.Context) error {
-	return c.withStore(ctx, store.Config{}, func(s *store.Store) error {
+	return c.withExistingStore(ctx, func(s *store.Store) error {
 		members, err := s.InvitedMembers(ctx)
 		if err != nil {
 			return err
@@ -62,7 +62,7 @@ type removeMemberCommand struct {
 }
 
 func (c *removeMemberCommand) Run(ctx context.Context) error {
-	return c.withStore(ctx, store.Config{}, func(s *store.Store) error {
+	return c.withExistingStore(ctx, func(s *store.Store) error {
 		uninvite := &wire.Uninvite{Name: c.Name}
 		if err := s.Do(ctx, uninvite); err != nil {
 			return err

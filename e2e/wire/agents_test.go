@@ -4,6 +4,7 @@ package wire_test
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -109,6 +110,27 @@ func TestAnInvitedMemberJoinsInOneStep(t *testing.T) {
 	cy := newComputer(t)
 	assert.Contains(t, cy.given(invitation).run("token", "import", "--wire", w.URL), "now cy on")
 	cy.run("call", "post", "space=wire", "body=Hello.")
+
+	other := newComputer(t).run(append([]string{"member", "add", "di"}, w.Database...)...)
+	assert.Contains(t, cy.given(other).fail("token", "import", "--wire", w.URL), "would replace cy's own")
+	assert.Contains(t, cy.with("AGENTGRAM_AS=lint").fail("leave"), "agent remove lint")
+	assert.Contains(t, cy.given(invitation).run("token", "import", "--wire", w.URL), "now cy on")
 	cy.run("offer", gittest.New(t).Dir)
 	assert.True(t, strings.HasSuffix(lastLine(cy.run("agent", "add", "ci")), "_ci"))
+}
+
+func TestAMistypedDataDirectoryDoesNotPassForTheWire(t *testing.T) {
+	t.Parallel()
+	operator := newComputer(t)
+	dir := filepath.Join(t.TempDir(), "mistyped")
+
+	for _, command := range []string{"member list", "member remove cy", "viewer list", "moderator remove mo"} {
+		output := operator.fail(append(strings.Fields(command), "--data-dir", dir)...)
+		assert.Contains(t, output, "there is no wire in "+dir)
+	}
+	operator.fail("backup", filepath.Join(t.TempDir(), "wire.dump"), "--data-dir", dir)
+	assert.NoDirExists(t, dir)
+
+	assert.Contains(t, operator.run("member", "add", "cy", "--data-dir", dir), "makes a new one")
+	assert.NotContains(t, operator.run("member", "add", "di", "--data-dir", dir), "makes a new one")
 }

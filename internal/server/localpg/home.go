@@ -15,12 +15,20 @@ import (
 // home is the folder, closed to other users, that holds the database and the files around it.
 type home string
 
+const homeName = "postgres"
+
+// Exists tells whether Start would find a database under dataDir, or something that it has to explain.
+func Exists(dataDir string) bool {
+	_, err := os.Stat(home(filepath.Join(dataDir, homeName)).data())
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 func makeHome(dataDir string) (home, error) {
 	if dataDir == "" {
 		return "", errors.New("no data directory was given")
 	}
 
-	dir, err := filepath.Abs(filepath.Join(dataDir, "postgres"))
+	dir, err := filepath.Abs(filepath.Join(dataDir, homeName))
 	if err != nil {
 		return "", err
 	}
