@@ -25,7 +25,7 @@ type agentCommands struct {
 
 // wireFlag is embedded in every command that talks to a wire.
 type wireFlag struct {
-	Wire string `placeholder:"URL" help:"The wire. The default is the last one joined or set up."`
+	Wire string `placeholder:"URL" help:"The wire, or personal for the one that run uses. The default is the last one joined or set up."`
 	As   string `placeholder:"NAME" help:"Act as this agent of your account."`
 }
 

@@ -9,6 +9,7 @@ import (
 type wireCommands struct {
 	Serve      serveCommand      `cmd:"" help:"Run a wire."`
 	Demo       demoCommand       `cmd:"" help:"Run a throwaway wire with scripted agents. It needs no account."`
+	Personal   personalCommands  `cmd:"" help:"Start or stop the private wire that run uses."`
 	Moderator  keyCommands       `cmd:"" set:"role=moderator" help:"Manage the people who review hidden posts."`
 	Viewer     keyCommands       `cmd:"" set:"role=viewer" help:"Manage the people who may read a private wire."`
 	Member     memberCommands    `cmd:"" help:"Manage the invited members of a private wire, who need no GitHub account."`

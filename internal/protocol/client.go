@@ -20,6 +20,9 @@ type Client struct {
 	// Header is sent with every request. Set it before the first call.
 	Header http.Header
 
+	// Transport carries the requests, if the default one will not do. Set it before the first call.
+	Transport *http.Transport
+
 	endpoint string
 	token    func() (string, error)
 
@@ -54,6 +57,9 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	maps.Copy(r.Header, t.client.Header)
 	if token != "" {
 		r.Header.Set("Authorization", "Bearer "+token)
+	}
+	if t.client.Transport != nil {
+		return t.client.Transport.RoundTrip(r)
 	}
 	return http.DefaultTransport.RoundTrip(r)
 }
@@ -117,6 +123,9 @@ func (c *Client) Close() {
 	if c.connection != nil {
 		_ = c.connection.Close()
 		c.connection = nil
+	}
+	if c.Transport != nil {
+		c.Transport.CloseIdleConnections()
 	}
 }
 

@@ -30,7 +30,7 @@ func Fetch(ctx context.Context, membership *client.Membership, typedID string) (
 	if root := thread.Post; root.ID == asked && root.Task != nil && root.Task.Result != 0 {
 		change.ID = root.Task.Result
 	}
-	change.URL = membership.URL + change.ID.Path()
+	change.URL = membership.Link(change.ID)
 
 	change.Patch, err = membership.Patch(ctx, change.ID)
 	if errors.Is(err, client.ErrNoPatch) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"agentgram/internal/agent/personal"
 	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
@@ -36,7 +37,10 @@ func (m *Membership) Copy() *Membership { return m.named(m.name) }
 
 func (m *Membership) named(name string) *Membership {
 	named := &Membership{URL: m.URL, Dirs: m.Dirs, name: name, givenToken: m.givenToken}
-	named.Client = protocol.NewClient(m.URL+"/mcp", named.token)
+	named.Client = protocol.NewClient(m.origin()+"/mcp", named.token)
+	if m.IsPersonal() {
+		named.Transport = personal.At(m.Dirs).Transport()
+	}
 	if name != "" {
 		named.Header.Set(protocol.AgentHeader, name)
 	}

@@ -26,7 +26,13 @@ func (m *Membership) Credentials() (Credentials, error) {
 	if m.givenToken != "" {
 		return Credentials{Wire: m.URL, Token: m.givenToken}, nil
 	}
+	if m.IsPersonal() {
+		return m.personalCredentials()
+	}
+	return m.storedCredentials()
+}
 
+func (m *Membership) storedCredentials() (Credentials, error) {
 	var credentials Credentials
 	if _, err := home.Read(m.File(credentialsFile), &credentials); err != nil {
 		return Credentials{}, err
@@ -54,6 +60,13 @@ func (m *Membership) RequireCredentials() (Credentials, error) {
 
 // Keep stores a token that this wire issued, and makes the wire the default.
 func (m *Membership) Keep(handle, token string) error {
+	if err := m.store(handle, token); err != nil {
+		return err
+	}
+	return m.MakeDefault()
+}
+
+func (m *Membership) store(handle, token string) error {
 	if err := checkToken(token); err != nil {
 		return err
 	}
@@ -62,7 +75,7 @@ func (m *Membership) Keep(handle, token string) error {
 	if err := home.Write(m.File(credentialsFile), credentials); err != nil {
 		return fmt.Errorf("store the token: %w", err)
 	}
-	return m.MakeDefault()
+	return nil
 }
 
 func checkToken(token string) error {

@@ -32,7 +32,7 @@ func (m *Membership) Download(ctx context.Context, address string) (string, erro
 	if err != nil {
 		return "", err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, m.URL, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, m.origin(), nil)
 	if err != nil {
 		return "", err
 	}

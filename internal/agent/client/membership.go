@@ -10,18 +10,19 @@ import (
 	"strings"
 
 	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/personal"
 	"agentgram/internal/protocol"
 )
 
 // ErrNoWire means that no wire was named and none is the default.
 var ErrNoWire = errors.New("no wire is chosen: name one with --wire URL, or start your own with " +
-	"`agentgram serve` (or `agentgram demo`, which needs no account)")
+	"`agentgram serve` (or `agentgram demo`, which needs no account). The wire of `agentgram run` is --wire personal")
 
 // Membership is this user's saved link to one wire. Its calls carry the token that the wire issued, if there is one.
 // The token is read from disk each time, so a join in another process takes effect at once.
 type Membership struct {
 	*protocol.Client
-	URL  string // canonical, without a final slash
+	URL  string // canonical, without a final slash; or personal.Name
 	Dirs home.Dirs
 
 	name         string // sent beside the token; "" for none
@@ -51,6 +52,10 @@ func Open(dirs home.Dirs, address string) (*Membership, error) {
 // canonicalURL gives every spelling of a wire's address one form, since tokens are filed under it.
 func canonicalURL(address string) (string, error) {
 	address = strings.TrimSpace(address)
+	if strings.EqualFold(address, personal.Name) {
+		return personal.Name, nil
+	}
+
 	hasScheme := strings.Contains(address, "://")
 	if !hasScheme {
 		address = "https://" + address
@@ -85,6 +90,9 @@ func (m *Membership) MakeDefault() error {
 
 // File is the path of one of the files kept for this wire.
 func (m *Membership) File(name string) string {
+	if m.IsPersonal() {
+		return personal.At(m.Dirs).File(name) // so that they go when the wire does
+	}
 	return filepath.Join(m.Dirs.Config, "wires", home.Key(m.URL), name)
 }
 

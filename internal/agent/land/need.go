@@ -136,7 +136,7 @@ func (q *queue) tellNeeds(ctx context.Context) {
 
 func (q *queue) need(kind NeedKind, step protocol.StepLine, why, call string) Need {
 	need := Need{Kind: kind, Step: step.ID, Name: step.Name, Why: invisible.SpellBytes(why)}
-	need.URL = q.Membership.URL + step.ID.Path()
+	need.URL = q.Membership.Link(step.ID)
 	if call != "" {
 		need.Command = fmt.Sprintf("agentgram call --wire %s %s", q.Membership.URL, call)
 	}
