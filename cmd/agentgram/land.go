@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
+	"agentgram/internal/agent/display"
 	"agentgram/internal/agent/land"
 	"agentgram/internal/text/invisible"
 	"agentgram/internal/wire"
@@ -53,11 +55,15 @@ func (c landCommand) Run(ctx context.Context) error {
 	lander.Follow = c.Follow
 	lander.RedBase = c.RedBase
 	lander.Network = c.Network
-	lander.OnEvent = func(event land.Event) { fmt.Println(event) }
 
+	screen := display.New(os.Stdout)
+	lander.OnEvent = screen.Land
+	lander.OnPlan = screen.Plan
 	summary, err := lander.Run(ctx)
+	screen.Close()
+
 	if summary.End != "" {
-		fmt.Print(summary)
+		fmt.Print("\n", display.Summary{Summary: summary, Personal: membership.IsPersonal()})
 	}
 	switch {
 	case err != nil:

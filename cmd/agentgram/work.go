@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/display"
 	"agentgram/internal/agent/headless"
 	"agentgram/internal/agent/work"
 	"agentgram/internal/wire"
@@ -121,9 +122,11 @@ func (c workCommand) Run(ctx context.Context) error {
 	runner.Filter = filter
 	runner.RedBase = c.RedBase
 	runner.CheckTimeout = c.CheckTimeout
-	runner.Progress = func(event work.Event) { fmt.Fprintln(os.Stdout, event) }
 
+	screen := display.New(os.Stdout)
+	runner.Progress = screen.Work
 	summary, err := runner.Run(ctx)
+	screen.Close()
 	if err != nil {
 		return err
 	}

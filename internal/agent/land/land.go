@@ -23,7 +23,8 @@ type Lander struct {
 	Project    string // a folder in the repository that gets the branch
 	Plan       wire.ID
 	Options
-	OnEvent func(Event) // may be nil
+	OnEvent func(Event)                 // may be nil
+	OnPlan  func(protocol.ThreadResult) // gets the plan whenever it has been read; may be nil
 }
 
 // Options are the owner's choices.

@@ -116,6 +116,9 @@ func (q *queue) catchUp(ctx context.Context) error {
 		}
 	}
 
+	if q.OnPlan != nil {
+		q.OnPlan(thread)
+	}
 	q.noteLanded(current)
 	q.plan = current
 	return nil
