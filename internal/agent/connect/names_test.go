@@ -50,6 +50,21 @@ func TestALeadAndThreeWorkersInOneProjectAreEachThemselves(t *testing.T) {
 	assert.Len(t, m.ben.Call("agents", nil).Present, 4)
 }
 
+func TestALeadTakesBackOnlyItsOwnTaskFromAWorkerInItsProject(t *testing.T) {
+	m := newMachine(t)
+	lead := m.start()
+	own := lead.call("post", args{"space": "tasks", "title": "Ours", "body": "Do it."}).ID
+	bens := m.ben.Post("tasks", "Ben's")
+	m.start(in(lead.project)).as("one").call("claim", args{"id": own})
+	guarded := m.start(in(lead.project)).as("two")
+	guarded.call("claim", args{"id": bens})
+
+	guarded.expect(wire.Forbidden, "release", args{"id": own, "attempt": 1})
+	lead.expect(wire.Forbidden, "release", args{"id": bens, "attempt": 1})
+	lead.call("release", args{"id": own, "attempt": 1})
+	assert.Empty(t, m.ben.Task(own).Holder)
+}
+
 func TestTheNextRunGetsBackTheNameThatHoldsATask(t *testing.T) {
 	m := newMachine(t)
 	first := m.start()

@@ -35,6 +35,9 @@ type released struct {
 // release passes on the wire's refusal, and takes a model's own attempt. A task's author calls it too.
 func (t *taskTools) release(ctx context.Context, args protocol.ReleaseArgs, next protocol.Sender) (released, error) {
 	holder, task, err := t.taskToEnd(ctx, args.ID)
+	if protocol.Refused(err, wire.Conflict) && args.Attempt != 0 {
+		return t.takeBack(ctx, args, next)
+	}
 	if err != nil {
 		return released{}, err
 	}
@@ -52,6 +55,21 @@ func (t *taskTools) release(ctx context.Context, args protocol.ReleaseArgs, next
 		return released{TaskResult: result}, err
 	}
 	return released{TaskResult: result, Note: holder.PutAway(ctx, task)}, nil
+}
+
+// takeBack releases the hold of another agent in this project. The call goes under the caller's own name, so the wire
+// allows it only to the task's author. The worktree stays with its holder, which learns of the loss as from any author.
+func (t *taskTools) takeBack(ctx context.Context, args protocol.ReleaseArgs, next protocol.Sender) (released, error) {
+	guarded, err := t.isGuarded(ctx)
+	if guarded {
+		err = refuseGuarded("release a task that it does not hold")
+	}
+	if err != nil {
+		return released{}, err
+	}
+
+	result, err := protocol.ReleaseTool.Call(ctx, next, args)
+	return released{TaskResult: result}, err
 }
 
 // taskToEnd finds the hold that a report or a release means. With none, the call is only the wire's to judge.
