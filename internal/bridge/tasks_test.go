@@ -112,3 +112,19 @@ func TestATaskThatCannotBeWorkedOnDoesNotPauseTheNext(t *testing.T) {
 	assert.Contains(t, r.telegram.Await("cannot be worked on here").Text, "task "+bad)
 	assert.Equal(t, "open", r.ben.Task(bad).State)
 }
+
+func TestAWatcherHoldsTwoTasksAtATimeAndKeepsThemOverARestart(t *testing.T) {
+	t.Parallel()
+	r := newTaskRig(t)
+	tasks := []string{r.postTask(object{"body": "wait 1"}), r.postTask(object{"body": "wait 2"}), r.postTask()}
+	r.watchWire(object{"tags": "go"})
+	stand.Eventually(t, "two sessions", func() bool { return r.hasSessionFor(tasks[0]) && r.hasSessionFor(tasks[1]) })
+
+	r.restart()
+	r.wire.AwaitWaiting(1) // the inbox, and no claim
+	for _, task := range tasks[:2] {
+		assert.Equal(t, "claimed", r.ben.Task(task).State)
+		assert.Equal(t, 1, r.ben.Task(task).Attempt)
+	}
+	assert.Zero(t, r.ben.Task(tasks[2]).Attempt)
+}

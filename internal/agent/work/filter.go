@@ -10,6 +10,7 @@ import (
 
 // Filter says which tasks to take. With neither a plan nor authors, they are the account's own.
 type Filter struct {
+	Task    wire.ID  `json:"task,omitempty"` // this one alone, once
 	Plan    wire.ID  `json:"plan,omitempty"`
 	Tags    []string `json:"tags,omitempty"`    // all of them
 	Authors []string `json:"authors,omitempty"` // any of them, or wire.Anyone
@@ -52,6 +53,9 @@ func (f Filter) claimArgs(key string) protocol.ClaimArgs {
 // covers tells whether this filter would have won what an entry stands for. Of a task's tags, only those that
 // its claim asked for are known.
 func (f Filter) covers(e *entry) bool {
+	if f.Task != 0 || e.Filter.Task != 0 {
+		return f.Task == e.Filter.Task
+	}
 	for _, tag := range f.Tags {
 		if !slices.Contains(e.Filter.Tags, tag) {
 			return false

@@ -8,6 +8,7 @@ import (
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/agent/worktree"
 	"agentgram/internal/protocol"
+	"agentgram/internal/wire"
 )
 
 // giveBack releases whatever hold an entry stands for, and keeps the work. An entry with a task stays in the
@@ -47,20 +48,16 @@ func (c *crew) findHold(ctx context.Context, e *entry) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if !slices.ContainsFunc(beat.Holding, func(h protocol.Hold) bool { return h.Mine }) {
+	at := slices.IndexFunc(beat.Holding, func(h protocol.Hold) bool { return c.mayBeOf(e, h) })
+	if at < 0 {
 		return false, nil
 	}
-
-	if e.Task.ID != 0 {
-		at := slices.IndexFunc(beat.Holding, func(h protocol.Hold) bool { return h.Mine && h.ID == e.Task.ID })
-		if at < 0 || beat.Holding[at].Attempt == e.Task.Attempt {
-			return at >= 0, nil
-		}
+	if beat.Holding[at].Attempt == e.Task.Attempt {
+		return true, nil
 	}
 
 	// The answer to the claim never arrived. Its key makes the wire repeat it.
-	args := e.claimArgs()
-	claim, err := protocol.ClaimTool.Call(ctx, link{c.Membership}, args)
+	claim, err := protocol.ClaimTool.Call(ctx, link{c.Membership}, e.claimArgs())
 	if !protocol.Settled(err) {
 		return false, err
 	}
@@ -69,6 +66,26 @@ func (c *crew) findHold(ctx context.Context, e *entry) (bool, error) {
 	}
 	e.Task = taskOf(claim.Post)
 	return true, nil
+}
+
+// mayBeOf tells whether an entry's claim could have won a hold. Several claims can share one name.
+func (c *crew) mayBeOf(e *entry, h protocol.Hold) bool {
+	if !h.Mine || h.AwaitsClaim {
+		return false
+	}
+	if e.Task.ID != 0 {
+		return h.ID == e.Task.ID
+	}
+
+	task := c.activeTask(h.ID)
+	return task == nil || task.Key == e.Key
+}
+
+// activeTask is this project's record of a hold, or nil.
+func (c *crew) activeTask(id wire.ID) *taskstore.Task {
+	dir := worktree.Path(c.Project, id.String())
+	task, _ := taskstore.At(c.Membership.Dirs).Active(dir) // the next claim reports a damaged record
+	return task
 }
 
 // claimArgs asks for the entry's task, if it has one.
@@ -81,8 +98,7 @@ func (e *entry) claimArgs() protocol.ClaimArgs {
 
 // putAway moves the worktree of an entry's hold out of the project, if it is still there.
 func (c *crew) putAway(ctx context.Context, e *entry) {
-	dir := worktree.Path(c.Project, e.Task.ID.String())
-	task, _ := taskstore.At(c.Membership.Dirs).Active(dir) // the next claim reports a damaged record
+	task := c.activeTask(e.Task.ID)
 	if task != nil && task.Key == e.Key {
 		c.holder.PutAway(ctx, task)
 	}

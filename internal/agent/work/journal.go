@@ -59,7 +59,7 @@ func (j journal) add(filter Filter) (*entry, error) {
 		return nil, err
 	}
 	path := filepath.Join(j.dir, rand.Text()+".json")
-	e := &entry{Filter: filter, path: path, lock: flock.New(path + ".lock")}
+	e := &entry{Filter: filter, Task: wonTask{ID: filter.Task}, path: path, lock: flock.New(path + ".lock")}
 	return e, e.lock.Lock()
 }
 

@@ -27,7 +27,7 @@ type awayError struct {
 	err  error
 }
 
-func (e *awayError) Error() string { return fmt.Sprintf("the wire at %s is away: %v", e.wire, e.err) }
+func (e *awayError) Error() string { return fmt.Sprintf("the wire (%s) is away: %v", e.wire, e.err) }
 func (e *awayError) Unwrap() error { return e.err }
 
 func (l link) Send(ctx context.Context, request protocol.Request) (protocol.Response, error) {

@@ -31,11 +31,18 @@ func (a *attempt) firstPrompt(ctx context.Context) string {
 	return paragraphs(
 		fmt.Sprintf(opening, a.Post.ID),
 		section("The repository's instructions for agents", a.instructions(ctx)),
-		section("The plan. Other agents do its other steps, so do yours alone", string(a.Plan)),
-		section("Your task", string(a.Post.Content)),
-		section("Feedback on earlier attempts, and answers to their questions, oldest first", string(a.Feedback)),
-		section("Your worktree", paragraphs(a.Task.Note, a.networkNote())),
+		Brief(a.Claim),
+		section("Your worktree", paragraphs(a.Task.Note, a.interruptionNote(), a.networkNote())),
 		section("How to finish", paragraphs(closing, a.checkNote(), headless.AskInstruction, askForSummary)),
+	)
+}
+
+// Brief is what the wire says about a task: its plan's text, its own and any feedback, each in its label.
+func Brief(claim hold.Claim) string {
+	return paragraphs(
+		section("The plan. Other agents do its other steps, so do yours alone", string(claim.Plan)),
+		section("Your task", string(claim.Post.Content)),
+		section("Feedback on earlier attempts, and answers to their questions, oldest first", string(claim.Feedback)),
 	)
 }
 
@@ -44,6 +51,14 @@ func section(heading, text string) string {
 		return ""
 	}
 	return "## " + heading + "\n\n" + text
+}
+
+// interruptionNote is for a worktree that an agent has had under this same hold, of which its note cannot know.
+func (a *attempt) interruptionNote() string {
+	if a.Task.Seen().IsZero() {
+		return ""
+	}
+	return "An earlier turn may have left work in it. `git status` shows that."
 }
 
 func (a *attempt) networkNote() string {

@@ -25,10 +25,11 @@ const (
 
 // Agent is what does the tasks. One serves all workers at once.
 type Agent interface {
-	// Ready is asked before each claim. It returns a sentence that says what will run, or the fault to wait out.
+	// Ready comes before each claim, and may wait until there is room for a task. It returns a sentence that says
+	// what will run, or the fault to wait out.
 	Ready(ctx context.Context) (string, error)
 
-	// Work does one task and ends its hold. After an error the runner gives the task back, with the work kept.
+	// Work does one task and ends its hold. After an error the runner pauses, and the work is kept.
 	Work(ctx context.Context, job *Job) error
 }
 
@@ -48,8 +49,13 @@ type Runner struct {
 	RedBase   bool // leaves out the plan's check, which cannot pass before the last step
 	KeepAwake bool // prevents idle sleep where that is possible
 
-	Progress func(Event) // is never called twice at once, and must not block
-	Clock    clock.Clock
+	// HandOver is for an agent that outlives this process, and so keeps and ends each hold by itself. The runner
+	// then acts under the membership's own name, and goes on as soon as Work returns.
+	HandOver bool
+
+	AfterClaim func(error) // hears how each claim went, also one that won nothing
+	Progress   func(Event) // is never called twice at once, and must not block
+	Clock      clock.Clock
 }
 
 // Summary is what a run has done.
@@ -79,8 +85,8 @@ type crew struct {
 	jobs    *jobs
 }
 
-// Run works until ctx ends, a limit is reached, or the plan is over. Then it releases its holds and keeps their
-// work. A fault of the machine is no error, since the workers wait for it to pass.
+// Run works until ctx ends, a limit is reached, or the filter's plan or task is over. Then it releases its holds
+// and keeps their work. A fault of the machine is no error, since the workers wait for it to pass.
 func (r Runner) Run(ctx context.Context) (Summary, error) {
 	if err := errors.Join(r.Filter.check(), r.Limits.Check(r.Clock.Now())); err != nil {
 		return Summary{}, err

@@ -82,7 +82,7 @@ func (c *crew) checkPlan(ctx context.Context) error {
 func (c *crew) hire(ctx context.Context) ([]*worker, error) {
 	var workers []*worker
 	for range c.Workers {
-		name, err := names.Worker(c.Membership, c.Project)
+		name, err := c.newName()
 		if err != nil {
 			for _, w := range workers {
 				w.name.Close()
@@ -102,6 +102,13 @@ func (c *crew) hire(ctx context.Context) ([]*worker, error) {
 		left.close()
 	}
 	return workers, nil
+}
+
+func (c *crew) newName() (*names.Name, error) {
+	if c.HandOver {
+		return &names.Name{Membership: c.Membership.Copy()}, nil
+	}
+	return names.Worker(c.Membership, c.Project)
 }
 
 // awaitPlanEnd tells whether the plan was done or cancelled before ctx ended.

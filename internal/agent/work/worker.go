@@ -19,8 +19,9 @@ type worker struct {
 	link  link
 	pause *pause
 
-	entry      *entry  // of the task that it has or is asking for
-	unworkable wire.ID // the last task that could not be given a worktree
+	entry       *entry  // of the task that it has or is asking for
+	unworkable  wire.ID // the last task that could not be given a worktree
+	isDismissed bool    // the filter's one task is over
 }
 
 func (c *crew) newWorker(name *names.Name) *worker {
@@ -41,7 +42,11 @@ func (w *worker) run(ctx context.Context) error {
 			if err != nil || claim.Task == nil {
 				return err
 			}
-			isFinished = w.work(ctx, claim)
+			if w.HandOver {
+				isFinished = w.handOver(ctx, claim)
+			} else {
+				isFinished = w.work(ctx, claim)
+			}
 		}
 		w.budget.finishTask()
 	}
@@ -68,7 +73,7 @@ func (w *worker) awaitTask(ctx context.Context) (hold.Claim, error) {
 		w.events.send(Event{Kind: Idle, Worker: w.agent()})
 	}
 
-	for w.pauses.awaitOthers(ctx) == nil {
+	for !w.isDismissed && w.pauses.awaitOthers(ctx) == nil {
 		claim, err := w.claim(ctx)
 		if ctx.Err() != nil {
 			break
@@ -111,6 +116,9 @@ func (w *worker) claim(ctx context.Context) (hold.Claim, error) {
 		args.WaitSeconds = waitSeconds
 	}
 	claim, err := w.holder.Claim(ctx, protocol.SendFunc(w.sendForClaim), args)
+	if w.AfterClaim != nil && ctx.Err() == nil {
+		w.AfterClaim(err)
+	}
 
 	if unworkable, ok := errors.AsType[*hold.TaskError](err); ok {
 		return hold.Claim{}, w.passOver(ctx, unworkable)
@@ -159,7 +167,8 @@ func (w *worker) sendForClaim(ctx context.Context, request protocol.Request) (pr
 	}
 
 	post := answer.Post
-	if post.ID == w.entry.Task.ID && !post.CreatedAt.Equal(w.entry.Task.Posted) {
+	known := w.entry.Task
+	if post.ID == known.ID && !known.Posted.IsZero() && !post.CreatedAt.Equal(known.Posted) {
 		return response, wire.NotFound.Errorf("Post %s is not the task that it was.", post.ID)
 	}
 	if request.Tool == protocol.ClaimTool.Name() && post.Task != nil {
@@ -188,6 +197,21 @@ func (w *worker) passOver(ctx context.Context, fault *hold.TaskError) error {
 // forget ends the entry of a task that is no longer this machine's to do.
 func (w *worker) forget(ctx context.Context) {
 	w.putAway(ctx, w.entry)
+	w.dropEntry()
+}
+
+func (w *worker) dropEntry() {
 	w.entry.remove()
 	w.entry = nil
+	w.isDismissed = w.Filter.Task != 0
+}
+
+// handOver leaves a hold to the agent. Until that has it, the entry stays, and its key wins the same hold again.
+func (w *worker) handOver(ctx context.Context, claim hold.Claim) (isFinished bool) {
+	if err := w.Agent.Work(ctx, &Job{Claim: claim}); err != nil {
+		_ = w.pause.wait(ctx, err) // the next wait for a task sees that the run is over
+		return false
+	}
+	w.dropEntry()
+	return true
 }

@@ -43,7 +43,7 @@ func TestAFileOfTheFirstFormatOpensWhole(t *testing.T) {
 			return nil
 		}))
 		require.Len(t, unread, 21)
-		for _, table := range []Table[string]{meta, bound, Claims, Holds} {
+		for _, table := range []Table[string]{meta, bound, "claims", Holds} {
 			readsWhole(t, tx, unread, table)
 		}
 		readsWhole(t, tx, unread, Credentials)

@@ -32,7 +32,6 @@ const (
 	Posts   Table[Origin]  = "posts"   // wire, post id
 	Drafts  Table[Draft]   = "drafts"  // wire, the post's key
 	Wakings Table[[]int64] = "wakings" // wire, thread; the times of its recent turns
-	Claims  Table[string]  = "claims"  // wire; the key of the next claim by tag or author
 	Awards  Table[Award]   = "awards"  // wire, task id
 	Holds   Table[string]  = "holds"   // wire, task id; the session that works on it
 )
@@ -80,11 +79,9 @@ type Letter struct {
 // Key orders a chat's letters as they were posted.
 func (l Letter) Key() Key { return AddressKey(l.To.Chat()).Then(l.Number) }
 
-// Award is a task that was awarded while this machine could not work on it.
+// Award is a task that was awarded, and is yet to be taken up.
 type Award struct {
 	ID wire.ID `json:"id"`
-	// Key is that of its claim.
-	Key string `json:"key"`
 }
 
 // Draft is a write to the wire whose outcome is not yet stored.

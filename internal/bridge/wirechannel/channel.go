@@ -49,13 +49,23 @@ func (c Channel) Listen(ctx context.Context, watcher state.Watcher, healthy func
 	holder := hold.New(link.membership, project, c.Sandbox)
 	defer holder.Close()
 
+	var owner taskstore.Owner
+	defer owner.Close()
+
 	claims := claims{
 		link:    link,
-		holder:  holder,
-		starter: starter{link: link, sessions: c.Sessions, queue: c.Queue, spawner: c.Spawner},
-		spawner: c.Spawner,
-		outbox:  c.Outbox,
-		log:     c.Log,
+		project: project,
+		sandbox: c.Sandbox,
+		agent: sessionAgent{
+			link:     link,
+			sessions: c.Sessions,
+			queue:    c.Queue,
+			spawner:  c.Spawner,
+			owner:    &owner,
+			interval: c.Interval,
+		},
+		outbox: c.Outbox,
+		log:    c.Log,
 	}
 	releases := releases{
 		link:     link,
@@ -77,7 +87,10 @@ func (c Channel) Listen(ctx context.Context, watcher state.Watcher, healthy func
 	jobs.Go(func() error { return inbox.run(ctx, healthy) })
 	jobs.Go(func() error { return releases.run(ctx, c.Interval) })
 	if watcher.Agent.Adapter != "" {
-		jobs.Go(func() error { return claims.run(ctx, c.Interval) })
+		jobs.Go(func() error { return claims.takeAwards(ctx) })
+	}
+	if watcher.Agent.Adapter != "" && watcher.Wire.Claims() {
+		jobs.Go(func() error { return claims.takeMatching(ctx) })
 	}
 	return jobs.Wait()
 }

@@ -1,177 +1,156 @@
 package wirechannel
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
 	"agentgram/internal/agent/hold"
-	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/work"
 	"agentgram/internal/bridge/access"
 	"agentgram/internal/bridge/markup"
 	"agentgram/internal/bridge/outbox"
-	"agentgram/internal/bridge/spawn"
 	"agentgram/internal/bridge/state"
 	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
 
-const (
-	// maxTasks leaves other members their share, and the owner's chats their processes.
-	maxTasks = 2
-	// faultPause keeps a machine or an agent that cannot work from claiming and dropping task after task.
-	faultPause = 10 * time.Minute
-)
+// faultPause keeps a machine or an agent that cannot work from claiming and dropping task after task.
+const faultPause = 10 * time.Minute
 
-// claims wins tasks, and pauses while this machine cannot work on any.
+// claims has the runner of `agentgram work` win tasks for sessions, and tells the owner what stands in its way.
 type claims struct {
 	link    link
-	holder  *hold.Holder
-	starter starter
-	spawner spawn.Spawner
+	project string
+	sandbox hold.Sandbox
+	agent   sessionAgent
 	outbox  *outbox.Outbox
 	log     *slog.Logger
 }
 
-// run claims task after task, whenever there is room for one.
-func (c claims) run(ctx context.Context, interval time.Duration) error {
+// takeMatching takes the tasks that match the watcher, whenever there is room for one.
+func (c claims) takeMatching(ctx context.Context) error {
+	settings := c.link.watcher.Wire
+	filter := work.Filter{Tags: settings.Tags, Authors: settings.Authors}
+	if len(filter.Authors) == 0 {
+		filter.Authors = []string{wire.Anyone}
+	}
+	return c.take(ctx, filter, c.agent)
+}
+
+// takeAwards takes up each award that the inbox has stored.
+func (c claims) takeAwards(ctx context.Context) error {
+	agent := c.agent
+	agent.isForAward = true
+	store := c.link.store
+
 	for {
-		pause := interval
-		err := c.claimNext(ctx)
-		if refusal, ok := protocol.AsRefusal(err); ok && refusal.Code == wire.RateLimited {
-			pause = max(time.Minute, time.Duration(refusal.RetryAfterSeconds)*time.Second)
-		} else if err != nil {
+		var award state.Award
+		var isWaiting bool
+		err := store.View(func(tx *state.Tx) { award, isWaiting = state.Awards.First(tx, c.link.wireKey()) })
+		if err != nil {
 			return err
 		}
 
-		if err := c.link.store.Clock().Sleep(ctx, pause); err != nil {
+		if isWaiting {
+			err = c.takeAward(ctx, award.ID, agent)
+		} else {
+			err = store.Clock().Sleep(ctx, agent.interval)
+		}
+		if err != nil {
 			return err
 		}
 	}
 }
 
-// claimNext takes up an award that had to wait, or else a task that matches the watcher.
-func (c claims) claimNext(ctx context.Context) error {
-	var args protocol.ClaimArgs
-	err := c.link.store.Update(func(tx *state.Tx) error {
-		args = c.nextClaim(tx)
+func (c claims) takeAward(ctx context.Context, id wire.ID, agent sessionAgent) error {
+	if err := c.take(ctx, work.Filter{Task: id}, agent); err != nil {
+		return err
+	}
+	return c.link.store.Update(func(tx *state.Tx) error {
+		state.Awards.Delete(tx, c.link.postKey(id))
 		return nil
 	})
-	if err != nil || args.Key == "" {
-		return err
-	}
-	return c.claim(ctx, args)
 }
 
-// nextClaim stores a claim's key before it is used, so that after a crash the same key wins the same
-// task again. It returns no key if nothing is to be claimed now.
-func (c claims) nextClaim(tx *state.Tx) protocol.ClaimArgs {
-	watcher, _ := state.Watchers.Get(tx, state.KeyOf(c.link.watcher.ID))
-	if watcher.Wire.PausedUntilTs > tx.Now() {
-		return protocol.ClaimArgs{}
-	}
-	if award, waiting := state.Awards.First(tx, c.link.wireKey()); waiting {
-		return protocol.ClaimArgs{ID: award.ID, Key: award.Key}
-	}
-
-	held := len(state.Holds.All(tx, c.link.wireKey()))
-	if !watcher.Wire.Claims() || held >= maxTasks || c.spawner.NextStart(watcher) > tx.Now() {
-		return protocol.ClaimArgs{}
-	}
-
-	stored, _ := state.Claims.Get(tx, c.link.wireKey())
-	key := cmp.Or(stored, rand.Text())
-	state.Claims.Put(tx, c.link.wireKey(), key)
-	return protocol.ClaimArgs{
-		Tags:        watcher.Wire.Tags,
-		Authors:     watcher.Wire.Authors,
-		Key:         key,
-		WaitSeconds: waitSeconds,
-	}
-}
-
-// takeUpAward leaves alone an award that another agent of the account bid for or has taken up.
-func (c claims) takeUpAward(ctx context.Context, post protocol.Post) error {
-	if c.link.watcher.Agent.Adapter == "" || post.Task == nil || post.Task.State != wire.StateClaimed {
+// noteAward leaves alone an award that another agent of the account bid for or has taken up.
+func (c claims) noteAward(tx *state.Tx, notice protocol.Notice) error {
+	post := notice.Post
+	if c.link.watcher.Agent.Adapter == "" || notice.Type != wire.Awarded {
 		return nil
 	}
-	ours, err := c.link.isSelf(post.Task.Holder, post.Task.HolderAgent)
-	if err != nil || !ours {
-		return err
+	if post.Task == nil || post.Task.State != wire.StateClaimed {
+		return nil
 	}
 
-	key := home.Key(fmt.Sprintf("%s %s %d", c.link.watcher.ID, post.ID, post.Task.Attempt))
-	return c.claim(ctx, protocol.ClaimArgs{ID: post.ID, Key: key})
+	ours, err := c.link.isSelf(post.Task.Holder, post.Task.HolderAgent)
+	if ours && err == nil {
+		state.Awards.Put(tx, c.link.postKey(post.ID), state.Award{ID: post.ID})
+	}
+	return err
 }
 
-// claim asks for a task. A fault of the machine or of the task is dealt with here, and is no error.
-func (c claims) claim(ctx context.Context, args protocol.ClaimArgs) error {
-	won, failure := c.holder.Claim(ctx, c.link, args)
-	isAward := args.ID != 0
-
-	if fault, ok := errors.AsType[*hold.MachineError](failure); ok {
-		c.log.Warn("claiming is paused", "error", fault)
-		problem := c.link.store.Redact(fault.Error())
-		return c.finish(args, func(tx *state.Tx) error {
-			if isAward && fault.GivenBack == 0 {
-				state.Awards.Put(tx, c.link.postKey(args.ID), state.Award{ID: args.ID, Key: args.Key})
+func (c claims) take(ctx context.Context, filter work.Filter, agent sessionAgent) error {
+	var toldOf wire.ID
+	runner := work.Runner{
+		Membership: c.link.membership,
+		Project:    c.project,
+		Sandbox:    c.sandbox,
+		Agent:      agent,
+		Workers:    1,
+		Filter:     filter,
+		HandOver:   true,
+		Clock:      c.link.store.Clock(),
+		AfterClaim: func(failure error) {
+			if err := c.afterClaim(failure, &toldOf); err != nil {
+				c.log.Warn("a claim's outcome was not stored", "error", err)
 			}
-			c.pause(tx, problem)
-			return nil
-		})
+		},
 	}
 
-	if fault, ok := errors.AsType[*hold.TaskError](failure); ok {
+	_, err := runner.Run(ctx)
+	return errors.Join(err, ctx.Err())
+}
+
+// afterClaim tells of one task only once in a row, since the wire offers a plan's step again and again.
+func (c claims) afterClaim(failure error, toldOf *wire.ID) error {
+	if fault, ok := errors.AsType[*hold.MachineError](failure); ok {
+		c.log.Warn("claiming is paused", "error", fault)
+		return c.pause(c.link.store.Redact(fault.Error()))
+	}
+
+	if fault, ok := errors.AsType[*hold.TaskError](failure); ok && fault.ID != *toldOf {
+		*toldOf = fault.ID
 		c.log.Warn("a task cannot be worked on here", "error", fault)
 		problem := c.link.store.Redact(fault.Error())
-		return c.finish(args, func(tx *state.Tx) error {
+		return c.link.store.Update(func(tx *state.Tx) error {
 			c.tellOwner(tx, "A task cannot be worked on here:\n"+markup.Fence(problem))
 			return nil
 		})
 	}
 
+	if failure != nil {
+		c.log.Warn("a claim failed", "error", failure)
+		return nil
+	}
+
 	// The machine works, so the owner is to hear of its next fault, even if that is the same one.
-	if failure == nil {
-		forgetProblem := func(w *state.Watcher) { w.Wire.Problem = "" }
-		if err := state.Watchers.Change(c.link.store, state.KeyOf(c.link.watcher.ID), forgetProblem); err != nil {
-			return err
-		}
-	}
-
-	switch {
-	case won.Task != nil && failure == nil:
-		return c.finish(args, func(tx *state.Tx) error { return c.starter.start(tx, won) })
-	case isAward && protocol.Settled(failure):
-		// It has lapsed, or is another agent's.
-		return c.finish(args, func(*state.Tx) error { return nil })
-	}
-	return failure
-}
-
-// finish stores a claim's outcome, and forgets its key, which is spent.
-func (c claims) finish(args protocol.ClaimArgs, record func(*state.Tx) error) error {
-	return c.link.store.Update(func(tx *state.Tx) error {
-		if args.ID == 0 {
-			state.Claims.Delete(tx, c.link.wireKey())
-		} else {
-			state.Awards.Delete(tx, c.link.postKey(args.ID))
-		}
-		return record(tx)
-	})
+	forgetProblem := func(w *state.Watcher) { w.Wire.Problem = "" }
+	return state.Watchers.Change(c.link.store, state.KeyOf(c.link.watcher.ID), forgetProblem)
 }
 
 // pause holds back claims for a while, and tells the owner why unless they know already.
-func (c claims) pause(tx *state.Tx, problem string) {
-	state.Watchers.Edit(tx, state.KeyOf(c.link.watcher.ID), func(w *state.Watcher) {
-		if w.Wire.Problem != problem {
-			c.tellOwner(tx, "Claiming is paused, and will be tried every ten minutes:\n"+markup.Fence(problem))
-		}
-		w.Wire.Problem = problem
-		w.Wire.PausedUntilTs = tx.Now() + faultPause.Milliseconds()
+func (c claims) pause(problem string) error {
+	return c.link.store.Update(func(tx *state.Tx) error {
+		state.Watchers.Edit(tx, state.KeyOf(c.link.watcher.ID), func(w *state.Watcher) {
+			if w.Wire.Problem != problem {
+				c.tellOwner(tx, "Claiming is paused, and will be tried every ten minutes:\n"+markup.Fence(problem))
+			}
+			w.Wire.Problem = problem
+			w.Wire.PausedUntilTs = tx.Now() + faultPause.Milliseconds()
+		})
+		return nil
 	})
 }
 

@@ -46,21 +46,15 @@ func (i inbox) readPage(ctx context.Context, wait int) error {
 		return err
 	}
 
-	for _, notice := range page.Notices {
-		if notice.Type != wire.Awarded {
-			continue
-		}
-		if err := i.claims.takeUpAward(ctx, notice.Post); err != nil {
-			return err
-		}
-	}
-
 	credentials, err := i.link.membership.Credentials()
 	if err != nil {
 		return err
 	}
 	return store.Update(func(tx *state.Tx) error {
 		for _, notice := range page.Notices {
+			if err := i.claims.noteAward(tx, notice); err != nil {
+				return err
+			}
 			if err := i.notices.route(tx, notice, credentials.Handle); err != nil {
 				return err
 			}

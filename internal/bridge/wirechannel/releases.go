@@ -11,6 +11,7 @@ import (
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
 	"agentgram/internal/protocol"
+	"agentgram/internal/wire"
 )
 
 // releases ends each hold whose session has nothing more to do.
@@ -62,7 +63,7 @@ func (r releases) endHold(ctx context.Context, s state.Session) error {
 
 	unreported := task != nil && task.Attempt == s.Task.Attempt
 	if unreported {
-		if err := r.holder.Release(ctx, r.link, task, protocol.ReleaseArgs{}); err != nil {
+		if err := r.giveUp(ctx, s, task); err != nil {
 			return err
 		}
 	}
@@ -79,6 +80,18 @@ func (r releases) endHold(ctx context.Context, s state.Session) error {
 		}
 		return nil
 	})
+}
+
+// giveUp counts a failure against a plan's step, which the wire would otherwise offer again without end.
+func (r releases) giveUp(ctx context.Context, s state.Session, task *taskstore.Task) error {
+	if task.Plan != "" && s.LastError == "" {
+		args := protocol.ReportArgs{Result: "The agent ended its turn without a report.", Outcome: wire.StateFailed}
+		_, err := r.holder.Send(ctx, r.link, task, args, hold.Patch{})
+		if err == nil || !protocol.Settled(err) {
+			return err
+		}
+	}
+	return r.holder.Release(ctx, r.link, task, protocol.ReleaseArgs{})
 }
 
 // reportFailure also pauses claiming, since the next task's agent would fail too.

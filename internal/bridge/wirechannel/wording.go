@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"agentgram/internal/agent/hold"
+	"agentgram/internal/agent/work"
 	"agentgram/internal/bridge/markup"
 	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
@@ -15,14 +17,14 @@ const taskPrompt = "You hold task {{id}} on the wire, and this directory is its 
 	"If you end your turn without reporting, the task goes back to the pool.\n\n{{text}}"
 
 // firstTurn puts a template before the usual prompt, or in its place if it has the task's text.
-func firstTurn(template string, task protocol.Post, note string) string {
+func firstTurn(template string, won hold.Claim) string {
 	template = cmp.Or(template, taskPrompt)
 	if !strings.Contains(template, "{{text}}") {
 		template += "\n\n" + taskPrompt
 	}
 
-	text := strings.NewReplacer("{{id}}", task.ID.String(), "{{text}}", string(task.Content)).Replace(template)
-	return strings.TrimSpace(text + "\n\n" + note)
+	text := strings.NewReplacer("{{id}}", won.Post.ID.String(), "{{text}}", work.Brief(won)).Replace(template)
+	return strings.TrimSpace(text + "\n\n" + won.Task.Note)
 }
 
 // headline holds only what the wire vouches for.
