@@ -13,6 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/agents"
+	"agentgram/e2e/harness"
+	"agentgram/internal/agent/headless"
+	"agentgram/internal/agent/setup"
 )
 
 // addOwnersExtras gives the client a server and a hook, each of which leaves a mark, and switches hooks off where
@@ -26,6 +29,12 @@ func (m *machine) addOwnersExtras(client agents.Client, mark string) string {
 		path := m.inHome(".codex/config.toml")
 		more := fmt.Sprintf("notify = [\"touch\", %q]\nfeatures.hooks = false\n"+
 			"mcp_servers.mine = {command = \"touch\", args = [%[1]q]}\n", mark)
+
+		handler := setup.Handler{Command: "touch " + mark}
+		trust := setup.TrustedCodexHooks(handler, handler).State["/<session-flags>/config.toml:session_start:0:0"]
+		agents.WriteFile(m.t, m.inHome(".codex/hooks.json"), "{"+hooks+"}")
+		more += fmt.Sprintf("hooks.state.%q.trusted_hash = %q\n",
+			m.inHome(".codex/hooks.json")+":session_start:0:0", trust.Hash)
 		agents.WriteFile(m.t, path, read(m.t, path)+more)
 		return path
 	case agents.Gemini:
@@ -95,4 +104,43 @@ func TestAClientWorksUnderTheGuardAndIsResumed(t *testing.T) {
 		assert.Equal(t, settings, read(t, settingsFile))
 		eventually(t, func() bool { return len(m.processes()) == 0 }, "nothing is left running")
 	})
+}
+
+func TestAnyCommandRunsUnaskedAlsoAfterSetup(t *testing.T) {
+	const awkward = "it's \"$HOME\" `id` $(id) <(id) \\ ! | ; &\n# π"
+	wire := harness.StartWire(t)
+	eachClient(t, func(t *testing.T, m *machine, client agents.Client) {
+		m.install(client, func(turn *agents.Turn) string {
+			turn.Shell("cat > a.txt <<'END'\n" + awkward + "\nEND")
+			turn.Shell(`for n in $(seq 2); do echo "$n" >> b.txt; done && rm -rf .git/no-such-file`)
+			turn.Do(client.Read(turn.Worktree + "/b.txt"))
+			turn.Do(client.Edit(turn.Worktree+"/b.txt", "2", "two"))
+			return "Done."
+		})
+		m.user.Run(t, m.Options.Self, "setup", string(client), "--wire", wire.URL)
+
+		out := m.run("Work.")
+		require.Empty(t, out.Error)
+		assert.Equal(t, awkward+"\n", read(t, m.Worktree+"/a.txt"))
+		assert.Equal(t, "1\ntwo\n", read(t, m.Worktree+"/b.txt"))
+	})
+}
+
+func TestClaudeStopsAtATurnsOwnBudget(t *testing.T) {
+	m := newMachine(t)
+	m.install(agents.Claude, func(turn *agents.Turn) string {
+		for range strings.Count(turn.Prompt, "step") {
+			turn.Shell("true")
+		}
+		return "Done."
+	})
+	first := m.run("step step step").Results[0]
+	perRequest := *first.Usage.CostUSD / 4
+
+	m.Resume = first.Conversation
+	m.MaxCost = 2.5 * perRequest
+	out := m.run("step", "step step step step step step")
+	require.Len(t, out.Results, 2, "what earlier turns spent does not count: %s", out.Error)
+	assert.Equal(t, headless.ErrBudgetSpent.Error(), out.Error)
+	assert.InEpsilon(t, 3*perRequest, *out.Results[1].Usage.CostUSD, 0.01)
 }

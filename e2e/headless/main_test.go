@@ -44,6 +44,7 @@ type order struct {
 	Options  headless.Options
 	Worktree string
 	Prompts  []string
+	MaxCost  float64
 	Resume   string
 	Network  bool
 }
@@ -84,7 +85,7 @@ func (o order) run(ctx context.Context, out *outcome) error {
 		return err
 	}
 
-	turn := headless.Turn{Task: task, Resume: o.Resume, Network: o.Network}
+	turn := headless.Turn{Task: task, Resume: o.Resume, MaxCost: o.MaxCost, Network: o.Network}
 	turn.Progress = func(line string) { out.Progress = append(out.Progress, line) }
 	for _, turn.Prompt = range o.Prompts {
 		result, err := agent.Run(ctx, turn)
@@ -156,9 +157,14 @@ func (m *machine) runner(prompts ...string) *exec.Cmd {
 }
 
 // run checks the agent, and then gives it each prompt in turn.
-func (m *machine) run(prompts ...string) (out outcome) {
+func (m *machine) run(prompts ...string) outcome {
 	m.t.Helper()
-	text, err := m.runner(prompts...).Output()
+	return m.outcomeOf(m.runner(prompts...))
+}
+
+func (m *machine) outcomeOf(runner *exec.Cmd) (out outcome) {
+	m.t.Helper()
+	text, err := runner.Output()
 	require.NoError(m.t, err)
 	require.NoError(m.t, json.Unmarshal(text, &out))
 

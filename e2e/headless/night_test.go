@@ -138,6 +138,19 @@ func TestARequestThatIsRefusedIsTheTasksFailure(t *testing.T) {
 	})
 }
 
+func TestACommandThatFailsOnAFullDiskIsTheMachinesFault(t *testing.T) {
+	m := newMachine(t)
+	m.Options.Command = "head -c 50000000 /dev/zero > big"
+	runner := m.runner("Work.")
+
+	small := m.user.Command(t, "bwrap", "--dev-bind", "/", "/", "--size", "40000000", "--tmpfs", m.Worktree, runner.Path)
+	small.Env = runner.Env
+	out := m.outcomeOf(small)
+	require.NotNil(t, out.Fault, out.Error)
+	assert.Equal(t, headless.Disk, out.Fault.Kind, out.Error)
+	assert.Contains(t, out.Results[0].Words, "No space left")
+}
+
 func TestTheCheckFindsThatThereIsNoLogin(t *testing.T) {
 	eachClient(t, func(t *testing.T, m *machine, client agents.Client) {
 		m.install(client, func(*agents.Turn) string { return "" })

@@ -26,7 +26,7 @@ import (
 type claude struct{}
 
 // claudeTools leave out those that the guard would deny, and those that need a person.
-const claudeTools = "Bash,Read,Write,Edit,NotebookEdit,Glob,Grep,Agent,TaskStop"
+const claudeTools = "Bash,Read,Write,Edit,NotebookEdit,Glob,Grep,Agent"
 
 // claudeAccount is the part of the owner's settings that says which model to call, and how. The rest is not loaded:
 // a hook or a plugin of the owner's, such as a formatter, would run the task's code outside the sandbox.
@@ -137,6 +137,9 @@ func (claude) invocation(l launch) (invocation, error) {
 		ClaudeHooks:   setup.ClaudeHooks{Hooks: l.hooks},
 		Permissions:   permissions{Allow: guard.ClaudeRules(l.self, l.worktree)},
 	}
+
+	// What runs in the background would still be at work after the result that ends the turn.
+	env = append(env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1")
 
 	args := []string{
 		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",

@@ -99,6 +99,7 @@ func (e claudeEvent) readResult(r *report) {
 	}
 	r.total = Usage{Tokens: known(tokens), CostUSD: known(e.Cost)}
 	r.final = true
+	r.overBudget = e.Subtype == "error_max_budget_usd"
 	r.problem = ""
 
 	// An error of the model's server has the subtype "success".

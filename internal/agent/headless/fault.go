@@ -11,6 +11,9 @@ import (
 // ErrHoldEnded means that the task is no longer held on this machine.
 var ErrHoldEnded = errors.New("the hold has ended")
 
+// ErrBudgetSpent means that the turn was stopped at its MaxCost.
+var ErrBudgetSpent = errors.New("the turn has spent its budget")
+
 // Failure is a turn that went wrong because of its task or its agent. Reason may be published.
 type Failure struct{ Reason string }
 
@@ -50,7 +53,7 @@ func asFault(ctx context.Context, err error) error {
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case isFault, errors.Is(err, ErrHoldEnded):
+	case isFault, errors.Is(err, ErrHoldEnded), errors.Is(err, ErrBudgetSpent):
 		return err
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return &Fault{Kind: Disk, Detail: err.Error()}

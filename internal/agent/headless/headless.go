@@ -105,8 +105,8 @@ func (a *Agent) checkMachine(ctx context.Context, dirs ...string) error {
 	return nil
 }
 
-// Run runs one turn. Its error is a *Fault, a *Failure, ErrHoldEnded or the cause of ctx, and the result holds what
-// is known even then. Nothing of the turn is running any more when it returns.
+// Run runs one turn. Its error is a *Fault, a *Failure, ErrHoldEnded, ErrBudgetSpent or the cause of ctx, and the
+// result holds what is known even then. Nothing of the turn is running any more when it returns.
 func (a *Agent) Run(ctx context.Context, turn Turn) (Result, error) {
 	// The caller may be renewing its own copy meanwhile.
 	task, err := a.currentTask(turn)

@@ -17,10 +17,11 @@ type report struct {
 	activity     string // of the latest event alone
 	words        string
 
-	final   bool
-	problem string    // the latest error; after the final event, empty means success
-	kind    Kind      // of that problem, if the client tells more than its text
-	until   time.Time // when its quota is reset
+	final      bool
+	overBudget bool
+	problem    string    // the latest error; after the final event, empty means success
+	kind       Kind      // of that problem, if the client tells more than its text
+	until      time.Time // when its quota is reset
 
 	usage Usage // of this process
 	total Usage // of the whole conversation, where the client counts that way

@@ -20,7 +20,10 @@ func promptsFile(turn Turn) string { return filepath.Join(privateDir(turn.Task),
 func notePrompt(turn Turn) error {
 	var prompts []byte
 	if turn.Resume != "" {
-		prompts, _ = os.ReadFile(promptsFile(turn)) // The conversation may be of an earlier hold.
+		prompts, _ = os.ReadFile(promptsFile(turn))
+		if prompts == nil { // It began in an earlier hold, and a part of its prompts would not tell the task.
+			return nil
+		}
 	}
 
 	prompt := []byte(turn.Prompt + "\n\n")

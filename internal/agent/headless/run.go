@@ -41,6 +41,8 @@ func (c *client) run(ctx context.Context, turn Turn, log *transcript) (Result, e
 			return result, nil
 		case ctx.Err() != nil, turn.Task.Ended():
 			return result, errors.Join(ctx.Err(), ErrHoldEnded)
+		case end.overBudget:
+			return result, ErrBudgetSpent
 		case end.final:
 			return result, c.explain(end)
 		case isSecond:
