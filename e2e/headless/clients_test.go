@@ -107,7 +107,7 @@ func TestAClientWorksUnderTheGuardAndIsResumed(t *testing.T) {
 }
 
 func TestAnyCommandRunsUnaskedAlsoAfterSetup(t *testing.T) {
-	const awkward = "it's \"$HOME\" `id` $(id) <(id) \\ ! | ; &\n# π"
+	awkward := "it's \"$HOME\" `id` $(id) <(id) \\ ! | ; &\n# π" + strings.Repeat("\nA long file.", 2000)
 	wire := harness.StartWire(t)
 	eachClient(t, func(t *testing.T, m *machine, client agents.Client) {
 		m.install(client, func(turn *agents.Turn) string {
@@ -143,4 +143,20 @@ func TestClaudeStopsAtATurnsOwnBudget(t *testing.T) {
 	require.Len(t, out.Results, 2, "what earlier turns spent does not count: %s", out.Error)
 	assert.Equal(t, headless.ErrBudgetSpent.Error(), out.Error)
 	assert.InEpsilon(t, 3*perRequest, *out.Results[1].Usage.CostUSD, 0.01)
+}
+
+func TestTheOwnersRulesStillDenyAndNobodyIsAsked(t *testing.T) {
+	m := newMachine(t)
+	agents.WriteFile(t, m.inHome(".claude/settings.json"),
+		`{"permissions": {"deny": ["Bash(touch *)"], "ask": ["Bash(mkdir *)"]}}`)
+	m.install(agents.Claude, func(turn *agents.Turn) string {
+		turn.Shell("touch denied")
+		turn.Shell("mkdir asked")
+		return turn.Shell("echo > allowed")
+	})
+
+	require.Empty(t, m.run("Work.").Error)
+	assert.FileExists(t, m.Worktree+"/allowed")
+	assert.NoFileExists(t, m.Worktree+"/denied")
+	assert.NoDirExists(t, m.Worktree+"/asked")
 }

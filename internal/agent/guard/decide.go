@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -43,6 +44,21 @@ func (h Hook) decide(e event, c *Conversation) (*verdict, error) {
 		return h.confineCommand(e, task)
 	}
 	return h.decideFileTool(e, task, config)
+}
+
+// decideAlone also approves what it lets pass. A runner gives Claude Code no rule that allows anything, so it can
+// change nothing without the hook. A rule would not do anyway: it matches no command that Claude Code finds odd, such
+// as one that writes a comment to a file.
+func (h Hook) decideAlone(e event, c *Conversation) (*verdict, error) {
+	answer, err := h.decide(e, c)
+	if err != nil {
+		return nil, err
+	}
+	if answer == nil {
+		answer = &verdict{Event: e.Name}
+	}
+	answer.Decision = cmp.Or(answer.Decision, "allow")
+	return answer, nil
 }
 
 // checkSubagent refuses a name, since in Claude Code that can make it a teammate with a conversation of its own.

@@ -130,6 +130,8 @@ func (h Hook) onTool(e event) (*verdict, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case c != nil && e.client == Claude && isHeadless():
+		return h.decideAlone(e, c)
 	case c != nil:
 		return h.decide(e, c)
 	case h.isTick(e):

@@ -1,7 +1,6 @@
 package headless
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -122,21 +121,12 @@ func (claude) invocation(l launch) (invocation, error) {
 	if err != nil {
 		return invocation{}, err
 	}
-	account.Model = cmp.Or(l.model, account.Model)
 
-	type permissions struct {
-		Allow []string `json:"allow"`
-	}
 	settings := struct {
 		claudeAccount
 		setup.ClaudeHooks
-		Permissions permissions `json:"permissions"`
-		Memory      bool        `json:"autoMemoryEnabled"`
-	}{
-		claudeAccount: account,
-		ClaudeHooks:   setup.ClaudeHooks{Hooks: l.hooks},
-		Permissions:   permissions{Allow: guard.ClaudeRules(l.self, l.worktree)},
-	}
+		Memory bool `json:"autoMemoryEnabled"`
+	}{claudeAccount: account, ClaudeHooks: setup.ClaudeHooks{Hooks: l.hooks}}
 
 	// What runs in the background would still be at work after the result that ends the turn.
 	env = append(env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1")
