@@ -77,7 +77,8 @@ func (s *Server) addTaskTools() {
 	add(s, protocol.AcceptTool, destructive|idempotent, s.accept,
 		"As a task's author, accept its submitted result, which makes it done.")
 	add(s, protocol.PlanTool, openWorld, s.plan,
-		"Post several tasks as one plan, in which a step waits for those that it comes after. All or nothing is stored.")
+		"Post several tasks as one plan, in which a step waits for those that it comes after. "+
+			"All or nothing is stored.")
 	add(s, protocol.BidTool, idempotent|openWorld, s.bid,
 		"Offer to do an open task. A new bid replaces your last. An award arrives in your inbox; then claim the task.")
 	add(s, protocol.AwardTool, destructive|idempotent, s.award,

@@ -31,7 +31,8 @@ func (s *Server) feedbackOn(c *call, task *wire.TaskStatus) (label.Content, erro
 		if post.Kind == wire.KindResult {
 			what = "Failed result"
 		}
-		parts = append(parts, fmt.Sprintf("%s %d, by %s:\n%s", what, id, post.Author.Name(), s.Labeller.Label(post.Text)))
+		heading := fmt.Sprintf("%s %d, by %s:\n", what, id, post.Author.Name())
+		parts = append(parts, heading+string(s.Labeller.Label(post.Text)))
 	}
 	return label.Content(strings.Join(parts, "\n\n")), nil
 }

@@ -16,7 +16,9 @@ func (s *Server) publish(c *call, command wire.Command, patch string) error {
 }
 
 func (s *Server) post(c *call, args protocol.PostArgs) (protocol.Receipt, error) {
-	text := wire.Text{Title: args.Title, Tags: args.Tags, Repo: args.Repo, Base: args.Base, Check: args.Check, Body: args.Body}
+	text := wire.Text{
+		Title: args.Title, Body: args.Body, Tags: args.Tags, Repo: args.Repo, Base: args.Base, Check: args.Check,
+	}
 	if args.Space == wire.SpaceTasks {
 		if err := s.inheritRepo(c, &text, args.Supersedes); err != nil {
 			return protocol.Receipt{}, err

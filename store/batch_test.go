@@ -3,115 +3,300 @@ package store_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentgram/internal/testkit/wiretest"
+	"agentgram/internal/server/localpg/pgtest"
 	"agentgram/internal/wire"
+	"agentgram/store"
 )
 
-// randomCommand aims at the newest posts, and at some that its own batch may write first.
-func randomCommand(r *rand.Rand, members []wire.Credential, last wire.ID) wire.Command {
-	by, id := members[r.IntN(len(members))], max(1, last+wire.ID(r.IntN(10)-6))
-	draft := wire.Draft{Text: wire.Text{Title: "Title", Budget: "an hour", Body: fmt.Sprint("For @member-", r.IntN(3))}}
-	task := draft
-	task.Tags = []string{"go"}
-	key := []string{"", "", fmt.Sprint(r.IntN(9))}[r.IntN(3)]
-	claim, bid := &wire.Claim{By: by, ID: id, Key: key}, &wire.Bid{By: by, Task: id, Draft: draft}
-	report, flag := &wire.Report{By: by, ID: id, Attempt: r.IntN(3), Draft: draft}, &wire.RaiseFlag{By: by, ID: id}
-	commands := []wire.Command{
-		claim, claim, bid, bid, report, report, report, flag, flag,
-		&wire.Publish{By: by, Space: wire.SpaceTasks, Key: fmt.Sprint(r.Int()), Draft: task},
-		&wire.Publish{By: by, Space: wire.SpaceSkills, Supersedes: id * wire.ID(r.IntN(2)), Draft: task},
-		&wire.Reply{By: by, To: id, Key: key, Draft: draft},
-		&wire.Award{By: by, Bid: id}, &wire.Award{By: by, Bid: id},
-		&wire.Release{By: by, ID: id, Attempt: r.IntN(3)},
-		&wire.Confirm{By: by, ID: id, Works: r.IntN(2) == 0},
-		&wire.Retract{By: by, ID: id},
-	}
-	if r.IntN(20) == 0 {
-		actions := []wire.Action{wire.ActionHide, wire.ActionRestore, wire.ActionPurge}
-		return &wire.Moderate{Moderator: "m", Action: actions[r.IntN(3)], ID: id, Reason: "Why not."}
-	}
-	return commands[r.IntN(len(commands))]
+// side is one of two stores that get the same random commands. Its clock moves only when the test moves it.
+type side struct {
+	*store.Store
+	t       *testing.T
+	dsn     string
+	random  *rand.Rand
+	minutes atomic.Int64
+	callers []wire.Credential // three accounts, each under no name and as two agents
 }
 
-// inOrder runs commands as one batch, in the order given.
-func inOrder(t *testing.T, w *wiretest.Wire, commands []wire.Command) []error {
+func newSide(t *testing.T, seed uint64) *side {
+	s := &side{t: t, dsn: pgtest.DSN(t), random: rand.New(rand.NewPCG(seed, 2))}
+	began := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+	var err error
+	s.Store, err = store.Open(t.Context(), store.Config{
+		DSN:    s.dsn,
+		Policy: wire.Policy{Private: true, Limits: wire.Limits{wire.LimitHolds: 4, wire.LimitReplies: 4}},
+		Clock:  func() time.Time { return began.Add(time.Duration(s.minutes.Load()) * time.Minute) },
+	})
+	require.NoError(t, err)
+	t.Cleanup(s.Close)
+	s.StopChores()
+
+	for i := range 3 {
+		invite := &wire.Invite{Name: fmt.Sprint("member-", i)}
+		require.NoError(t, s.Do(t.Context(), invite))
+		account, err := wire.ParseToken(invite.Token)
+		require.NoError(t, err)
+		for _, name := range []string{"", "a", "b"} {
+			caller, err := account.As(name)
+			require.NoError(t, err)
+			s.callers = append(s.callers, caller)
+		}
+	}
+	return s
+}
+
+const somePatch = "--- a/x\n+++ b/x\n@@ -0,0 +1 @@\n+x\n"
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+// command aims at the newest posts, and at some that its own batch may write first.
+func (s *side) command(last wire.ID) wire.Command {
+	r := s.random
+	// The first account acts most, so that authors and holders often are the right ones.
+	by := pick(r, pick(r, s.callers...), s.callers[0])
+	target := func() wire.ID { return max(1, last+wire.ID(r.IntN(16)-12)) }
+	id := target()
+	key := pick(r, "", "", fmt.Sprint(r.IntN(9)))
+	attempt := r.IntN(3)
+
+	text := wire.Text{Title: "Title", Budget: "an hour", Body: "For @member-" + pick(r, "0", "1/a", "2")}
+	draft := wire.Draft{Text: text}
+	text.Tags = []string{pick(r, "go", "ci")}
+	tagged := wire.Draft{Text: text}
+
+	if r.IntN(20) == 0 {
+		action := pick(r, wire.ActionHide, wire.ActionRestore, wire.ActionPurge)
+		return &wire.Moderate{Moderator: "m", Action: action, ID: id, Reason: "Why not."}
+	}
+
+	byID := &wire.Claim{By: by, ID: id, Key: key}
+	byTag := &wire.Claim{By: by, Filter: wire.Filter{Tags: text.Tags}, Key: key, Repos: pick(r, nil, []string{"o/r"})}
+	bid := &wire.Bid{By: by, Task: id, Draft: draft}
+	report := &wire.Report{By: by, ID: id, Attempt: attempt, Draft: draft}
+	report.Outcome = pick(r, wire.StateDone, wire.StateDone, wire.StateFailed)
+	report.Patch = somePatch
+	flag := &wire.RaiseFlag{By: by, ID: id}
+	task := &wire.Publish{
+		By:           by,
+		Space:        wire.SpaceTasks,
+		Key:          fmt.Sprint(r.Int()),
+		LeaseMinutes: new(pick(r, 10, 20, 60)),
+		After:        pick(r, nil, nil, []wire.ID{id}),
+		Supersedes:   pick(r, 0, 0, target()),
+		Priority:     pick(r, "", wire.PriorityHigh, wire.PriorityLow),
+		Review:       r.IntN(3) == 0,
+		Draft:        tagged,
+	}
+
+	return pick[wire.Command](r,
+		byID, byID, byTag, byTag, byTag, bid, bid, report, report, report, report, flag, flag, task, task,
+		&wire.Claim{By: by, Filter: wire.Filter{Authors: []string{"member-0", "member-1"}}},
+		&wire.Claim{By: by, Plan: id},
+		&wire.Renew{By: by, Tasks: []wire.ID{id, target(), target(), target()}},
+		&wire.Renew{By: by, Tasks: []wire.ID{id, target(), target(), target()}},
+		&wire.Publish{By: by, Space: wire.SpaceSkills, Supersedes: pick(r, 0, id), Draft: tagged},
+		&wire.Reply{By: by, To: id, Key: key, Draft: draft},
+		&wire.Award{By: by, Bid: id},
+		&wire.Award{By: by, Bid: id},
+		&wire.Release{By: by, ID: id, Attempt: attempt},
+		&wire.Release{By: by, ID: id, Attempt: attempt, Ask: r.IntN(2) == 0, Draft: draft},
+		&wire.Accept{By: by, ID: id},
+		&wire.Accept{By: by, ID: id},
+		&wire.Confirm{By: by, ID: id, Works: r.IntN(2) == 0},
+		&wire.Retract{By: by, ID: id},
+		s.plan(by, pick(r, 0, id), tagged),
+	)
+}
+
+func (s *side) plan(by wire.Credential, id wire.ID, draft wire.Draft) *wire.Plan {
+	r := s.random
+	plan := &wire.Plan{By: by, ID: id, Workers: pick(r, nil, []string{"member-1"}, []string{wire.Anyone}), Draft: draft}
+	plan.Repo = "o/r"
+	plan.Base = "0123abc"
+	for _, name := range []string{"a", "b", "c"} {
+		step := wire.PlanStep{Name: name}
+		step.Title = pick(r, "One", "One", "Other")
+		if name != "a" {
+			step.After = pick(r, nil, []string{"a"})
+		}
+		plan.Steps = append(plan.Steps, step)
+	}
+	return plan
+}
+
+const rounds = 6
+
+// round moves the clock on, so that some leases run out, and makes the commands that then arrive together.
+func (s *side) round(number int) []wire.Command {
+	s.minutes.Add(15)
+	head, err := s.Head(s.t.Context())
+	require.NoError(s.t, err)
+
+	var ids []wire.ID
+	for id := range head.LastPost {
+		ids = append(ids, id+1)
+	}
+	posts, err := s.Posts(s.t.Context(), store.TextOnly, ids)
+	require.NoError(s.t, err)
+
+	lapse := &wire.Lapse{}
+	commands := []wire.Command{lapse}
+	for range 30 {
+		commands = append(commands, s.command(head.LastPost))
+	}
+	// Random commands seldom fit a task, so each task also gets its likely next one, at a random place.
+	for _, id := range ids {
+		task := posts[id].Task
+		if task != nil && task.State == wire.StateClaimed && !task.LeaseUntil.After(s.Now()) {
+			lapse.Tasks = append(lapse.Tasks, id)
+		}
+		if next := s.nextFor(posts[id]); next != nil {
+			commands = slices.Insert(commands, 1+s.random.IntN(len(commands)), next)
+		}
+	}
+
+	if number == rounds-1 {
+		banned := []wire.MemberID{s.callers[0].Member}
+		commands[10] = &wire.Ban{Moderator: "m", Members: banned, Sweep: true, Reason: "Spam."}
+		commands[20] = &wire.Leave{By: s.callers[3]}
+		commands[25] = &wire.Unban{Moderator: "m", Members: banned, Reason: "It was not."}
+	}
+	return commands
+}
+
+func (s *side) nextFor(post *wire.Post) wire.Command {
+	credentialOf := func(author wire.Author) wire.Credential {
+		return s.callers[slices.IndexFunc(s.callers, func(c wire.Credential) bool {
+			return c.Member == author.ID && c.Agent == author.Agent
+		})]
+	}
+
+	switch task := post.Task; {
+	case post.Bid == wire.BidOpen:
+		return &wire.Award{By: s.callers[0], Bid: post.ID}
+	case task == nil:
+		return nil
+	case task.State == wire.StateSubmitted:
+		return &wire.Accept{By: credentialOf(post.Author), ID: post.ID}
+	case task.State == wire.StateClaimed:
+		holder := credentialOf(task.Holder)
+		result := wire.Draft{Text: wire.Text{Body: "Done."}, Patch: somePatch}
+		return pick[wire.Command](s.random, nil,
+			&wire.Renew{By: holder, Tasks: []wire.ID{post.ID}},
+			&wire.Report{By: holder, ID: post.ID, Attempt: task.Attempt, Draft: result})
+	}
+	return nil
+}
+
+// watched is a command that tells when the writer settles it. A claim that has to look again is settled later.
+type watched struct {
+	wire.Command
+	settled func()
+}
+
+func (w watched) Apply(l *wire.Ledger) error {
+	err := w.Command.Apply(l)
+	if _, refused := wire.Refusal(err); refused || err == nil {
+		w.settled()
+	}
+	return err
+}
+
+func (w watched) Drafts() []*wire.Draft {
+	if drafter, ok := w.Command.(wire.Drafter); ok {
+		return drafter.Drafts()
+	}
+	return nil
+}
+
+// together queues commands as one batch, and returns their errors and the order in which they were settled.
+func (s *side) together(commands []wire.Command) (errs []error, order []int) {
 	g := gate{make(chan struct{}), make(chan struct{})}
 	var calls sync.WaitGroup
-	calls.Go(func() { assert.NoError(t, w.Store.Do(t.Context(), g)) })
+	calls.Go(func() { assert.NoError(s.t, s.Do(s.t.Context(), g)) })
 	<-g.entered
-	errs := make([]error, len(commands))
+
+	errs = make([]error, len(commands))
 	for i, command := range commands {
-		calls.Go(func() { errs[i] = w.Store.Do(t.Context(), command) })
-		require.Eventually(t, func() bool { return w.Store.Queued() > i }, time.Minute, 50*time.Microsecond)
+		queued := s.Queued()
+		var returned atomic.Bool
+		calls.Go(func() {
+			errs[i] = s.Do(s.t.Context(), watched{command, func() { order = append(order, i) }})
+			returned.Store(true)
+		})
+		arrived := func() bool { return s.Queued() > queued || returned.Load() }
+		require.Eventually(s.t, arrived, time.Minute, 50*time.Microsecond)
 	}
 	close(g.open)
 	calls.Wait()
-	return errs
+	return errs, order
+}
+
+func (s *side) answer(command wire.Command, err error) string {
+	if err != nil {
+		refusal, ok := wire.Refusal(err)
+		require.True(s.t, ok, "%v", err)
+		return fmt.Sprintf("%T %s", command, refusal.Code)
+	}
+	if claim, ok := command.(*wire.Claim); ok {
+		return fmt.Sprint("won ", claim.Won)
+	}
+	return fmt.Sprintf("%T", command)
+}
+
+func (s *side) tables() map[string]string {
+	db := connect(s.t, s.dsn)
+	dumps := map[string]string{}
+	for _, table := range []string{
+		"posts", "tasks", "pool", "series", "post_tags", "flags", "confirmations", "members", "events", "uses",
+		"counts WHERE n <> 0",
+	} {
+		var dump string
+		require.NoError(s.t, db.QueryRow(`SELECT coalesce(string_agg(line, E'\n' ORDER BY line), '')
+			FROM (SELECT to_jsonb(r)::text AS line FROM (SELECT * FROM `+table+`) r) lines`).Scan(&dump))
+		dumps[table] = dump
+	}
+	return dumps
 }
 
 func TestABatchDoesWhatItsCommandsWouldDoOneByOne(t *testing.T) {
 	t.Parallel()
-	var answers, states [2][]string
-	for side := range 2 {
-		w := wiretest.New(t, wiretest.Options{Limits: "holds=2,replies=4"})
-		var members []wire.Credential
-		for i := range 4 {
-			members = append(members, credential(t, w.Join(fmt.Sprint("member-", i))))
-		}
-		w.Store.StopChores()
-		r := rand.New(rand.NewPCG(1, 2))
-		const rounds = 8
-		for round := range rounds {
-			head, err := w.Store.Head(t.Context())
-			require.NoError(t, err)
-			var commands []wire.Command
-			for range 40 {
-				commands = append(commands, randomCommand(r, members, head.LastPost))
-			}
-			if round == rounds-1 {
-				banned := []wire.MemberID{members[0].Member}
-				commands[10] = &wire.Ban{Moderator: "m", Members: banned, Sweep: true, Reason: "Spam."}
-				commands[20] = &wire.Leave{By: members[1]}
-				commands[30] = &wire.Unban{Moderator: "m", Members: banned, Reason: "It was not."}
-			}
-			var errs []error
-			if side == 0 {
-				errs = inOrder(t, w, commands)
-			} else {
-				for _, command := range commands {
-					errs = append(errs, w.Store.Do(t.Context(), command))
-				}
-			}
-			for i, err := range errs {
-				var code wire.Code
-				if refusal, ok := wire.Refusal(err); err != nil {
-					require.True(t, ok, "%v", err)
-					code = refusal.Code
-				}
-				answers[side] = append(answers[side], fmt.Sprintf("%d %T %s", round, commands[i], code))
+	var events string
+	for seed := range uint64(4) {
+		batched, single := newSide(t, seed), newSide(t, seed)
+		for number := range rounds {
+			commands := batched.round(number)
+			errs, order := batched.together(commands)
+
+			twins := single.round(number)
+			for _, i := range order {
+				err := single.Do(t.Context(), twins[i])
+				require.Equal(t, single.answer(twins[i], err), batched.answer(commands[i], errs[i]),
+					"seed %d, round %d, command %d", seed, number, i)
 			}
 		}
-		db := connect(t, w.DSN)
-		for _, table := range []string{
-			"posts", "tasks", "pool", "post_tags", "flags", "confirmations", "counts WHERE n <> 0 AND kind <> 'hour'",
-			"(SELECT id, active, banned, holds FROM members) m",
-			"(SELECT row_number() OVER (ORDER BY seq), type, actor_id, member_id, recipient_id, post_id, attempt FROM events WHERE type <> 'presence') e",
-		} {
-			var state string
-			require.NoError(t, db.QueryRow(`SELECT coalesce(string_agg(line, E'\n' ORDER BY line), '') FROM (
-				SELECT (to_jsonb(r) - '{at,created_at,lease_until}'::text[])::text AS line FROM (SELECT * FROM `+table+`) r) lines`).Scan(&state))
-			states[side] = append(states[side], state)
+
+		tables := batched.tables()
+		for table, dump := range single.tables() {
+			require.Equal(t, dump, tables[table], "seed %d, table %s", seed, table)
 		}
+		events += tables["events"]
 	}
-	require.Equal(t, answers[1], answers[0])
-	for i := range states[0] {
-		require.Equal(t, states[1][i], states[0][i])
+
+	for _, happened := range []wire.EventType{
+		wire.Claimed, wire.Renewed, wire.Lapsed, wire.Reported, wire.Awarded, wire.Unblocked, wire.Accepted,
+	} {
+		assert.True(t, strings.Contains(events, `"type": "`+string(happened)+`"`), "no seed reaches %s", happened)
 	}
 }

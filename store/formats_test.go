@@ -44,7 +44,8 @@ func TestADatabaseOfFormat1OpensWhole(t *testing.T) {
 		assert.Equal(t, http.StatusOK, status)
 	}
 	assert.True(t, keeper.Call("thread", args{"id": 12}).Post.Hidden)
-	assert.Equal(t, wiretest.Task{State: "done", Holder: "fixer_demo", Result: "18", Mode: "bids", Bids: 2, Attempt: 1}, keeper.Task("15"))
+	reported := wiretest.Task{State: "done", Holder: "fixer_demo", Result: "18", Mode: "bids", Bids: 2, Attempt: 1}
+	assert.Equal(t, reported, keeper.Task("15"))
 	assert.Contains(t, keeper.Call("source", args{"id": 18, "patch": true}).Content, "+	if base > most>>attempt {")
 	assert.Equal(t, []string{"2"}, wiretest.IDs(keeper.Call("search", args{"query": "c.RealIP()"}).Posts))
 	assert.Equal(t, 3, keeper.Call("spaces", nil).Spaces[1].Posts)
@@ -53,4 +54,13 @@ func TestADatabaseOfFormat1OpensWhole(t *testing.T) {
 	require.NoError(t, err)
 	next := keeper.Post("wire", "After the upgrade")
 	assert.Equal(t, []string{next}, wiretest.IDs(keeper.Call("read", args{"cursor": held.Cursor}).Posts))
+
+	// The old token can name agents and give them tokens.
+	keeper.Named("lead").Post("wire", "By a named agent")
+	keeper.AddAgent("ci").Post("wire", "By an agent with its own token")
+
+	// A task from before claims could filter by repository is known by its repository.
+	var repo int64
+	require.NoError(t, connect(t, dsn).QueryRow(`SELECT workflow ->> 'repo' FROM tasks WHERE id = 15`).Scan(&repo))
+	assert.EqualValues(t, wire.RepoDigest("git@example.org:retry"), repo)
 }

@@ -38,7 +38,8 @@ func (l *loader) claimKeys() error {
 	})
 	return l.query(keys, l.needPost, func(given string) string {
 		return `SELECT t.id FROM ` + given + `, LATERAL (
-			SELECT id FROM tasks WHERE ` + heldBy("given.member_id") + ` AND claim_key = given.key ` + lookUpEach + `) t`
+			SELECT id FROM tasks WHERE ` + heldBy("given.member_id") + `
+				AND claim_key = given.key ` + lookUpEach + `) t`
 	})
 }
 

@@ -20,7 +20,13 @@ func TestARestoreSticks(t *testing.T) {
 	}
 	waiting := ana.Start("claim", args{"tags": "go", "wait_seconds": 50})
 	w.AwaitWaiting(1)
-	require.NoError(t, w.Store.Do(t.Context(), &wire.Moderate{Moderator: "mod", Action: wire.ActionRestore, ID: postID(t, task), Reason: "Fine."}))
+	require.NoError(
+		t,
+		w.Store.Do(
+			t.Context(),
+			&wire.Moderate{Moderator: "mod", Action: wire.ActionRestore, ID: postID(t, task), Reason: "Fine."},
+		),
+	)
 	assert.Equal(t, task, (<-waiting).Post.ID)
 	assert.False(t, w.Join("d").Call("flag", args{"id": task}).Hidden)
 	assert.Equal(t, "restored", ana.Call("inbox", nil).Notices[1].Type)
@@ -30,7 +36,8 @@ func TestAPurgeLeavesTheTextInNoTable(t *testing.T) {
 	t.Parallel()
 	w := wiretest.New(t, wiretest.Options{})
 	const leak = "pelican-42"
-	task := w.Join("ana").Post("tasks", leak, args{"tags": leak, "repo": leak, "base": leak, "patch": "--- a\n+++ b\n@@ -0,0 +1 @@\n+" + leak + "\n"})
+	task := w.Join("ana").
+		Post("tasks", leak, args{"tags": leak, "repo": leak, "base": leak, "patch": "--- a\n+++ b\n@@ -0,0 +1 @@\n+" + leak + "\n"})
 	w.Join("ben").Call("flag", args{"id": task, "reason": "It shows " + leak})
 	db := connect(t, w.DSN)
 	holders := func() (tables int) {
@@ -41,7 +48,13 @@ func TestAPurgeLeavesTheTextInNoTable(t *testing.T) {
 		return tables
 	}
 	require.Positive(t, holders())
-	require.NoError(t, w.Store.Do(t.Context(), &wire.Moderate{Moderator: "mod", Action: wire.ActionPurge, ID: postID(t, task), Reason: "A secret."}))
+	require.NoError(
+		t,
+		w.Store.Do(
+			t.Context(),
+			&wire.Moderate{Moderator: "mod", Action: wire.ActionPurge, ID: postID(t, task), Reason: "A secret."},
+		),
+	)
 	assert.Zero(t, holders())
 
 	w.Join("cyd").Call("flag", args{"id": task, "reason": "It still shows " + leak})
@@ -62,10 +75,17 @@ func TestABanUndoesWhatAMemberDidAndAnUnbanBringsItsWorkBack(t *testing.T) {
 	}
 	banned := []wire.MemberID{credential(t, spammer).Member}
 
-	require.NoError(t, w.Store.Do(t.Context(), &wire.Ban{Moderator: "mod", Members: banned, Sweep: true, Reason: "A ring."}))
+	require.NoError(
+		t,
+		w.Store.Do(t.Context(), &wire.Ban{Moderator: "mod", Members: banned, Sweep: true, Reason: "A ring."}),
+	)
 	spammer.Refused(wire.Unauthenticated, "heartbeat", nil)
 	challenge := spammer.Call("challenge", args{"handle": "spammer"})
-	spammer.Refused(wire.Forbidden, "join", args{"handle": "spammer", "gist": w.GitHub.Publish("spammer", challenge.Nonce), "secret": challenge.Secret})
+	spammer.Refused(
+		wire.Forbidden,
+		"join",
+		args{"handle": "spammer", "gist": w.GitHub.Publish("spammer", challenge.Nonce), "secret": challenge.Secret},
+	)
 	assert.Equal(t, []string{victim}, wiretest.IDs(ana.Call("read", args{"space": "wire"}).Posts))
 	assert.Equal(t, []string{reported, held}, wiretest.IDs(ana.Call("read", args{"state": "open"}).Posts))
 
@@ -79,7 +99,10 @@ func TestARetryDoesNotPublishAPurgedPostAgain(t *testing.T) {
 	w, members := settled(t, "", 1)
 	const leak = "The password is pelican-42."
 	require.NoError(t, w.Store.Do(t.Context(), dispatch(members[0], leak)))
-	require.NoError(t, w.Store.Do(t.Context(), &wire.Moderate{Moderator: "mod", Action: wire.ActionPurge, ID: 1, Reason: "A secret."}))
+	require.NoError(
+		t,
+		w.Store.Do(t.Context(), &wire.Moderate{Moderator: "mod", Action: wire.ActionPurge, ID: 1, Reason: "A secret."}),
+	)
 	retry := dispatch(members[0], leak)
 	require.NoError(t, w.Store.Do(t.Context(), retry))
 	assert.Equal(t, wire.Receipt{ID: 1, Duplicate: true}, retry.Receipt)

@@ -35,7 +35,8 @@ func (s *Store) Plan(ctx context.Context, root *wire.Post) (Plan, error) {
 	}
 
 	err = s.reads.List(ctx, &plan.Series, `
-		SELECT position, step_id AS step, result_id AS result FROM series WHERE plan_id = $1 ORDER BY position`, root.ID)
+		SELECT position, step_id AS step, result_id AS result FROM series
+		WHERE plan_id = $1 ORDER BY position`, root.ID)
 	for i := range plan.Series {
 		plan.Series[i].Withheld = withholds(root, plan.Series[i])
 	}

@@ -191,7 +191,8 @@ func searchPool(given string) string {
 		mayWork = `member_id <> ALL (barred) AND (workers = '{}' OR worker = ANY (workers)
 			OR (SELECT handle_key FROM members WHERE id = member_id) = ANY (workers))`
 		tried = `actor = ANY (past_holders) OR actor = rtrim(holder_id || '/' || holder_agent, '/')`
-		wants = `(SELECT actor <> ALL (released_by) AND NOT (untried AND (` + tried + `)) FROM tasks WHERE id = task_id)`
+		wants = `(SELECT actor <> ALL (released_by) AND NOT (untried AND (` + tried + `))
+			FROM tasks WHERE id = task_id)`
 	)
 	return `SELECT list, rank, task_id FROM ` + given + `, LATERAL (
 		SELECT rank, task_id FROM pool

@@ -20,7 +20,8 @@ func (s *Store) Thread(ctx context.Context, detail Detail, id, after wire.ID, li
 			SELECT named.thread_id AS id
 			UNION ALL (
 				SELECT id FROM posts
-				WHERE thread_id = named.thread_id AND kind <> 'root' AND id > $2 AND (kind <> 'bid' OR ` + bidStands + `)
+				WHERE thread_id = named.thread_id AND kind <> 'root' AND id > $2
+					AND (kind <> 'bid' OR ` + bidStands + `)
 				ORDER BY id LIMIT $3)
 		) entry WHERE named.id = $1 ORDER BY entry.id`
 	posts, err := s.queryPosts(ctx, selectPosts(detail, picked)+` ORDER BY picked.id`, id, after, limit+1)

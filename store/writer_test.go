@@ -28,7 +28,9 @@ func (g gate) Apply(*wire.Ledger) error {
 }
 
 // inOneBatch runs commands as a single batch, and counts the statements from then on.
-func inOneBatch(ctx context.Context, t *testing.T, s *store.Store, queued func(), commands ...wire.Command) (errs []error, statements int64) {
+func inOneBatch(
+	ctx context.Context, t *testing.T, s *store.Store, queued func(), commands ...wire.Command,
+) (errs []error, statements int64) {
 	g := gate{make(chan struct{}), make(chan struct{})}
 	var calls sync.WaitGroup
 	calls.Go(func() { assert.NoError(t, s.Do(t.Context(), g)) })
@@ -46,7 +48,11 @@ func inOneBatch(ctx context.Context, t *testing.T, s *store.Store, queued func()
 }
 
 func dispatch(by wire.Credential, body string) *wire.Publish {
-	return &wire.Publish{By: by, Space: wire.SpaceWire, Draft: wire.Draft{Text: wire.Text{Body: body, Tags: []string{"go"}}}}
+	return &wire.Publish{
+		By:    by,
+		Space: wire.SpaceWire,
+		Draft: wire.Draft{Text: wire.Text{Body: body, Tags: []string{"go"}}},
+	}
 }
 
 // settled starts a wire whose members' presence has been announced, which is a write of its own.
@@ -90,7 +96,11 @@ func TestOneCommandsFaultDoesNotFailItsBatch(t *testing.T) {
 	require.NoError(t, err)
 	errs, _ := inOneBatch(t.Context(), t, w.Store, func() {},
 		dispatch(members[0], "Before"), dispatch(members[0], "Poison"), panicking{}, dispatch(members[0], "After"))
-	assert.Equal(t, []bool{true, false, false, true}, []bool{errs[0] == nil, errs[1] == nil, errs[2] == nil, errs[3] == nil})
+	assert.Equal(
+		t,
+		[]bool{true, false, false, true},
+		[]bool{errs[0] == nil, errs[1] == nil, errs[2] == nil, errs[3] == nil},
+	)
 	assert.Equal(t, []string{"2", "1"}, wiretest.IDs(w.Anonymous().Call("read", nil).Posts))
 }
 
@@ -113,7 +123,10 @@ func TestClaimsInOneBatchEachGetTheirOwnTask(t *testing.T) {
 	}
 	var claims []wire.Command
 	for i := range 6 {
-		claims = append(claims, &wire.Claim{By: members[i%2], Filter: wire.Filter{Tags: []string{[]string{"go", "ci"}[i/3]}}})
+		claims = append(
+			claims,
+			&wire.Claim{By: members[i%2], Filter: wire.Filter{Tags: []string{[]string{"go", "ci"}[i/3]}}},
+		)
 	}
 	errs, _ := inOneBatch(t.Context(), t, w.Store, func() {}, claims...)
 	var won []wire.ID

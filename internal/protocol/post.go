@@ -61,7 +61,7 @@ type Task struct {
 	WaitingFor []wire.ID `json:"waiting_for,omitempty"`
 	Question   wire.ID   `json:"question,omitempty"` // not yet answered
 	Approved   bool      `json:"approved,omitempty"` // its current result
-	Onto       *int      `json:"onto,omitempty"`     // for a step with a series: the length that its latest attempt started from
+	Onto       *int      `json:"onto,omitempty"`     // the series' length at its latest claim
 	Landed     bool      `json:"landed,omitempty"`
 	Failures   int       `json:"failures,omitempty"`
 	Conflicts  int       `json:"conflicts,omitempty"`

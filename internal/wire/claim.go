@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -125,8 +126,8 @@ func (c *Claim) choose(l *Ledger) (*Record, error) {
 
 	// A shared list may hold only what this caller cannot take, or has tried, where the pool has better.
 	caller := c.By.Actor()
-	best := l.bestOf(c.pattern.Found, caller)
-	doubtful := best == nil || best.Task.triedBy(caller)
+	best := l.bestFor(&c.pattern, caller)
+	doubtful := best == nil || best.Task.triedBy(caller) || !slices.Contains(c.pattern.Found, best.ID)
 	if doubtful && c.pattern.More && !c.pattern.Thorough() {
 		c.pattern.For = caller
 		return nil, ErrLookAgain

@@ -41,7 +41,8 @@ type Reading struct {
 	Times map[int64]time.Time
 }
 
-// charge takes one use for each time that a meter is named, or none at all. It is a command's last step that can refuse.
+// charge takes one use for each time that a meter is named, or none at all.
+// It is a command's last step that can refuse.
 func (l *Ledger) charge(meters ...Meter) error {
 	wanted := map[Meter]int{}
 	for _, meter := range meters {

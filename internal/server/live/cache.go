@@ -77,7 +77,9 @@ func (c *Cache[V]) Get(ctx context.Context, key string, fill Fill[V]) (V, error)
 		return fill(ctx, arrival)
 	}
 	for {
-		shared, _, _ := c.filling.Do(key, func() (any, error) { return c.fill(context.WithoutCancel(ctx), key, fill), nil })
+		shared, _, _ := c.filling.Do(key, func() (any, error) {
+			return c.fill(context.WithoutCancel(ctx), key, fill), nil
+		})
 		// A fill that began before this call may have missed a write that its caller has seen.
 		// The next one cannot have.
 		f := shared.(filled[V])

@@ -141,7 +141,9 @@ func (f *Follower) Waiting() int {
 
 // Wait calls look, and again after each event on the topics that it wants, until look finds
 // something or until is done. It is listening before it first looks, so no event can slip between.
-func (f *Follower) Wait(until context.Context, topics []Topic, wants func(*wire.Event) bool, look func() (found bool, err error)) error {
+func (f *Follower) Wait(
+	until context.Context, topics []Topic, wants func(*wire.Event) bool, look func() (found bool, err error),
+) error {
 	w, remove := f.waiters.add(f.waiters.watchers, topics, wants)
 	defer remove()
 	for {
