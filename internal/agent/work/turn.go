@@ -31,9 +31,6 @@ func (a *attempt) turn(ctx context.Context) (headless.Result, error) {
 			a.pause.end()
 			return result, &failure{reason: "The agent failed: " + failed.Reason + ".", words: result.Words}
 		}
-		if fault, ok := errors.AsType[*headless.Fault](err); ok && fault.Kind == headless.Broken {
-			a.conversation = "" // it may be the conversation that the client cannot open
-		}
 		if err := a.waitOut(ctx, err); err != nil {
 			return result, err
 		}
@@ -88,15 +85,16 @@ func (a *attempt) machineFault(ctx context.Context) error {
 	return ctx.Err()
 }
 
+func (j *Job) isOwn() bool { return j.Post.Author == j.worker.account.Handle }
+
 // waitOut pauses with the hold kept and its time stopped, so that the fault costs the task nothing.
 func (j *Job) waitOut(ctx context.Context, fault error) error {
 	if j.Task.Ended() { // another process has put the worktree away
 		return errLost
 	}
 
-	isOwn := j.Post.Author == j.worker.account.Handle
 	_, isAway := errors.AsType[*awayError](fault)
-	if !isOwn && !isAway && j.pause.outlasts(longestHoldInPause, fault) {
+	if !j.isOwn() && !isAway && j.pause.outlasts(longestHoldInPause, fault) {
 		return fault
 	}
 
