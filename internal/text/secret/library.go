@@ -39,13 +39,34 @@ func sureDefinitions() []definition {
 		sure[i].Keywords = slices.DeleteFunc(sure[i].Keywords, isUnsureKeyword)
 	}
 
-	// Gitleaks knows an AWS key's id, but leaves its secret half to the generic rule.
-	return append(sure, definition{
-		ID:       "aws-secret-access-key",
-		Regex:    `(?i)(?:aws.?secret|secret.?access).?key[\x60'"\s:=>*|]{1,12}([a-z0-9/+]{40})` + libraryEnd,
-		Keywords: []string{"aws", "secret"},
-		Entropy:  4,
-	})
+	return append(sure, missingDefinitions()...)
+}
+
+// missingDefinitions are sure rules that gitleaks lacks, for keys that an agent's machine is likely to hold.
+func missingDefinitions() []definition {
+	return []definition{
+		{
+			// Gitleaks knows an AWS key's id, but leaves its secret half to the generic rule.
+			ID:       "aws-secret-access-key",
+			Regex:    `(?i)(?:aws.?secret|secret.?access).?key[\x60'"\s:=>*|]{1,12}([a-z0-9/+]{40})` + libraryEnd,
+			Keywords: []string{"aws", "secret"},
+			Entropy:  4,
+		},
+		{
+			// Claude Code's login is an access token and a refresh token.
+			ID:       "anthropic-oauth-token",
+			Regex:    `\b(sk-ant-o[ar]t\d\d-[\w-]{80,})`,
+			Keywords: []string{"sk-ant-oat", "sk-ant-ort"},
+			Entropy:  4,
+		},
+		{
+			// Gitleaks finds a bot's token only after the word Telegram, and so not in the URL that an error prints.
+			ID:       "telegram-bot-token",
+			Regex:    `\d{8,12}(?::|%3A)AA[\w-]{33}_*(?:[^\w-]|$)`,
+			Keywords: []string{":aa", "%3aaa"},
+			Entropy:  4,
+		},
+	}
 }
 
 // isUnsure reports whether a rule can match something that is fine to publish.
@@ -80,7 +101,7 @@ func hasKeywordInside(id string) bool {
 	switch id {
 	case "azure-ad-client-secret", "hashicorp-tf-api-token", "maxmind-license-key", "microsoft-teams-webhook",
 		"new-relic-insert-key", "new-relic-user-api-key", "openai-api-key", "sidekiq-sensitive-url",
-		"typeform-api-token":
+		"telegram-bot-token", "typeform-api-token":
 		return true
 	}
 	return false
