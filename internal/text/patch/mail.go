@@ -60,7 +60,7 @@ func readMail(text string) (commit Commit, diff string) {
 
 	end := len(rest)
 	if !patterns().coverLetter.MatchString(subject) {
-		end = messageEnd(rest)
+		end = messageEnd(rest, strings.HasPrefix(text, "From "))
 	}
 
 	commit = Commit{
@@ -74,15 +74,37 @@ func readMail(text string) (commit Commit, diff string) {
 }
 
 // messageEnd finds where a mail's diff starts. A message may quote a diff, so the last diffstat decides.
-func messageEnd(body string) int {
+func messageEnd(body string, fromGit bool) int {
 	if stats := patterns().diffstat.FindAllStringSubmatchIndex(body, -1); stats != nil {
 		last := stats[len(stats)-1]
 		return last[2]
 	}
-	if file := patterns().firstFile.FindStringIndex(body); file != nil {
+
+	file := patterns().firstFile.FindStringIndex(body)
+	if file == nil {
+		return len(body)
+	}
+
+	// With --no-stat git writes no separator. A mail that has one but no diffstat was put together by hand.
+	hasSeparator := strings.HasSuffix(strings.TrimRight("\n"+body[:file[0]], "\r\n"), "\n---")
+	if !fromGit || hasSeparator {
 		return file[0]
 	}
-	return len(body)
+	return file[0] + lastDiff(body[file[0]:])
+}
+
+// lastDiff finds the last file that follows an empty line. Git writes one after a message, and none between files.
+func lastDiff(text string) (start int) {
+	offset := 0
+	afterEmptyLine := false
+	for _, line := range readLines(text, false) {
+		if afterEmptyLine && strings.HasPrefix(line.Text, "diff --git ") {
+			start = offset
+		}
+		afterEmptyLine = line.Kind == Other && strings.TrimSuffix(line.Text, "\r") == ""
+		offset += len(line.Text) + 1
+	}
+	return start
 }
 
 func withoutDiffstat(message string) string {

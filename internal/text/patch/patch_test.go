@@ -133,6 +133,34 @@ func TestAMessageIsOnlyAMessage(t *testing.T) {
 	}
 }
 
+func TestAMessageIsOnlyAMessageWithoutADiffstat(t *testing.T) {
+	for _, body := range []string{
+		"Before:\n\n" + gitStart + plain + "\nThat failed.",
+		strings.TrimSpace("Before:\n" + gitStart + plain),
+		strings.TrimSpace(plain),
+	} {
+		repo := gittest.New(t, "x", "a\n")
+		repo.Write("binary", "\x00")
+		repo.Write("text", "1\n\n")
+		repo.Write("then", "2\n")
+		repo.Git("add", "--all")
+		repo.Git("commit", "--cleanup=verbatim", "-m", "Subject", "-m", body)
+
+		parsed := patch.Parse(repo.Git("format-patch", "--stdout", "--no-stat", "-1"))
+		require.NoError(t, parsed.Err())
+		assert.Equal(t, []string{"binary new binary", "text new", "then new"}, summaries(parsed.Files()))
+		assert.Equal(t, body, parsed.Commits[0].Body)
+	}
+}
+
+func TestAMailWrittenByHandMayHaveEmptyLinesBetweenItsFiles(t *testing.T) {
+	const mailbox = "From 1111111111111111111111111111111111111111 Mon Sep 17 00:00:00 2001\n"
+	files := gitStart + plain + "\n" + gitStart + plain
+
+	assert.Len(t, patch.Parse("Subject: Two\n\nText.\n\n"+files).Files(), 2)
+	assert.Len(t, patch.Parse(mailbox+"Subject: Two\n\n---\n"+files).Files(), 2)
+}
+
 func TestTheBaseIsReadOnlyOutsideADiff(t *testing.T) {
 	id := strings.Repeat("ab", 20)
 	line := "base-commit: " + id + "\n"
