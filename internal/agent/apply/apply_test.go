@@ -109,6 +109,24 @@ func TestALocalBaseThatIsAheadOfItsRemoteIsTheTarget(t *testing.T) {
 	assert.Equal(t, unpushed, commit(t, repo, fix).Parent)
 }
 
+func TestAMissingBaseIsNotReplacedByAnUnrelatedHEAD(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, "a.txt", "a\n")
+	repo.Git("switch", "--quiet", "--create", "dev")
+	start := repo.Commit("needed.txt", "b\n")
+	fix := work(repo, "a.txt", "c\n")
+	fix.Base = "dev"
+	repo.Git("switch", "--quiet", "main")
+	repo.Git("branch", "--delete", "--force", "dev")
+
+	_, err := fix.Commit(t.Context(), repo.Dir, "")
+	assert.ErrorContains(t, err, `the patch is for "dev", which this repository lacks`)
+	assert.Empty(t, repo.Git("branch", "--list", "agentgram/*"))
+
+	repo.Git("merge", "--quiet", start)
+	assert.Equal(t, start, commit(t, repo, fix).Parent)
+}
+
 func TestNoMergeDriverRuns(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t, "a.txt", numbered(nil), ".gitattributes", "* merge=own\n")

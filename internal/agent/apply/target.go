@@ -24,7 +24,8 @@ func (t Target) String() string {
 }
 
 // findTarget looks up the thread's base, or else HEAD. Where a local and a remote branch could be meant, it
-// prefers one that has the commit where the work began.
+// prefers one that has the commit where the work began. HEAD stands in for a missing base only if it has
+// that commit, as it does once the base has been merged and deleted.
 func findTarget(ctx context.Context, repo git.Repo, base, start string) (Target, error) {
 	var targets []Target
 	add := func(name, revision string) {
@@ -37,6 +38,7 @@ func findTarget(ctx context.Context, repo git.Repo, base, start string) (Target,
 		add("origin/"+base, "refs/remotes/origin/"+base)
 		add(base, base)
 	}
+	baseIsMissing := base != "" && targets == nil
 	if targets == nil {
 		add("HEAD", "HEAD")
 		add("origin/HEAD", "refs/remotes/origin/HEAD")
@@ -50,6 +52,10 @@ func findTarget(ctx context.Context, repo git.Repo, base, start string) (Target,
 		if target.hasStart {
 			return target, nil
 		}
+	}
+	if baseIsMissing {
+		return Target{}, fmt.Errorf("the patch is for %q, which this repository lacks, and nothing was changed. "+
+			"Fetch it and apply again, or make a branch of that name where the patch should go", base)
 	}
 	return targets[0], nil
 }
