@@ -33,7 +33,7 @@ type Worktree struct {
 type Changes struct {
 	Diff     string    `json:"diff"`    // in git's format, and always valid UTF-8
 	Files    []string  `json:"files"`   // the paths that Diff changes
-	Ignored  []string  `json:"ignored"` // new files, other than caches, that ignore rules keep out of Diff
+	Ignored  []string  `json:"ignored"` // new or edited files, other than caches, that ignore rules keep out of Diff
 	Problems []Problem `json:"-"`       // changes that Diff lacks
 	SideWork bool      `json:"-"`       // there is a stash, or a commit that is not checked out
 }

@@ -17,7 +17,7 @@ func (c *comparison) readFiles(ctx context.Context, rules ignoreRules) error {
 
 	for _, name := range slices.Sorted(maps.Keys(c.onDisk)) {
 		if ignored[name] {
-			c.leaveOut(name)
+			c.leaveOut(ctx, name)
 			continue
 		}
 
@@ -33,13 +33,22 @@ func (c *comparison) readFiles(ctx context.Context, rules ignoreRules) error {
 
 // leaveOut counts an ignored file as unchanged. If it is in the base, the agent has stopped tracking
 // it, which counts as deleting it.
-func (c *comparison) leaveOut(name string) {
+func (c *comparison) leaveOut(ctx context.Context, name string) {
 	if !c.base[name].exists() {
 		c.now[name] = c.start[name]
 	}
-	if !c.start[name].exists() && !c.disk.isCached(c.onDisk[name]) {
+	if !c.disk.isCached(c.onDisk[name]) && c.writtenByAgent(ctx, name) {
 		c.ignored = append(c.ignored, c.onDisk[name])
 	}
+}
+
+// writtenByAgent reports whether a file is new, or differs from what the worktree began with.
+func (c *comparison) writtenByAgent(ctx context.Context, name string) bool {
+	if !c.start[name].exists() {
+		return true
+	}
+	file, err := c.disk.read(ctx, c.onDisk[name], io.Discard)
+	return err == nil && file != c.start[name]
 }
 
 // keepUnreadableFolders counts their files as unchanged.
