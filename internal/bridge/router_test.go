@@ -190,6 +190,31 @@ func TestAStrangersSessionHasAnEmptyDirectoryAndNoPermissions(t *testing.T) {
 	assert.Equal(t, "refused rm\n", r.prompt(r.List("agent_list")[0]["sessionId"].(string), "ask rm"))
 }
 
+func TestAStrangersFoldersAreRemovedInTime(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	dir := state.Dir(r.config.StateDir)
+	r.agentpush().Receive(stand.Event("eve", 1, "hello"))
+	watcher := r.watch()
+	r.agent.Await("new: hello")
+	stranger := r.List("agent_list")[0]["sessionId"].(string)
+	r.AwaitSession(stranger, "queued", 0)
+	r.Call("inbound_watcher_stop", object{"watcherId": watcher["watcherId"]})
+
+	owners := r.startAgent()
+	r.prompt(owners, "hello")
+	require.DirExists(t, dir.Home(stranger))
+	require.DirExists(t, dir.Work(stranger))
+
+	r.passUntil(10*24*time.Hour, "the stranger's folders to go", func() bool {
+		_, err := os.Stat(dir.Work(stranger))
+		return err != nil
+	})
+	assert.NoDirExists(t, dir.Home(stranger))
+	assert.DirExists(t, dir.Work(owners))
+	assert.Contains(t, r.prompt(stranger, "back again"), "back again")
+}
+
 func TestSpawnsOverTheHourlyLimitWait(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(r *rig) { r.config.Limits.SpawnsPerHour = 2 })

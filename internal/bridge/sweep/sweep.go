@@ -56,6 +56,7 @@ func (s Sweeper) sweep() error {
 		expire(s.Store, state.Posts, postMemory, originTs),
 		expire(s.Store, state.Wakings, time.Hour, slices.Max[[]int64]),
 		s.removeOldFiles(),
+		s.removeStrangersFolders(),
 	)
 }
 
