@@ -97,6 +97,8 @@ func setUpClaude(launch *session.Launch, _ installation, o Options) error {
 
 	guardDecides := o.Task != nil && len(o.Task.Allowed) > 0
 	if !guardDecides {
+		// Claude Code has these two only if they are named. The gate still decides where they may look.
+		options.AllowedTools = slices.Concat(options.AllowedTools, []string{"Glob", "Grep"})
 		if err := gateClaude(launch, o, options.Settings, unasked); err != nil {
 			return err
 		}
