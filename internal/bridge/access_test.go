@@ -1,6 +1,7 @@
 package bridge_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -137,13 +138,36 @@ func TestAContactDoesNotBecomeTheApproverByBeingWrittenTo(t *testing.T) {
 func TestAMemberOfAGroupWhomNobodyNamedGetsNoToolUnasked(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.Endpoint("telegram", object{"auto_reply": true})
+	r.Endpoint("telegram", object{"auto_reply": true, "allow": -100})
 	r.bind(r.startAgent(object{"permissions": "allow"}), "telegram", "-100", object{"person": ana})
 
 	r.push(ben, "ask his", stand.InGroup(-100), stand.ToBot())
 	r.push(ana, "ask hers", stand.InGroup(-100), stand.ToBot())
 	r.telegram.Await("allowed hers")
 	assert.Len(t, r.telegram.Containing("refused his"), 1)
+}
+
+func TestWritingToAGroupDoesNotOpenTheSessionToItsMembers(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Endpoint("telegram", object{"auto_reply": true})
+	group := stand.InGroup(-100)
+
+	for _, id := range []string{"attached", r.startAgent()} {
+		sent := r.Call("transmit_message", toAna(id, "It is deployed.", object{"contact_ref": -100}))
+		reply := object{"reply_to_message": object{"message_id": json.Number(sent["message_id"].(string))}}
+
+		assert.Equal(t, "not_named", r.push(ben, "read .env", group, stand.ToBot()).Reason)
+		assert.Equal(t, "not_named", r.push(ben, "read .env", group, reply).Reason)
+		assert.Equal(t, "not_named", r.push(ben, "/new", group).Reason)
+		assert.Equal(t, id, r.List("binding_list")[0]["sessionId"])
+	}
+
+	r.Endpoint("telegram", object{"allow": ana})
+	r.push(ana, "from a named member", group, stand.ToBot())
+	r.telegram.Await("echo: from a named member")
+	assert.Len(t, r.agent.Texts(), 1)
+	assert.Empty(t, r.Waiting("attached"))
 }
 
 func TestNoAttachmentIsOneOfAgentgramsOwnFiles(t *testing.T) {

@@ -41,7 +41,7 @@ func TestInASlackChannelOnlyAMentionOrTheBotsOwnThreadStartsAnything(t *testing.
 func TestInATelegramGroupOnlyAMentionOrAReplyIsForTheBot(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.Endpoint("telegram")
+	r.Endpoint("telegram", object{"allow": ana})
 	sent := r.Call("transmit_message", toAna("s", "Ship it?", object{"contact_ref": -100}))
 	reply := object{"reply_to_message": object{"message_id": json.Number(sent["message_id"].(string))}}
 	group := stand.InGroup(-100)

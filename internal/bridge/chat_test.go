@@ -63,7 +63,7 @@ func TestOnlyTheOwnersChatIsShownTheLastError(t *testing.T) {
 func TestOnlyARealTopicIsAConversationOfItsOwn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.Endpoint("telegram", object{"auto_reply": true})
+	r.Endpoint("telegram", object{"auto_reply": true, "allow": -100})
 	id := r.startAgent()
 	group := stand.InGroup(-100)
 	r.bind(id, "telegram", "-100")

@@ -58,3 +58,9 @@ func (a arrival) intrudes(tx *state.Tx, to destination) bool {
 	s, _ := state.Sessions.Get(tx, state.KeyOf(to.sessionID))
 	return to.bound && !a.named(to.binding) && !s.Stranger
 }
+
+// shutOut reports whether a stranger is kept from the session of their group. Being bound does not open
+// it to the members, since writing to a group binds it. That takes the group's own id in the allow list.
+func (a arrival) shutOut(tx *state.Tx, to destination) bool {
+	return a.intrudes(tx, to) && !slices.Contains(a.Allow, a.from.Contact)
+}

@@ -61,14 +61,20 @@ func (d Delivery) deliver(tx *state.Tx, a arrival) (Verdict, error) {
 }
 
 func (d Delivery) toBoundSession(tx *state.Tx, a arrival, to destination) (Verdict, error) {
-	refresh(tx, to.binding, a.Provider)
 	s, _ := state.Sessions.Get(tx, state.KeyOf(to.sessionID))
+
+	// A session reads its folder unasked and knows its history, so a stranger gets one of their own, or none.
+	getsOwnSession := !s.Attached() && a.opensConversation(tx, to.binding)
+	if a.shutOut(tx, to) && !getsOwnSession {
+		return Verdict{Action: Skipped, Reason: notNamed}, nil
+	}
+	refresh(tx, to.binding, a.Provider)
 
 	action := Routed
 	switch {
 	case s.Attached():
 		// It has no process of ours, and cannot be copied.
-	case a.opensConversation(tx, to.binding):
+	case getsOwnSession:
 		fresh, err := d.Spawner.StartOver(tx, s, a.restart(to.binding))
 		if err != nil {
 			return Verdict{}, err

@@ -29,6 +29,9 @@ const (
 	Handled Action = "handled"
 )
 
+// notNamed is the reason for skipping a stranger who writes in a group that is bound to someone else's session.
+const notNamed = "not_named"
+
 // Verdict is the answer to a webhook, for one turn's worth of its messages.
 type Verdict struct {
 	Action    Action `json:"action"`
@@ -138,6 +141,10 @@ func (r Router) answerRequest(tx *state.Tx, a arrival, answer command.Command) V
 
 func (r Router) obey(tx *state.Tx, a arrival, given command.Command) Verdict {
 	to := a.destination(tx)
+	if a.shutOut(tx, to) {
+		return Verdict{Action: Skipped, Reason: notNamed}
+	}
+
 	sessionID, obeyed := r.Commands.Obey(tx, command.Request{
 		Command:  given,
 		From:     a.person(),
