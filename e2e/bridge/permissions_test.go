@@ -111,6 +111,27 @@ func TestAgentgramsOwnFilesAreNotReadUnaskedEvenInsideTheFolder(t *testing.T) {
 	}
 }
 
+func TestClaudeSearchesItsFolderUnaskedAndNoOther(t *testing.T) {
+	m := newMachine(t)
+	model := m.useObedientModel()
+	outside := filepath.Dir(m.write(m.Home, "notes/medlar.txt", "a persimmon"))
+	m.write(m.Project, "readme.txt", "a quince")
+	m.pair("--permissions", "deny")
+
+	answer := model.plan(
+		agents.Claude.Grep(m.Project, "^a "),
+		agents.Claude.Grep(outside, "^a "),
+		agents.Claude.Glob(outside, "*"),
+		agents.Claude.Glob(m.Project, "../home/notes/*"),
+	)
+	m.telegram.Write(ana, "Look around.")
+	m.telegram.Await(answer)
+
+	assert.True(t, model.saw(t, "quince"))
+	assert.False(t, model.saw(t, "persimmon"))
+	assert.False(t, model.saw(t, "medlar"))
+}
+
 func TestAllowRunsWhatIsAskedButNotWhatTheOwnersSettingsDeny(t *testing.T) {
 	for _, c := range clients() {
 		t.Run(c.adapter, func(t *testing.T) {

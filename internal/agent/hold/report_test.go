@@ -102,6 +102,18 @@ func TestAReportIsRefusedAndNamesWhatAPatchCannotCarry(t *testing.T) {
 	}
 }
 
+func TestAnEditToAnIgnoredFileThatPrepareWroteIsNamedAndKept(t *testing.T) {
+	m := newProject(t)
+	w := m.claim(m.post())
+	w.sh("echo mine >> install.log; echo two > a.txt")
+
+	report, patch := w.report()
+	assert.NotContains(t, patch, "FAKE")
+	assert.Contains(t, report.Note, "Ignore rules left out: install.log.")
+	kept, _ := m.kept()
+	assert.Equal(t, 1, kept)
+}
+
 func TestAnAgentsOwnPatchDoesNotGetPastARefusal(t *testing.T) {
 	m := newProject(t)
 	w := m.claim(m.post())
