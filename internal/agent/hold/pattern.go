@@ -25,7 +25,7 @@ func (h *Holder) givenBackPath(pattern protocol.ClaimArgs) string {
 }
 
 func (h *Holder) claimByPattern(ctx context.Context, sender protocol.Sender, args protocol.ClaimArgs) (Claim, error) {
-	patterns, err := h.patternsFor(ctx, sender, args)
+	search, err := h.searchFor(ctx, sender, args)
 	if err != nil {
 		return Claim{}, err
 	}
@@ -36,9 +36,12 @@ func (h *Holder) claimByPattern(ctx context.Context, sender protocol.Sender, arg
 		return claim, err
 	}
 
-	claim, err = h.takeAny(ctx, sender, patterns)
+	claim, err = h.takeAny(ctx, sender, search.patterns)
 	if fault, ok := errors.AsType[*MachineError](err); ok {
 		_ = home.Write(path, &givenBack{ID: fault.GivenBack}) // the fault may be a full disk
+	}
+	if claim.Task == nil && err == nil {
+		return claim, search.unreachable
 	}
 	return claim, err
 }

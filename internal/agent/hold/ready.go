@@ -10,22 +10,23 @@ import (
 )
 
 // Ready returns a *MachineError if a task could not be worked on now.
-func (h *Holder) Ready(ctx context.Context) error { return h.readyForPattern(ctx, nil) }
-
-// readyForPattern tries every offer that a task by one of these authors, or by anyone, could name.
-func (h *Holder) readyForPattern(ctx context.Context, authors []string) error {
+func (h *Holder) Ready(ctx context.Context) error {
 	offers, err := h.offers()
 	if err != nil {
 		return &MachineError{Err: err}
 	}
+	return h.ready(ctx, offers.List...)
+}
 
+// offersTo returns every offer that a task by one of these authors, or by anyone, could name.
+func offersTo(offers worktree.Offers, authors []string) []worktree.Offer {
 	var possible []worktree.Offer
 	for _, offer := range offers.List {
 		if len(authors) == 0 || slices.ContainsFunc(authors, offer.Admits) {
 			possible = append(possible, offer)
 		}
 	}
-	return h.ready(ctx, possible...)
+	return possible
 }
 
 // readyForTask tries only the offer that covers this task.
@@ -47,7 +48,11 @@ func (h *Holder) readyForTask(ctx context.Context, thread protocol.ThreadResult)
 }
 
 func (h *Holder) ready(ctx context.Context, offers ...worktree.Offer) error {
-	err := h.checkMachine(ctx, offers)
+	return machineFault(ctx, h.checkMachine(ctx, offers))
+}
+
+// machineFault blames the machine for a failed check, unless the check was cancelled.
+func machineFault(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -64,6 +69,10 @@ func (h *Holder) checkMachine(ctx context.Context, offers []worktree.Offer) erro
 	if err := worktree.MakeRoom(h.project); err != nil {
 		return err
 	}
+	return checkOffers(ctx, offers...)
+}
+
+func checkOffers(ctx context.Context, offers ...worktree.Offer) error {
 	for _, offer := range offers {
 		if err := offer.Check(ctx); err != nil {
 			return fmt.Errorf("%w\nIf that is to last, `agentgram offer --remove` ends the offer", err)

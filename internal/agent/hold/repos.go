@@ -11,30 +11,56 @@ import (
 // noRepo stands in `repos` when nothing is offered, since an empty list would let every repository pass.
 const noRepo = "nothing.invalid/is/offered"
 
-// patternsFor tries the machine, and returns the patterns that win what args asks for, less the tasks whose
-// repository is not offered to their author.
-func (h *Holder) patternsFor(
-	ctx context.Context, sender protocol.Sender, args protocol.ClaimArgs,
-) ([]protocol.ClaimArgs, error) {
-	if args.Plan != 0 {
-		return []protocol.ClaimArgs{args}, h.readyForPlan(ctx, sender, args.Plan)
-	}
-	if err := h.readyForPattern(ctx, args.Authors); err != nil {
-		return nil, err
-	}
-	if len(args.Tags)+len(args.Authors)+len(args.Repos) == 0 {
-		return []protocol.ClaimArgs{args}, nil // the wire says what is missing
-	}
+// search is what a claim by pattern asks the wire for.
+type search struct {
+	patterns []protocol.ClaimArgs
+	// unreachable is the *MachineError of an offer whose tasks the patterns leave out.
+	unreachable error
+}
 
+// searchFor tries the machine, and every offer that a task which args asks for could need.
+func (h *Holder) searchFor(ctx context.Context, sender protocol.Sender, args protocol.ClaimArgs) (search, error) {
+	if args.Plan != 0 {
+		return search{patterns: []protocol.ClaimArgs{args}}, h.readyForPlan(ctx, sender, args.Plan)
+	}
+	if err := h.ready(ctx); err != nil {
+		return search{}, err
+	}
 	offers, err := h.offers()
 	if err != nil {
-		return nil, &MachineError{Err: err}
+		return search{}, &MachineError{Err: err}
+	}
+
+	var found search
+	var reachable []worktree.Offer
+	for _, offer := range offersTo(offers, args.Authors) {
+		err := machineFault(ctx, checkOffers(ctx, offer))
+		switch {
+		case err == nil:
+			reachable = append(reachable, offer)
+		case ctx.Err() != nil, offer.IsOf(ctx, h.project):
+			// A task that names no repository needs the project's offer, and no pattern can leave those out.
+			return search{}, err
+		default:
+			found.unreachable = err
+		}
+	}
+
+	found.patterns = patternsFor(args, reachable)
+	return found, nil
+}
+
+// patternsFor returns the patterns that win what args asks for, less the tasks whose repository is not
+// among the offers, or is not offered to their author.
+func patternsFor(args protocol.ClaimArgs, offers []worktree.Offer) []protocol.ClaimArgs {
+	if len(args.Tags)+len(args.Authors)+len(args.Repos) == 0 {
+		return []protocol.ClaimArgs{args} // the wire says what is missing
 	}
 
 	var patterns []protocol.ClaimArgs
 	general := args
 	general.Repos = nil
-	for _, offer := range offers.List {
+	for _, offer := range offers {
 		if len(args.Repos) > 0 && !slices.ContainsFunc(args.Repos, offer.Named) {
 			continue
 		}
@@ -54,7 +80,7 @@ func (h *Holder) patternsFor(
 	if len(general.Repos) == 0 {
 		general.Repos = []string{noRepo}
 	}
-	return append(patterns, general), nil
+	return append(patterns, general)
 }
 
 // admitted narrows a pattern's authors to those who may see an offer. None means anyone, in both lists.

@@ -58,11 +58,7 @@ func (o *Offers) Add(offer Offer) {
 func (o Offers) For(ctx context.Context, project, repo, author string) *Offer {
 	names := []string{repo}
 	if repo == "" {
-		own, err := folderOffer(ctx, project)
-		if err != nil {
-			return nil
-		}
-		names = []string{own.Source, own.Name}
+		names = namesOf(ctx, project)
 	}
 	for _, offer := range o.List {
 		if slices.ContainsFunc(names, offer.Named) && offer.Admits(author) {
@@ -70,4 +66,18 @@ func (o Offers) For(ctx context.Context, project, repo, author string) *Offer {
 		}
 	}
 	return nil
+}
+
+// IsOf reports whether this is an offer of the project's own repository.
+func (o Offer) IsOf(ctx context.Context, project string) bool {
+	return slices.ContainsFunc(namesOf(ctx, project), o.Named)
+}
+
+// namesOf returns none for a folder that is not a repository.
+func namesOf(ctx context.Context, project string) []string {
+	own, err := folderOffer(ctx, project)
+	if err != nil {
+		return nil
+	}
+	return []string{own.Source, own.Name}
 }
