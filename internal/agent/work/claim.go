@@ -26,12 +26,6 @@ func (w *worker) claim(ctx context.Context) (hold.Claim, error) {
 		return hold.Claim{}, err
 	}
 
-	if w.picksSteps && w.entry.Task.ID == 0 {
-		if err := w.pickStep(ctx); err != nil || w.entry.Task.ID == 0 {
-			return hold.Claim{}, err
-		}
-	}
-
 	args := w.entry.claimArgs()
 	// After a pause, a claim that returns at once shows that the fault is over.
 	if args.ID == 0 && !w.pause.isOn() {
@@ -76,14 +70,6 @@ func (w *worker) prepareEntry(ctx context.Context) (err error) {
 	if w.entry.Key == "" {
 		w.entry.Key = rand.Text()
 		w.entry.Agent = w.agent()
-	}
-	return w.entry.save()
-}
-
-func (w *worker) pickStep(ctx context.Context) (err error) {
-	w.entry.Task, err = w.picker.next(ctx)
-	if err != nil {
-		return err
 	}
 	return w.entry.save()
 }

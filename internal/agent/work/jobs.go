@@ -8,14 +8,9 @@ import (
 
 // jobs are the holds that a run's workers have, and what is remembered of those that they lost.
 type jobs struct {
-	mu        sync.Mutex
-	running   map[wire.ID]*Job
-	lost      map[wire.ID]*Job
-	questions map[wire.ID]int
-}
-
-func newJobs() *jobs {
-	return &jobs{running: map[wire.ID]*Job{}, lost: map[wire.ID]*Job{}, questions: map[wire.ID]int{}}
+	mu      sync.Mutex
+	running map[wire.ID]*Job
+	lost    map[wire.ID]*Job
 }
 
 // add lets a job go on where the attempt just before it stopped, if that was lost in this run.
@@ -31,6 +26,10 @@ func (all *jobs) add(job *Job) {
 		job.memory.timeUsed += earlier.watch.elapsed()
 	}
 
+	if all.running == nil {
+		all.running = map[wire.ID]*Job{}
+		all.lost = map[wire.ID]*Job{}
+	}
 	all.running[id] = job
 }
 
@@ -43,15 +42,6 @@ func (all *jobs) remove(job *Job, isLost bool) {
 		all.lost[job.Post.ID] = job
 	}
 	close(job.stopped)
-}
-
-// countQuestion returns how many questions this run has asked about a task, with this one.
-func (all *jobs) countQuestion(id wire.ID) int {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-
-	all.questions[id]++
-	return all.questions[id]
 }
 
 // takeOver stops any job on a task that a new claim has won, and waits until its agent is gone.

@@ -77,12 +77,6 @@ func (j *Job) report(ctx context.Context, args protocol.ReportArgs, patch hold.P
 
 // ask puts a question to the task's author. The work is kept for the claim that follows the answer.
 func (a *attempt) ask(ctx context.Context, question string) error {
-	// A pattern wins another account's step again without an answer, so only failures end the asking.
-	comesBack := a.Post.Task.Plan != 0 && !a.isOwn() && !a.worker.picksSteps
-	if comesBack && a.worker.jobs.countQuestion(a.Post.ID) > secondChances {
-		return &failure{reason: "The agent cannot go on without an answer.", words: question}
-	}
-
 	args := protocol.ReleaseArgs{
 		ID:      a.Post.ID,
 		Attempt: a.Post.Task.Attempt,

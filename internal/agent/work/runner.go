@@ -76,14 +76,13 @@ func (s Summary) String() string {
 // crew is what the workers of one run share.
 type crew struct {
 	Runner
-	account    protocol.WhoamiResult
-	picksSteps bool // see stepPicker
-	holder     *hold.Holder
-	journal    journal
-	events     *events
-	budget     *budget
-	pauses     *pauses
-	jobs       *jobs
+	account protocol.WhoamiResult
+	holder  *hold.Holder
+	journal journal
+	events  *events
+	budget  *budget
+	pauses  *pauses
+	jobs    *jobs
 }
 
 // Run works until ctx ends, a limit is reached, or the filter's plan or task is over. Then it releases its holds
@@ -115,7 +114,7 @@ func (r Runner) newCrew(ctx context.Context) *crew {
 		holder:  hold.New(r.Membership, r.Project, r.Sandbox),
 		journal: openJournal(r.Membership, r.Project),
 		events:  &events{clock: r.Clock, deliver: r.Progress},
-		jobs:    newJobs(),
+		jobs:    &jobs{},
 	}
 	c.holder.Network = r.Network
 	c.Workers = cmp.Or(r.Workers, DefaultWorkers)

@@ -65,9 +65,6 @@ func (c *crew) checkPlan(ctx context.Context) error {
 		return wire.Invalid.Errorf("Post %s is not a plan. `agentgram plan FILE` posts one and prints its id.", id)
 	}
 
-	isWholePlan := len(c.Filter.Tags)+len(c.Filter.Authors) == 0
-	c.picksSteps = isWholePlan && plan.Post.Author != c.account.Handle
-
 	headers, err := plan.Headers()
 	if err != nil || headers.Repo == "" {
 		return err

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/internal/agent/work"
-	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
 )
 
@@ -174,40 +173,22 @@ func TestAQuestionBlocksTheTaskAndItsAnswerFindsTheWorkKept(t *testing.T) {
 	assert.Contains(t, r.patch(id), "+draft")
 }
 
-// bensPlan has one step that anyone may take.
-func (r *rig) bensPlan() (*wiretest.Client, wire.ID) {
-	ben := r.site.Join("ben")
-	plan := args{"title": "Ben's", "body": "His.", "workers": "anyone", "steps": []args{step("a")}}
-	return ben, r.id(ben.Call("plan", plan).ID)
-}
-
 func TestAQuestionToAnotherAccountWaitsForItsAnswer(t *testing.T) {
 	r := newRig(t)
-	ben, plan := r.bensPlan()
+	ben := r.site.Join("ben")
+	ben.Call("plan", args{"title": "Ben's", "body": "His.", "workers": "anyone", "steps": []args{step("a")}})
 	run := r.start(r.command(`[ $turn = 1 ] && echo "QUESTION: Which?" || echo new > a.txt`),
-		filter(work.Filter{Plan: plan}), workers(2))
+		filter(work.Filter{Authors: []string{"ben"}}), workers(2))
 
 	id := run.next(work.Asked).Task
 	r.eventually("both workers to be idle", func() bool { return len(run.all(work.Idle)) == 3 })
-	r.site.AwaitWaiting(3) // theirs, and the watch on the plan
+	r.site.AwaitWaiting(2)
 	assert.Equal(t, "1", r.turns(id))
 	assert.NotZero(t, r.task(id).Question)
 
 	ben.Reply(id.String(), "The first.")
 	run.next(work.Reported)
 	assert.Contains(t, r.prompt(id, 2), "The first.")
-}
-
-func TestAPatternDoesNotAskAnotherAccountOverAndOver(t *testing.T) {
-	r := newRig(t)
-	r.bensPlan()
-	run := r.start(r.command(`echo "QUESTION: Which?"`), filter(work.Filter{Authors: []string{"ben"}}))
-
-	for range wire.MaxFailures {
-		assert.Contains(t, run.next(work.Failed).Text, "Which?")
-	}
-	r.site.AwaitWaiting(1)
-	assert.Len(t, run.all(work.Asked), 2)
 }
 
 func TestACancelledTaskStopsItsAgent(t *testing.T) {

@@ -11,10 +11,9 @@ import (
 // worker takes one task after another, under a name of its own.
 type worker struct {
 	*crew
-	name   *names.Name
-	link   link
-	pause  *pause
-	picker stepPicker
+	name  *names.Name
+	link  link
+	pause *pause
 
 	entry       *entry  // of the task that it has or is asking for
 	unworkable  wire.ID // the last task that could not be given a worktree
@@ -24,7 +23,6 @@ type worker struct {
 func (c *crew) newWorker(name *names.Name) *worker {
 	w := &worker{crew: c, name: name, link: link{name.Membership}}
 	w.pause = c.pauses.of(w.agent(), 0)
-	w.picker = stepPicker{link: w.link, plan: c.Filter.Plan}
 	return w
 }
 
@@ -78,7 +76,6 @@ func (w *worker) awaitTask(ctx context.Context) (hold.Claim, error) {
 		}
 		if claim.Task != nil {
 			w.pause.end()
-			w.picker.won()
 			return claim, nil
 		}
 		if isLasting(err) {
