@@ -11,13 +11,18 @@ import (
 	"syscall"
 
 	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/personal"
 	"agentgram/internal/agent/sandbox"
 )
 
-// tokenFolders hold the member tokens, the bridge's tokens and a local wire's keys.
+// tokenFolders hold the member tokens, the bridge's tokens a local wire's keys, and the personal
+// wire's token and key.
 func tokenFolders(dirs home.Dirs) []string {
 	return []string{
-		filepath.Join(dirs.Config, "wires"), filepath.Join(dirs.State, "bridge"), filepath.Join(dirs.State, "server"),
+		filepath.Join(dirs.Config, "wires"),
+		filepath.Join(dirs.State, "bridge"),
+		filepath.Join(dirs.State, "server"),
+		personal.At(dirs).Dir,
 	}
 }
 
@@ -112,13 +117,17 @@ func targetsOf(dir, path string) ([]string, error) {
 	return targets, nil
 }
 
-// checkTokenCommand refuses a command that names the folder of member tokens, since Codex reads files with its
-// shell and does not ask first. It cannot know what else a command opens.
+// checkTokenCommand refuses a command that names a folder of tokens, since Codex reads files with its shell and
+// does not ask first. It cannot know what else a command opens.
 func checkTokenCommand(dirs home.Dirs, command string) error {
-	folder := filepath.Join(dirs.Config, "wires")
-	fromHome := strings.TrimPrefix(folder, os.Getenv("HOME")+"/")
-	if strings.Contains(fromHome, "/") && strings.Contains(command, fromHome) {
-		return errTokens(folder)
+	// The bridge's agents name the folders where they work and get their attachments.
+	command = strings.NewReplacer("/bridge/work/", "/", "/bridge/files/", "/").Replace(command)
+
+	for _, folder := range tokenFolders(dirs) {
+		fromHome := strings.TrimPrefix(folder, os.Getenv("HOME")+"/")
+		if strings.Contains(fromHome, "/") && strings.Contains(command, fromHome) {
+			return errTokens(folder)
+		}
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/internal/agent/guard"
+	"agentgram/internal/agent/personal"
 )
 
 func writeFile(t *testing.T, path, text string) string {
@@ -84,12 +85,13 @@ func TestNoSpellingOfAPathLeadsAFileToolToATokenInAnyConversation(t *testing.T) 
 	f := newUnattended(t)
 	token := filepath.Join(f.Dirs.Config, "wires", "key", "token.json")
 	bridge := filepath.Dir(writeFile(t, filepath.Join(f.Dirs.State, "bridge", "runtime.json"), "{}"))
+	viewerKey := writeFile(t, personal.At(f.Dirs).File("pages.json"), "{}")
 	require.NoError(t, os.Symlink(filepath.Dir(token), f.project.Dir+"/link"))
 
 	for _, path := range []string{
 		token, " " + token, "file://" + token, "link/token.json", "link/../key/token.json", "/proc/self/root" + token,
 		f.Dirs.Config + "/%77ires/key/token.json", f.Dirs.Config + "/WIRES/key/token.json",
-		bridge + "/runtime.json", bridge + "/work/../bridge.db",
+		bridge + "/runtime.json", bridge + "/work/../bridge.db", viewerKey,
 	} {
 		_, err := f.own("Read", object{"file_path": path})
 		assert.Error(t, err, path)
@@ -101,6 +103,22 @@ func TestNoSpellingOfAPathLeadsAFileToolToATokenInAnyConversation(t *testing.T) 
 		_, err := f.own("Read", object{"file_path": path})
 		assert.NoError(t, err, path)
 	}
+}
+
+func TestACommandThatNamesAFolderOfTokensIsRefusedInAnyConversation(t *testing.T) {
+	t.Parallel()
+	f := newUnattended(t)
+	bridge := filepath.Join(f.Dirs.State, "bridge")
+
+	for _, path := range []string{
+		f.Dirs.Config + "/wires/key/token.json", bridge + "/runtime.json", personal.At(f.Dirs).File("token.json"),
+	} {
+		_, err := f.own("Bash", object{"command": "cat " + path})
+		assert.ErrorContains(t, err, "tokens", path)
+	}
+
+	_, err := f.own("Bash", object{"command": "cp " + bridge + "/files/a/photo.png " + bridge + "/work/b/"})
+	assert.NoError(t, err)
 }
 
 func TestAChatLoadedIntoAnOpenGeminiConversationIsGuarded(t *testing.T) {
