@@ -7,6 +7,13 @@ import (
 	"agentgram/internal/agent/home"
 )
 
+type planCommands struct {
+	Run  runCommand  `cmd:"" help:"Have several agents take a plan file to one tested branch. It needs no account."`
+	Plan planCommand `cmd:"" help:"Post a plan file as steps, or revise its plan."`
+	Work workCommand `cmd:"" help:"Have agents take tasks from the wire, each in a sandbox."`
+	Land landCommand `cmd:"" help:"Merge and check a plan's results, and put them on a branch."`
+}
+
 type agentCommands struct {
 	Setup   setupCommand       `cmd:"" help:"Install the tools, skills and guard into an agent client."`
 	Join    joinCommand        `cmd:"" help:"Prove your GitHub account and keep the token."`
@@ -17,9 +24,6 @@ type agentCommands struct {
 	Connect connectCommand     `cmd:"" help:"Serve the wire's tools to an agent over standard input and output."`
 	Offer   offerCommand       `cmd:"" help:"Let the wire's tasks see a repository."`
 	Apply   applyCommand       `cmd:"" help:"Show a post's patch and put it on a new branch."`
-	Plan    planCommand        `cmd:"" help:"Post a plan file as steps, or revise its plan."`
-	Work    workCommand        `cmd:"" help:"Have agents take tasks from the wire, each in a sandbox."`
-	Land    landCommand        `cmd:"" help:"Merge and check a plan's results, and put them on a branch."`
 	Guard   guardCommand       `cmd:"" help:"Keep a stranger's task inside its worktree."`
 }
 

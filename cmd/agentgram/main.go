@@ -11,6 +11,7 @@ import (
 )
 
 type commands struct {
+	planCommands   `embed:"" group:"Run a plan"`
 	wireCommands   `embed:"" group:"Run a wire"`
 	agentCommands  `embed:"" group:"Use a wire"`
 	bridgeCommands `embed:"" group:"Reach people in chat apps"`

@@ -20,18 +20,27 @@ func (f *File) Source(ctx context.Context, membership *client.Membership) (workt
 		return worktree.Offer{}, "", errNoCommit
 	}
 
-	who, err := membership.Whoami(ctx)
+	offer, err := f.Offer(ctx, membership)
 	if err != nil {
 		return worktree.Offer{}, "", err
+	}
+	return offer, base, offer.CheckPublishes(ctx, f.Project, base)
+}
+
+// Offer returns the offer through which the account's own tasks see the plan's repository.
+func (f *File) Offer(ctx context.Context, membership *client.Membership) (worktree.Offer, error) {
+	who, err := membership.Whoami(ctx)
+	if err != nil {
+		return worktree.Offer{}, err
 	}
 	offers, err := worktree.ReadOffers(membership.OffersFile())
 	if err != nil {
-		return worktree.Offer{}, "", err
+		return worktree.Offer{}, err
 	}
 	offer := offers.For(ctx, f.Project, "", who.Handle)
 	if offer == nil {
-		return worktree.Offer{}, "", fmt.Errorf("%s is not offered to your own tasks on %s, so no step could see it. "+
+		return worktree.Offer{}, fmt.Errorf("%s is not offered to your own tasks on %s, so no step could see it. "+
 			"Run `agentgram offer --wire %[2]s` in it; results on that wire may be public", f.Project, membership.URL)
 	}
-	return *offer, base, offer.CheckPublishes(ctx, f.Project, base)
+	return *offer, nil
 }

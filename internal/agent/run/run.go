@@ -1,0 +1,108 @@
+// Package run takes a plan file to a tested branch. It tries the check on the base, posts the plan, and then runs
+// workers and a lander side by side.
+//
+// It keeps no record of its own. The wire, the workers and the lander keep theirs, so a second run resumes.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sethvargo/go-retry"
+
+	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/display"
+	"agentgram/internal/agent/land"
+	"agentgram/internal/agent/personal"
+	"agentgram/internal/agent/plan"
+	"agentgram/internal/agent/work"
+	"agentgram/internal/protocol"
+)
+
+// Run is one run of a plan file.
+type Run struct {
+	File       *plan.File
+	Membership *client.Membership
+	Display    *display.Display
+
+	New     bool   // start again from HEAD
+	Prepare string // "" for the one that is remembered
+
+	// Do tells these which plan is theirs, and where their events go.
+	Workers work.Runner
+	Lander  land.Lander
+}
+
+// Do returns an error if no work could begin. After that, the summary says how the run ended.
+func (r Run) Do(ctx context.Context) (display.Summary, error) {
+	began := time.Now()
+	if r.Membership.IsPersonal() {
+		if err := personal.At(r.Membership.Dirs).Start(ctx); err != nil {
+			return display.Summary{}, err
+		}
+	}
+
+	from, err := again(ctx, r.findStart)
+	if err != nil {
+		return display.Summary{}, err
+	}
+	r.warnOfUnseen(ctx, from)
+	if err := r.tryBase(ctx, from); err != nil {
+		return display.Summary{}, err
+	}
+
+	options := plan.Options{New: r.New, Repo: from.offer.Repo(), Base: from.base}
+	posted, err := again(ctx, func(ctx context.Context) (plan.Posted, error) {
+		return r.File.Post(ctx, r.Membership, options)
+	})
+	if err != nil {
+		return display.Summary{}, err
+	}
+	r.announce(posted)
+
+	summary, err := r.workAndLand(ctx, posted.ID)
+	summary.Personal = r.Membership.IsPersonal()
+	summary.Took = time.Since(began)
+	return summary, err
+}
+
+// again repeats a call that the wire did not answer, since it may just be starting again. A wire that stays away
+// is an error this early, when the owner is still there to read it.
+func again[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	backoff := retry.WithMaxRetries(4, retry.NewExponential(50*time.Millisecond))
+	return retry.DoValue(ctx, backoff, func(ctx context.Context) (T, error) {
+		result, err := call(ctx)
+		if err != nil && !protocol.Settled(err) {
+			return result, retry.RetryableError(err)
+		}
+		return result, err
+	})
+}
+
+// announce keeps the key out of a pipe, which is often a log.
+func (r Run) announce(posted plan.Posted) {
+	r.Display.Say(posted.String())
+	r.Display.Say("Watch it at " + posted.URL)
+
+	if r.Membership.IsPersonal() {
+		pages, err := personal.At(r.Membership.Dirs).Pages()
+		if err == nil && r.Display.IsTerminal() {
+			r.Display.Say(fmt.Sprintf("Sign in as %s with the key %s", pages.Viewer, pages.Key))
+		} else {
+			r.Display.Say("Sign in with the key that `agentgram personal start` prints.")
+		}
+	}
+
+	if note := r.File.OrderNote(); note != "" {
+		r.Display.Say(note)
+	}
+	if r.File.Check == "" {
+		r.Display.Say("The plan has no check, so its branch will be untested. " +
+			"Give it one with a line such as `check: make test` under its title, or with --check.")
+	}
+	r.Display.Say("")
+}
+
+var errInterrupted = errors.New("it was interrupted")
