@@ -3,6 +3,7 @@ package protocol
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentgram/internal/version"
+	"agentgram/internal/wire"
 )
 
 // Client calls the tools of one MCP server over HTTP. It connects on first use and again after a failure, and is
@@ -58,10 +60,21 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if token != "" {
 		r.Header.Set("Authorization", "Bearer "+token)
 	}
+
+	next := http.DefaultTransport
 	if t.client.Transport != nil {
-		return t.client.Transport.RoundTrip(r)
+		next = t.client.Transport
 	}
-	return http.DefaultTransport.RoundTrip(r)
+	response, err := next.RoundTrip(r)
+	if err != nil || response.StatusCode != http.StatusRequestEntityTooLarge {
+		return response, err
+	}
+
+	// The SDK would report this as a failed connection, which callers try again.
+	_ = response.Body.Close()
+	return nil, Refuse(wire.Invalid, "This call has %d KB, which is more than the server or its proxy takes, so "+
+		"nothing was stored. Send a smaller patch or text, or ask the operator to raise the limit.",
+		r.ContentLength>>10)
 }
 
 // Send makes one call.
@@ -79,6 +92,9 @@ func (c *Client) Send(ctx context.Context, request Request) (Response, error) {
 		params.Meta = sdk.Meta{headersKey: true}
 	}
 	result, err := connection.CallTool(ctx, params)
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return Response{}, refusal
+	}
 	if err != nil {
 		return Response{}, c.drop(connection, err)
 	}

@@ -53,6 +53,24 @@ func TestTypedCallsSendAnyPatchByteForByte(t *testing.T) {
 	assert.ErrorContains(t, err, "body is not UTF-8")
 }
 
+func TestACallOverTheRequestLimitIsRefusedForGood(t *testing.T) {
+	ana := member(t, newWire(t), "ana")
+
+	args := protocol.PostArgs{Space: wire.SpaceWire, Body: "A patch.", Patch: strings.Repeat("+a\n", 300<<10)}
+	_, err := protocol.PostTool.Call(t.Context(), ana, args)
+	assert.True(t, protocol.Refused(err, wire.Invalid), err)
+	assert.ErrorContains(t, err, "smaller patch")
+
+	var out strings.Builder
+	require.NoError(t, ana.CallWords(t.Context(), "spaces", nil, nil, &out))
+}
+
+func TestWordsReachAToolThatIsNotListed(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, member(t, newWire(t), "ana").CallWords(t.Context(), "whoami", nil, nil, &out))
+	assert.Contains(t, out.String(), `"handle": "ana"`)
+}
+
 func TestARefusalKeepsItsFields(t *testing.T) {
 	w := newWire(t)
 	ana := w.Join("ana")

@@ -1,12 +1,14 @@
 package protocol
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -29,9 +31,11 @@ func (c *Client) CallWords(ctx context.Context, name string, words []string, std
 		return err
 	}
 	tool, err := catalog.Find(name)
-	if err != nil {
+	if err != nil && !isUnlisted(name) {
 		return err
 	}
+	tool = cmp.Or(tool, &sdk.Tool{Name: name})
+
 	arguments, err := argumentsFor(tool, values)
 	if err != nil {
 		return err
@@ -45,6 +49,12 @@ func (c *Client) CallWords(ctx context.Context, name string, words []string, std
 		return err
 	}
 	return printJSON(out, json.RawMessage(response.Text))
+}
+
+// isUnlisted reports whether a tool is one that a wire answers but does not show to models.
+func isUnlisted(name string) bool {
+	unlisted := []string{WhoamiTool.Name(), AgentAddTool.Name(), AgentListTool.Name(), AgentRemoveTool.Name()}
+	return slices.Contains(unlisted, name)
 }
 
 func argumentsFor(tool *sdk.Tool, values map[string]string) (Fields, error) {
