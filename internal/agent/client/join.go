@@ -89,8 +89,9 @@ func (m *Membership) Leave(ctx context.Context) error {
 	}
 
 	if m.name != "" && m.TokenAgent() == "" {
-		return fmt.Errorf("nothing was changed: leave ends the whole account's membership, and you act as its agent %s. "+
-			"To end that agent, run `agentgram agent remove %[1]s`; to leave, drop --as and AGENTGRAM_AS", m.name)
+		return fmt.Errorf("nothing was changed: leave ends the whole account's membership, and you act as its "+
+			"agent %s. To end that agent, run `agentgram agent remove %[1]s`; to leave, drop --as and AGENTGRAM_AS",
+			m.name)
 	}
 
 	_, err := protocol.LeaveTool.Call(ctx, m, protocol.NoArgs{})

@@ -79,7 +79,9 @@ func checkGuardedConfirm(ctx context.Context, id wire.ID, next protocol.Sender) 
 // author take the task from its holder, send its result back or reopen it.
 //
 // The attempt that it returns keeps the release from meeting a later holder.
-func (t *taskTools) attemptToRelease(ctx context.Context, args protocol.ReleaseArgs, next protocol.Sender) (int, error) {
+func (t *taskTools) attemptToRelease(
+	ctx context.Context, args protocol.ReleaseArgs, next protocol.Sender,
+) (int, error) {
 	guarded, err := t.isGuarded(ctx)
 	if !guarded || err != nil {
 		return args.Attempt, err
