@@ -227,6 +227,33 @@ func TestAMemberWhoIsRemovedOrDroppedLosesItsHoldsAndBids(t *testing.T) {
 	assert.Equal(t, 1, ana.Task(bidOn).Bids)
 }
 
+func TestAnInvitedMemberWhoseNameWasTakenIsRemovedAsItIsListed(t *testing.T) {
+	t.Parallel()
+	w := wiretest.New(t, wiretest.Options{Private: true})
+	w.Invite("kim")
+	w.Restart(func(o *wiretest.Options) { o.Private = false })
+	w.Join("kim")
+
+	listed, err := w.Store.InvitedMembers(t.Context())
+	require.NoError(t, err)
+	require.Contains(t, listed[0].Handle, "kim~")
+	assert.NoError(t, w.Store.Do(t.Context(), &wire.Uninvite{Name: listed[0].Handle}))
+}
+
+func TestAnAgentIsToldToClaimItsAccountsAwardBeforeItReports(t *testing.T) {
+	w := newWire(t, "")
+	ana := w.Join("ana")
+	ben := w.Join("ben")
+	task := ana.Post("tasks", "To bid on")
+	ana.Call("award", args{"bid": ben.Call("bid", args{"id": task, "capability": "Go", "budget": "1h"}).ID})
+
+	worker := ben.Named("w1")
+	report := args{"id": task, "result": "Done."}
+	assert.Contains(t, worker.Refused(wire.Forbidden, "report", report).Message, "claim it")
+	worker.Call("claim", args{"id": task})
+	worker.Call("report", report)
+}
+
 func TestFiftyPeopleBehindOneAddressJoinAndWork(t *testing.T) {
 	t.Parallel()
 	var handles []string

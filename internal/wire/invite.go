@@ -61,7 +61,9 @@ type Uninvite struct {
 }
 
 func (u *Uninvite) Clean(Policy) (err error) {
-	u.Name, u.id, err = cleanInvitedName(u.Name)
+	// A member whose name a GitHub account has taken is listed with a suffix.
+	name, _, _ := strings.Cut(u.Name, formerHandleMark)
+	u.Name, u.id, err = cleanInvitedName(name)
 	return err
 }
 

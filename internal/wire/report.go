@@ -44,8 +44,11 @@ func (r *Report) Apply(l *Ledger) error {
 	// A report after a lapse still counts, as long as nobody has claimed the task since.
 	late := t.State == StateOpen && t.Ending == EndedByLapse && caller.Controls(t.holder())
 	if !repeat && !late && !t.controlledBy(caller) {
-		return l.notHolder(task, caller,
-			"You can report only while you hold it. If you have something to add, reply instead.")
+		advice := "You can report only while you hold it. If you have something to add, reply instead."
+		if t.State == StateClaimed && t.Awaiting && t.Holder == caller.Member {
+			advice = "It was awarded to your account. To take it up as this agent, claim it, and then report."
+		}
+		return l.notHolder(task, caller, advice)
 	}
 	if err := l.checkAttempt(task, caller, r.Attempt); err != nil {
 		return err
