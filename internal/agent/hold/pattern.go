@@ -20,7 +20,8 @@ type givenBack struct {
 }
 
 func (h *Holder) givenBackPath(pattern protocol.ClaimArgs) string {
-	name := home.Key(fmt.Sprintf("%q %q %q %q %s", h.project, pattern.Tags, pattern.Authors, pattern.Repos, pattern.Plan))
+	asked := fmt.Sprintf("%q %q %q %q %s", h.project, pattern.Tags, pattern.Authors, pattern.Repos, pattern.Plan)
+	name := home.Key(asked)
 	return h.membership.File(filepath.Join("given-back", name+".json"))
 }
 
