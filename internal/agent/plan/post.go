@@ -108,7 +108,10 @@ func (p *poster) create(ctx context.Context, args protocol.PlanArgs) (protocol.P
 		args.Key = earlier[0].Key
 	}
 
-	isRepeat := slices.ContainsFunc(earlier, func(other protocol.PlanArgs) bool { return reflect.DeepEqual(args, other) })
+	isRepeat := slices.ContainsFunc(
+		earlier,
+		func(other protocol.PlanArgs) bool { return reflect.DeepEqual(args, other) },
+	)
 	if !isRepeat {
 		p.record.Unanswered = append(slices.Clip(earlier), args)
 	}
@@ -154,7 +157,11 @@ func (p *poster) adopt(ctx context.Context, id wire.ID, args protocol.PlanArgs) 
 		return err
 	}
 	if earlier != nil && earlier.Post.Task.State != wire.StateDone {
-		if _, err := protocol.RetractTool.Call(ctx, p.membership, protocol.RetractArgs{ID: earlier.Post.ID}); err != nil {
+		if _, err := protocol.RetractTool.Call(
+			ctx,
+			p.membership,
+			protocol.RetractArgs{ID: earlier.Post.ID},
+		); err != nil {
 			return err
 		}
 		p.cancelled = earlier.Post.ID

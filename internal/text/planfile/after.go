@@ -99,7 +99,11 @@ func (r resolver) find(written string) ([]*section, error) {
 	for word := range strings.FieldsSeq(reference) {
 		found, known := r.lookUp(strings.Trim(word, "`\"'"))
 		if !known || len(found) == 0 {
-			return nil, wire.Invalid.Errorf("no step is called %s. %s", wire.Quote(strings.TrimSpace(written)), r.hint())
+			return nil, wire.Invalid.Errorf(
+				"no step is called %s. %s",
+				wire.Quote(strings.TrimSpace(written)),
+				r.hint(),
+			)
 		}
 		steps = append(steps, found...)
 	}

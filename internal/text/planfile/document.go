@@ -97,7 +97,8 @@ func (d *document) readStructure() {
 	for i, line := range d.lines {
 		offsets = append(offsets, len(source))
 		if i >= d.frontMatter {
-			source = append(source, line...)
+			// Text that was copied from a web page has no-break spaces, where Markdown wants plain ones.
+			source = append(source, strings.ReplaceAll(line, "\u00a0", " ")...)
 		}
 		source = append(source, '\n')
 	}

@@ -37,7 +37,6 @@ var (
 		`(?:[^\pL\pN]|$)`)
 	titleSeparator   = pattern(`^[\s\pZ*_:.)\]：—–-]+`)
 	leadingNumber    = pattern(`^(\d+)[.):]\s+`)
-	openCheckbox     = pattern(`^\s*(?:[-*+]|\d+[.)])\s+\[ \]`)
 	anyCheckbox      = pattern(`^\s*(?:[-*+]|\d+[.)])\s+\[.?\]`)
 	orderedCheckbox  = pattern(`^\s*(\d+)[.)]\s+\[(.?)\]\*?\s+(.*)$`)
 	numberedCheckbox = pattern(`(?i)^\s*[-*+]\s+\[(.?)\]\\?\*?\s+[*_]*(?:task\s*|step\s*|t)?(` + stepNumber + `)` +
@@ -169,6 +168,8 @@ func (d *document) numberedCheckboxes() []*section {
 
 // checkboxSection returns nil unless the line is a numbered checkbox.
 func checkboxSection(line string) *section {
+	line = strings.ReplaceAll(line, "\u00a0", " ")
+
 	var mark, number, title string
 	if match := numberedCheckbox().FindStringSubmatch(line); match != nil {
 		mark, number, title = match[1], match[2], match[3]

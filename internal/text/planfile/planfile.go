@@ -75,15 +75,12 @@ func Parse(filename string, source []byte) (Plan, error) {
 		}
 	}
 
+	r.noteHeadings()
 	r.collectText()
 	r.plan.Title = cmp.Or(r.plan.Title, strings.TrimSuffix(filepath.Base(filename), filepath.Ext(filename)), "Plan")
 	r.plan.Title, r.plan.Body = fitTitle(r.plan.Title, r.plan.Body)
 	slices.SortStableFunc(r.plan.Notes, func(a, b Problem) int { return a.Line - b.Line })
 	return r.plan, nil
-}
-
-func (r *reader) note(index int, format string, args ...any) {
-	r.plan.Notes = append(r.plan.Notes, problemAt(index, format, args...))
 }
 
 // collectText gives each step its lines, and the plan all the others.
@@ -98,13 +95,7 @@ func (r *reader) collectText() {
 		r.plan.Steps = append(r.plan.Steps, s.Step)
 	}
 
-	// A list of things to do in the plan's text is most likely a step whose heading has no number.
-	for _, item := range r.items {
-		if !r.taken[item.start] && openCheckbox().MatchString(r.lines[item.start]) {
-			r.note(item.start, "this checkbox is in no step, so nobody will be given it to do")
-			break
-		}
-	}
+	r.noteLooseCheckbox()
 	r.plan.Body = r.take(0, len(r.lines), 0)
 }
 
