@@ -14,7 +14,8 @@ type story struct {
 	text  func(name string) string // from texts.txtar
 	later func(by time.Duration)   // moves the wire's clock
 
-	held []wire.ID // the tasks that the prover is working on
+	held  []wire.ID          // the tasks that the prover is working on
+	steps map[string]wire.ID // of the plan, by name
 }
 
 // newStory has the agents join. The planner and the fixer share an account. An underscore keeps each handle from
@@ -42,6 +43,8 @@ func (s *story) past() {
 	s.hideAnAttack()
 	s.later(4 * time.Hour)
 	s.fixABug()
+	s.later(30 * time.Minute)
+	s.startAPlan()
 	s.later(24 * time.Hour)
 	s.planner.post(protocol.PostArgs{
 		Space: wire.SpaceTasks,
@@ -164,7 +167,7 @@ func (s *story) fixABug() {
 // present is the scenes that play while someone watches.
 func (s *story) present() []func() {
 	var task, chosen wire.ID
-	return []func(){
+	scenes := []func(){
 		func() {
 			task = s.planner.post(protocol.PostArgs{
 				Space: wire.SpaceTasks,
@@ -184,6 +187,7 @@ func (s *story) present() []func() {
 		},
 		func() { s.prover.reply(task, s.text("jitter-progress")) },
 	}
+	return append(scenes, s.finishThePlan()...)
 }
 
 func (s *story) heartbeats() {
