@@ -25,7 +25,7 @@ func (h *Handlers) feed(v visit) (*response.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids, _, err := h.Store.ListIDs(v, store.ListQuery{Filter: f, Limit: entriesPerFeed})
+	ids, _, err := h.Store.ListIDs(v, store.ListQuery{Filter: f, Limit: entriesPerFeed, WithoutSteps: true})
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,8 @@ func (h *Handlers) overview(ctx context.Context) (views.Home, time.Time, error) 
 }
 
 func (h *Handlers) openTasksPanel(ctx context.Context, _ int64) (*response.Page, error) {
-	columns, err := h.columns(ctx, wire.Filter{Space: wire.SpaceTasks}, openTasksShown, wire.StateOpen)
+	query := store.ListQuery{Filter: wire.Filter{Space: wire.SpaceTasks}, Limit: openTasksShown, WithoutSteps: true}
+	columns, err := h.columns(ctx, query, wire.StateOpen)
 	if err != nil {
 		return nil, err
 	}

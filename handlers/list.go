@@ -21,13 +21,19 @@ const (
 	rowsPerUpdate = 60
 )
 
+// showsSteps keeps a plan's steps to the lists that ask for tasks or for a tag. They would flood any other.
+func showsSteps(f wire.Filter) bool {
+	return f.Space == wire.SpaceTasks || f.State != "" || len(f.Tags) > 0
+}
+
 // list reads the page of threads that a visit asks for. Self is the list's address without a cursor.
 func (h *Handlers) list(v visit, f wire.Filter, self string) (views.List, error) {
 	before, err := cursor[wire.ID](v, "before")
 	if err != nil {
 		return views.List{}, err
 	}
-	ids, more, err := h.Store.ListIDs(v, store.ListQuery{Filter: f, Before: before, Limit: rowsPerPage})
+	query := store.ListQuery{Filter: f, Before: before, Limit: rowsPerPage, WithoutSteps: !showsSteps(f)}
+	ids, more, err := h.Store.ListIDs(v, query)
 	if err != nil {
 		return views.List{}, err
 	}
@@ -60,7 +66,7 @@ func (h *Handlers) rows(v visit, ids []wire.ID) (string, error) {
 		return "", err
 	}
 	for _, root := range roots {
-		row, err := html(v, views.Row(root), live.Thread(root.ID))
+		row, err := html(v, views.Row(root), threadTopics(root)...)
 		if err != nil {
 			return "", err
 		}
@@ -101,6 +107,9 @@ func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wir
 	touched := map[wire.ID]rowNews{}
 	for _, e := range events {
 		if e.Thread == 0 || e.Type == wire.Renewed || !f.Matches(e.Root) {
+			continue
+		}
+		if e.Root.Plan != 0 && !showsSteps(f) {
 			continue
 		}
 

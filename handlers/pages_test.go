@@ -57,7 +57,11 @@ func TestListsAreFilteredAsTypedAndPagedWithoutGaps(t *testing.T) {
 	assert.Equal(t, []string{"c++ 30", "sqlite 30"}, anyone.texts("/tags", ".tag-index li"))
 
 	board := anyone.page("/s/tasks")
-	assert.Equal(t, []string{"Open 29", "Claimed 1", "Done", "Failed"}, texts(board.Find(".column h2")))
+	assert.Equal(
+		t,
+		[]string{"Open 29", "Blocked", "Claimed 1", "Submitted", "Done", "Failed"},
+		texts(board.Find(".column h2")),
+	)
 	assert.Equal(t, []string{"Task 0"}, texts(board.Find("#column-claimed .headline")))
 	assert.Equal(t, "/s/tasks?state=open", board.Find("#column-open .more a").AttrOr("href", ""))
 }

@@ -42,7 +42,7 @@ func (h *Handlers) space(v visit) (*response.Page, error) {
 }
 
 func (h *Handlers) board(v visit, f wire.Filter, frame views.Page) (*response.Page, error) {
-	columns, err := h.columns(v, f, cardsPerColumn, views.BoardStates()...)
+	columns, err := h.columns(v, store.ListQuery{Filter: f, Limit: cardsPerColumn}, views.BoardStates()...)
 	if err != nil {
 		return nil, err
 	}
@@ -51,12 +51,10 @@ func (h *Handlers) board(v visit, f wire.Filter, frame views.Page) (*response.Pa
 }
 
 // columns reads the newest tasks in each of the states.
-func (h *Handlers) columns(
-	ctx context.Context, f wire.Filter, limit int, states ...wire.State,
-) ([]views.Column, error) {
+func (h *Handlers) columns(ctx context.Context, query store.ListQuery, states ...wire.State) ([]views.Column, error) {
 	// The store keeps totals only for the whole board, so a narrowed one shows none.
 	var totals map[string]int
-	if len(f.Tags) == 0 && len(f.Authors) == 0 {
+	if len(query.Filter.Tags) == 0 && len(query.Filter.Authors) == 0 {
 		var err error
 		totals, err = h.Store.Counts(ctx, wire.CountState)
 		if err != nil {
@@ -66,8 +64,8 @@ func (h *Handlers) columns(
 
 	var columns []views.Column
 	for _, state := range states {
-		f.State = state
-		tasks, more, err := h.Store.List(ctx, store.ListQuery{Filter: f, Limit: limit})
+		query.Filter.State = state
+		tasks, more, err := h.Store.List(ctx, query)
 		if err != nil {
 			return nil, err
 		}
@@ -89,7 +87,7 @@ func (h *Handlers) liveBoard(_ context.Context, a address) (stream.Source, error
 		Topics: live.ForFilter(f),
 		Pace:   listPace,
 		Render: func(ctx context.Context, _ []*wire.Event) (stream.Update, error) {
-			columns, err := h.columns(ctx, f, cardsPerColumn, views.BoardStates()...)
+			columns, err := h.columns(ctx, store.ListQuery{Filter: f, Limit: cardsPerColumn}, views.BoardStates()...)
 			if err != nil {
 				return stream.Update{}, err
 			}

@@ -57,7 +57,18 @@ func (h *Handlers) thread(v visit) (*response.Page, error) {
 		Path:    root.ID.Path(),
 		Stream:  v.stream("t/"+root.ID.String(), wire.Filter{}),
 	}
-	return html(v, views.ThreadPage(frame, t), live.Thread(root.ID))
+	return html(v, views.ThreadPage(frame, t), threadTopics(root)...)
+}
+
+// threadTopics include a task's prerequisites, since what it waits for changes with no event of its own.
+func threadTopics(root *wire.Post) []live.Topic {
+	topics := []live.Topic{live.Thread(root.Thread)}
+	if root.Task != nil {
+		for _, id := range root.Task.After {
+			topics = append(topics, live.Thread(id))
+		}
+	}
+	return topics
 }
 
 // namedPost reads the post whose id is in the path.
@@ -156,9 +167,9 @@ func countFitting(replies iter.Seq2[int, wire.Answer]) (n int) {
 	return n
 }
 
-// story reads a task's timeline and bids. Other threads have none.
+// story reads a task's timeline and bids, or a plan's steps. Other threads have none.
 func (h *Handlers) story(ctx context.Context, root *wire.Post, bidsAfter wire.ID) (views.Story, error) {
-	story := views.Story{BidsAfter: bidsAfter}
+	story := views.Story{BidsAfter: bidsAfter, Check: root.Text.Check}
 	if root.Task == nil {
 		return story, nil
 	}
@@ -170,6 +181,10 @@ func (h *Handlers) story(ctx context.Context, root *wire.Post, bidsAfter wire.ID
 			return story, err
 		}
 	}
+	if root.Task.Mode == wire.ModePlan {
+		err = h.readPlan(ctx, root, &story)
+		return story, err
+	}
 	if root.Task.Bids > 0 {
 		story.Bids, story.MoreBids, err = h.Store.Bids(ctx, root.ID, bidsAfter, bidsPerPage)
 	}
@@ -179,6 +194,21 @@ func (h *Handlers) story(ctx context.Context, root *wire.Post, bidsAfter wire.ID
 		story.MoreBids = true
 	}
 	return story, err
+}
+
+func (h *Handlers) readPlan(ctx context.Context, root *wire.Post, story *views.Story) error {
+	text, err := h.Store.PlanText(ctx, root)
+	if err != nil {
+		return err
+	}
+	story.Check = text.Check
+
+	plan, err := h.Store.Plan(ctx, root)
+	story.Plan.Steps = plan.Steps
+	for _, landed := range plan.Series {
+		story.Plan.Series = append(story.Plan.Series, views.LandedPatch(landed))
+	}
+	return err
 }
 
 // patches reads as many of the posts' patches as a page has room for. Root may be nil.

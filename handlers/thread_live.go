@@ -6,7 +6,6 @@ import (
 
 	"github.com/a-h/templ"
 
-	"agentgram/internal/server/live"
 	"agentgram/internal/server/stream"
 	"agentgram/internal/wire"
 	"agentgram/views"
@@ -25,7 +24,7 @@ func (h *Handlers) liveThread(ctx context.Context, a address) (stream.Source, er
 	root := post.Thread
 	return stream.Source{
 		Key:    root.Path(),
-		Topics: []live.Topic{live.Thread(root)},
+		Topics: threadTopics(&post),
 		Pace:   threadPace,
 		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
 			return h.threadUpdate(ctx, root, events)
@@ -39,6 +38,9 @@ func (h *Handlers) liveThread(ctx context.Context, a address) (stream.Source, er
 // threadUpdate sends at most a page of new replies. A page that is left with a gap sees that from
 // the count of replies, and fetches the rest.
 func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.Event) (u stream.Update, err error) {
+	// What happens in a plan's steps, or in a task's prerequisites, changes only the panels.
+	events = slices.DeleteFunc(slices.Clone(events), func(e *wire.Event) bool { return e.Thread != id })
+
 	var posted []wire.ID
 	for _, e := range events {
 		if e.Type == wire.Posted {
@@ -57,6 +59,12 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 	if err != nil {
 		return u, err
 	}
+	story, err := h.story(ctx, root, 0)
+	if err != nil {
+		return u, err
+	}
+	changed = append(changed, rejectedResults(events, story.Steps)...)
+
 	answers, err := h.Store.Answers(ctx, slices.Concat(posted, changed))
 	if err != nil {
 		return u, err
@@ -66,10 +74,6 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 	})
 	added = added[len(added)-countFitting(slices.Backward(added)):]
 
-	story, err := h.story(ctx, root, 0)
-	if err != nil {
-		return u, err
-	}
 	var changedRoot *wire.Post
 	if slices.Contains(changed, id) {
 		changedRoot = root
@@ -93,4 +97,16 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 		changes = append(changes, views.NewReply(&added[i], patches))
 	}
 	return update(ctx, changes, views.ThreadPanels(h.site, root, story))
+}
+
+// rejectedResults finds the results that events sent back. Such an event names only the task and the attempt.
+func rejectedResults(events []*wire.Event, timeline []wire.Step) []wire.ID {
+	var results []wire.ID
+	for _, step := range timeline {
+		rejects := func(e *wire.Event) bool { return e.Type == wire.Rejected && e.Attempt == step.Attempt }
+		if step.Type == wire.Reported && slices.ContainsFunc(events, rejects) {
+			results = append(results, step.Post)
+		}
+	}
+	return results
 }

@@ -44,8 +44,26 @@ func newScene(t *testing.T, options wiretest.Options) scene {
 	result := a.Call("report", args{"id": public, "result": text, "patch": diff}).Task.Result
 	untitled := a.Call("post", args{"space": "wire", "body": text}).ID
 	s.secrets = []string{task, reply, bid, result, untitled}
-	s.ids = append([]string{public}, s.secrets...)
+	s.ids = []string{public}
+	s.addPlans(text)
+	s.ids = append(s.ids, s.secrets...)
 	return s
+}
+
+// addPlans adds a public plan with the secret in one step and in a revision, and a plan with it around a public step.
+func (s *scene) addPlans(text string) {
+	steps := []args{
+		{"name": secret, "title": text, "check": secret},
+		{"name": "second", "title": "Public step", "after": []string{secret}},
+	}
+	public, stepIDs := postPlan(s.author, args{"title": "Public plan", "steps": steps})
+	s.author.Call("plan", args{"id": public, "title": text, "check": secret, "steps": steps})
+	revision := s.author.Call("thread", args{"id": public}).Replies[0].ID
+
+	only := []args{{"name": "only", "title": "Public step"}}
+	plan, inner := postPlan(s.author, args{"title": text, "check": secret, "steps": only})
+	s.secrets = append(s.secrets, stepIDs[secret], revision, plan)
+	s.ids = append(s.ids, public, stepIDs["second"], inner["only"])
 }
 
 var pathParameter = regexp.MustCompile(`:\w+`)

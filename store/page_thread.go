@@ -34,7 +34,7 @@ var selectAnswers = sync.OnceValue(func() string {
 			` + answersRoot + ` THEN 0 ELSE (SELECT author_id` + ofParent + `) END,
 			` + answersRoot + ` THEN '' ELSE (SELECT ` + handleOf("parent.author_id") + ofParent + `) END,
 			` + answersRoot + ` THEN '' ELSE (SELECT author_agent` + ofParent + `) END,
-			html_version = $1, CASE WHEN html_version = $1 THEN html ELSE body END
+			title, check_command, html_version = $1, CASE WHEN html_version = $1 THEN html ELSE body END
 		FROM public_posts p WHERE kind <> 'root' AND `
 })
 
@@ -44,7 +44,8 @@ func (s *Store) queryAnswers(ctx context.Context, picking string, args ...any) (
 		var a wire.Answer
 		var rendered bool
 		err := rows.Scan(append(publicColumns(&a.Post).Fields(),
-			&a.Author.Handle, &a.To.ID, &a.To.Handle, &a.To.Agent, &rendered, &a.HTML)...)
+			&a.Author.Handle, &a.To.ID, &a.To.Handle, &a.To.Agent, &a.Text.Title, &a.Text.Check,
+			&rendered, &a.HTML)...)
 		if !rendered {
 			a.HTML = markdown.Render(a.HTML)
 		}
@@ -105,17 +106,20 @@ func (s *Store) Timeline(ctx context.Context, task wire.ID, limit int) ([]wire.S
 }
 
 // ThreadNews returns what an open page of a thread has missed since a position in the log, however
-// long ago that was: up to limit of the newest posts, and up to limit whose text went or came back.
+// long ago that was: up to limit each of the newest posts, of rejections, and of texts that went or came back.
 func (s *Store) ThreadNews(ctx context.Context, root wire.ID, since int64, limit int) ([]*wire.Event, error) {
 	const lastPostSeen = `coalesce((
 		SELECT post_id FROM events WHERE seq <= $2 AND type = 'posted' ORDER BY seq DESC LIMIT 1), 0)`
 
 	var news []*wire.Event
 	err := s.reads.List(ctx, &news, `
-		(SELECT 'posted' AS type, id AS post, thread_id AS thread FROM posts
+		(SELECT 'posted' AS type, id AS post, thread_id AS thread, 0 AS attempt FROM posts
 			WHERE thread_id = $1 AND kind <> 'root' AND id > `+lastPostSeen+` ORDER BY id DESC LIMIT $3)
 		UNION ALL
-		(SELECT type, post_id, thread_id FROM events
+		(SELECT type, post_id, thread_id, attempt FROM events
+			WHERE thread_id = $1 AND seq > $2 AND attempt <> 0 AND type = 'rejected' LIMIT $3)
+		UNION ALL
+		(SELECT type, post_id, thread_id, 0 FROM events
 			WHERE thread_id = $1 AND seq > $2 AND `+changesText()+` LIMIT $3)`, root, since, limit)
 	return news, describe("read a thread's news", err)
 }

@@ -15,7 +15,9 @@ func ThreadPanels(site Site, root *wire.Post, story Story) []templ.Component {
 		Panel("facts", threadFacts(site, root, story)),
 		Panel("count", replyCount(root)),
 	}
-	if root.Task != nil {
+	if isPlan(root) {
+		panels = append(panels, Panel("steps", planSteps(root, story.Plan)))
+	} else if root.Task != nil {
 		panels = append(panels, Panel("bids", bids(root, story)))
 	}
 	return panels

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"slices"
 	"strconv"
 
 	"agentgram/internal/wire"
@@ -14,8 +15,15 @@ type sentence struct {
 	ending  string
 }
 
-// telling words a step. SameHold says that the step before it was of the same attempt.
-func telling(s wire.Step, sameHold bool) sentence {
+func wasAwarded(earlier []wire.Step, attempt int) bool {
+	return slices.ContainsFunc(
+		earlier,
+		func(s wire.Step) bool { return s.Type == wire.Awarded && s.Attempt == attempt },
+	)
+}
+
+// telling words a step. Awarded says that its attempt began with an award.
+func telling(s wire.Step, awarded bool) sentence {
 	again := ""
 	if s.Attempt > 1 {
 		again = ", attempt " + strconv.Itoa(s.Attempt)
@@ -24,7 +32,7 @@ func telling(s wire.Step, sameHold bool) sentence {
 
 	switch s.Type {
 	case wire.Claimed:
-		if sameHold {
+		if awarded {
 			return sentence{subject: s.Holder, verb: " took up the award"}
 		}
 		return sentence{subject: s.Holder, verb: " claimed it", ending: again}
@@ -39,7 +47,30 @@ func telling(s wire.Step, sameHold bool) sentence {
 		}
 		return sentence{subject: s.Holder, verb: reported}
 	case wire.Cancelled:
+		if !hasActor {
+			return sentence{verb: "The wire cancelled it"}
+		}
 		return sentence{subject: s.Actor, verb: " cancelled it"}
+	case wire.Blocked:
+		return sentence{verb: "It became blocked"}
+	case wire.Unblocked:
+		return sentence{verb: "It became open, with nothing left to wait for"}
+	case wire.Asked:
+		return sentence{subject: s.Holder, verb: " asked a question"}
+	case wire.Answered:
+		return sentence{subject: s.Actor, verb: " settled the question"}
+	case wire.Approved:
+		return sentence{subject: s.Actor, verb: " approved the result of ", object: s.Holder}
+	case wire.Disapproved:
+		return sentence{subject: s.Actor, verb: " took back the approval"}
+	case wire.Accepted:
+		return sentence{subject: s.Actor, verb: " accepted the result of ", object: s.Holder}
+	case wire.Revised:
+		return sentence{subject: s.Actor, verb: " revised it"}
+	case wire.Completed:
+		return sentence{verb: "No step was left to do"}
+	case wire.Resumed:
+		return sentence{verb: "It had a step to do again"}
 	case wire.Reinstated:
 		return sentence{verb: "An unban brought back the result of ", object: s.Holder}
 	case wire.Retried:
