@@ -143,7 +143,8 @@ func TestACommandThatFailsOnAFullDiskIsTheMachinesFault(t *testing.T) {
 	m.Options.Command = "head -c 50000000 /dev/zero > big"
 	runner := m.runner("Work.")
 
-	small := m.user.Command(t, "bwrap", "--dev-bind", "/", "/", "--size", "40000000", "--tmpfs", m.Worktree, runner.Path)
+	small := m.user.Command(t, "bwrap", "--dev-bind", "/", "/",
+		"--size", "40000000", "--tmpfs", m.Worktree, runner.Path)
 	small.Env = runner.Env
 	out := m.outcomeOf(small)
 	require.NotNil(t, out.Fault, out.Error)

@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -93,7 +94,8 @@ func (claude) login(ctx context.Context, program string) (Billing, error) {
 		APIKeySource string
 	}
 	if json.Unmarshal([]byte(stdout), &status) != nil {
-		return Billing{}, fmt.Errorf("`claude auth status` failed (%v): %s", err, withoutSecrets(stderr))
+		err = cmp.Or(err, errors.New("it printed no status"))
+		return Billing{}, fmt.Errorf("`claude auth status` failed: %w: %s", err, withoutSecrets(stderr))
 	}
 	if !status.LoggedIn {
 		return Billing{}, &Fault{Kind: Login, Detail: "claude is not logged in: run `claude auth login`"}

@@ -73,7 +73,7 @@ func TestAModelThatNeverAnswersIsTheMachinesFault(t *testing.T) {
 func TestAClientThatCrashesAtItsStartIsTheMachinesFault(t *testing.T) {
 	f := newFixture(t, `echo "error: unknown option" >&2; exit 1`)
 	_, err := f.run("")
-	assert.Contains(t, requireFault(t, headless.Broken, err).Detail, "unknown option")
+	assert.Contains(t, requireFault(t, headless.Broken, err), "unknown option")
 	assert.Equal(t, f.prompts()[0], f.prompts()[1], "it had not seen the task, so it gets the task again")
 }
 

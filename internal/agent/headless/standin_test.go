@@ -89,12 +89,12 @@ func (f *fixture) prompts() []string {
 	return strings.Split(strings.TrimSpace(string(text)), "\n")
 }
 
-func requireFault(t *testing.T, kind headless.Kind, err error) *headless.Fault {
+func requireFault(t *testing.T, kind headless.Kind, err error) (detail string) {
 	t.Helper()
 	var fault *headless.Fault
 	require.ErrorAs(t, err, &fault)
 	require.Equal(t, kind, fault.Kind, fault.Detail)
-	return fault
+	return fault.Detail
 }
 
 func requireFailure(t *testing.T, err error) string {
