@@ -57,6 +57,11 @@ func OpenBench(runner confine.Runner, cache series.Cache) (*Bench, error) {
 		b := &Bench{runner: runner, cache: cache, dir: dir, lock: lock}
 		b.tree = newMirror(b.path("clean-tree"), b.path("tree"))
 		b.home = newMirror(b.path("clean-home"), b.path("home"))
+
+		// The git of a process that was killed may still be at work in its tree.
+		if err := discard(b.tree.copy); err != nil {
+			return nil, errors.Join(err, lock.Close())
+		}
 		return b, nil
 	}
 }
@@ -87,7 +92,11 @@ func (c Check) OnBase(
 	}
 	defer bench.Close()
 
-	return bench.warm(ctx, c)
+	outcome, err := bench.warm(ctx, c)
+	if err == nil && !outcome.Passed {
+		err = bench.Discard() // the owner will repair something, and the next try must prepare again
+	}
+	return outcome, err
 }
 
 // Warm runs a check on the base for the sake of its build caches, unless one has run there before.
@@ -128,9 +137,13 @@ func (b *Bench) Run(ctx context.Context, check Check, commit string) (Outcome, e
 
 	place := b.place()
 	place.Network = check.Network
-	return check.run(ctx, place.Worktree, func(ctx context.Context, process sandbox.Process) error {
+	outcome, err := check.run(ctx, place.Worktree, func(ctx context.Context, process sandbox.Process) error {
 		return b.runner.Run(ctx, place, process)
 	})
+	if err == nil && !outcome.Passed {
+		err = discard(place.Packages) // a package may be missing that the owner has fetched since
+	}
+	return outcome, err
 }
 
 func (b *Bench) place() confine.Place {

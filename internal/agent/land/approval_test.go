@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -93,4 +94,31 @@ func TestAnApprovalIsOfOneResult(t *testing.T) {
 	summary := tm.land()
 	require.Len(t, summary.Needs, 1)
 	assert.Equal(t, land.Approval, summary.Needs[0].Kind)
+}
+
+func TestAModeratorsHideStopsThePlanAndARestoreLetsItGoOn(t *testing.T) {
+	tm := newTeam(t)
+	tm.post("", "a", "b")
+	tm.submit("a", adds("a.txt", "a"))
+	end := tm.land().End
+	tm.submit("b", adds("b.txt", "b"))
+	moderate := func(action wire.Action) {
+		command := &wire.Moderate{Moderator: "mod", Action: action, ID: tm.step("a").Result, Reason: "A look."}
+		require.NoError(t, tm.site.Store.Do(t.Context(), command))
+	}
+
+	moderate(wire.ActionHide)
+	require.Eventually(t, func() bool {
+		plan, err := protocol.ReadThread(t.Context(), tm.account, tm.plan.ID)
+		return err == nil && plan.Series[0].Withheld
+	}, time.Minute, 10*time.Millisecond)
+	summary := tm.landWith(land.Options{Follow: true})
+	require.Len(t, summary.Needs, 1)
+	assert.Equal(t, land.Stopped, summary.Needs[0].Kind)
+	assert.Equal(t, end, tm.Git("rev-parse", tm.branch()))
+
+	_, finish := tm.follow(land.Options{Wait: true})
+	moderate(wire.ActionRestore)
+	assert.True(t, finish().Done)
+	assert.Equal(t, []string{"Do a", "Do b"}, tm.subjects())
 }

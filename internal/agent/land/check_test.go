@@ -38,13 +38,13 @@ func TestStepsThatPassAloneAndFailTogether(t *testing.T) {
 
 func TestAStepsOwnCheckCountsAndHasATimeLimit(t *testing.T) {
 	tm := newTeam(t)
-	tm.post("true", "slow")
-	tm.args.Steps[0].Check = "sleep 600"
+	tm.post("", "slow")
+	tm.args.Steps[0].Check = "test ! -f a.txt || sleep 600"
 	tm.send()
 	tm.submit("slow", adds("a.txt", "a"))
 
-	tm.landWith(land.Options{CheckTimeout: 3 * time.Second})
-	assert.Contains(t, tm.claim("slow").Feedback, "`sleep 600` timed out")
+	tm.landWith(land.Options{CheckTimeout: time.Second})
+	assert.Contains(t, tm.claim("slow").Feedback, "sleep 600` timed out")
 }
 
 func TestARedCheckIsRepeatedOnce(t *testing.T) {

@@ -2,6 +2,7 @@ package land_test
 
 import (
 	"crypto/rand"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"agentgram/internal/agent/git"
 	"agentgram/internal/agent/hold"
+	"agentgram/internal/agent/worktree"
 	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
@@ -87,4 +89,35 @@ func TestAPatternWinsOnlyStepsOfAnOfferedRepository(t *testing.T) {
 	require.NoError(t, err)
 	require.NotNil(t, claim.Task)
 	assert.False(t, claim.Task.Network, "it is another account's step")
+}
+
+func TestWorkSurvivesAKillWhileItsWorktreeIsPutAway(t *testing.T) {
+	tm := newTeam(t)
+	tm.post("", "a")
+	w := tm.claim("a").write("a.txt", "a\n")
+	w.release(protocol.ReleaseArgs{})
+	require.NoError(t, os.Rename(w.Task.Dir(), w.Task.Worktree))
+
+	assert.Equal(t, []string{"a.txt"}, tm.claim("a").report().Files)
+}
+
+func TestAPatternKeepsToTheAuthorsOfAnOffer(t *testing.T) {
+	tm := newTeam(t)
+	tm.args.Tags = []string{"go"}
+	tm.post("", "a")
+	tm.args.Steps[0].Tags = tm.args.Tags
+	tm.send()
+
+	ben := tm.elsewhere("ben")
+	wins := func(author string) bool {
+		require.NoError(t, worktree.ChangeOffers(ben.account.OffersFile(), func(offers *worktree.Offers) error {
+			offers.List[0].Authors = []string{author}
+			return nil
+		}))
+		claim, err := ben.holder.Claim(t.Context(), ben.agent, protocol.ClaimArgs{Tags: tm.args.Tags, Key: rand.Text()})
+		require.NoError(t, err)
+		return claim.Task != nil
+	}
+	assert.False(t, wins("cy"))
+	assert.True(t, wins("ana"))
 }

@@ -110,6 +110,9 @@ func (s Summary) String() string {
 		fmt.Fprintln(&text, strings.TrimRight(line, " "))
 	}
 
+	if rest := s.inProgress(); rest != "" {
+		fmt.Fprintf(&text, "Not yet landed: %s.\n", rest)
+	}
 	if s.Untested {
 		text.WriteString("The plan has no check, so the branch is untested.\n")
 	}
@@ -131,6 +134,22 @@ func (s Summary) String() string {
 		fmt.Fprintf(&text, "\nBranch: %s\n", s.Branch)
 	}
 	return text.String()
+}
+
+func (s Summary) inProgress() string {
+	counts := map[wire.State]int{}
+	for _, step := range s.Plan.Steps {
+		counts[step.State]++
+	}
+
+	var parts []string
+	states := []wire.State{wire.StateSubmitted, wire.StateClaimed, wire.StateOpen, wire.StateBlocked, wire.StateFailed}
+	for _, state := range states {
+		if counts[state] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 // String is an indented paragraph. What an agent wrote stands behind a bar, so that it cannot pass for the command.

@@ -3,6 +3,7 @@ package land_test
 import (
 	"context"
 	"crypto/rand"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -191,7 +192,7 @@ func (tm *team) answer(need land.Need) {
 	plain, quoted, _ := strings.Cut(words, "'")
 	args := strings.Fields(plain)
 	args[len(args)-1] += strings.TrimSuffix(quoted, "'")
-	require.NoError(tm.t, tm.account.CallWords(tm.t.Context(), args[0], args[1:], nil, tm.t.Output()))
+	require.NoError(tm.t, tm.account.CallWords(tm.t.Context(), args[0], args[1:], nil, io.Discard))
 }
 
 // shared is a folder that every check may write, so that a test can count runs and flip outcomes.
@@ -241,9 +242,11 @@ func (w work) release(args protocol.ReleaseArgs) {
 func (m *machine) submit(name, patch string) {
 	t := m.team.t
 	id := m.team.plan.Steps[name]
-	_, err := protocol.ClaimTool.Call(t.Context(), m.agent, protocol.ClaimArgs{ID: id})
+	won, err := protocol.ClaimTool.Call(t.Context(), m.agent, protocol.ClaimArgs{ID: id})
 	require.NoError(t, err)
-	_, err = protocol.ReportTool.Call(t.Context(), m.agent, protocol.ReportArgs{ID: id, Result: "Done.", Patch: patch})
+
+	args := protocol.ReportArgs{ID: id, Attempt: won.Post.Task.Attempt, Result: "Done.", Patch: patch}
+	_, err = protocol.ReportTool.Call(t.Context(), m.agent, args)
 	require.NoError(t, err)
 }
 

@@ -104,6 +104,11 @@ func (c Cache) fetchOnce(ctx context.Context) error {
 	if clone.Commit[:len(c.Base)] != c.Base {
 		return worktree.ErrBase // a branch has the commit's hash as its name
 	}
+
+	// Every worktree fetches the series from here, and a search for deltas would grow with it.
+	if _, err := git.Isolated(clone.Dir).Run(ctx, "config", "pack.window", "0"); err != nil {
+		return err
+	}
 	return os.Rename(clone.Dir, c.RepoDir())
 }
 

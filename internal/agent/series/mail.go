@@ -2,6 +2,7 @@ package series
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"mime"
 	"net/mail"
@@ -35,13 +36,21 @@ func (c Cache) Mail(ctx context.Context, message Message, parent, tree string) (
 	text.WriteString(mailStart)
 	fmt.Fprintf(&text, "From: %s\n", message.Author.String())
 	fmt.Fprintf(&text, "Date: %s\n", message.Date.UTC().Format(time.RFC1123Z))
-	fmt.Fprintf(&text, "Subject: %s%s\n", subjectTag, mime.QEncoding.Encode("utf-8", oneLine(message.Subject)))
+	fmt.Fprintf(&text, "Subject: %s%s\n", subjectTag, encodeSubject(oneLine(message.Subject)))
 	text.WriteString("Content-Type: text/plain; charset=UTF-8\n\n")
 	text.WriteString(plainBody(message.Body) + messageEnd)
 
 	args := []string{"diff-tree", "-r", "--patch", "--binary", "--full-index", "--find-renames", parent, tree}
 	err := c.repo().Stream(ctx, nil, &text, args...)
 	return text.String(), err
+}
+
+// encodeSubject also encodes a subject that only looks encoded, which the standard library leaves as it is.
+func encodeSubject(subject string) string {
+	if strings.Contains(subject, "=?") {
+		return "=?utf-8?b?" + base64.StdEncoding.EncodeToString([]byte(subject)) + "?="
+	}
+	return mime.QEncoding.Encode("utf-8", subject)
 }
 
 func oneLine(text string) string {
@@ -81,7 +90,7 @@ func parseMail(text string) (Message, string) {
 	return Message{
 		Author:  *author,
 		Date:    date,
-		Subject: oneLine(strings.TrimPrefix(subject, subjectTag)),
+		Subject: oneLine(strings.TrimPrefix(subject+" ", subjectTag)),
 		Body:    invisible.SpellBytes(body),
 	}, diff
 }

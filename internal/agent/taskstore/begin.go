@@ -28,21 +28,6 @@ type Claim struct {
 	Step    *Step // nil unless it is a step of a plan with a series
 }
 
-// Step is where a step of a plan starts.
-type Step struct {
-	Plan     string
-	Series   worktree.Series
-	WarmHome string // a home folder with build caches, which need not exist
-	Result   Result // the newest that the holder's account has reported on the step, if any
-}
-
-// Result is the work of an earlier attempt, as the wire has it.
-type Result struct {
-	ID    string
-	Diff  string
-	Start string // the commit that Diff applies to
-}
-
 var (
 	// ErrNested refuses a project that is itself a worktree: making another would run git among a
 	// stranger's files.
@@ -87,10 +72,9 @@ func (s Store) Begin(ctx context.Context, claim Claim) (*Task, error) {
 			return nil, err
 		}
 	}
-	// A result that has come since the earlier claim is the work of that hold, or of a later one elsewhere.
-	hasNewerResult := earlier != nil && task.LastResult != "" && task.LastResult != earlier.LastResult
-	if hasNewerResult || (earlier != nil && !earlier.sameWork(task)) {
-		earlier = nil
+	earlier, err = s.workToContinue(task, earlier)
+	if err != nil {
+		return nil, err
 	}
 
 	if err := s.makeFolder(task, claim.Holder); err != nil {
@@ -161,32 +145,13 @@ func (t *Task) makeWorktree(ctx context.Context, claim Claim, earlier *Task) err
 		t.addNote(notOfferedNote)
 	}
 
-	// The owner may have deleted the earlier worktree.
-	if earlier != nil && (exists(earlier.Dir()) || earlier.isPruned()) {
+	if earlier != nil {
 		return t.continueWork(ctx, claim.Sandbox, clone, earlier)
 	}
 	if err := t.checkOut(ctx, clone); err != nil || claim.Step == nil {
 		return err
 	}
 	return t.merge(ctx, clone, changes.Changes{Diff: claim.Step.Result.Diff}, claim.Step.Result.Start)
-}
-
-func (t *Task) fetch(ctx context.Context, claim Claim) (*worktree.Clone, error) {
-	if claim.Step == nil {
-		return worktree.Fetch(ctx, t.Worktree, claim.Offer, claim.Base)
-	}
-	t.copyBuildCaches(claim.Step.WarmHome)
-	return worktree.FetchSeries(ctx, t.Worktree, claim.Offer, claim.Step.Series)
-}
-
-// copyBuildCaches only saves time, so a cache that cannot be copied whole is left out.
-func (t *Task) copyBuildCaches(warmHome string) {
-	for _, name := range []string{".cache", "Library"} {
-		target := filepath.Join(t.Home(), name)
-		if home.CopyFolder(filepath.Join(warmHome, name), target) != nil {
-			_ = home.RemoveAll(target)
-		}
-	}
 }
 
 func (t *Task) checkOut(ctx context.Context, clone *worktree.Clone) error {

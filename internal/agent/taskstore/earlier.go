@@ -21,11 +21,36 @@ func (t *Task) sameWork(other *Task) bool {
 	return sameAccount && t.Wire == other.Wire && t.Posted.Equal(other.Posted) && t.Source == other.Source
 }
 
+// workToContinue returns the finished task if the new one goes on from its work, or else nil.
+func (s Store) workToContinue(task, finished *Task) (*Task, error) {
+	if finished == nil {
+		return nil, nil
+	}
+
+	if !exists(finished.Dir()) && !finished.isPruned() {
+		if !exists(finished.Worktree) {
+			// The owner has deleted the work. Without the record, a later crash cannot be taken for the next case.
+			return nil, s.setAside(finished.folder, finished)
+		}
+		// A process was killed while it put the worktree away or took it back.
+		if err := errors.Join(move(finished.Worktree, finished.Dir()), worktree.Disarm(finished.Dir())); err != nil {
+			return nil, err
+		}
+	}
+
+	// A result that has come since the earlier claim is the work of that hold, or of a later one elsewhere.
+	hasNewerResult := task.LastResult != "" && task.LastResult != finished.LastResult
+	if hasNewerResult || !finished.sameWork(task) {
+		return nil, nil
+	}
+	return finished, nil
+}
+
 // continueWork makes the worktree of a task that this project has held before. While the base stands
 // still, that is the earlier worktree itself. Otherwise the earlier changes are merged into the new
 // clone, because the prepare command must run again and must not run among a task's files.
 func (t *Task) continueWork(ctx context.Context, box Sandbox, clone *worktree.Clone, earlier *Task) error {
-	hasWorktree := exists(earlier.Dir()) && !earlier.isPruned()
+	hasWorktree := !earlier.isPruned()
 	if hasWorktree && (earlier.Commit == t.Commit || t.Source == "") {
 		return t.takeBack(ctx, box, clone, earlier)
 	}

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/worktree"
@@ -52,11 +54,32 @@ func (s Store) remove(task *Task) error {
 		}
 	}
 
+	if err := s.removeLeftovers(task); err != nil {
+		return err
+	}
+
 	// The record goes last, so that what a crash leaves is found again.
 	if err := home.RemoveAll(task.file(workDir)); err != nil {
 		return err
 	}
 	return home.RemoveAll(task.folder)
+}
+
+// removeLeftovers removes the worktrees that crashes have left half made, and a later claim has set aside.
+func (s Store) removeLeftovers(task *Task) error {
+	entries, _ := os.ReadDir(s.FinishedDir()) // it need not exist
+
+	var failures error
+	for _, entry := range entries {
+		folder := s.path(finishedDir, entry.Name())
+		info, err := entry.Info()
+		isOfTask := err == nil && strings.HasPrefix(entry.Name(), taskName(task.Worktree)+"-") &&
+			info.ModTime().After(task.Posted)
+		if isOfTask && !exists(filepath.Join(folder, taskFile)) {
+			failures = errors.Join(failures, home.RemoveAll(folder))
+		}
+	}
+	return failures
 }
 
 // steps returns every readable record of a wire's steps: active, finished or set aside.

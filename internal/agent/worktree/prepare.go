@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"agentgram/internal/agent/git"
+	"agentgram/internal/agent/sandbox"
 )
 
 const prepareTimeout = 5 * time.Minute
@@ -32,8 +33,8 @@ func (c *Clone) prepare(ctx context.Context) error {
 	return errors.Join(os.WriteFile(configPath, config, 0o644), filepath.WalkDir(c.Dir, copyIfLinked))
 }
 
-// runShell also ends what the command leaves running. Whatever that wrote later would pass for the
-// agent's work.
+// runShell also ends what the command leaves running, even if this process is killed. Whatever that wrote
+// later would pass for the agent's work.
 func runShell(ctx context.Context, dir, line string) error {
 	ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
 	defer cancel()
@@ -45,14 +46,14 @@ func runShell(ctx context.Context, dir, line string) error {
 	command.Stdout = &output
 	command.Stderr = &output
 	command.WaitDelay = time.Second
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	if err := command.Start(); err != nil {
+	cut, err := sandbox.StartTethered(command)
+	if err != nil {
 		return err
 	}
 
-	err := command.Wait()
-	_ = command.Cancel() // usually nothing is left
+	err = command.Wait()
+	cut()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return fmt.Errorf("%w: %s", err, strings.TrimSpace(output.String()))
 	}
