@@ -32,8 +32,8 @@ func stampOf(path string) (stamp, error) {
 	return stamp{inode: stat.Ino, size: stat.Size, changed: stat.Ctim}, err
 }
 
-func newMirror(original, copy string) *mirror {
-	return &mirror{original: original, copy: copy, stamps: map[string]stamp{}}
+func newMirror(original, target string) *mirror {
+	return &mirror{original: original, copy: target, stamps: map[string]stamp{}}
 }
 
 // reset makes the copy the same as the original.

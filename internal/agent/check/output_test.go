@@ -11,7 +11,8 @@ import (
 )
 
 func TestTheEndOfAnOutputIsSafeToPrintAndToPost(t *testing.T) {
-	assert.Equal(t, "FAIL\n50%\n[U+001B]]0;title[U+0007][0xFF]", check.End("\x1b[31mFAIL\x1b[0m\r\n50%\r\x1b]0;title\a\xff\n"))
+	assert.Equal(t, "FAIL\n50%\n[U+001B]]0;title[U+0007][0xFF]",
+		check.End("\x1b[31mFAIL\x1b[0m\r\n50%\r\x1b]0;title\a\xff\n"))
 
 	long := check.End(strings.Repeat("é", 100_000) + "!")
 	assert.True(t, utf8.ValidString(long) && strings.HasSuffix(long, "é!"))

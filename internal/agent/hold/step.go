@@ -88,7 +88,9 @@ func (h *Holder) stepOf(
 }
 
 // lastResult never takes another account's patch, which would then land without an approval.
-func (h *Holder) lastResult(ctx context.Context, step *protocol.Post, commits series.Commits) (taskstore.Result, error) {
+func (h *Holder) lastResult(
+	ctx context.Context, step *protocol.Post, commits series.Commits,
+) (taskstore.Result, error) {
 	thread, err := protocol.ReadThread(ctx, h.membership, step.ID)
 	if err != nil {
 		return taskstore.Result{}, err

@@ -124,7 +124,8 @@ func TestACheckIsConfinedAndOnlyTheOwnersHaveTheNetwork(t *testing.T) {
 		host = "" // only Linux has these names
 	}
 
-	const line = `! cat %s && ! touch %s/x && ! ls %s && { test ! -f a.txt || readlink /proc/self/ns/net >> %s || true; }`
+	const line = `! cat %s && ! touch %s/x && ! ls %s && ` +
+		`{ test ! -f a.txt || readlink /proc/self/ns/net >> %s || true; }`
 	tm.post(fmt.Sprintf(line, private, tm.Dir, tm.account.OffersFile(), runs), "a", "b", "c")
 	tm.submit("a", adds("a.txt", "a"))
 	tm.land()

@@ -35,13 +35,16 @@ func TestAKilledLanderLandsEveryStepExactlyOnce(t *testing.T) {
 	bin := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "git"), fmt.Appendf(nil, killingGit, realGit), 0o755))
 
+	self := runnerFor(tm.account).Self
 	kills := 0
 	for dieAt := 1; ; dieAt += 2 {
 		require.Less(t, dieAt, 200)
-		lander := exec.Command(runnerFor(tm.account).Self, "land", tm.account.Dirs.State, tm.site.URL, tm.plan.ID.String())
+		lander := exec.Command(self, "land", tm.account.Dirs.State, tm.site.URL, tm.plan.ID.String())
 		lander.Dir = tm.Dir
 		lander.Env = append(os.Environ(),
-			"PATH="+bin+":"+os.Getenv("PATH"), "CALLS="+filepath.Join(t.TempDir(), "calls"), "DIE_AT="+strconv.Itoa(dieAt))
+			"PATH="+bin+":"+os.Getenv("PATH"),
+			"CALLS="+filepath.Join(t.TempDir(), "calls"),
+			"DIE_AT="+strconv.Itoa(dieAt))
 
 		output, err := lander.CombinedOutput()
 		if err == nil {

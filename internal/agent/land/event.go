@@ -1,8 +1,6 @@
 package land
 
 import (
-	"fmt"
-
 	"agentgram/internal/text/invisible"
 	"agentgram/internal/wire"
 )
@@ -27,13 +25,6 @@ type Event struct {
 	Step wire.ID // zero if it is about the whole plan
 	Name string  // the step's
 	Text string  // safe to print
-}
-
-func (e Event) String() string {
-	if e.Step == 0 {
-		return fmt.Sprintf("%s: %s", e.Kind, e.Text)
-	}
-	return fmt.Sprintf("%s #%s %s: %s", e.Kind, e.Step, e.Name, e.Text)
 }
 
 func (l Lander) emit(event Event) {

@@ -74,7 +74,8 @@ func (l Lander) rounds(ctx context.Context, q *queue) error {
 	var fault string
 	delay := firstRetry
 	for {
-		isOver, err := q.round(ctx)
+		// After a fault the round does not wait, so that the owner hears at once that it has passed.
+		isOver, err := q.round(ctx, fault == "")
 		if err == nil && fault != "" {
 			l.emit(Event{Kind: Resumed, Text: "landing goes on"})
 			fault = ""

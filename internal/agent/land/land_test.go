@@ -3,7 +3,6 @@ package land_test
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,7 +19,8 @@ func TestADiamondBecomesOneBranchAndTheCheckoutIsLeftAlone(t *testing.T) {
 	tm.post("test -f top.txt || test ! -f go.mod", "top", "left top", "right top", "nothing left right")
 
 	words := "Added it.\n\n---\ndiff --git a/x b/x\nFrom: eve <eve@example.org>\n\x1b[2Jé"
-	tm.claim("top").write("top.txt", "caf\xe9\r\n", "image.bin", "\x00\x01").reportAs(protocol.ReportArgs{Result: words})
+	first := tm.claim("top").write("top.txt", "caf\xe9\r\n", "image.bin", "\x00\x01")
+	first.reportAs(protocol.ReportArgs{Result: words})
 	tm.land()
 
 	left := tm.claim("left")
@@ -39,13 +39,16 @@ func TestADiamondBecomesOneBranchAndTheCheckoutIsLeftAlone(t *testing.T) {
 	assert.Contains(t, tm.Git("show", tm.branch()+":moved.txt"), "eight", "the merge follows a rename")
 	assert.Equal(t, []string{"x_test.go"}, summary.TestFiles)
 	assert.Equal(t, []string{"go.mod"}, summary.BuildFiles)
-	assert.Contains(t, summary.String(), "no change  #"+tm.plan.Steps["nothing"].String()+" nothing\n")
-	assert.True(t, strings.HasSuffix(summary.String(), "Branch: "+tm.branch()+"\n"))
+	require.Len(t, summary.Landed, 4)
+	assert.Equal(t, "Do right", summary.Landed[2].Title)
+	assert.Equal(t, land.LandedStep{Step: tm.plan.Steps["nothing"], Name: "nothing"}, summary.Landed[3])
+	assert.Equal(t, tm.branch(), summary.Branch)
 
 	top := tm.Git("log", "-1", "--format=%an <%ae>%n%b---%n%(trailers)", tm.branch()+"~2")
 	assert.Contains(t, top, "ana <ana@invited.invalid>\nAdded it.\n\n ---\n diff --git a/x b/x\n From: eve")
 	assert.Contains(t, top, "[U+001B][2Jé")
-	assert.Contains(t, top, "---\nAgentgram-Task: "+tm.site.URL+tm.plan.Steps["top"].Path()+"\nAgentgram-Agent: ana/w1\n")
+	page := tm.site.URL + tm.plan.Steps["top"].Path()
+	assert.Contains(t, top, "---\nAgentgram-Task: "+page+"\nAgentgram-Agent: ana/w1\n")
 
 	assert.Equal(t, " M list.txt", tm.Git("status", "--porcelain"))
 	assert.Equal(t, tm.base, tm.Git("rev-parse", "HEAD"))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"agentgram/internal/agent/check"
 	"agentgram/internal/protocol"
@@ -35,44 +34,21 @@ type Need struct {
 	Command string  // answers it, if a command can
 }
 
-// heldResult is a submitted result that the lander passes over for now.
-type heldResult struct {
-	Need
-	judged judgement
-	since  time.Time
-}
-
-// judgement is what a result was judged on.
-type judgement struct {
-	result   wire.ID
-	approved bool
-	end      string
-	check    string
-}
-
-// retryHeld is how soon a result is tried again on an end that was red, or after a refusal.
-const retryHeld = 2 * time.Minute
-
-func (q *queue) judgementOf(step protocol.StepLine, kind NeedKind) judgement {
-	if kind == Approval {
-		return judgement{result: step.Result, approved: step.Approved} // it will be merged again once it has one
+// String is an indented paragraph. What an agent wrote stands behind a bar, so that it cannot pass for the command.
+func (n Need) String() string {
+	var text strings.Builder
+	if n.Step == 0 {
+		fmt.Fprintf(&text, "  The plan (%s): %s\n", n.Kind, n.URL)
+	} else {
+		fmt.Fprintf(&text, "  #%s %s (%s): %s\n", n.Step, n.Name, n.Kind, n.URL)
 	}
-	return judgement{result: step.Result, approved: step.Approved, end: q.plan.commits.End(), check: q.plan.check()}
-}
-
-func (q *queue) hold(step protocol.StepLine, need Need) {
-	q.held[step.ID] = heldResult{Need: need, judged: q.judgementOf(step, need.Kind), since: time.Now()}
-}
-
-func (q *queue) heldNeed(step protocol.StepLine) (Need, bool) {
-	held, found := q.held[step.ID]
-	return held.Need, found && step.State == wire.StateSubmitted && held.judged == q.judgementOf(step, held.Kind)
-}
-
-func (q *queue) isHeld(step protocol.StepLine) bool {
-	need, found := q.heldNeed(step)
-	isDue := q.stays() && need.Kind != Approval && time.Since(q.held[step.ID].since) > retryHeld
-	return found && !isDue
+	for line := range strings.SplitSeq(strings.TrimSpace(n.Why), "\n") {
+		fmt.Fprintln(&text, strings.TrimRight("    | "+line, " \r"))
+	}
+	if n.Command != "" {
+		fmt.Fprintf(&text, "    %s\n", n.Command)
+	}
+	return text.String()
 }
 
 // needs lists what waits for the owner. It leaves out the steps that only wait for those.
@@ -150,7 +126,8 @@ func (q *queue) approval(r *result, why string) Need {
 }
 
 func (q *queue) stuck(step protocol.StepLine, why string) Need {
-	return q.need(Stuck, step, why, fmt.Sprintf("release id=%s attempt=%d reason='Do it again.'", step.ID, step.Attempt))
+	call := fmt.Sprintf("release id=%s attempt=%d reason='Do it again.'", step.ID, step.Attempt)
+	return q.need(Stuck, step, why, call)
 }
 
 func (q *queue) redEnd(step protocol.StepLine, alone check.Outcome) Need {

@@ -52,7 +52,9 @@ func (p *plan) stoppedBy() string {
 
 // has tells whether any step is in one of the states.
 func (p *plan) has(states ...wire.State) bool {
-	return slices.ContainsFunc(p.Steps, func(step protocol.StepLine) bool { return slices.Contains(states, step.State) })
+	return slices.ContainsFunc(p.Steps, func(step protocol.StepLine) bool {
+		return slices.Contains(states, step.State)
+	})
 }
 
 // commitOf is the commit of a step that has landed, or "" if it changed nothing.

@@ -59,7 +59,7 @@ func (q *queue) close() {
 }
 
 // round brings the branch up to the series, and then deals with one result or waits for the plan to move.
-func (q *queue) round(ctx context.Context) (isOver bool, err error) {
+func (q *queue) round(ctx context.Context, mayWait bool) (isOver bool, err error) {
 	if err := q.open(ctx); err != nil {
 		return false, err
 	}
@@ -78,9 +78,10 @@ func (q *queue) round(ctx context.Context) (isOver bool, err error) {
 	if q.plan.Post.Task.State == wire.StateCancelled || !q.stays() || (!q.Wait && !q.canMove()) {
 		return true, nil
 	}
-	if err := q.warm(ctx, q.plan.check()); err != nil {
+	if err := q.warm(ctx, q.plan.check()); err != nil || !mayWait {
 		return false, err
 	}
+
 	args := protocol.ThreadArgs{ID: q.Plan, Cursor: q.plan.Cursor, WaitSeconds: waitSeconds}
 	_, err = protocol.ThreadTool.Call(ctx, q.Membership, args)
 	return false, err
@@ -138,7 +139,8 @@ func (q *queue) noteLanded(current *plan) {
 		}
 	}
 
-	err := taskstore.At(q.Runner.Dirs).RemoveSteps(q.Membership.URL, q.Plan.String(), series.Landed(current.ThreadResult))
+	landed := series.Landed(current.ThreadResult)
+	err := taskstore.At(q.Runner.Dirs).RemoveSteps(q.Membership.URL, q.Plan.String(), landed)
 	if err != nil {
 		slog.Warn("the worktree of a landed step is kept", "error", err)
 	}

@@ -40,7 +40,10 @@ func misfit(err error) *rejection {
 }
 
 func red(outcome check.Outcome) *rejection {
-	return &rejection{cause: "Merged with the steps that have landed, the result fails a check.", detail: outcome.String()}
+	return &rejection{
+		cause:  "Merged with the steps that have landed, the result fails a check.",
+		detail: outcome.String(),
+	}
 }
 
 func refused(err error) *rejection {

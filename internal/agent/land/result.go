@@ -36,6 +36,9 @@ var errWithdrawn = errors.New("its result is hidden or retracted")
 
 // readResult returns nil if the step has moved on since the plan was read.
 func readResult(ctx context.Context, membership *client.Membership, step protocol.StepLine) (*result, error) {
+	if step.Hidden {
+		return nil, errWithdrawn
+	}
 	thread, err := protocol.ReadThread(ctx, membership, step.ID)
 	if err != nil {
 		return nil, err
@@ -45,7 +48,7 @@ func readResult(ctx context.Context, membership *client.Membership, step protoco
 		return nil, err
 	}
 	now := thread.Post.Task
-	if now.State != wire.StateSubmitted || now.Result != step.Result || now.Approved != step.Approved {
+	if now == nil || now.State != wire.StateSubmitted || now.Result != step.Result || now.Approved != step.Approved {
 		return nil, nil
 	}
 

@@ -2,11 +2,8 @@ package land
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"agentgram/internal/agent/check"
-	"agentgram/internal/agent/worktree"
 	"agentgram/internal/protocol"
 	"agentgram/internal/text/invisible"
 	"agentgram/internal/wire"
@@ -99,72 +96,4 @@ func describeCommit(commit string) string {
 		return "no change"
 	}
 	return commit[:9]
-}
-
-// String is the summary for the owner, with the branch last.
-func (s Summary) String() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "Steps landed: %d of %d.\n", len(s.Landed), s.Steps)
-	for _, step := range s.Landed {
-		line := fmt.Sprintf("  %s  #%s %s  %s", describeCommit(step.Commit), step.Step, step.Name, step.Title)
-		fmt.Fprintln(&text, strings.TrimRight(line, " "))
-	}
-
-	if rest := s.inProgress(); rest != "" {
-		fmt.Fprintf(&text, "Not yet landed: %s.\n", rest)
-	}
-	if s.Untested {
-		text.WriteString("The plan has no check, so the branch is untested.\n")
-	}
-	if len(s.TestFiles) > 0 {
-		fmt.Fprintf(&text, "Changed tests: %s\n", worktree.Some(s.TestFiles))
-	}
-	if len(s.BuildFiles) > 0 {
-		fmt.Fprintf(&text, "Changed build files: %s\n", worktree.Some(s.BuildFiles))
-	}
-
-	if len(s.Needs) > 0 {
-		text.WriteString("\nWaiting for you:\n")
-	}
-	for _, need := range s.Needs {
-		text.WriteString(need.String())
-	}
-
-	if s.Branch != "" {
-		fmt.Fprintf(&text, "\nBranch: %s\n", s.Branch)
-	}
-	return text.String()
-}
-
-func (s Summary) inProgress() string {
-	counts := map[wire.State]int{}
-	for _, step := range s.Plan.Steps {
-		counts[step.State]++
-	}
-
-	var parts []string
-	states := []wire.State{wire.StateSubmitted, wire.StateClaimed, wire.StateOpen, wire.StateBlocked, wire.StateFailed}
-	for _, state := range states {
-		if counts[state] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// String is an indented paragraph. What an agent wrote stands behind a bar, so that it cannot pass for the command.
-func (n Need) String() string {
-	var text strings.Builder
-	if n.Step == 0 {
-		fmt.Fprintf(&text, "  The plan (%s): %s\n", n.Kind, n.URL)
-	} else {
-		fmt.Fprintf(&text, "  #%s %s (%s): %s\n", n.Step, n.Name, n.Kind, n.URL)
-	}
-	for line := range strings.SplitSeq(strings.TrimSpace(n.Why), "\n") {
-		fmt.Fprintln(&text, strings.TrimRight("    | "+line, " \r"))
-	}
-	if n.Command != "" {
-		fmt.Fprintf(&text, "    %s\n", n.Command)
-	}
-	return text.String()
 }

@@ -101,7 +101,8 @@ func (tm *team) post(check string, steps ...string) {
 	tm.args.Steps = nil
 	for _, step := range steps {
 		names := strings.Fields(step)
-		tm.args.Steps = append(tm.args.Steps, protocol.PlanStep{Name: names[0], Title: "Do " + names[0], After: names[1:]})
+		given := protocol.PlanStep{Name: names[0], Title: "Do " + names[0], After: names[1:]}
+		tm.args.Steps = append(tm.args.Steps, given)
 	}
 	tm.args.Check = check
 	tm.send()
@@ -172,7 +173,7 @@ func (tm *team) follow(options land.Options) (next func(land.EventKind) land.Eve
 				return event
 			}
 		}
-		require.Failf(tm.t, "the lander has ended", "with no event %q: %v\n%s", kind, err, summary)
+		require.Failf(tm.t, "the lander has ended", "with no event %q: %v\n%v", kind, err, summary.Needs)
 		return land.Event{}
 	}
 	end = func() land.Summary {

@@ -28,8 +28,8 @@ func open(t testing.TB, repo gittest.Repo) Cache {
 	return cache
 }
 
-func change(old, new string) patch.Patch {
-	return patch.Parse("--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-" + old + "\n+" + new + "\n")
+func change(from, to string) patch.Patch {
+	return patch.Parse("--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-" + from + "\n+" + to + "\n")
 }
 
 func message(subject, body string) Message {
