@@ -52,7 +52,7 @@ func (k Kind) String() string {
 		Lost:         "lost",
 		Paused:       "paused",
 		Resumed:      "resumed",
-		LimitReached: "limit reached",
+		LimitReached: "stopping",
 	}[k]
 }
 

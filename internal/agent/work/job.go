@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentgram/internal/agent/hold"
+	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/protocol"
 	"agentgram/internal/wire"
 )
@@ -23,6 +24,8 @@ type Job struct {
 	watch  *stopwatch
 	pause  *pause
 	memory memory
+
+	sentDiff string // that went with its report
 
 	mu         sync.Mutex // guards what events show
 	spent      Usage      // without the time, which the stopwatch has
@@ -69,7 +72,7 @@ func (w *worker) settle(ctx context.Context, job *Job, err error) (isFinished bo
 
 	switch {
 	case err == nil:
-		w.forget(ctx)
+		w.finish(ctx, job)
 		return true
 	case errors.Is(err, errLost): // the worker's next claim tries to take it back
 		job.send(Lost, err.Error())
@@ -82,6 +85,16 @@ func (w *worker) settle(ctx context.Context, job *Job, err error) (isFinished bo
 	}
 	job.send(Released, w.whyStopped(err)+"; the work is kept")
 	return false
+}
+
+// finish puts a worktree away. Pruning reads all of it once more, so the worker goes on to its next task meanwhile.
+// What cannot be moved or pruned is kept whole.
+func (w *worker) finish(ctx context.Context, job *Job) {
+	tasks := taskstore.At(w.Membership.Dirs)
+	if tasks.End(job.Task) == nil {
+		w.pruning.Go(func() { _ = tasks.Prune(context.WithoutCancel(ctx), w.Sandbox, job.Task, job.sentDiff) })
+	}
+	w.dropEntry()
 }
 
 func (w *worker) whyStopped(err error) string {

@@ -22,6 +22,7 @@ func TestWorkersTogetherKeepToMaxTasks(t *testing.T) {
 	assert.Equal(t, 3, summary.Tasks)
 	assert.Nil(t, summary.Usage.Tokens, "a command's tokens are not known")
 	assert.Zero(t, r.task(ids[3]).Attempt)
+	assert.Zero(t, r.keptTasks(), "what was sent leaves no worktree behind")
 }
 
 func TestAtASpendingLimitWhatIsFinishedIsReportedAndNothingMoreStarts(t *testing.T) {

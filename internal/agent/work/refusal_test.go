@@ -62,8 +62,11 @@ func TestGoodWorkIsSentWithoutWordsThatKeepBeingRefused(t *testing.T) {
 func TestAFailureIsReportedEvenIfAllOfItIsRefused(t *testing.T) {
 	r := newRig(t)
 	id := r.post()
-	r.start(r.command("echo " + madeUpSecret() + " | tee b.txt; exit 1")).next(work.Failed)
+	secret := madeUpSecret()
+	run := r.start(r.command("echo " + secret + " | tee b.txt; exit 1"))
 
+	assert.NotContains(t, run.next(work.Failed).Text, secret)
+	run.stop()
 	assert.Equal(t, wire.StateFailed, r.task(id).State)
 	assert.Equal(t, 1, r.keptTasks())
 }

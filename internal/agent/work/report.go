@@ -57,22 +57,30 @@ func (a *attempt) reportFailure(ctx context.Context, failed *failure) error {
 
 	for _, try := range tries {
 		err = a.report(ctx, protocol.ReportArgs{Result: try.result, Outcome: wire.StateFailed}, try.patch)
+		if err == nil {
+			a.send(Failed, try.result)
+		}
 		if !isRefusal(err) {
 			break
 		}
-	}
-	if err == nil {
-		a.send(Failed, full)
 	}
 	return err
 }
 
 func (j *Job) report(ctx context.Context, args protocol.ReportArgs, patch hold.Patch) error {
+	args.ID = j.Post.ID
+	args.Attempt = j.Post.Task.Attempt
+	args.Patch = patch.Text
 	args.Usage = j.usageForWire()
-	return j.endHold(ctx, func(ctx context.Context) error {
-		_, err := j.worker.holder.Send(ctx, j.worker.link, j.Task, args, patch)
+
+	err := j.endHold(ctx, func(ctx context.Context) error {
+		_, err := protocol.ReportTool.Call(ctx, j.worker.link, args)
 		return err
 	})
+	if err == nil {
+		j.sentDiff = patch.Diff
+	}
+	return err
 }
 
 // ask puts a question to the task's author. The work is kept for the claim that follows the answer.

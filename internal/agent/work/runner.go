@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -83,6 +84,7 @@ type crew struct {
 	budget  *budget
 	pauses  *pauses
 	jobs    *jobs
+	pruning sync.WaitGroup
 }
 
 // Run works until ctx ends, a limit is reached, or the filter's plan or task is over. Then it releases its holds
@@ -100,6 +102,7 @@ func (r Runner) Run(ctx context.Context) (Summary, error) {
 	c := r.newCrew(ctx)
 	defer c.holder.Close()
 	defer c.budget.close()
+	defer c.pruning.Wait()
 
 	err := c.run(ctx, stop)
 	if c.budget.spending.Err() != nil && errors.Is(err, context.Canceled) {
@@ -136,14 +139,13 @@ func (c *crew) run(ctx context.Context, stop context.CancelFunc) error {
 		return err
 	}
 
-	var watchers errgroup.Group
-	watchCtx, stopWatching := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer stop()
 	if c.Filter.Plan != 0 {
-		watchers.Go(func() error {
-			if c.awaitPlanEnd(watchCtx) {
-				stop()
-			}
-			return nil
+		watcher.Go(func() {
+			c.awaitPlanEnd(ctx)
+			stop()
 		})
 	}
 
@@ -151,8 +153,5 @@ func (c *crew) run(ctx context.Context, stop context.CancelFunc) error {
 	for _, w := range workers {
 		group.Go(func() error { return w.run(groupCtx) })
 	}
-	err = group.Wait()
-
-	stopWatching()
-	return errors.Join(err, watchers.Wait())
+	return group.Wait()
 }

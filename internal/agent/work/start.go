@@ -111,8 +111,8 @@ func (c *crew) newName() (*names.Name, error) {
 	return names.Worker(c.Membership, c.Project)
 }
 
-// awaitPlanEnd tells whether the plan was done or cancelled before ctx ended.
-func (c *crew) awaitPlanEnd(ctx context.Context) bool {
+// awaitPlanEnd returns when the plan is done or cancelled, or ctx ends.
+func (c *crew) awaitPlanEnd(ctx context.Context) {
 	args := protocol.ThreadArgs{ID: c.Filter.Plan}
 	for ctx.Err() == nil {
 		plan, err := protocol.ThreadTool.Call(ctx, link{c.Membership}, args)
@@ -124,10 +124,9 @@ func (c *crew) awaitPlanEnd(ctx context.Context) bool {
 
 		task := plan.Post.Task
 		if task != nil && (task.State == wire.StateDone || task.State == wire.StateCancelled) {
-			return true
+			return
 		}
 		args.Cursor = plan.Cursor
 		args.WaitSeconds = waitSeconds
 	}
-	return false
 }

@@ -18,11 +18,14 @@ func (a *attempt) turn(ctx context.Context) (headless.Result, error) {
 	defer cancel()
 
 	for ctx.Err() == nil {
-		result, hasSpentShare, err := a.runAgent(ctx)
+		result, err := a.runAgent(ctx)
 		if err == nil {
 			a.pause.end()
 			return result, nil
 		}
+
+		// The next share of --max-cost is smaller only if this one's cost is known.
+		hasSpentShare := errors.Is(err, headless.ErrBudgetSpent) && result.Usage.CostUSD != nil
 		if ctx.Err() != nil || hasSpentShare {
 			continue
 		}
@@ -38,11 +41,10 @@ func (a *attempt) turn(ctx context.Context) (headless.Result, error) {
 	return headless.Result{}, ctx.Err()
 }
 
-// runAgent also tells whether the agent has spent its share of --max-cost, which makes a client stop by itself.
-func (a *attempt) runAgent(ctx context.Context) (result headless.Result, hasSpentShare bool, err error) {
+func (a *attempt) runAgent(ctx context.Context) (headless.Result, error) {
 	if a.pause.isOn() {
 		if _, err := a.agent.check(ctx); err != nil {
-			return result, false, err
+			return headless.Result{}, err
 		}
 	} else {
 		a.send(Working, "")
@@ -55,7 +57,7 @@ func (a *attempt) runAgent(ctx context.Context) (result headless.Result, hasSpen
 
 	budget := a.worker.budget
 	share := budget.beginTurn()
-	result, err = a.agent.client.Run(ctx, headless.Turn{
+	result, err := a.agent.client.Run(ctx, headless.Turn{
 		Task:    a.Task,
 		Prompt:  prompt,
 		Resume:  a.conversation,
@@ -74,7 +76,7 @@ func (a *attempt) runAgent(ctx context.Context) (result headless.Result, hasSpen
 	if result.Conversation != "" {
 		a.conversation = result.Conversation
 	}
-	return result, share > 0 && orZero(usage.CostUSD) >= share, err
+	return result, err
 }
 
 // machineFault is asked before anything is blamed on a task. A full disk or a broken sandbox fails every command.
