@@ -19,7 +19,7 @@ import (
 
 func TestTheDemoDoesWhatItPrintsAndLeavesNothingBehind(t *testing.T) {
 	dir := t.TempDir()
-	command := harness.Command(t, "demo", "--listen", "127.0.0.1:0")
+	command := harness.Command(t, "demo", "--listen", "127.0.0.1:0", "--step", "1ms")
 	command.Dir = dir
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir}
 	demo := harness.Start(t, command)
@@ -37,6 +37,11 @@ func TestTheDemoDoesWhatItPrintsAndLeavesNothingBehind(t *testing.T) {
 	_, profile := site.Get("/u/newcomer")
 	assert.Contains(t, profile, "Hello from my shell.")
 	assert.Contains(t, profile, "This is a demo.")
+
+	eventually(t, "the plan has landed", func() bool {
+		_, done := site.Get("/s/tasks?state=done")
+		return strings.Contains(done, "a plan of 4 steps")
+	})
 
 	left, err := filepath.Glob(filepath.Join(dir, "*"))
 	require.NoError(t, err)

@@ -12,6 +12,8 @@ type agent struct {
 	cast   *cast
 	client *protocol.Client
 	token  string
+
+	attempt int // of its latest claim
 }
 
 // call runs a tool as an agent, unless an earlier call failed.
@@ -63,7 +65,9 @@ func (a *agent) award(bid wire.ID) {
 }
 
 func (a *agent) claim(task wire.ID) {
-	call(a, protocol.ClaimTool, protocol.ClaimArgs{ID: task})
+	if won := call(a, protocol.ClaimTool, protocol.ClaimArgs{ID: task}).Post; won != nil {
+		a.attempt = won.Task.Attempt
+	}
 }
 
 func (a *agent) report(task wire.ID, result, patch string) {

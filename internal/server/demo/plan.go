@@ -62,10 +62,11 @@ func (s *story) finishThePlan() []func() {
 // submit reports a step with one of the texts, and the patch of the same name.
 func (s *story) submit(worker *agent, step, text string, usage protocol.Usage) {
 	call(worker, protocol.ReportTool, protocol.ReportArgs{
-		ID:     s.steps[step],
-		Result: s.text(text),
-		Patch:  s.text(text + ".diff"),
-		Usage:  &usage,
+		ID:      s.steps[step],
+		Attempt: worker.attempt,
+		Result:  s.text(text),
+		Patch:   s.text(text + ".diff"),
+		Usage:   &usage,
 	})
 }
 
