@@ -6,9 +6,12 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
+
+	"github.com/sethvargo/go-retry"
 
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/confine"
@@ -71,39 +74,39 @@ func (l Lander) Run(ctx context.Context) (Summary, error) {
 }
 
 func (l Lander) rounds(ctx context.Context, q *queue) error {
-	var fault string
-	delay := firstRetry
 	for {
+		isOver, err := l.retryRound(ctx, q)
+		if isOver && err == nil {
+			return nil
+		}
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+	}
+}
+
+// retryRound repeats a round until the fault that stops it has passed, if the lander is to stay.
+func (l Lander) retryRound(ctx context.Context, q *queue) (isOver bool, err error) {
+	var fault string
+	backoff := retry.WithCappedDuration(lastRetry, retry.NewExponential(firstRetry))
+
+	isOver, err = retry.DoValue(ctx, backoff, func(ctx context.Context) (bool, error) {
 		// After a fault the round does not wait, so that the owner hears at once that it has passed.
 		isOver, err := q.round(ctx, fault == "")
-		if err == nil && fault != "" {
-			l.emit(Event{Kind: Resumed, Text: "landing goes on"})
-			fault = ""
-			delay = firstRetry
-		}
-
-		switch {
-		case isOver && err == nil:
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case err == nil:
-			continue
-		case !l.stays() || isFinal(err):
-			return err
+		if err == nil || ctx.Err() != nil || !l.stays() || isFinal(err) {
+			return isOver, err
 		}
 
 		if err.Error() != fault {
 			fault = err.Error()
 			l.emit(Event{Kind: Paused, Text: fault})
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(delay):
-			delay = min(2*delay, lastRetry)
-		}
+		return false, retry.RetryableError(err)
+	})
+	if err == nil && fault != "" {
+		l.emit(Event{Kind: Resumed, Text: "landing goes on"})
 	}
+	return isOver, err
 }
 
 func (o Options) stays() bool { return o.Follow || o.Wait }
