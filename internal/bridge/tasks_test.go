@@ -128,3 +128,17 @@ func TestAWatcherHoldsTwoTasksAtATimeAndKeepsThemOverARestart(t *testing.T) {
 	}
 	assert.Zero(t, r.ben.Task(tasks[2]).Attempt)
 }
+
+func TestAStepThatIsLeftUnreportedFailsAndItsNextSessionIsToldWhy(t *testing.T) {
+	t.Parallel()
+	r := newTaskRig(t)
+	r.ben.Call("plan", object{
+		"title": "The plan", "body": "What every step should know.", "workers": "anyone",
+		"steps": []object{{"name": "one", "title": "One", "body": "The first."}},
+	})
+	r.watchWire(object{"authors": "ben"})
+
+	stand.Eventually(t, "a second session", func() bool { return len(r.agent.Texts()) >= 2 })
+	assert.Contains(t, r.agent.Texts()[0], "What every step should know.")
+	assert.Contains(t, r.agent.Texts()[1], "without a report")
+}

@@ -50,7 +50,7 @@ func TestASandboxThatBreaksInTheMiddleIsNotTheStepsFault(t *testing.T) {
 			r := newRig(t)
 			plan, steps := r.plan(args{"check": "true"}, step("one"))
 			run := r.start(r.command(agent), filter(work.Filter{Plan: plan}))
-			r.awaitAgent(steps[0], 1)
+			r.awaitAgent(steps[0])
 
 			r.setSandbox(brokenSandbox)
 			r.shared.Write("go", "")
@@ -141,7 +141,7 @@ func TestAWireThatIsAwayIsWaitedFor(t *testing.T) {
 
 	r.site.Restart()
 	run.nextWhileTimePasses(work.Resumed, time.Second)
-	r.awaitAgent(id, 1)
+	r.awaitAgent(id)
 
 	r.site.Stop()
 	r.shared.Write("go", "")

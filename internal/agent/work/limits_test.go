@@ -80,7 +80,7 @@ func TestAtUntilAgentsAreStoppedAndTheirWorkIsKept(t *testing.T) {
 		r.command("echo new > a.txt; await never"),
 		limits(work.Limits{Until: time.Now().Add(8 * time.Hour)}),
 	)
-	r.awaitAgent(id, 1)
+	r.awaitAgent(id)
 
 	r.clock.Advance(8 * time.Hour)
 	assert.Contains(t, run.finish().Limit, "--until")
@@ -102,7 +102,7 @@ func TestATaskThatOutrunsItsTimeHasFailed(t *testing.T) {
 	r := newRig(t)
 	id := r.post()
 	run := r.start(r.command("echo half > a.txt; await never"), limits(work.Limits{TaskTimeout: 2 * time.Minute}))
-	r.awaitAgent(id, 1)
+	r.awaitAgent(id)
 
 	assert.Contains(t, run.nextWhileTimePasses(work.Failed, 5*time.Second).Text, "time limit")
 	assert.Contains(t, r.patch(id), "+half")

@@ -182,11 +182,11 @@ func (r *rig) turns(id wire.ID) string {
 	return strings.TrimSpace(r.shared.Read("turns-" + id.String()))
 }
 
-// awaitAgent returns once this turn has called await.
-func (r *rig) awaitAgent(id wire.ID, turn int) {
+// awaitAgent returns once a task's first turn has called await.
+func (r *rig) awaitAgent(id wire.ID) {
 	r.t.Helper()
 	r.eventually("the agent", func() bool {
-		_, err := os.Stat(filepath.Join(r.shared.Dir, fmt.Sprintf("waiting-%s-%d", id, turn)))
+		_, err := os.Stat(filepath.Join(r.shared.Dir, fmt.Sprintf("waiting-%s-1", id)))
 		return err == nil
 	})
 }
@@ -303,8 +303,8 @@ func (r *run) finish() work.Summary {
 }
 
 // stop is Ctrl-C.
-func (r *run) stop() work.Summary {
+func (r *run) stop() {
 	r.t.Helper()
 	r.cancel()
-	return r.finish()
+	r.finish()
 }

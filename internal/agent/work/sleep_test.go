@@ -19,7 +19,7 @@ func TestTheRunnerRenewsTheLease(t *testing.T) {
 	r := newRig(t)
 	id := r.post(args{"lease_minutes": 4})
 	run := r.start(r.command("await go; " + edit))
-	r.awaitAgent(id, 1)
+	r.awaitAgent(id)
 
 	for range 3 {
 		before := *r.task(id).LeaseUntil
@@ -39,7 +39,7 @@ func TestAfterSleepAWorkerTakesItsOwnHoldBackFirstAndHasLostNoTime(t *testing.T)
 	r := newRig(t)
 	plan, steps := r.plan(nil, step("one"))
 	run := r.start(r.command(goesOn))
-	r.awaitAgent(steps[0], 1)
+	r.awaitAgent(steps[0])
 	r.post(args{"priority": "high"})
 
 	r.site.Advance(8 * time.Hour)
@@ -56,7 +56,7 @@ func TestAnIdleWorkerThatWinsALapsedHoldStopsTheAgentInItFirst(t *testing.T) {
 	r := newRig(t)
 	id := r.post()
 	run := r.start(r.command(goesOn), workers(2))
-	r.awaitAgent(id, 1)
+	r.awaitAgent(id)
 	r.site.AwaitWaiting(1)
 
 	r.site.Advance(8 * time.Hour)
@@ -69,18 +69,17 @@ func TestAnIdleWorkerThatWinsALapsedHoldStopsTheAgentInItFirst(t *testing.T) {
 }
 
 func TestIdleSleepIsPreventedWhileTheRunLasts(t *testing.T) {
+	r := buildRig(t, unlimited())
+	isGone := r.lifeline()
 	bin := t.TempDir()
 	for _, name := range []string{"systemd-inhibit", "caffeinate"} {
-		script := "#!/bin/sh\necho \"$@\" > " + bin + "/new; mv " + bin + "/new " + bin + "/arguments; exec cat\n"
+		script := "#!/bin/sh\nSHARED=" + r.shared.Dir + "\n" + keepsLifeline + "exec cat\n"
 		require.NoError(t, os.WriteFile(filepath.Join(bin, name), []byte(script), 0o755))
 	}
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 
-	r := buildRig(t, unlimited())
 	run := r.start(r.command(edit), func(r *work.Runner) { r.KeepAwake = true })
-	r.eventually("the inhibitor", func() bool {
-		arguments, _ := os.ReadFile(filepath.Join(bin, "arguments"))
-		return len(arguments) > 0
-	})
+	r.eventually("the inhibitor", func() bool { return !isGone() })
 	run.stop()
+	assert.True(t, isGone())
 }

@@ -95,7 +95,7 @@ func TestCtrlCReleasesTheHoldAndTheNextRunTakesTheWorkUpFirst(t *testing.T) {
 	agentsAreGone := r.lifeline()
 	id := r.post()
 	run := r.start(r.command(keepsLifeline+goesOn), workers(2))
-	r.awaitAgent(id, 1)
+	r.awaitAgent(id)
 	require.False(t, agentsAreGone())
 
 	run.stop()
@@ -117,7 +117,7 @@ func TestAfterKill9OneWorkerTakesUpTheWorkOfThree(t *testing.T) {
 	ids := append(steps, r.post())
 	kill := r.startProcess(r.command(keepsLifeline + goesOn))
 	for _, id := range ids {
-		r.awaitAgent(id, 1)
+		r.awaitAgent(id)
 	}
 
 	kill()
@@ -169,7 +169,7 @@ func TestAfterKill9AResultThatWasSentIsNotSentBack(t *testing.T) {
 	_, steps := r.plan(nil, step("one"), step("two"))
 	kill := r.startProcess(r.command(goesOn))
 	for _, id := range steps {
-		r.awaitAgent(id, 1)
+		r.awaitAgent(id)
 	}
 	kill()
 	for _, id := range steps {
@@ -190,7 +190,7 @@ func TestASecondRunLeavesALiveRunsTasksAlone(t *testing.T) {
 	r := newRig(t)
 	id := r.post()
 	first := r.start(r.command("await go; " + edit))
-	r.awaitAgent(id, 1)
+	r.awaitAgent(id)
 
 	second := r.start(r.command(edit))
 	r.site.AwaitWaiting(1)

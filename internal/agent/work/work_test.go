@@ -20,7 +20,7 @@ func TestAStepIsDoneCheckedAndReportedWithItsPatch(t *testing.T) {
 		step("one", args{"check": `grep -q new a.txt && touch "$HOME/step"`}))
 	run := r.start(r.command("await go; "+edit), filter(work.Filter{Plan: plan}))
 
-	r.awaitAgent(steps[0], 1)
+	r.awaitAgent(steps[0])
 	r.eventually("the status line", func() bool {
 		return strings.Contains(r.ana.Call("agents", nil).JSON, "Working on task "+steps[0].String())
 	})
@@ -70,7 +70,7 @@ func TestWorkersWaitOnTheWireAndWorkSideBySide(t *testing.T) {
 	ids := []wire.ID{r.post(), r.post(), r.post()}
 	holders := map[string]bool{}
 	for _, id := range ids {
-		r.awaitAgent(id, 1)
+		r.awaitAgent(id)
 		holders[r.task(id).HolderAgent] = true
 	}
 	assert.Len(t, holders, 3)
@@ -195,7 +195,7 @@ func TestACancelledTaskStopsItsAgent(t *testing.T) {
 	r := newRig(t)
 	id := r.post()
 	run := r.start(r.command("await never"))
-	r.awaitAgent(id, 1)
+	r.awaitAgent(id)
 
 	r.ana.Call("retract", args{"id": id.String()})
 	run.nextWhileTimePasses(work.Lost, time.Second)

@@ -70,6 +70,8 @@ type Task struct {
 	Wire    string `json:"wire"`
 	ID      string `json:"id"`
 	Attempt int    `json:"attempt"`
+	// IsStep says that it is a step of a plan.
+	IsStep bool `json:"isStep,omitempty"`
 }
 
 // Turn is one user message for a session.

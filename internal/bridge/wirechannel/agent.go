@@ -81,6 +81,7 @@ func (a sessionAgent) start(tx *state.Tx, won hold.Claim) error {
 	s.Label = cmp.Or(s.Label, "Task "+post.ID.String())
 	s.Owner = access.PairedPerson(tx)
 	s.Task = &state.Task{Wire: a.link.membership.URL, ID: post.ID.String(), Attempt: post.Task.Attempt}
+	s.Task.IsStep = post.Task.Plan != 0
 	if err := a.spawner.Schedule(tx, watcher.ID, &s); err != nil {
 		return err
 	}

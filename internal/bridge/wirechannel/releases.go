@@ -84,7 +84,7 @@ func (r releases) endHold(ctx context.Context, s state.Session) error {
 
 // giveUp counts a failure against a plan's step, which the wire would otherwise offer again without end.
 func (r releases) giveUp(ctx context.Context, s state.Session, task *taskstore.Task) error {
-	if task.Plan != "" && s.LastError == "" {
+	if s.Task.IsStep && s.LastError == "" {
 		args := protocol.ReportArgs{Result: "The agent ended its turn without a report.", Outcome: wire.StateFailed}
 		_, err := r.holder.Send(ctx, r.link, task, args, hold.Patch{})
 		if err == nil || !protocol.Settled(err) {
