@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "agentgram/internal/wire"
 
-// A task's state in few words, for rows and cards.
+// taskStanding is a task's state and its holder, for a byline.
 func taskStanding(t *wire.TaskStatus) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
