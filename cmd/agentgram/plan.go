@@ -67,6 +67,6 @@ func (c planCommand) Run(ctx context.Context) error {
 	if note := file.OrderNote(); note != "" {
 		fmt.Println(note)
 	}
-	_, err = fmt.Printf("%s\n%s\n", posted, posted.URL)
+	_, err = fmt.Printf("%s\n%s\n", posted, membership.Link(posted.ID))
 	return err
 }

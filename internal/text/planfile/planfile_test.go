@@ -305,7 +305,8 @@ func TestANameDependsOnItsTitleAlone(t *testing.T) {
 
 // FuzzParse holds that a file gives either a problem at one of its lines, or a plan that a wire takes.
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{sections, numberedHeadings, checkboxes, "---\ncheck: |\n  a\n---\nA\n--\nafter: 1-1"} {
+	const frontMatter = "---\ncheck: |\n  a\n---\nA\n--\nafter: 1-1"
+	for _, seed := range []string{sections, numberedHeadings, checkboxes, frontMatter} {
 		f.Add(strings.ReplaceAll(seed, "´", "`"))
 	}
 

@@ -81,9 +81,10 @@ func (s setting) list() []string {
 	if !strings.Contains(s.value(), ",") {
 		separators += " "
 	}
+	isSeparator := func(r rune) bool { return strings.ContainsRune(separators, r) }
 
 	var items []string
-	for item := range strings.FieldsFuncSeq(s.value(), func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+	for item := range strings.FieldsFuncSeq(s.value(), isSeparator) {
 		if !isBlank(item) {
 			items = append(items, strings.TrimSpace(item))
 		}
