@@ -175,7 +175,7 @@ func (c *Claim) mayStart(l *Ledger, task *Record) error {
 	if err := l.requireOpen(task, "claimed"); err != nil {
 		return err
 	}
-	if !task.claimable() {
+	if task.Task.Mode == ModeBids {
 		return Forbidden.Errorf("Task %d goes to the bid that its author awards. Call bid instead.", task.ID)
 	}
 	if err := l.checkWorker(task, c.By.Member); err != nil {
