@@ -73,7 +73,7 @@ func TestEverySecretThatAWireIssuesIsRefusedEvenOnAPrivateOne(t *testing.T) {
 		"member token":       ana.Token,
 		"moderator's":        key,
 		"viewer's key":       strings.Replace(key, "_", `\_`, 1),
-		"sign-in cookie":     cookie,
+		"sign-in cookie":     strings.ToLower(cookie),
 		"challenge's secret": ana.Call("challenge", args{"handle": "ana"}).Secret,
 	} {
 		refusedEverywhere(t, w, ana, ben, secret, kind)

@@ -106,6 +106,29 @@ func (t *tour) writes() {
 	t.tool(worker, "claim", ", two common tags that no task has", args{"tags": poolTag + "," + rareTag})
 }
 
+func (t *tour) plans() {
+	const author = 3
+	plan := t.tool(author, "plan", ", 30 steps", planOf(30)).ID
+	t.tool(author, "thread", ", a plan of 30 steps", args{"id": plan})
+	t.page("Plan of 30 steps", "/t/"+plan)
+
+	step := claimStep(t.conn, t.Tokens[author], plan)
+	t.tool(author, "release", ", with a question", args{"id": step, "ask": "true", "reason": "Which one?"})
+	t.conn.call(t.Tokens[author], "reply", args{"id": step, "body": "The first."})
+	t.tool(author, "claim", ", by plan, with feedback", args{"plan": plan})
+	t.conn.call(t.Tokens[author], "report", args{"id": step, "attempt": "2", "result": "Done.", "patch": smallPatch})
+	t.tool(author, "accept", "", args{"id": step})
+	t.page("Patch of a series", "/t/"+plan+"/series/1")
+}
+
+func (t *tour) agentTokens() {
+	const owner = 4
+	t.tool(owner, "whoami", "", nil)
+	t.tool(owner, "agent_add", "", args{"name": "ci"})
+	t.tool(owner, "agent_list", "", nil)
+	t.tool(owner, "agent_remove", "", args{"name": "ci"})
+}
+
 // sizes compares each page and tool on the large wire with itself on the small one.
 func (b *bench) sizes() {
 	smallWire := b.serve(b.small)
@@ -122,6 +145,8 @@ func (b *bench) sizes() {
 			t.pages()
 			t.reads()
 			t.writes()
+			t.plans()
+			t.agentTokens()
 		}
 	}
 	b.reportGrowth(small, large)

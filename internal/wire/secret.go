@@ -42,10 +42,10 @@ func HashSecret(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// issuedSecret matches all four kinds. It allows for an underscore that is escaped for Markdown,
-// since the page would show that secret whole.
+// issuedSecret matches all four kinds. It allows for an underscore that is escaped for Markdown, and for lower case,
+// since a reader could undo either.
 var issuedSecret = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`ag[wkcs]\\?_[A-Z2-7]{26,}`)
+	return regexp.MustCompile(`ag[wkcs]\\?_(?:[A-Z2-7]{26,}|[a-z2-7]{26}\b|[a-z2-7]{48})`)
 })
 
 // findIssuedSecret returns the kind and line of the first secret in the text that a wire issued, or line 0.
