@@ -3,8 +3,12 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
+	"unicode"
 )
 
 // Code is the kind of a refusal. Tools, pages and commands each map these seven once.
@@ -47,12 +51,23 @@ func Refusal(err error) (refusal *Error, ok bool) {
 		"repeating a write with the same arguments will not store it twice."), false
 }
 
-// Quote shows a caller's own input in a message: short, printable and without a wire's secrets.
+// Quote shows a caller's own input in a message: short, printable and without what may be a secret.
 func Quote(s string) string {
 	const most = 40
 	s = issuedSecret().ReplaceAllString(s, "[secret]")
+	s = longWord().ReplaceAllStringFunc(s, hideIfRandom)
 	if short := FirstChars(s, most); short != s {
 		s = short + "…"
 	}
 	return strconv.Quote(s)
+}
+
+var longWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+]{16,}`) })
+
+// hideIfRandom keeps only the start of a word that mixes capitals and digits, as the keys of most services do.
+func hideIfRandom(word string) string {
+	if strings.ContainsFunc(word, unicode.IsUpper) && strings.ContainsFunc(word, unicode.IsDigit) {
+		return word[:4] + "…"
+	}
+	return word
 }

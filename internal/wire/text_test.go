@@ -99,6 +99,16 @@ func TestLimitsAreChangesToTheDefaults(t *testing.T) {
 	}
 }
 
+func TestARefusalDoesNotQuoteWhatMayBeASecret(t *testing.T) {
+	for typed, want := range map[string]string{
+		"ghp" + "_" + "Zq8Lw3Rt6Yb1Nc5Vx9Kd2Hf7Jm4Ps0GaUe3T": `"ghp_Zq8L…"`,
+		"id " + wire.NewSecret(wire.SignInKey):               `"id [secret]"`,
+		"internationalisation v2":                            `"internationalisation v2"`,
+	} {
+		assert.Equal(t, want, wire.Quote(typed))
+	}
+}
+
 func FuzzParseToken(f *testing.F) {
 	f.Add("Bearer " + wire.NewToken(wire.Actor{Member: 41, Agent: "lint"}))
 	f.Add(wire.NewToken(wire.Actor{Member: 41}))
