@@ -6,6 +6,7 @@ package display
 import (
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"agentgram/internal/agent/land"
 	"agentgram/internal/agent/work"
 	"agentgram/internal/protocol"
+	"agentgram/internal/wire"
 )
 
 // maxPending bounds the lines that wait for a reader who has stopped reading.
@@ -25,8 +27,11 @@ type Display struct {
 
 	mu      sync.Mutex
 	table   table
+	order   order
 	pending []string
 	dropped int
+
+	transcripts map[wire.ID]string
 
 	changed chan struct{}
 	closing chan struct{}
@@ -39,9 +44,12 @@ func New(out io.Writer) *Display { return start(newScreen(out), time.Now) }
 
 func start(s screen, now func() time.Time) *Display {
 	d := &Display{
-		screen:  s,
-		now:     now,
-		table:   table{began: now()},
+		screen:      s,
+		now:         now,
+		table:       table{began: now()},
+		order:       order{},
+		transcripts: map[wire.ID]string{},
+
 		changed: make(chan struct{}, 1),
 		closing: make(chan struct{}),
 		closed:  make(chan struct{}),
@@ -58,11 +66,22 @@ func (d *Display) Say(text string) {
 	d.change(func() { d.print(safeLines(text)...) })
 }
 
+// Busy shows on a terminal how long something has been going on, until done is called.
+func (d *Display) Busy(doing string) (done func()) {
+	d.change(func() { d.table.busy = &row{since: d.now(), doing: oneLine(doing)} })
+	return func() {
+		d.change(func() { d.table.busy = nil })
+	}
+}
+
 // Work shows a worker's event.
 func (d *Display) Work(event work.Event) {
 	d.change(func() {
+		if event.Kind == work.Failed {
+			d.transcripts[event.Task] = event.Transcript
+		}
 		d.table.noteWork(event, d.now())
-		d.log(workEntry(event, d.table.label(event.Task, event.Title)))
+		d.log(d.order.ofWorker(event, workEntry(event, d.table.label(event.Task, event.Title))))
 	})
 }
 
@@ -70,7 +89,7 @@ func (d *Display) Work(event work.Event) {
 func (d *Display) Land(event land.Event) {
 	d.change(func() {
 		d.table.noteLanding(event, d.now())
-		d.log(landEntry(event, d.table.label(event.Step, event.Name)))
+		d.log(d.order.ofLander(event, landEntry(event, d.table.label(event.Step, event.Name))))
 	})
 }
 
@@ -79,8 +98,16 @@ func (d *Display) Plan(plan protocol.ThreadResult) {
 	d.change(func() { d.table.steps = plan.Steps })
 }
 
+// Transcripts returns the path of the latest failed attempt at each task.
+func (d *Display) Transcripts() map[wire.ID]string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return maps.Clone(d.transcripts)
+}
+
 // Close prints what is left, and removes the table.
 func (d *Display) Close() {
+	d.change(func() { d.log(d.order.rest()) })
 	d.close.Do(func() { close(d.closing) })
 	<-d.closed
 }
@@ -96,13 +123,15 @@ func (d *Display) change(change func()) {
 	}
 }
 
-func (d *Display) log(e entry) {
-	switch {
-	case e.kind == "":
-	case !d.IsTerminal():
-		d.print(e.logLine(d.now()))
-	case !e.passing:
-		d.print(e.terminalLines(d.now(), d.screen.style)...)
+func (d *Display) log(entries []entry) {
+	for _, e := range entries {
+		switch {
+		case e.kind == "":
+		case !d.IsTerminal():
+			d.print(e.logLine(d.now()))
+		case !e.passing:
+			d.print(e.terminalLines(d.now(), d.screen.style)...)
+		}
 	}
 }
 

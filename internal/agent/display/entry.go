@@ -30,7 +30,7 @@ type entry struct {
 }
 
 func workEntry(event work.Event, step string) entry {
-	e := entry{kind: event.Kind.String(), step: step, note: safe(event.Worker), text: event.Text}
+	e := entry{kind: event.Kind.String(), step: step, note: safe(event.Worker), text: withoutFences(event.Text)}
 	if event.Kind.Ends() {
 		e.note = join(", ", e.note, duration(event.Usage.Time), tokens(event.Usage), cost(event.Usage))
 	}
@@ -68,7 +68,7 @@ func workEntry(event work.Event, step string) entry {
 }
 
 func landEntry(event land.Event, step string) entry {
-	e := entry{kind: string(event.Kind), step: step, text: event.Text}
+	e := entry{kind: string(event.Kind), step: step, text: withoutFences(event.Text)}
 
 	switch event.Kind {
 	case land.Checking:
@@ -83,6 +83,11 @@ func landEntry(event land.Event, step string) entry {
 		e.detailed = true
 	}
 	return e
+}
+
+// withoutFences drops the Markdown around a check's output, which is there for the wire's pages.
+func withoutFences(text string) string {
+	return strings.NewReplacer("\n\n~~~~\n", "\n", "\n~~~~", "").Replace(text)
 }
 
 // subject is what stands between the kind and the text.

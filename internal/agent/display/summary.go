@@ -25,6 +25,8 @@ type Summary struct {
 	Took     time.Duration // by the clock; zero leaves it out
 	Stopped  string        // why the command ended early, if it did
 	Again    string        // the command that goes on from here
+
+	Transcripts map[wire.ID]string // the path of each step's latest failed attempt
 }
 
 // String has the branch last.
@@ -47,7 +49,11 @@ func (s Summary) landed() string {
 	var rows [][]string
 	for _, each := range s.Landed {
 		commit := cmp.Or(short(each.Commit), "no change")
-		what := []string{commit, "#" + each.Step.String() + " " + safe(each.Name), cut(safe(each.Title), titleWidth)}
+		title := cut(safe(each.Title), titleWidth)
+		if each.Title == each.Name {
+			title = ""
+		}
+		what := []string{commit, "#" + each.Step.String() + " " + safe(each.Name), title}
 		rows = append(rows, append(what, effort(steps[each.Step])...))
 	}
 	return join("\n", headline, strings.Join(columns(rows), "\n"), s.spending())
@@ -163,7 +169,11 @@ func (s Summary) needs() string {
 
 	text := "Waiting for you:\n"
 	for _, need := range s.Needs {
+		need.Why = withoutFences(need.Why)
 		text += need.String()
+		if path := s.Transcripts[need.Step]; path != "" && need.Kind == land.Failure {
+			text += "    Its last transcript is " + path + "\n"
+		}
 	}
 	return strings.Join(safeLines(text), "\n")
 }

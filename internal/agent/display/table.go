@@ -24,6 +24,7 @@ type table struct {
 	steps   []protocol.StepLine // of the plan, if there is one
 	workers []*row
 	lander  *row
+	busy    *row       // what comes before the work
 	ended   work.Usage // of the holds that are over
 	pause   string     // why the workers wait, if they do
 }
@@ -113,6 +114,10 @@ func (t *table) noteLanding(event land.Event, now time.Time) {
 }
 
 func (t *table) lines(now time.Time, width int, s style) []string {
+	if t.busy != nil {
+		return []string{s.paint(faint, cut("  "+duration(now.Sub(t.busy.since))+"  "+t.busy.doing, width-1))}
+	}
+
 	rows := slices.Clone(t.workers)
 	if t.lander != nil {
 		rows = append(rows, t.lander)

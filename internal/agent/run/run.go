@@ -21,6 +21,8 @@ import (
 	"agentgram/internal/protocol"
 )
 
+var errInterrupted = errors.New("it was interrupted")
+
 // Run is one run of a plan file.
 type Run struct {
 	File       *plan.File
@@ -38,10 +40,8 @@ type Run struct {
 // Do returns an error if no work could begin. After that, the summary says how the run ended.
 func (r Run) Do(ctx context.Context) (display.Summary, error) {
 	began := time.Now()
-	if r.Membership.IsPersonal() {
-		if err := personal.At(r.Membership.Dirs).Start(ctx); err != nil {
-			return display.Summary{}, err
-		}
+	if err := r.startWire(ctx); err != nil {
+		return display.Summary{}, err
 	}
 
 	from, err := again(ctx, r.findStart)
@@ -64,8 +64,19 @@ func (r Run) Do(ctx context.Context) (display.Summary, error) {
 
 	summary, err := r.workAndLand(ctx, posted.ID)
 	summary.Personal = r.Membership.IsPersonal()
+	summary.Transcripts = r.Display.Transcripts()
 	summary.Took = time.Since(began)
 	return summary, err
+}
+
+func (r Run) startWire(ctx context.Context) error {
+	if !r.Membership.IsPersonal() {
+		return nil
+	}
+	done := r.Display.Busy("starting your personal wire")
+	defer done()
+
+	return personal.At(r.Membership.Dirs).Start(ctx)
 }
 
 // again repeats a call that the wire did not answer, since it may just be starting again. A wire that stays away
@@ -104,5 +115,3 @@ func (r Run) announce(posted plan.Posted) {
 	}
 	r.Display.Say("")
 }
-
-var errInterrupted = errors.New("it was interrupted")
