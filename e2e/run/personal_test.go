@@ -1,0 +1,88 @@
+//go:build e2e
+
+package run_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func bodyOf(t *testing.T) func(*http.Response, error) string {
+	return func(response *http.Response, err error) string {
+		require.NoError(t, err)
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		return string(body)
+	}
+}
+
+func TestThePersonalWireIsPrivateSharedAndKeepsItsPort(t *testing.T) {
+	t.Parallel()
+	o := newProject(t)
+	o.Extra = append(o.Extra, "DATABASE_URL=postgres:///elsewhere?host="+t.TempDir(), "AGENTGRAM_LIMITS=body=10")
+	o.write("one.md", "# The first plan\n"+step("one", "none", "DO: touch one\n\n"+strings.Repeat("word ", 5000)))
+	o.write("two.md", "# The second plan\n"+step("two", "none", "DO: touch two"))
+
+	// Both find no wire, and start the same one.
+	other := o.start("run", "two.md", "--command", obey)
+	output := o.exits(0, "run", "one.md", "--command", obey)
+	require.NoError(t, other.Wait())
+	page := find(t, `Watch it at (\S+)`, output)
+
+	started := o.exits(0, "personal", "start")
+	address := find(t, `at (http://\S+)\. `, started)
+	key := find(t, `\n(\S+)\n$`, started)
+	assert.Contains(t, other.Output(), "Watch it at "+address+"/")
+	assert.NotContains(t, output+read(t, o.wireFile("wire.log")), key)
+	assert.Contains(t, o.exits(1, "call", "spaces"), "--wire personal", "it has not become the default")
+
+	o.exits(0, "personal", "stop")
+	assert.Equal(t, started, o.exits(0, "personal", "start"))
+
+	jar, err := cookiejar.New(nil)
+	require.NoError(t, err)
+	browser := &http.Client{Jar: jar}
+	signIn := bodyOf(t)(browser.Get(page))
+	assert.NotContains(t, signIn, "The first plan")
+	form := url.Values{"name": {find(t, `Sign in as (\S+)`, started)}, "key": {key}}
+	form.Set("next", find(t, `name="next" value="(.*?)"`, signIn))
+	assert.Contains(t, bodyOf(t)(browser.PostForm(address+"/admin/login", form)), "The first plan")
+
+	// Another program takes the port while the wire is stopped.
+	o.exits(0, "personal", "stop")
+	_, visits := countVisits(t, strings.TrimPrefix(address, "http://"))
+	assert.Contains(t, o.exits(0, "call", "--wire", "personal", "read", "space=tasks"), "The second plan")
+	again := o.exits(0, "run", "one.md", "--command", obey)
+	assert.Equal(t, branchOf(t, output), branchOf(t, again), "the plan is known though the wire has moved")
+	assert.NotContains(t, again, address+"/")
+	assert.Zero(t, visits.Load())
+}
+
+func TestThePersonalWireStopsWhenIdleAndMendsALostToken(t *testing.T) {
+	t.Parallel()
+	o := newOwner(t)
+	o.Home = filepath.Join(o.Home, strings.Repeat("longer-than-a-socket-allows", 4))
+
+	require.NoError(t, o.start("personal", "serve", "--idle", "100ms").Wait())
+	assert.FileExists(t, o.wireFile("data/postgres/data/PG_VERSION"))
+	assert.NoFileExists(t, o.wireFile("data/postgres/data/postmaster.pid"))
+
+	post := []string{"call", "--wire", "personal", "post", "space=tasks", "body=Text."}
+	o.exits(0, append(post, "title=Before")...)
+	assert.Contains(t, o.exits(1, "personal", "serve"), "running already")
+
+	o.exits(0, "personal", "stop")
+	require.NoError(t, os.Remove(o.wireFile("token.json")))
+	o.exits(0, append(post, "title=After")...)
+	assert.Contains(t, o.exits(0, "call", "--wire", "personal", "read", "space=tasks"), "Before")
+}
