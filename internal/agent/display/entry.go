@@ -25,6 +25,8 @@ type entry struct {
 	note  string // who did it, and what it cost
 	text  string
 
+	command string // for the owner to run
+
 	passing  bool // on a terminal it shows only in the table
 	detailed bool // the owner may have to act on its text, so a terminal shows more than the first line
 }
@@ -68,7 +70,7 @@ func workEntry(event work.Event, step string) entry {
 }
 
 func landEntry(event land.Event, step string) entry {
-	e := entry{kind: string(event.Kind), step: step, text: withoutFences(event.Text)}
+	e := entry{kind: string(event.Kind), step: step, text: withoutFences(event.Text), command: safe(event.Command)}
 
 	switch event.Kind {
 	case land.Checking:
@@ -100,7 +102,7 @@ func (e entry) subject() string {
 
 // logLine is always one line, so that no text can pass for another event.
 func (e entry) logLine(now time.Time) string {
-	rest := join(": ", e.subject(), cut(oneLine(e.text), maxLogText))
+	rest := join(" → ", join(": ", e.subject(), cut(oneLine(e.text), maxLogText)), e.command)
 	return strings.TrimRight(fmt.Sprintf("%s %s %s", now.Format(time.TimeOnly), pad(e.kind, kindWidth), rest), " ")
 }
 
@@ -121,6 +123,9 @@ func (e entry) terminalLines(now time.Time, s style) []string {
 	details := text[1:]
 	for _, line := range details[max(0, len(details)-maxDetailLines):] {
 		lines = append(lines, s.paint(faint, "         | ")+cut(line, maxTerminalText))
+	}
+	if e.command != "" {
+		lines = append(lines, "         "+s.paint(bold, e.command))
 	}
 	return lines
 }

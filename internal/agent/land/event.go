@@ -25,6 +25,8 @@ type Event struct {
 	Step wire.ID // zero if it is about the whole plan
 	Name string  // the step's
 	Text string  // safe to print
+
+	Command string // answers what is Waiting, if a command can
 }
 
 func (l Lander) emit(event Event) {

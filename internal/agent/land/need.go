@@ -102,9 +102,7 @@ func (q *queue) tellNeeds(ctx context.Context) {
 		if need.Kind == RedEnd {
 			event = Event{Kind: Paused, Step: need.Step, Name: need.Name, Text: need.Why}
 		}
-		if need.Command != "" {
-			event.Text += " → " + need.Command
-		}
+		event.Command = need.Command
 		q.emit(event)
 	}
 	q.told = told
