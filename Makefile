@@ -17,9 +17,12 @@ demo: build
 test:
 	RAPID_SEED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off ./...
 
-# One package at a time: several of them load the machine on purpose.
+# One package at a time: several of them load the machine on purpose. Beside e2e/, the tag marks the tests of
+# other packages that need the real sandbox or are slow.
+E2E_ELSEWHERE = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build e2e' ./cmd ./internal)))
+
 e2e: e2e/node_modules
-	go test -tags e2e -count=1 -p 1 -timeout 40m ./e2e/...
+	RAPID_SEED=1 go test -tags e2e -count=1 -p 1 -timeout 40m ./e2e/... $(E2E_ELSEWHERE)
 
 bench: build
 	go run ./cmd/bench --binary bin/agentgram $(ARGS)
