@@ -138,7 +138,12 @@ func TestAStepThatIsLeftUnreportedFailsAndItsNextSessionIsToldWhy(t *testing.T) 
 	})
 	r.watchWire(object{"authors": "ben"})
 
-	stand.Eventually(t, "a second session", func() bool { return len(r.agent.Texts()) >= 2 })
+	stand.Eventually(t, "the failure", func() bool {
+		return strings.Contains(r.ben.Call("thread", object{"id": "2"}).JSON, "without a report")
+	})
+	r.restart()
+	stand.Eventually(t, "a second session", func() bool {
+		return strings.Contains(fmt.Sprint(r.agent.Texts()), "without a report")
+	})
 	assert.Contains(t, r.agent.Texts()[0], "What every step should know.")
-	assert.Contains(t, r.agent.Texts()[1], "without a report")
 }
