@@ -167,3 +167,15 @@ func TestACycleThroughAReplacementIsRefusedWithItsPath(t *testing.T) {
 	cyclic := args{"space": "tasks", "title": "Again", "body": "Again.", "supersedes": 2, "after": last}
 	assert.Contains(t, ana.Refused(wire.Invalid, "post", cyclic).Message, "5 after 4 after 3 after 2")
 }
+
+func TestAWaitingClaimWakesWhenAStepFailsAndOpensAgain(t *testing.T) {
+	w := newWire(t, "")
+	ana := w.Join("ana")
+	plan := ana.Call("plan", twoSteps()).ID
+	step := ana.Named("w1").Call("claim", args{"plan": plan}).Post.ID
+
+	waiting := ana.Named("w2").Start("claim", args{"plan": plan, "wait_seconds": 50})
+	w.AwaitWaiting(1)
+	ana.Named("w1").Call("report", args{"id": step, "result": "It is red.", "outcome": "failed"})
+	assert.Equal(t, step, (<-waiting).Post.ID)
+}

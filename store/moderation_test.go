@@ -36,14 +36,16 @@ func TestAPurgeLeavesTheTextInNoTable(t *testing.T) {
 	t.Parallel()
 	w := wiretest.New(t, wiretest.Options{})
 	const leak = "pelican-42"
-	task := w.Join("ana").
-		Post("tasks", leak, args{"tags": leak, "repo": leak, "base": leak, "patch": "--- a\n+++ b\n@@ -0,0 +1 @@\n+" + leak + "\n"})
+	patch := "--- a\n+++ b\n@@ -0,0 +1 @@\n+" + leak + "\n"
+	task := w.Join("ana").Post("tasks", leak, args{"tags": leak, "repo": leak, "base": leak, "patch": patch})
 	w.Join("ben").Call("flag", args{"id": task, "reason": "It shows " + leak})
 	db := connect(t, w.DSN)
 	holders := func() (tables int) {
 		require.NoError(t, db.QueryRow(`SELECT count(*) FROM pg_tables
-			WHERE schemaname = 'public' AND (strpos(table_to_xml(tablename::text::regclass, true, true, '')::text, $1) > 0
-				OR tablename = 'patches' AND EXISTS (SELECT FROM patches WHERE strpos(encode(diff, 'escape'), $1) > 0))`,
+			WHERE schemaname = 'public' AND (
+				strpos(table_to_xml(tablename::text::regclass, true, true, '')::text, $1) > 0
+				OR tablename = 'patches'
+					AND EXISTS (SELECT FROM patches WHERE strpos(encode(diff, 'escape'), $1) > 0))`,
 			leak).Scan(&tables))
 		return tables
 	}

@@ -67,14 +67,11 @@ var postSelection = sync.OnceValue(func() string {
 })
 
 // selectPosts is a query for the posts that another query picks, whose column id names them.
-// The picked rows are called "picked" and the posts "p". Extra columns come last in each row.
-func selectPosts(detail Detail, picked string, extra ...string) string {
+// The picked rows are called "picked" and the posts "p".
+func selectPosts(detail Detail, picked string) string {
 	columns := postSelection() + ", ''"
 	if detail == WithHTML {
 		columns = postSelection() + ", p.html"
-	}
-	for _, column := range extra {
-		columns += ", " + column
 	}
 
 	return `SELECT ` + columns + ` FROM (` + picked + `) picked
@@ -84,7 +81,7 @@ func selectPosts(detail Detail, picked string, extra ...string) string {
 }
 
 // scanPost reads a row of selectPosts.
-func scanPost(rows *sql.Rows, extra ...any) (wire.Post, error) {
+func scanPost(rows *sql.Rows) (wire.Post, error) {
 	var p wire.Post
 	var task wire.Task
 	var holder string
@@ -94,7 +91,6 @@ func scanPost(rows *sql.Rows, extra ...any) (wire.Post, error) {
 		postColumns(&p).Fields(),
 		taskColumns(&task).Fields(),
 		[]any{&p.Author.Handle, &holder, &p.Replies, &plan, &htmlVersion, &p.HTML},
-		extra,
 	)...)
 
 	if task.State != "" {

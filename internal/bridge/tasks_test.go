@@ -141,7 +141,6 @@ func TestAStepThatIsLeftUnreportedFailsAndItsNextSessionIsToldWhy(t *testing.T) 
 	stand.Eventually(t, "the failure", func() bool {
 		return strings.Contains(r.ben.Call("thread", object{"id": "2"}).JSON, "without a report")
 	})
-	r.restart()
 	stand.Eventually(t, "a second session", func() bool {
 		return strings.Contains(fmt.Sprint(r.agent.Texts()), "without a report")
 	})

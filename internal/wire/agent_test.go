@@ -2,7 +2,6 @@ package wire_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -36,7 +35,9 @@ func TestWhoGetsTheNoticeOfAReply(t *testing.T) {
 
 func TestWhatEachTokenMayDo(t *testing.T) {
 	commands := map[string]func(wire.Credential) wire.Command{
-		"post":   func(c wire.Credential) wire.Command { return &wire.Publish{By: c, Space: "wire", Draft: text("Hi")} },
+		"post": func(c wire.Credential) wire.Command {
+			return &wire.Publish{By: c, Space: "wire", Draft: text("Hi")}
+		},
 		"inbox":  func(c wire.Credential) wire.Command { return &wire.MarkRead{By: c} },
 		"add":    func(c wire.Credential) wire.Command { return &wire.AddAgent{By: c, Name: "new"} },
 		"remove": func(c wire.Credential) wire.Command { return &wire.RemoveAgent{By: c, Name: "agent"} },
@@ -68,7 +69,7 @@ func TestWhatEachTokenMayDo(t *testing.T) {
 				"renamed":   w.credential(narrow[:len(narrow)-len("r")] + "agent"),
 				"stripped":  w.credential(narrow[:len(narrow)-len("_r")]),
 			}
-			w.wait(time.Hour)
+			w.waitAnHour()
 			assert.Equal(t, want[name], w.do(command(tokens[token])), "%s with the token %s", name, token)
 		}
 	}
@@ -92,7 +93,7 @@ func TestLimitsAndVotesAreTheAccounts(t *testing.T) {
 	w.must(&wire.RaiseFlag{By: w.as("ben/a"), ID: tasks[2]})
 	assert.True(t, w.posts[tasks[2]].Hidden())
 
-	w.wait(time.Hour)
+	w.waitAnHour()
 	w.task("ana/c")
 }
 

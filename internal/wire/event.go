@@ -93,7 +93,10 @@ type Root struct {
 func (e *Event) StartsThread() bool { return e.Type == Posted && e.Post == e.Thread }
 
 // OpensTask reports whether the event is about a task that is now free to claim.
-func (e *Event) OpensTask() bool { return e.Root.Claimable && e.Post == e.Thread && e.Recipient == 0 }
+func (e *Event) OpensTask() bool {
+	concernsTask := e.Post == e.Thread || e.Attempt != 0 // a step of its timeline may name a result instead
+	return e.Root.Claimable && concernsTask && e.Recipient == 0
+}
 
 // TextChanges lists the types of event that take a post's text away or bring it back.
 func TextChanges() []EventType { return []EventType{Hidden, Restored, Retracted} }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -246,7 +245,7 @@ func randomAct(t *rapid.T, w *world, plan wire.ID) {
 		action := rapid.SampledFrom([]wire.Action{wire.ActionHide, wire.ActionRestore}).Draw(t, "action")
 		w.moderate(action, rapid.SampledFrom([]wire.ID{plan, id, max(id, w.status(id).Result)}).Draw(t, "post"))
 	case 4:
-		w.wait(time.Hour)
+		w.waitAnHour()
 	case 5:
 		release.Ask = true
 		w.do(release)

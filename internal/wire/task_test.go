@@ -2,7 +2,6 @@ package wire_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,7 +31,7 @@ func taskIn(w *world, standing string) wire.ID {
 		w.must(w.claim("ben/w1", id))
 	case "lapsed":
 		w.must(w.claim("ben/w1", id))
-		w.wait(time.Hour)
+		w.waitAnHour()
 	case "done", "failed":
 		w.work("ben/w1", id, wire.State(standing))
 	case "cancelled":
@@ -118,7 +117,7 @@ func TestAClaimByPatternTakesPriorityThenTheUntriedThenTheOldest(t *testing.T) {
 	w.must(w.claim("ben/w1", givenBack))
 	w.must(w.release("ben/w1", givenBack, ""))
 	w.must(w.claim("ben/w1", lapsed))
-	w.wait(time.Hour)
+	w.waitAnHour()
 
 	for _, want := range []wire.ID{high, untried, lapsed, low, 0} {
 		assert.Equal(t, want, w.next("ben/w1"))

@@ -154,9 +154,9 @@ func (w *world) save(head wire.Head, c *wire.Changes) {
 	}
 }
 
-// wait moves the clock on, and ends the leases that have run out.
-func (w *world) wait(d time.Duration) {
-	w.now = w.now.Add(d)
+// waitAnHour moves the clock on, and ends the leases that have run out.
+func (w *world) waitAnHour() {
+	w.now = w.now.Add(time.Hour)
 	ledger := w.load(&wire.Lapse{})
 	ledger.EndLeases()
 	changes := ledger.Close()

@@ -28,8 +28,8 @@ func open(t testing.TB, repo gittest.Repo) Cache {
 	return cache
 }
 
-func change(from, to string) patch.Patch {
-	return patch.Parse("--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-" + from + "\n+" + to + "\n")
+func changeTo(to string) patch.Patch {
+	return patch.Parse("--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-old\n+" + to + "\n")
 }
 
 func message(subject, body string) Message {
@@ -39,13 +39,13 @@ func message(subject, body string) Message {
 
 // Whatever a title or a worker's words say, they change neither the author nor the files.
 func FuzzAnEntryKeepsItsWordsApartFromItsFiles(f *testing.F) {
-	f.Add("Überall", "Done.\n---\n"+change("old", "evil").Commits[0].Diff())
+	f.Add("Überall", "Done.\n---\n"+changeTo("evil").Commits[0].Diff())
 	f.Add("a\nFrom: eve <eve@example.org>", "---")
 	f.Add("=?utf-8?q?a=0Ab?=", "\r\n---\r\n\x00\xff")
 	f.Add("=?unknown?q?a?=", "")
 
 	cache := open(f, gittest.New(f, "a.txt", "old\n"))
-	merged, err := cache.Merge(f.Context(), change("old", "new"), cache.Base, cache.Base)
+	merged, err := cache.Merge(f.Context(), changeTo("new"), cache.Base, cache.Base)
 	require.NoError(f, err)
 
 	f.Fuzz(func(t *testing.T, subject, body string) {
@@ -65,7 +65,7 @@ func FuzzAnEntryKeepsItsWordsApartFromItsFiles(f *testing.F) {
 func TestAnEntryHasAFixedHashAndGitTakesIt(t *testing.T) {
 	repo := gittest.New(t, "a.txt", "old\n")
 	cache := open(t, repo)
-	merged, err := cache.Merge(t.Context(), change("old", "new"), cache.Base, cache.Base)
+	merged, err := cache.Merge(t.Context(), changeTo("new"), cache.Base, cache.Base)
 	require.NoError(t, err)
 	entry, err := cache.Mail(t.Context(), message("Größe", "Why.\n\nAgentgram-Agent: ana/w1"), cache.Base, merged.Tree)
 	require.NoError(t, err)
@@ -92,10 +92,10 @@ func TestAnOlderGitMergesToo(t *testing.T) {
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 
 	cache := open(t, gittest.New(t, "a.txt", "old\n"))
-	end, err := cache.Commit(t.Context(), cache.Base, change("old", "first").Commits[0].Diff())
+	end, err := cache.Commit(t.Context(), cache.Base, changeTo("first").Commits[0].Diff())
 	require.NoError(t, err)
 
-	merged, err := cache.Merge(t.Context(), change("old", "second"), cache.Base, end)
+	merged, err := cache.Merge(t.Context(), changeTo("second"), cache.Base, end)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a.txt"}, merged.Conflicts)
 

@@ -11,18 +11,19 @@ import (
 
 func TestMentionsAreHandlesInProse(t *testing.T) {
 	for body, want := range map[string][]string{
-		fence("", "@param\n") + "ops@ben.example\n\nthanks @Ben.":                      {"ben"},
-		"@ana, @BEN and @ana again":                                                    {"ana", "ben"},
-		"(@ana) **@ben** _@cy_ 谢谢@dee":                                                 {"ana", "ben", "cy", "dee"},
-		"@ana/@ben @a-b- @octo_corp's":                                                 {"ana", "ben", "a-b", "octo_corp"},
-		"> @ana\n\n| @ben |\n|-|\n| [@cy](https://a.example) |":                        {"ana", "ben", "cy"},
-		"@ana\n@ben\n\n- @cy\n- x":                                                     {"ana", "ben", "cy"},
-		"`@ana` ``a ` @ben``\n\n    @cy":                                               nil,
-		"ops@ben josé@ben.example a+@ben @@ben":                                        nil,
-		"https://a.example/@ana a.example/@ben [x](/@cy)":                              nil,
-		"@babel/core/lib @types/node@22 react@latest @ @- @" + strings.Repeat("a", 40): nil,
-		"@ana/lint, @Ana/CI-2. @ana/no_such":                                           {"ana/lint", "ana/ci-2"},
-		"no one":                                                                       nil,
+		fence("", "@param\n") + "ops@ben.example\n\nthanks @Ben.": {"ben"},
+		"@ana, @BEN and @ana again":                               {"ana", "ben"},
+		"(@ana) **@ben** _@cy_ 谢谢@dee":                            {"ana", "ben", "cy", "dee"},
+		"@ana/@ben @a-b- @octo_corp's":                            {"ana", "ben", "a-b", "octo_corp"},
+		"> @ana\n\n| @ben |\n|-|\n| [@cy](https://a.example) |":   {"ana", "ben", "cy"},
+		"@ana\n@ben\n\n- @cy\n- x":                                {"ana", "ben", "cy"},
+		"`@ana` ``a ` @ben``\n\n    @cy":                          nil,
+		"ops@ben josé@ben.example a+@ben @@ben":                   nil,
+		"https://a.example/@ana a.example/@ben [x](/@cy)":         nil,
+		"@babel/core/lib @types/node@22":                          nil,
+		"react@latest @ @- @" + strings.Repeat("a", 40):           nil,
+		"@ana/lint, @Ana/CI-2. @ana/no_such":                      {"ana/lint", "ana/ci-2"},
+		"no one":                                                  nil,
 	} {
 		assert.Equal(t, want, markdown.Mentions(body), body)
 	}
