@@ -30,7 +30,9 @@ func (s *Server) plan(c *call, args protocol.PlanArgs) (protocol.PlanResult, err
 		return protocol.PlanResult{}, err
 	}
 	receipt := s.viewReceipt(plan.Receipt)
-	return protocol.PlanResult{ID: receipt.ID, URL: receipt.URL, Steps: plan.StepIDs, Duplicate: receipt.Duplicate}, nil
+	return protocol.PlanResult{
+		ID: receipt.ID, URL: receipt.URL, Steps: plan.StepIDs, TooLate: plan.TooLate, Duplicate: receipt.Duplicate,
+	}, nil
 }
 
 // inheritRepo gives a text that names no repository the repo and base of the plan or step that it replaces.

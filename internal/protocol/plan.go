@@ -30,7 +30,8 @@ type PlanStep struct {
 type PlanResult struct {
 	ID        wire.ID            `json:"id"`
 	URL       string             `json:"url"`
-	Steps     map[string]wire.ID `json:"steps"` // by name
+	Steps     map[string]wire.ID `json:"steps"`              // by name
+	TooLate   []string           `json:"too_late,omitempty"` // steps whose change was left out, since they are done
 	Duplicate bool               `json:"duplicate,omitempty"`
 }
 

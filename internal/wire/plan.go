@@ -31,6 +31,7 @@ type Plan struct {
 
 	Receipt Receipt
 	StepIDs map[string]ID // by name
+	TooLate []string      // the names of steps that were changed when they were done already
 
 	definition Digest // of the plan's own text
 	retry      retry
@@ -175,9 +176,16 @@ func (p *Plan) Apply(l *Ledger) error {
 
 	live := l.stepsByName(l.posts[p.Receipt.ID])
 	p.StepIDs = map[string]ID{}
+	p.TooLate = nil
 	for _, step := range p.Steps {
-		if found := live[nameDigest(step.Name)]; found != nil {
-			p.StepIDs[step.Name] = found.ID
+		found := live[nameDigest(step.Name)]
+		if found == nil {
+			continue
+		}
+
+		p.StepIDs[step.Name] = found.ID
+		if p.ID != 0 && found.Task.Definition != step.definition {
+			p.TooLate = append(p.TooLate, step.Name)
 		}
 	}
 	return nil

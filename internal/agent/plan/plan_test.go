@@ -139,12 +139,15 @@ func TestARerunKeepsThePlanAndItsBaseAndRevisesIt(t *testing.T) {
 	o.ana.Call("report", wiretest.Args{"id": cart["id"], "result": "Done."})
 	o.ana.Call("accept", cart)
 
+	assert.Empty(t, o.post(twoSteps+"## Receipt\n## Logo\n", plan.Options{}).TooLate)
+
 	o.commit()
 	second := o.post(strings.ReplaceAll(twoSteps, "Add it.", "Add it well.")+"## Receipt\n## Bags\n", plan.Options{})
 	assert.Equal(t, first.ID, second.ID)
 	assert.Equal(t, first.Base, second.Base)
 	assert.Equal(t, first.Steps["receipt"], second.Steps["receipt"])
 	assert.Contains(t, second.String(), "1 done already, 1 added, 1 replaced, 1 cancelled")
+	assert.Contains(t, second.String(), "have no effect: cart. Put a correction in a new step.")
 
 	known, err := o.read("plan.md", twoSteps).Known(t.Context(), o.membership)
 	require.NoError(t, err)

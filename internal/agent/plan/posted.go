@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"agentgram/internal/protocol"
+	"agentgram/internal/text/invisible"
 	"agentgram/internal/wire"
 )
 
@@ -18,7 +19,7 @@ type Posted struct {
 	before []protocol.StepLine
 }
 
-// String is one line, without the plan's address.
+// String leaves out the plan's address.
 func (p Posted) String() string {
 	what := fmt.Sprintf("%d with %s", p.ID, count(len(p.Steps), "step"))
 	if p.Base != "" {
@@ -27,11 +28,24 @@ func (p Posted) String() string {
 
 	switch {
 	case p.Revised:
-		return fmt.Sprintf("This is plan %s: %s.", what, p.changes())
+		return fmt.Sprintf("This is plan %s: %s.%s", what, p.changes(), p.lateChanges())
 	case p.Cancelled != 0:
 		return fmt.Sprintf("Posted plan %s. Plan %d is cancelled.", what, p.Cancelled)
 	}
 	return fmt.Sprintf("Posted plan %s.", what)
+}
+
+// lateChanges is a line of its own, if the file has edits that no agent will act on.
+func (p Posted) lateChanges() string {
+	var names []string
+	for _, name := range p.TooLate {
+		names = append(names, invisible.SpellBytes(name))
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "\nChanges to steps that are done have no effect: " + strings.Join(names, ", ") +
+		". Put a correction in a new step."
 }
 
 // changes counts what a revision did to the steps.
