@@ -124,7 +124,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Result, error) {
 	result, err := a.program.run(ctx, turn, log)
 	result.Transcript = log.path
 	if err == nil {
-		result.Question = findQuestion(result.Words)
+		result.Question, result.Background = findQuestion(result.Words)
 		return result, nil
 	}
 

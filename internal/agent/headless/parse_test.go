@@ -17,7 +17,8 @@ func TestAQuestionIsAllFromItsMark(t *testing.T) {
 		"QUESTION:":                                 "",
 		AskInstruction:                              "",
 	} {
-		assert.Equal(t, want, findQuestion(words), words)
+		question, _ := findQuestion(words)
+		assert.Equal(t, want, question, words)
 	}
 }
 
@@ -57,6 +58,7 @@ func FuzzAClientsOutput(f *testing.F) {
 		}
 		resetTime(line, time.Now())
 		geminiStatus("[API Error", line)
-		assert.LessOrEqual(t, len(findQuestion(line)), len(line))
+		question, background := findQuestion(line)
+		assert.LessOrEqual(t, len(question)+len(background), len(line))
 	})
 }

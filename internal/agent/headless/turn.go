@@ -26,6 +26,8 @@ type Result struct {
 	Words string
 	// Question is set if the agent cannot go on without its owner's answer.
 	Question string
+	// Background is what the agent said before its question.
+	Background string
 	// Conversation is empty if there is nothing to resume. The next turn then needs the whole prompt.
 	Conversation string
 	// Usage is that of this turn alone.
@@ -92,8 +94,9 @@ const AskInstruction = "If you cannot go on without your owner, such as for a de
 
 const questionMark = "QUESTION:"
 
-// findQuestion returns all from the first line that begins with the mark, in bold or not, outside a code fence.
-func findQuestion(words string) string {
+// findQuestion returns all from the first line that begins with the mark, in bold or not, outside a code fence,
+// and all before that line.
+func findQuestion(words string) (question, background string) {
 	lines := strings.Split(words, "\n")
 	inFence := false
 	for i, line := range lines {
@@ -104,8 +107,9 @@ func findQuestion(words string) string {
 		unmarked := strings.ReplaceAll(line, "**", "")
 		first, asks := strings.CutPrefix(strings.TrimLeft(unmarked, " \t#"), questionMark)
 		if asks && !inFence {
-			return strings.TrimSpace(first + "\n" + strings.Join(lines[i+1:], "\n"))
+			question = strings.TrimSpace(first + "\n" + strings.Join(lines[i+1:], "\n"))
+			return question, strings.TrimSpace(strings.Join(lines[:i], "\n"))
 		}
 	}
-	return ""
+	return "", ""
 }

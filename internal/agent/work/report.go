@@ -102,6 +102,23 @@ func (a *attempt) ask(ctx context.Context, question string) error {
 	return err
 }
 
+// askWithBackground adds what led up to a question, such as the options to choose from. Without that, neither
+// the owner nor the fresh agent that gets the answer may know what was asked.
+func (a *attempt) askWithBackground(ctx context.Context, question, background string) error {
+	const longestBackground = 2000
+
+	background = shorten(background, longestBackground)
+	if background == "" {
+		return a.ask(ctx, question)
+	}
+
+	err := a.ask(ctx, paragraphs(question, "Before it asked, the agent said:", background))
+	if isRefusal(err) { // a secret in the background need not hold up the question
+		return a.ask(ctx, question)
+	}
+	return err
+}
+
 // askAbout hands the owner a result that cannot be sent.
 func (a *attempt) askAbout(ctx context.Context, refused refusal) error {
 	const advice = "The work is kept on the worker's machine. How should it go on? Your reply goes to the next agent."

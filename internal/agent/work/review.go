@@ -22,7 +22,7 @@ func (r refusal) Unwrap() error { return r.error }
 // review ends the hold, or returns what to tell the agent.
 func (a *attempt) review(ctx context.Context, result headless.Result) (followUp string, err error) {
 	if result.Question != "" {
-		err = a.ask(ctx, result.Question)
+		err = a.askWithBackground(ctx, result.Question, result.Background)
 	} else {
 		followUp, err = a.deliver(ctx, result.Words)
 	}

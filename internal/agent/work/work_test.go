@@ -175,6 +175,27 @@ func TestAQuestionBlocksTheTaskAndItsAnswerFindsTheWorkKept(t *testing.T) {
 	assert.Contains(t, r.patch(id), "+draft")
 }
 
+func TestWhatLedUpToAQuestionReachesTheOwnerAndTheNextAgent(t *testing.T) {
+	r := newRig(t)
+	id := r.post()
+	run := r.start(r.command(`[ $turn = 1 ] && printf 'Red or blue.\nQUESTION: Which?' || echo new > a.txt`))
+
+	run.next(work.Asked)
+	assert.Regexp(t, `(?s)Which\?.*Red or blue\.`, r.lastPost(id))
+
+	r.ana.Reply(id.String(), "The second.")
+	run.next(work.Reported)
+	assert.Regexp(t, `(?s)Red or blue\..*The second\.`, r.prompt(id, 2))
+}
+
+func TestASecretBeforeAQuestionIsLeftOut(t *testing.T) {
+	r := newRig(t)
+	r.post()
+	run := r.start(r.command("echo I found " + r.ana.Token + "; echo 'QUESTION: May I use it?'"))
+
+	assert.Equal(t, "May I use it?", run.next(work.Asked).Text)
+}
+
 func TestAQuestionToAnotherAccountWaitsForItsAnswer(t *testing.T) {
 	r := newRig(t)
 	ben := r.site.Join("ben")
