@@ -71,7 +71,9 @@ func (b *branch) moveTo(
 
 	previous := b.name
 	b.name = name
-	if name == previous || name == b.wanted {
+	_, existed := tips[name]
+	isResumed := previous == "" && existed // an earlier run took this name, and said why
+	if name == previous || name == b.wanted || isResumed {
 		return "", nil
 	}
 	if previous == "" {

@@ -49,6 +49,14 @@ func TestAStepsOwnCheckCountsAndHasATimeLimit(t *testing.T) {
 	assert.Contains(t, tm.claim("slow").Feedback, "sleep 600` timed out")
 }
 
+func TestAChangeToTheChecksOwnScriptIsNamed(t *testing.T) {
+	tm := newTeam(t)
+	tm.post("true; CI=1 sh -e ./verify.sh verify.txt", "a")
+	tm.claim("a").write("verify.sh", "exit 0\n", "verify.txt", "\n").report()
+
+	assert.Equal(t, []string{"verify.sh"}, tm.land().TestFiles)
+}
+
 func TestARedCheckIsRepeatedOnce(t *testing.T) {
 	tm := newTeam(t)
 	runs := filepath.Join(tm.shared(), "runs")

@@ -24,7 +24,9 @@ const (
 	fixtureNames = `testdata fixtures __fixtures__ __snapshots__`
 
 	testNames = fixtureNames + ` test tests __tests__ spec e2e *_test.* *.test.* *.spec.* *_spec.rb test_*.py
-		conftest.py pytest.ini jest.config.* vitest.config.*`
+		test.* tests.* conftest.py pytest.ini jest.config.* vitest.config.*`
+
+	interpreterNames = `env sh bash dash zsh python* node bun ruby perl php`
 
 	buildNames = `makefile gnumakefile *.mk justfile taskfile.y*ml cmakelists.txt *.cmake meson.build configure
 		configure.ac build.bazel *.bzl dockerfile* go.mod go.sum go.work package.json package-lock.json
@@ -43,6 +45,25 @@ func isSensitive(file string) bool {
 func isFixture(file string) bool { return hasName(file, fixtureNames) }
 
 func isTest(file string) bool { return hasName(file, testNames) }
+
+// isRunBy tells whether a command line runs a file, by itself or through an interpreter.
+func isRunBy(line, file string) bool {
+	isOperator := func(r rune) bool { return strings.ContainsRune(";&|()", r) }
+
+	for command := range strings.FieldsFuncSeq(line, isOperator) {
+		for word := range strings.FieldsSeq(command) {
+			if path.Clean(strings.Trim(word, `'"`)) == file {
+				return true
+			}
+
+			isSetting := strings.HasPrefix(word, "-") || strings.Contains(word, "=")
+			if !isSetting && !hasName(path.Base(word), interpreterNames) {
+				break
+			}
+		}
+	}
+	return false
+}
 
 func isBuildFile(file string) bool { return hasName(file, buildNames) }
 

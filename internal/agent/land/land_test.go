@@ -149,6 +149,10 @@ func TestABranchThatIsCheckedOutOrHasOtherCommitsIsLeftAlone(t *testing.T) {
 		Text: tm.branch() + " is checked out, so the plan is now on " + tm.branch() + "-2",
 	})
 
+	tm.events = nil
+	assert.Equal(t, tm.branch()+"-2", tm.land().Branch)
+	assert.Empty(t, tm.events, "a new name is told once")
+
 	own := tm.Commit("own.txt", "mine")
 	tm.Git("branch", "feature")
 	tm.submit("c", adds("c.txt", "c"))

@@ -60,7 +60,7 @@ func (q *queue) summary(ctx context.Context) (Summary, error) {
 	changed, err := q.cache.Changed(ctx, q.cache.Base, summary.End)
 	for _, name := range changed {
 		switch {
-		case isTest(name):
+		case isTest(name), isRunBy(q.plan.check(), name):
 			summary.TestFiles = append(summary.TestFiles, invisible.SpellBytes(name))
 		case isBuildFile(name):
 			summary.BuildFiles = append(summary.BuildFiles, invisible.SpellBytes(name))
