@@ -25,6 +25,7 @@ type Config struct {
 	Labeller   label.Labeller
 	PublicURL  string
 	Private    bool
+	Personal   bool
 	Banner     string
 	GitHubSite string
 	Searches   *throttle.Window
@@ -54,6 +55,7 @@ func New(config Config) *Handlers {
 		Limits:  policy.Limits,
 
 		InvitedOnly: config.Private && len(policy.Members) == 0,
+		Personal:    config.Personal,
 	}
 	return &Handlers{
 		Config:  config,

@@ -50,7 +50,8 @@ func TestAPlanShowsItsStepsWhatTheyWaitForAndItsSeries(t *testing.T) {
 	submit(author, left, args{})
 
 	assert.Contains(t, anyone.words("/s/tasks", "#column-blocked"), "waits for #"+left+" #"+right)
-	assert.Regexp(t, "Left step.*waits for landing.*high priority", anyone.words("/s/tasks", "#column-submitted"))
+	assert.Regexp(t, "Left step.*waits for landing, or its owner’s approval.*high priority",
+		anyone.words("/s/tasks", "#column-submitted"))
 	assert.Contains(t, anyone.words("/s/tasks", "#column-open"), "a plan of 3 steps")
 	assert.Contains(t, anyone.words("/s/tasks?state=blocked", "#rows"), "waits for #"+left+" #"+right)
 	assert.Contains(t, anyone.words(joinPage, "#facts dd"), "blocked #"+left+" #"+right+" #"+plan+" join")

@@ -17,6 +17,7 @@ type Site struct {
 	Limits  wire.Limits
 
 	InvitedOnly bool // private, and no GitHub account may join
+	Personal    bool // one person's, whose commands start it
 }
 
 // Page is the frame around a page's content.

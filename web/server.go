@@ -26,6 +26,7 @@ type Config struct {
 	GitHub         *github.Client
 	PublicURL      *url.URL // scheme and host only
 	Private        bool
+	Personal       bool   // the wire that run starts for one person
 	Banner         string // shown on every page
 	TrustedProxies []netip.Prefix
 	Logger         *slog.Logger
@@ -81,6 +82,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Labeller:   labeller,
 		PublicURL:  config.PublicURL.String(),
 		Private:    config.Private,
+		Personal:   config.Personal,
 		Banner:     config.Banner,
 		GitHubSite: config.GitHub.Site(),
 		Searches:   searches,
