@@ -169,7 +169,8 @@ func TestAShortPlanWithTheOtherClients(t *testing.T) {
 	for _, client := range []agents.Client{agents.Codex, agents.Gemini} {
 		t.Run(string(client), func(t *testing.T) {
 			o := newProject(t)
-			o.write("plan.md", "# Greet\ncheck: ! grep -rs TODO *.txt\n"+scripted("greet", "none")+scripted("shout", "greet"))
+			o.write("plan.md", "# Greet\ncheck: ! grep -rs TODO *.txt\n"+
+				scripted("greet", "none")+scripted("shout", "greet"))
 
 			model := script{
 				"greet": func(turn *agents.Turn) string {

@@ -16,14 +16,22 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func bodyOf(t *testing.T) func(*http.Response, error) string {
-	return func(response *http.Response, err error) string {
-		require.NoError(t, err)
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		return string(body)
+// browse gets a page, or posts a form to it.
+func browse(t *testing.T, browser *http.Client, address string, form url.Values) string {
+	method := http.MethodGet
+	if form != nil {
+		method = http.MethodPost
 	}
+	request, err := http.NewRequest(method, address, strings.NewReader(form.Encode()))
+	require.NoError(t, err)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+
+	response, err := browser.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return string(body)
 }
 
 func TestThePersonalWireIsPrivateSharedAndKeepsItsPort(t *testing.T) {
@@ -52,11 +60,11 @@ func TestThePersonalWireIsPrivateSharedAndKeepsItsPort(t *testing.T) {
 	jar, err := cookiejar.New(nil)
 	require.NoError(t, err)
 	browser := &http.Client{Jar: jar}
-	signIn := bodyOf(t)(browser.Get(page))
+	signIn := browse(t, browser, page, nil)
 	assert.NotContains(t, signIn, "The first plan")
 	form := url.Values{"name": {find(t, `Sign in as (\S+)`, started)}, "key": {key}}
 	form.Set("next", find(t, `name="next" value="(.*?)"`, signIn))
-	assert.Contains(t, bodyOf(t)(browser.PostForm(address+"/admin/login", form)), "The first plan")
+	assert.Contains(t, browse(t, browser, address+"/admin/login", form), "The first plan")
 
 	// Another program takes the port while the wire is stopped.
 	o.exits(0, "personal", "stop")

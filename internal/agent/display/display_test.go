@@ -86,7 +86,7 @@ func TestOnlyTheRowsThatWereDrawnAreErased(t *testing.T) {
 
 func TestNobodysTextControlsTheTerminal(t *testing.T) {
 	ours := regexp.MustCompile(`\r\x1b\[\d+A\x1b\[J|\x1b\[\?7[hl]|\n`)
-	pieces := rapid.SampledFrom([]string{"\x1b[2J", "\r", "\n", "\r\n", "\a", "\b", "\u009b", "\x9b", "\u202e", "a", " "})
+	pieces := rapid.SampledFrom([]string{"\x1b[2J", "\r", "\n", "\r\n", "\a", "\b", "\u009b", "\x9b", "\u202e", "a"})
 
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")

@@ -88,7 +88,7 @@ func (w Wire) start(ctx context.Context) error {
 			if w.answers(ctx) { // one that was started by hand came first
 				return nil
 			}
-			return fmt.Errorf("it ended (%v): %s", cause, w.logTail())
+			return errors.Join(cause, fmt.Errorf("it ended at once: %s", w.logTail()))
 		case <-time.After(pollPeriod):
 		}
 	}
