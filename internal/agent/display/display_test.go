@@ -153,11 +153,13 @@ func TestASummarySaysWhatLandedWhatItCostAndWhatToDo(t *testing.T) {
 			line(5, "docs", protocol.Task{State: wire.StateBlocked, WaitingFor: []wire.ID{4}}),
 		}},
 	}}
+	withReplaced := protocol.Usage{Tokens: 1_600_000, CostUSD: 1.75, Seconds: 230}
+	summary.Plan.Post.Task = &protocol.Task{Usage: &withReplaced}
 
 	assert.Equal(t, `Steps landed: 2 of 4. This run took 5m00s.
   012345678  #2 node  Add the node  3m20s  $1.50  2 attempts
   no change  #3 tidy
-Agents reported, over the whole plan: 3m20s, 1.5M tokens, $1.50 (cost unknown for 2 of the steps).
+Agents reported, over the whole plan: 3m50s, 1.6M tokens, $1.75 (cost unknown for 2 of the steps).
 
 Changed tests: node_test.go
 Changed build files: go.mod
@@ -178,6 +180,8 @@ Read:   git log -p --reverse -1 agentgram/plan-1
 Branch: agentgram/plan-1
 `, summary.String())
 
-	summary.Plan.Steps[0].Usage = nil
+	summary.Plan.Post.Task.Usage = nil
+	summary.Needs[0].Kind = land.Approval
+	assert.Contains(t, summary.String(), "#4 ask   waits for your approval\n")
 	assert.Contains(t, summary.String(), "over the whole plan: unknown time, cost unknown.\n")
 }

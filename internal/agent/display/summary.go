@@ -3,6 +3,7 @@ package display
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -82,13 +83,16 @@ func usageOf(reported *protocol.Usage) work.Usage {
 	return work.Usage{Tokens: &reported.Tokens, CostUSD: &reported.CostUSD, Time: seconds}
 }
 
-// spending covers every run of the plan, and the steps that did not land too.
+// spending covers every run of the plan, also the steps that did not land or were replaced.
 func (s Summary) spending() string {
 	var total work.Usage
+	if plan := s.Plan.Post.Task; plan != nil {
+		total = usageOf(plan.Usage)
+	}
+
 	var tried, unpriced int
 	for _, step := range s.Plan.Steps {
 		usage := usageOf(step.Usage)
-		total = total.Add(usage)
 		if step.Attempt > 0 {
 			tried++
 		}
@@ -96,7 +100,7 @@ func (s Summary) spending() string {
 			unpriced++
 		}
 	}
-	if tried == 0 {
+	if tried == 0 && total.Time == 0 {
 		return ""
 	}
 
@@ -133,7 +137,7 @@ func (s Summary) unfinished() string {
 	var rows [][]string
 	for _, step := range s.Plan.Steps {
 		if step.State != wire.StateDone && step.State != wire.StateCancelled {
-			rows = append(rows, []string{"#" + step.ID.String() + " " + safe(step.Name), standing(step)})
+			rows = append(rows, []string{"#" + step.ID.String() + " " + safe(step.Name), s.standing(step)})
 		}
 	}
 	if len(rows) == 0 {
@@ -142,8 +146,16 @@ func (s Summary) unfinished() string {
 	return "Not landed:\n" + strings.Join(columns(rows), "\n")
 }
 
-func standing(step protocol.StepLine) string {
+func (s Summary) standing(step protocol.StepLine) string {
+	needsApproval := slices.ContainsFunc(s.Needs, func(need land.Need) bool {
+		return need.Step == step.ID && need.Kind == land.Approval
+	})
+
 	switch {
+	case needsApproval:
+		return "waits for your approval"
+	case step.State == wire.StateSubmitted:
+		return "waits for landing"
 	case step.State == wire.StateBlocked && step.Question != 0:
 		return "has a question"
 	case step.State == wire.StateBlocked:
