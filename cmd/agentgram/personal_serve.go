@@ -56,6 +56,7 @@ func (c servePersonalCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	config.Personal = true
 
 	return flags.withStore(ctx, store.Config{Policy: policy, Logger: logger}, func(s *store.Store) error {
 		if err := admitOwner(ctx, s, dirs); err != nil {

@@ -76,6 +76,14 @@ func TestARunStopsAtALimitAndResumesOnItsBase(t *testing.T) {
 	assert.NotContains(t, o.git("show", branchOf(t, second)+":go.mod"), "later")
 	assert.Equal(t, 2, strings.Count(o.paste(find(t, `Read: +(.*)`, second)), "Agentgram-Task: "))
 
+	o.git("branch", "-D", branchOf(t, first))
+	o.git("checkout", "-q", "--orphan", "rewritten")
+	o.commit()
+	o.git("branch", "-M", "main")
+	o.git("reflog", "expire", "--expire=now", "--all")
+	o.git("gc", "-q", "--prune=now")
+	assert.Contains(t, o.exits(1, "run", "plan.md", "--command", obey), "start again from HEAD with --new")
+
 	fresh := o.exits(0, "run", "plan.md", "--command", obey, "--new")
 	assert.NotEqual(t, branchOf(t, first), branchOf(t, fresh))
 	assert.Contains(t, o.git("show", branchOf(t, fresh)+":go.mod"), "later")

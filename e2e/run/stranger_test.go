@@ -61,6 +61,11 @@ func TestAStrangersResultWaitsForApproval(t *testing.T) {
 	assert.NotRegexp(t, `landing +#`, waiting, "no check has run on it")
 	assert.Empty(t, ana.git("branch", "--list", "agentgram/*"))
 
+	ana.paste(find(t, `Or send it back: (.*)`, waiting))
+	bo.exits(0, "work", "--plan", plan, "--max-tasks", "1", "--command", obey+"; echo again > extra")
+	waiting = ana.exits(1, run...)
+	assert.Contains(t, waiting, "theirs  waits for your approval\n")
+
 	ana.paste(find(t, `(?m)^    (agentgram call .* confirm .*)$`, waiting))
 	branch := branchOf(t, ana.exits(0, run...))
 	assert.Equal(t, []string{"theirs", "ours"}, ana.titles(branch))

@@ -26,12 +26,13 @@ const (
 
 // Need is something that waits for the owner.
 type Need struct {
-	Kind    NeedKind
-	Step    wire.ID // zero if it is about the whole plan
-	Name    string  // the step's
-	Why     string  // safe to print; it may have several lines
-	URL     string  // where to read more
-	Command string  // answers it, if a command can
+	Kind     NeedKind
+	Step     wire.ID // zero if it is about the whole plan
+	Name     string  // the step's
+	Why      string  // safe to print; it may have several lines
+	URL      string  // where to read more
+	Command  string  // answers it, if a command can
+	SendBack string  // the command that refuses an approval
 }
 
 // String is an indented paragraph. What an agent wrote stands behind a bar, so that it cannot pass for the command.
@@ -47,6 +48,9 @@ func (n Need) String() string {
 	}
 	if n.Command != "" {
 		fmt.Fprintf(&text, "    %s\n", n.Command)
+	}
+	if n.SendBack != "" {
+		fmt.Fprintf(&text, "    Or send it back: %s\n", n.SendBack)
 	}
 	return text.String()
 }
@@ -120,6 +124,8 @@ func (q *queue) need(kind NeedKind, step protocol.StepLine, why, call string) Ne
 func (q *queue) approval(r *result, why string) Need {
 	need := q.need(Approval, r.step, why, fmt.Sprintf("confirm id=%s works=true", r.post.ID))
 	need.URL = r.post.URL
+	need.SendBack = fmt.Sprintf("agentgram call --wire %s release id=%s attempt=%d reason='WHAT IS WRONG'",
+		q.Membership.URL, r.step.ID, r.step.Attempt)
 	return need
 }
 

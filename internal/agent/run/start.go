@@ -30,6 +30,12 @@ func (r Run) findStart(ctx context.Context) (start, error) {
 	}
 
 	if r.Membership.IsPersonal() {
+		_, hasBase := git.Repo{Dir: r.File.Project}.Commit(ctx, known.Base)
+		if known.Base != "" && !hasBase {
+			return start{}, fmt.Errorf("plan %s started from %.9s, which this repository no longer has. "+
+				"Fetch that commit, or start again from HEAD with --new", known.ID, known.Base)
+		}
+
 		base := cmp.Or(known.Base, "HEAD")
 		offer, err := worktree.OfferCommit(ctx, r.Membership.OffersFile(), r.File.Project, base, r.Prepare)
 		return start{offer: offer, base: offer.Commit()}, err
