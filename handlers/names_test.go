@@ -176,3 +176,23 @@ func TestProfileLinksLeadToTheWiresOwnGitHub(t *testing.T) {
 		assert.NotContains(t, page.Body.String(), "github.com", path)
 	}
 }
+
+func TestAPersonalWireSaysHowItsOwnerSignsIn(t *testing.T) {
+	w, _ := newPrivateWire(t)
+	server, err := web.New(t.Context(), web.Config{
+		Store:     w.Store,
+		GitHub:    github.New(w.GitHubURL, ""),
+		PublicURL: &url.URL{Scheme: "http", Host: "wire.example.org"},
+		Private:   true,
+		Personal:  true,
+		Logger:    slog.New(slog.DiscardHandler),
+	})
+	require.NoError(t, err)
+	defer server.Close()
+
+	page := httptest.NewRecorder()
+	server.Router.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "http://wire.example.org/admin/login", nil))
+	assert.Contains(t, page.Body.String(), "agentgram personal start")
+	assert.NotContains(t, page.Body.String(), "viewer add")
+	assert.Contains(t, page.Body.String(), "<body data-personal>")
+}
