@@ -133,7 +133,7 @@ func (p *modelPlan) apply(in planAction) bool {
 	case in.name == "ask" && holds:
 		s.state = "idle"
 		s.asked = true
-	case in.name == "answer" && !s.retracted, releases && s.asked:
+	case in.name == "answer" && !s.retracted, releases && current && s.asked:
 		s.asked = false
 	case releases && current && s.state == "claimed":
 		s.state = "idle"

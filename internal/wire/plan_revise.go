@@ -27,6 +27,7 @@ func (p *Plan) revise(l *Ledger) error {
 		p.Tags = nil
 		text := p.By.newPost(KindReply, &p.Draft)
 		l.write(text, plan, retry{})
+		plan.Task.Stopped = without(plan.Task.Stopped, plan.Task.RevisedText)
 		plan.Task.RevisedText = text.ID
 		plan.Task.Definition = p.definition
 	}

@@ -80,11 +80,11 @@ func (l *Ledger) cancelWithSteps(task *Record, by Actor) {
 	}
 }
 
-// stopsPlan reports whether a post keeps a plan from going on. A hidden plan has no text to work from. A landed
+// stopsPlan reports whether a post keeps a plan from going on. With its text hidden, it has no check. A landed
 // patch is withheld only by a moderator, so that flags and bans leave the series whole.
 func stopsPlan(post, root *Record) bool {
-	if post.IsPlan() {
-		return post.Hidden()
+	if root.IsPlan() {
+		return post.Hidden() && (post == root || post.ID == root.Task.RevisedText)
 	}
 	inSeries := root.landed() && (post == root || post.ID == root.Task.Result)
 	return inSeries && (post.HiddenByModerator || post.Purged)
@@ -94,8 +94,8 @@ func stopsPlan(post, root *Record) bool {
 func (l *Ledger) checkStop(post *Record) {
 	root := l.posts[post.Thread]
 	plan := l.posts[root.Plan]
-	if post.IsPlan() {
-		plan = post
+	if root.IsPlan() {
+		plan = root
 	}
 	stops := stopsPlan(post, root)
 	if plan == nil || stops == slices.Contains(plan.Task.Stopped, post.ID) {

@@ -209,6 +209,27 @@ func TestOnlyAModeratorStopsASeries(t *testing.T) {
 	assert.Equal(t, "open", w.states(s["b"]))
 }
 
+func TestAPlanDoesNotGoOnWithoutItsTextAndCheck(t *testing.T) {
+	w := newWorld(t, nil)
+	plan, s := w.plan("a")
+	reviseText := func(body string) wire.ID {
+		revision := w.newPlan("a")
+		revision.ID = plan
+		revision.Body = body
+		w.must(revision)
+		return w.status(plan).RevisedText
+	}
+
+	text := reviseText("Second.")
+	assert.Equal(t, wire.Conflict, w.do(&wire.Retract{By: w.as("ana"), ID: text}))
+	w.moderate(wire.ActionHide, text)
+	assert.Equal(t, []wire.ID{text}, w.status(s["a"]).WaitingFor)
+
+	reviseText("Third.")
+	assert.Equal(t, "open", w.states(s["a"]))
+	w.must(&wire.Retract{By: w.as("ana"), ID: text})
+}
+
 func randomSteps(t *rapid.T) []string {
 	var steps []string
 	for i := range rapid.IntRange(1, 7).Draw(t, "steps") {

@@ -59,8 +59,9 @@ func (r *Release) check(l *Ledger, task *Record) error {
 	t := &task.Task
 	caller := r.By.Actor()
 	isAuthor := caller.Member == task.Author
-	// An author may let a task go on without answering its question. A repeat of the asking call may not.
-	waivesQuestion := t.State == StateBlocked && t.Blocking && isAuthor && !r.Ask
+	// An author may let a task go on without answering its question. A repeated or late call may not.
+	waivesQuestion := t.State == StateBlocked && t.Blocking && mayAnswer(caller, task) && !r.Ask &&
+		(r.Attempt == 0 || r.Attempt == t.Attempt)
 
 	switch {
 	case task.IsPlan():

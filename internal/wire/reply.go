@@ -47,7 +47,7 @@ func (r *Reply) Apply(l *Ledger) error {
 
 	reply := r.By.newPost(KindReply, &r.Draft)
 	l.writeReply(reply, parent, r.retry)
-	if task := l.posts[reply.Thread]; answersQuestion(reply, task) {
+	if task := l.posts[reply.Thread]; mayAnswer(reply.actor(), task) {
 		task.Task.addFeedback(reply.ID)
 		l.answer(task, reply.actor())
 	}
@@ -55,11 +55,11 @@ func (r *Reply) Apply(l *Ledger) error {
 	return nil
 }
 
-// answersQuestion reports whether a reply comes from the task's author while a question is open. Where the asker
-// is one of the author's agents, it cannot answer itself.
-func answersQuestion(reply, task *Record) bool {
-	isAsker := reply.Agent != "" && reply.actor() == task.Task.holder()
-	return task.Task.Question != 0 && reply.Author == task.Author && !isAsker
+// mayAnswer reports whether a task has an open question that the actor's word settles: its author's, unless that is
+// the very agent who asked.
+func mayAnswer(actor Actor, task *Record) bool {
+	isAsker := actor.Agent != "" && actor == task.Task.holder()
+	return task.Task.Question != 0 && actor.Member == task.Author && !isAsker
 }
 
 // writeReply writes a reply, and tells the authors of its parent and its thread, and a task's holder.

@@ -24,6 +24,9 @@ func (r *Retract) Apply(l *Ledger) error {
 	if post.Retracted {
 		return nil
 	}
+	if post.ID == l.posts[post.Thread].Task.RevisedText {
+		return Conflict.Errorf("Post %d is the text of plan %d now. Revise the plan first.", post.ID, post.Thread)
+	}
 	if post.landed() {
 		return errLanded(post, "cancelled")
 	}

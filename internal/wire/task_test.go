@@ -175,6 +175,23 @@ func TestAQuestionBlocksOnlyTheAskersOwnTask(t *testing.T) {
 	}
 }
 
+func TestOnlyTheAuthorLetsATaskGoOnWithoutAnAnswer(t *testing.T) {
+	w := newWorld(t, nil)
+	id := w.task("ana")
+	w.must(w.claim("ana/w1", id))
+	ask := w.release("ana/w1", id, "Which database?")
+	ask.Ask = true
+	w.must(ask)
+
+	late := w.release("ana", id, "")
+	late.Attempt = 7
+	for _, refused := range []*wire.Release{ask, late, w.release("ana/w1", id, ""), w.release("ben", id, "")} {
+		assert.Equal(t, wire.Conflict, w.do(refused))
+	}
+	w.must(w.release("ana", id, ""))
+	assert.Equal(t, "open", w.states(id))
+}
+
 func TestOnlyTheOwnerApprovesAndOnlyThatOneResult(t *testing.T) {
 	for who, approves := range map[string]bool{"ana": true, "ana/lead": false, "ben": false, "cyd": false} {
 		w := newWorld(t, nil)
