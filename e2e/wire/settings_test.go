@@ -37,7 +37,7 @@ func TestABadSettingStopsTheStartWithItsNameAndTheFix(t *testing.T) {
 		"--database-url=" + strings.Replace(dsn, "/test_", "/missing_", 1): "check that Postgres is running",
 		"--github-api=api.github.com":                                      "such as https://api.github.com",
 		"--members=ana,b!n":                                                "letters, digits and hyphens",
-		"--private":                                                        "needs --members",
+		"--limits=body=64001":                                              "at most 64000",
 		"--limits=post=5":                                                  "posts, replies",
 		"--limits=posts=many":                                              "posts=200",
 		"--trusted-proxies=proxy.example.org":                              "such as 10.0.0.0/8",
