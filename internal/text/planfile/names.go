@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"agentgram/internal/wire"
 )
 
@@ -53,10 +55,10 @@ func deriveName(title string) string {
 	const longest = wire.MaxStepName - len(".200")
 	const digestLength = len("-0000")
 
-	all := words(title)
-	ascii := strings.FieldsFunc(all, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII })
+	all := words(norm.NFC.String(title))
+	ascii := strings.FieldsFunc(withoutAccents(all), func(r rune) bool { return r == ' ' || r > unicode.MaxASCII })
 	name := strings.Join(ascii, "-")
-	if name != "" && len(name) <= longest && len(name) == len(all) {
+	if name != "" && len(name) <= longest && name == strings.ReplaceAll(all, " ", "-") {
 		return name
 	}
 
@@ -71,6 +73,20 @@ func deriveName(title string) string {
 	}
 	digest := sha256.Sum256([]byte(all))
 	return fmt.Sprintf("%s-%x", name, digest[:2])
+}
+
+// withoutAccents writes lower-case Latin letters in ASCII, so that an accent does not split a word.
+func withoutAccents(text string) string {
+	dropMark := func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}
+	bare := strings.Map(dropMark, norm.NFD.String(text))
+
+	// Unicode does not take these apart.
+	return strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i").Replace(bare)
 }
 
 // words is a text's letters and digits in lower case, with one space wherever it has anything else.

@@ -332,3 +332,13 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAnAccentDoesNotSplitAName(t *testing.T) {
+	for title, want := range map[string]string{
+		"Binär lesen":       "binar-lesen",
+		"Bina\u0308r lesen": "binar-lesen",
+		"Größe":             "grosse",
+	} {
+		assert.Regexp(t, "^"+want+"-[0-9a-f]{4}$", mustParse(t, "## "+title).Steps[0].Name)
+	}
+}
