@@ -76,15 +76,22 @@ func splitDiff(diff string) []string {
 	return parts
 }
 
-// pathsOf is how a part names its file.
-func pathsOf(part string) string {
+// pathOf is a part's file as it is now called, in git's quotes if it needs them.
+func pathOf(part string) string {
+	if _, rest, isRenamed := strings.Cut(part, "\nrename to "); isRenamed {
+		path, _, _ := strings.Cut(rest, "\n")
+		return path
+	}
+
+	// The header has the path twice, after a/ and after b/.
 	header, _, _ := strings.Cut(part, "\n")
-	return strings.TrimPrefix(header, fileHeader)
+	paths := strings.TrimPrefix(header, fileHeader)
+	return strings.Replace(paths[:len(paths)/2], "a/", "", 1)
 }
 
 // Largest names the file that takes up most of a Diff that is not empty.
 func (c Changes) Largest() string {
-	return pathsOf(slices.MaxFunc(splitDiff(c.Diff), func(a, b string) int { return len(a) - len(b) }))
+	return pathOf(slices.MaxFunc(splitDiff(c.Diff), func(a, b string) int { return len(a) - len(b) }))
 }
 
 // isBinary tells whether a part holds bytes that JSON and the wire's pages cannot carry.
@@ -112,7 +119,7 @@ func (o *objects) encodeBinary(ctx context.Context, c *comparison, tree string, 
 
 		replacement := encoded[partKey(part)]
 		if replacement == "" || isBinary(replacement) { // git has no binary form for a symlink
-			c.refuse(pathsOf(part), "is not UTF-8, and git cannot encode this change to it")
+			c.refuse(pathOf(part), "is not UTF-8, and git cannot encode this change to it")
 			continue
 		}
 		result = append(result, replacement)
@@ -124,5 +131,5 @@ func (o *objects) encodeBinary(ctx context.Context, c *comparison, tree string, 
 func partKey(part string) string {
 	_, rest, _ := strings.Cut(part, "\nindex ")
 	hashes, _, _ := strings.Cut(rest, "\n")
-	return pathsOf(part) + " " + hashes
+	return pathOf(part) + " " + hashes
 }

@@ -87,9 +87,9 @@ func TestAReportIsRefusedAndNamesWhatAPatchCannotCarry(t *testing.T) {
 		"echo x > pkg/AGENTS.md":                         `"pkg/AGENTS.md" exists under this name and as .withheld`,
 		"mkfifo pipe":                                    `"pipe" is not a file`,
 		"mkdir .GIT; echo x > .GIT/file":                 `".GIT/file" is a path that git does not store`,
-		`ln -s "$(printf 'caf\351')" link`:               "b/link",
+		`ln -s "$(printf 'caf\351')" link`:               `"link" is not UTF-8`,
 		"truncate -s 65M huge":                           `"huge" makes the work too large`,
-		"head -c 200000 /dev/urandom > build.bin":        "b/build.bin",
+		"head -c 200000 /dev/urandom > build.bin":        "largest part is build.bin.",
 		"git checkout -q deps.lock; rm a.txt; git stash": "there is a stash",
 	} {
 		w := m.claim(m.post())
