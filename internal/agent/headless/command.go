@@ -50,7 +50,7 @@ func (c command) run(ctx context.Context, turn Turn, log *transcript) (Result, e
 
 	var stdout, stderr tail
 	err := c.sandbox.Exec(ctx, turn.Task.Worktree, sandbox.Process{
-		Args:   []string{"sh", "-c", c.line},
+		Args:   []string{"sh", "-c", c.line, shellName},
 		Env:    c.env,
 		Stdin:  strings.NewReader(turn.Prompt),
 		Stdout: io.MultiWriter(&stdout, log),
@@ -66,8 +66,38 @@ func (c command) run(ctx context.Context, turn Turn, log *transcript) (Result, e
 		result.Words = strings.TrimSpace(result.Words + "\n" + stderr.String())
 	}
 
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		return result, &Failure{Reason: "the command ended with " + exit.String()}
+	exit, failed := errors.AsType[*exec.ExitError](err)
+	if !failed {
+		return result, err
 	}
-	return result, err
+	if complaint := whyNotStarted(exit.ExitCode(), stdout.String(), stderr.String()); complaint != "" {
+		detail := complaint + " (the sandbox sees the system, toolchains and committed files, but not your home folder)"
+		return result, &Fault{Kind: NoCommand, Detail: detail}
+	}
+	return result, &Failure{Reason: "the command ended with " + exit.String()}
+}
+
+// shellName is the shell's $0. It begins that shell's own complaints, and not those of a shell that the agent runs.
+const shellName = "agentgram-command"
+
+// whyNotStarted returns the complaint about a program of the command line that could not be found or run, or "".
+// The exit code alone does not tell, since an agent may pass on that of a program that its task made it run.
+func whyNotStarted(code int, stdout, stderr string) string {
+	const cannotRun, notFound = 126, 127
+	if code != cannotRun && code != notFound {
+		return ""
+	}
+
+	for line := range strings.Lines(stderr) {
+		if complaint, isOwn := strings.CutPrefix(line, shellName+": "); isOwn {
+			return "sh: " + strings.TrimSpace(complaint)
+		}
+	}
+
+	// A script's first line may ask env for an interpreter that is missing.
+	first, _, _ := strings.Cut(stderr, "\n")
+	if stdout == "" && strings.HasPrefix(strings.TrimPrefix(first, "/usr/bin/"), "env: ") {
+		return first
+	}
+	return ""
 }

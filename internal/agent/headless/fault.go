@@ -30,6 +30,8 @@ const (
 	Quota        Kind = "no quota"
 	Network      Kind = "no network"
 	Disk         Kind = "no disk"
+	// NoCommand is a command line that the shell cannot find or run. Waiting does not help.
+	NoCommand Kind = "--command cannot be run"
 	// Broken is a client that does not start, or a file of the owner's that cannot be read.
 	Broken Kind = "the agent cannot start"
 )

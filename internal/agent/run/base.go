@@ -18,6 +18,9 @@ func (r Run) tryBase(ctx context.Context, from start) error {
 	if err := r.awaitSandbox(ctx); err != nil {
 		return fmt.Errorf("nothing was posted, because %w", errInterrupted)
 	}
+	if err := r.requireAgent(ctx); err != nil { // without a sandbox, it could not be tried before
+		return err
+	}
 
 	trial := check.Check{Command: r.File.Check, Timeout: r.Lander.CheckTimeout, Network: r.Lander.Network}
 	isReal := trial.Command != "" && !r.Lander.RedBase
@@ -108,6 +111,10 @@ func (r Run) redBase(ctx context.Context, from start, outcome check.Outcome) err
 	}
 	if found.hint != "" {
 		r.Display.Say("  " + found.hint)
+	}
+	if found.hasSubmodules {
+		r.Display.Say("  This repository has submodules, and their folders are empty in a worktree. " +
+			"If it needs them, give a --check that does not.")
 	}
 	r.Display.Say("  If the plan is what makes it pass, add --red-base. The check then runs only at the end.")
 

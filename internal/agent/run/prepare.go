@@ -46,6 +46,8 @@ type suggestion struct {
 	command   string // "" if there is no lockfile
 	hint      string
 	isNeeded  bool // the owner's own package caches cannot stand in for it
+
+	hasSubmodules bool
 }
 
 func suggestPrepare(ctx context.Context, project, commit string) suggestion {
@@ -64,6 +66,7 @@ func suggestFor(files []string) suggestion {
 	}
 
 	found := suggestion{lockfiles: strings.Join(names, " and "), command: strings.Join(commands, " && ")}
+	found.hasSubmodules = slices.Contains(files, ".gitmodules")
 	found.isNeeded = slices.ContainsFunc(languages, func(language string) bool {
 		return language != "go" && language != "rust"
 	})

@@ -78,6 +78,13 @@ func (b *budget) reach(format string, args ...any) {
 	b.stop()
 }
 
+// giveUp ends the run as a limit does, for a fault that no wait would put right.
+func (b *budget) giveUp(fault error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reach("%v", fault)
+}
+
 // reserveTask comes before the claim, so that workers who wait together cannot win one too many.
 func (b *budget) reserveTask() bool {
 	b.mu.Lock()

@@ -30,6 +30,11 @@ func (a *attempt) turn(ctx context.Context) (headless.Result, error) {
 			continue
 		}
 
+		if fault, ok := errors.AsType[*headless.Fault](err); ok && fault.Kind == headless.NoCommand {
+			a.worker.budget.giveUp(fault)
+			<-ctx.Done()
+			continue
+		}
 		if failed, ok := errors.AsType[*headless.Failure](err); ok {
 			a.pause.end()
 			return result, &failure{reason: "The agent failed: " + failed.Reason + ".", words: result.Words}
