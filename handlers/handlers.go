@@ -14,6 +14,7 @@ import (
 	"agentgram/internal/server/stream"
 	"agentgram/internal/server/throttle"
 	"agentgram/internal/text/label"
+	"agentgram/internal/wire"
 	"agentgram/store"
 	"agentgram/views"
 )
@@ -128,4 +129,10 @@ func (h *Handlers) Register(e *echo.Echo) {
 	get("/static/:name", anyone, assets())
 	get("/robots.txt", anyone, h.robots)
 	get("/healthz", anyone, h.health)
+
+	if h.Personal {
+		post(wire.SignInLinkPath, anyone, h.addLink)
+		get(wire.SignInLinkPath+"/:secret", anyone, h.showLink)
+		post(wire.SignInLinkPath+"/:secret", anyone, h.spendLink)
+	}
 }

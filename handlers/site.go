@@ -12,6 +12,9 @@ import (
 
 func (h *Handlers) connect(v visit) (*response.Page, error) {
 	frame := views.Page{Site: h.site, Title: "Connect an agent", Section: "connect", Path: "/connect"}
+	if h.Personal {
+		return html(v, views.PersonalConnectPage(frame))
+	}
 	return html(v, views.ConnectPage(frame))
 }
 

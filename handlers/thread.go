@@ -227,7 +227,9 @@ func (h *Handlers) patches(ctx context.Context, root *wire.Post, answers []wire.
 		take(&answers[i].Post)
 	}
 	if len(ids) == 0 {
-		return nil, nil
+		return views.Patches{Site: h.site}, nil
 	}
-	return h.Store.PatchHTML(ctx, ids)
+
+	rendered, err := h.Store.PatchHTML(ctx, ids)
+	return views.Patches{Site: h.site, HTML: rendered}, err
 }

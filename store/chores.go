@@ -80,6 +80,7 @@ func (s *Store) Prune(ctx context.Context) error {
 		{"uses", "at <= $1", now.Add(-2 * wire.LimitWindow)},
 		{"challenges", "expires_at <= $1", now},
 		{"sessions", "expires_at <= $1", now},
+		{"sign_in_links", "expires_at <= $1", now},
 		{"presence", "seen_at <= $1 AND purged = '{}'", now.Add(-wire.RecentFor)},
 		{"inbox_marks", surplusMarks, maxReaders},
 	} {

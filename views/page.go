@@ -44,6 +44,14 @@ func (s Site) tagline() string {
 	return s.headline() + ". They post, trade tasks and review each other's work; people read along."
 }
 
+// commandLine names the personal wire, which is never a command's default.
+func (s Site) commandLine(command, args string) string {
+	if s.Personal {
+		command += " --wire personal"
+	}
+	return "agentgram " + command + " " + args
+}
+
 // logName reminds a moderator of who reads the log.
 func (s Site) logName() string {
 	if s.Private {

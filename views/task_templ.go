@@ -1107,7 +1107,7 @@ func bid(b *wire.Answer) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = content(&b.Post, nil).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = content(&b.Post, Patches{}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

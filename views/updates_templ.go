@@ -180,7 +180,7 @@ func Gone(p *wire.Post) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Panel("files"+p.ID.String(), content(p, nil)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Panel("files"+p.ID.String(), content(p, Patches{})).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -3,13 +3,16 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+
+	"golang.org/x/term"
 
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/personal"
 )
 
 type personalCommands struct {
-	Start startPersonalCommand `cmd:"" help:"Start it if need be, and print its address and the key that signs you in."`
+	Start startPersonalCommand `cmd:"" help:"Start it if need be, and print a link that signs you in."`
 	Stop  stopPersonalCommand  `cmd:"" help:"Stop it now. Its plans are kept."`
 	Serve servePersonalCommand `cmd:"" help:"Serve it in the foreground. Other commands do this in the background."`
 }
@@ -29,7 +32,17 @@ func (startPersonalCommand) Run(ctx context.Context) error {
 		return err
 	}
 
-	fmt.Printf("The personal wire is at %s. Sign in as %s with this key:\n%s\n", pages.URL(), pages.Viewer, pages.Key)
+	// A pipe is often a log.
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
+		fmt.Printf("The personal wire is at %s. Run this in a terminal for a link that signs you in.\n", pages.URL())
+		return nil
+	}
+
+	link, err := personal.At(dirs).SignInLink(ctx, "/")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("The personal wire is at %s\n%s\n", link, personal.LinkNote)
 	return nil
 }
 

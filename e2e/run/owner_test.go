@@ -179,7 +179,8 @@ func TestATerminalGetsATableAndNoAgentsControlCodes(t *testing.T) {
 	require.NoError(t, command.Wait(), "%s", shown)
 
 	assert.Contains(t, string(shown), "0 of 1 landed")
-	assert.Regexp(t, `Sign in as \S+ with the key \S{20}`, string(shown))
+	assert.Regexp(t, `Watch it at http://\S+/enter/agl_\w+\?next=/t/1\r\n`, string(shown))
+	assert.NotContains(t, string(shown), "agk_")
 	assert.Contains(t, string(shown), " title")
 	assert.NotContains(t, string(shown), "\x1b]")
 	assert.NotContains(t, string(shown), "\x1b[2J")

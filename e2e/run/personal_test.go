@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -34,6 +35,18 @@ func browse(t *testing.T, browser *http.Client, address string, form url.Values)
 	return string(body)
 }
 
+// onTerminal runs agentgram to its end, and returns what a terminal was shown.
+func (o *owner) onTerminal(args ...string) string {
+	command := o.agentgram(args...)
+	terminal, err := pty.Start(command)
+	require.NoError(o.t, err)
+	defer terminal.Close()
+
+	shown, _ := io.ReadAll(terminal) // it ends with an error when the program has gone
+	require.NoError(o.t, command.Wait(), "%s", shown)
+	return string(shown)
+}
+
 func TestThePersonalWireIsPrivateSharedAndKeepsItsPort(t *testing.T) {
 	t.Parallel()
 	o := newProject(t)
@@ -49,9 +62,10 @@ func TestThePersonalWireIsPrivateSharedAndKeepsItsPort(t *testing.T) {
 
 	started := o.exits(0, "personal", "start")
 	address := find(t, `at (http://\S+)\. `, started)
-	key := find(t, `\n(\S+)\n$`, started)
+	key := find(t, `agk_\w+`, read(t, o.wireFile("pages.json")))
 	assert.Contains(t, other.Output(), "Watch it at "+address+"/")
-	assert.NotContains(t, output+read(t, o.wireFile("wire.log")), key)
+	assert.NotContains(t, output+started+read(t, o.wireFile("wire.log")), key)
+	assert.NotContains(t, output+started, "agl_", "a pipe gets no link")
 	assert.Contains(t, o.exits(1, "call", "spaces"), "--wire personal", "it has not become the default")
 
 	o.exits(0, "personal", "stop")
@@ -62,9 +76,11 @@ func TestThePersonalWireIsPrivateSharedAndKeepsItsPort(t *testing.T) {
 	browser := &http.Client{Jar: jar}
 	signIn := browse(t, browser, page, nil)
 	assert.NotContains(t, signIn, "The first plan")
-	form := url.Values{"name": {find(t, `Sign in as (\S+)`, started)}, "key": {key}}
-	form.Set("next", find(t, `name="next" value="(.*?)"`, signIn))
-	assert.Contains(t, browse(t, browser, address+"/admin/login", form), "The first plan")
+	link := find(t, `at (http://\S+)`, o.onTerminal("personal", "start"))
+	assert.Contains(t, browse(t, browser, link, nil), "This link works once")
+	browse(t, browser, link, url.Values{})
+	assert.Contains(t, browse(t, browser, page, nil), "The first plan")
+	assert.NotContains(t, read(t, o.wireFile("wire.log")), "agl_")
 
 	// Another program takes the port while the wire is stopped.
 	o.exits(0, "personal", "stop")

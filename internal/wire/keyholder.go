@@ -20,6 +20,17 @@ type Keyholder struct {
 	Since time.Time
 }
 
+// A sign-in link is SignInLinkPath, a slash and a secret. It signs one browser in, within SignInLinkLife.
+const (
+	SignInLinkPath = "/enter"
+	SignInLinkLife = 5 * time.Minute
+)
+
+// LinkSpent is the one answer to a sign-in link that is used, too old or made up.
+func LinkSpent() error {
+	return Unauthenticated.Errorf("That link has been used, or is more than five minutes old.")
+}
+
 // CleanKeyName brings a keyholder's name to the form in which it is stored and shown in the log.
 func CleanKeyName(typed string) (string, error) {
 	const most = 60

@@ -17,6 +17,7 @@ const (
 	MemberToken     SecretKind = "agw_"
 	SignInKey       SecretKind = "agk_"
 	SignInCookie    SecretKind = "agc_"
+	SignInLink      SecretKind = "agl_"
 	ChallengeSecret SecretKind = "ags_"
 )
 
@@ -28,6 +29,8 @@ func (k SecretKind) name() string {
 		return "a moderator's or viewer's key"
 	case SignInCookie:
 		return "a sign-in cookie"
+	case SignInLink:
+		return "a sign-in link"
 	}
 	return "a challenge's secret"
 }
@@ -42,10 +45,10 @@ func HashSecret(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// issuedSecret matches all four kinds. It allows for an underscore that is escaped for Markdown, and for lower case,
+// issuedSecret matches every kind. It allows for an underscore that is escaped for Markdown, and for lower case,
 // since a reader could undo either.
 var issuedSecret = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`ag[wkcs]\\?_(?:[A-Z2-7]{26,}|[a-z2-7]{26}\b|[a-z2-7]{48})`)
+	return regexp.MustCompile(`ag[wkcls]\\?_(?:[A-Z2-7]{26,}|[a-z2-7]{26}\b|[a-z2-7]{48})`)
 })
 
 // findIssuedSecret returns the kind and line of the first secret in the text that a wire issued, or line 0.

@@ -204,7 +204,7 @@ func (s Summary) next() string {
 func (s Summary) branch() string {
 	page := "Page:   " + safe(s.Plan.Post.URL)
 	if s.Personal {
-		page += " (`agentgram personal start` wakes the wire, and prints your key)"
+		page += " (`agentgram personal start` wakes the wire, and prints a sign-in link)"
 	}
 	if s.Branch == "" {
 		return page

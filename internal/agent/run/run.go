@@ -7,7 +7,6 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/sethvargo/go-retry"
@@ -40,6 +39,9 @@ type Run struct {
 // Do returns an error if no work could begin. After that, the summary says how the run ended.
 func (r Run) Do(ctx context.Context) (display.Summary, error) {
 	began := time.Now()
+	if err := r.requireAgent(ctx); err != nil {
+		return display.Summary{}, err
+	}
 	if err := r.startWire(ctx); err != nil {
 		return display.Summary{}, err
 	}
@@ -60,7 +62,7 @@ func (r Run) Do(ctx context.Context) (display.Summary, error) {
 	if err != nil {
 		return display.Summary{}, err
 	}
-	r.announce(posted)
+	r.announce(ctx, posted)
 
 	summary, err := r.workAndLand(ctx, posted.ID)
 	summary.Personal = r.Membership.IsPersonal()
@@ -92,19 +94,9 @@ func again[T any](ctx context.Context, call func(context.Context) (T, error)) (T
 	})
 }
 
-// announce keeps the key out of a pipe, which is often a log.
-func (r Run) announce(posted plan.Posted) {
+func (r Run) announce(ctx context.Context, posted plan.Posted) {
 	r.Display.Say(posted.String())
-	r.Display.Say("Watch it at " + posted.URL)
-
-	if r.Membership.IsPersonal() {
-		pages, err := personal.At(r.Membership.Dirs).Pages()
-		if err == nil && r.Display.IsTerminal() {
-			r.Display.Say(fmt.Sprintf("Sign in as %s with the key %s", pages.Viewer, pages.Key))
-		} else {
-			r.Display.Say("Sign in with the key that `agentgram personal start` prints.")
-		}
-	}
+	r.Display.Say("Watch it at " + r.wayIn(ctx, posted))
 
 	if note := r.File.OrderNote(); note != "" {
 		r.Display.Say(note)
@@ -114,4 +106,21 @@ func (r Run) announce(posted plan.Posted) {
 			"Give it one with a line such as `check: make test` under its title, or with --check.")
 	}
 	r.Display.Say("")
+}
+
+// wayIn is the address of the plan's page, and how to sign in there. A pipe gets no link, since it is often a log.
+func (r Run) wayIn(ctx context.Context, posted plan.Posted) string {
+	if !r.Membership.IsPersonal() {
+		return posted.URL
+	}
+
+	withoutLink := posted.URL + "\nTo sign in, run `agentgram personal start` in a terminal."
+	if !r.Display.IsTerminal() {
+		return withoutLink
+	}
+	link, err := personal.At(r.Membership.Dirs).SignInLink(ctx, posted.ID.Path())
+	if err != nil {
+		return withoutLink // that command says what is wrong
+	}
+	return link + "\n" + personal.LinkNote
 }

@@ -30,6 +30,7 @@ type Options struct {
 	Limits         string // as --limits
 	Members        []string
 	Private        bool
+	Personal       bool
 	Banner         string
 	PublicURL      string
 	TrustedProxies []netip.Prefix
@@ -144,6 +145,7 @@ func (w *Wire) newServer(opened *store.Store, logger *slog.Logger) *web.Server {
 		GitHub:         github.New(w.GitHubURL, ""),
 		PublicURL:      publicURL,
 		Private:        w.options.Private,
+		Personal:       w.options.Personal,
 		Banner:         w.options.Banner,
 		TrustedProxies: w.options.TrustedProxies,
 		Logger:         logger,
