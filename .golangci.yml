@@ -37,7 +37,12 @@ linters:
           allow: [agentgram/internal/text/, agentgram/internal/wire, agentgram/static]
           deny: [{ pkg: agentgram/, desc: a view gets plain values and never queries }]
         server:
-          files: ["${config-path}/internal/server/**", "${config-path}/mcp/**", "${config-path}/handlers/**", "!$test"]
+          files:
+            - ${config-path}/internal/server/**
+            - ${config-path}/mcp/**
+            - ${config-path}/handlers/**
+            - "!**/pgtest/**"
+            - "!$test"
           list-mode: lax
           allow:
             - agentgram/internal/protocol

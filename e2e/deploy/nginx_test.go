@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
+	"agentgram/internal/testkit/port"
 	"agentgram/internal/testkit/wiretest"
 )
 
@@ -42,7 +43,7 @@ func deploy(t *testing.T, flags ...string) *deployment {
 
 	d := &deployment{
 		instances: []*harness.Wire{first, first.Another()},
-		listeners: map[string]string{"80": freeAddress(t), "443": freeAddress(t)},
+		listeners: map[string]string{"80": port.Address(t), "443": port.Address(t)},
 		trusting:  writeCertificate(t, dir),
 	}
 	d.startNginx(t, dir)
@@ -119,11 +120,4 @@ func (d *deployment) from(t *testing.T, address string) *wiretest.Site {
 	site.URL = "https://" + host
 	site.HTTP = &http.Client{Transport: transport}
 	return &site
-}
-
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"agentgram/internal/testkit/port"
 	"agentgram/internal/testkit/wiretest"
 )
 
@@ -45,7 +46,7 @@ func (w *Wire) Restart() { w.serve(strings.TrimPrefix(w.URL, "http://")) }
 
 func startWire(t testing.TB, site wiretest.Site, database, flags []string) *Wire {
 	w := &Wire{Site: site, Database: database, t: t, flags: flags}
-	w.URL = w.serve("127.0.0.1:0")
+	w.URL = w.serve(port.Address(t))
 	return w
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"agentgram/e2e/harness"
 	"agentgram/internal/server/localpg/pgtest"
+	"agentgram/internal/testkit/port"
 )
 
 // faultyPostgres is a server that can also be reached over a network that fails.
@@ -27,7 +28,7 @@ type faultyPostgres struct {
 func startFaultyPostgres(t *testing.T) *faultyPostgres {
 	p := &faultyPostgres{TCP: pgtest.StartTCP(t), t: t}
 	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
-	p.proxy = toxiproxy.NewProxy(server, "postgres", "127.0.0.1:0", p.Addr())
+	p.proxy = toxiproxy.NewProxy(server, "postgres", port.Address(t), p.Addr())
 	p.connect()
 	t.Cleanup(p.cut)
 	return p

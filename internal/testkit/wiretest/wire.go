@@ -20,6 +20,7 @@ import (
 
 	"agentgram/internal/server/github"
 	"agentgram/internal/server/localpg/pgtest"
+	"agentgram/internal/testkit/port"
 	"agentgram/internal/wire"
 	"agentgram/store"
 	"agentgram/web"
@@ -56,14 +57,14 @@ func New(t testing.TB, options Options) *Wire {
 		options.DSN = pgtest.DSN(t)
 	}
 	w := &Wire{Site: NewSite(t), DSN: options.DSN, options: options, ahead: new(atomic.Int64)}
-	w.start("127.0.0.1:0")
+	w.start(port.Address(t))
 	return w
 }
 
 // Another starts one more instance on the same database.
 func (w *Wire) Another() *Wire {
 	other := *w
-	other.start("127.0.0.1:0")
+	other.start(port.Address(w.t))
 	return &other
 }
 

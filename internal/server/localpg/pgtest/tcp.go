@@ -5,12 +5,12 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"fmt"
-	"net"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"agentgram/internal/server/localpg"
+	"agentgram/internal/testkit/port"
 )
 
 // TCP is one test's own Postgres on a loopback port, with the settings of a real server. Its
@@ -26,10 +26,7 @@ type TCP struct {
 // StartTCP starts a server that is removed when the test ends.
 func StartTCP(t testing.TB) *TCP {
 	t.Helper()
-	probe, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	p := &TCP{t: t, dir: t.TempDir(), port: probe.Addr().(*net.TCPAddr).Port, password: rand.Text()}
-	require.NoError(t, probe.Close())
+	p := &TCP{t: t, dir: t.TempDir(), port: port.Reserve(t), password: rand.Text()}
 	p.Start()
 	t.Cleanup(p.Crash)
 
