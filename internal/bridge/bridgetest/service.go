@@ -58,6 +58,27 @@ type Sent struct {
 	Kind, Name string
 	Data       []byte
 	Album      int
+	// Edits counts the changes to the message, and Earlier holds its text before each.
+	Edits   int
+	Earlier []string
+	Deleted bool
+}
+
+// Command is what the button with a label sends. It also finds a label that was numbered and shortened to fit.
+func (s Sent) Command(label string) string {
+	if command, shown := s.Buttons[label]; shown {
+		return command
+	}
+	for shown, command := range s.Buttons {
+		number, rest, _ := strings.Cut(shown, ". ")
+		start, shortened := strings.CutSuffix(rest, "…")
+		listed := strings.Contains(s.Text+"\n", "\n"+number+". "+label+"\n")
+		listedElsewhere := !strings.Contains(s.Text, "\n"+number+". ")
+		if rest == label || listed || (shortened && listedElsewhere && strings.HasPrefix(label, start)) {
+			return command
+		}
+	}
+	return ""
 }
 
 // service is what all the stand-ins share.
@@ -114,7 +135,7 @@ func (s *service) Calls(method string) (n int) {
 	return n
 }
 
-// Sent lists the messages so far.
+// Sent lists the messages so far, each as it is now.
 func (s *service) Sent() (all []Sent) {
 	s.locked(func() { all = slices.Clone(s.sent) })
 	return all
@@ -133,6 +154,39 @@ func (s *service) AwaitNth(n int, text string) Sent {
 	s.t.Helper()
 	Eventually(s.t, "a message with "+text, func() bool { return len(s.Containing(text)) >= n })
 	return s.Containing(text)[n-1]
+}
+
+// Current returns a message as it is now, after any edits.
+func (s *service) Current(sent Sent) (now Sent) {
+	s.locked(func() { now = *s.find(sent.Chat, sent.ID) })
+	return now
+}
+
+// AwaitNoButtons waits until a message has lost its buttons, and returns it.
+func (s *service) AwaitNoButtons(sent Sent) Sent {
+	s.t.Helper()
+	Eventually(s.t, "the buttons to go from "+sent.Text, func() bool { return len(s.Current(sent).Buttons) == 0 })
+	return s.Current(sent)
+}
+
+// Delete is a person deleting one of the bot's messages.
+func (s *service) Delete(sent Sent) { s.locked(func() { s.find(sent.Chat, sent.ID).Deleted = true }) }
+
+func (s *service) find(chat, id string) *Sent {
+	for i, sent := range s.sent {
+		if sent.Chat == chat && sent.ID == id {
+			return &s.sent[i]
+		}
+	}
+	return nil
+}
+
+func (s *Sent) replace(edited Sent) {
+	s.Earlier = append(slices.Clone(s.Earlier), s.Text)
+	s.Edits++
+	s.Text = edited.Text
+	s.Styles = edited.Styles
+	s.Buttons = edited.Buttons
 }
 
 // Answer is a fault that gives a fixed response.

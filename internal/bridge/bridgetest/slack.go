@@ -82,6 +82,12 @@ func (s *Slack) call(method, authorization string, p map[string]string) (result 
 	switch method {
 	case "chat.postMessage":
 		return s.post(p)
+	case "chat.update":
+		return s.update(p)
+	case "auth.test":
+		return Object{"user": "stand_in", "user_id": "UBOT", "bot_id": "BBOT", "team_id": "T1"}, ""
+	case "bots.info":
+		return Object{"bot": Object{"app_id": "A1"}}, ""
 	case "conversations.open":
 		return Object{"channel": Object{"id": "D" + p["users"]}}, ""
 	case "files.getUploadURLExternal":
@@ -106,13 +112,42 @@ func (s *Slack) call(method, authorization string, p map[string]string) (result 
 }
 
 func (s *Slack) post(p map[string]string) (result Object, problem string) {
-	sent := Sent{
-		ID: fmt.Sprintf("1800000000.%06d", len(s.sent)), Chat: p["channel"], Thread: p["thread_ts"],
-		Text: p["text"], Buttons: map[string]string{},
-	}
+	sent := Sent{ID: fmt.Sprintf("1800000000.%06d", len(s.sent)), Chat: p["channel"], Thread: p["thread_ts"]}
 	if strings.HasPrefix(sent.Chat, "U") {
 		sent.Chat = "D" + sent.Chat
 	}
+	if !strings.HasPrefix(sent.Chat, "C") && !strings.HasPrefix(sent.Chat, "D") {
+		return nil, "channel_not_found"
+	}
+	if problem := sent.readSlack(p); problem != "" {
+		return nil, problem
+	}
+
+	s.sent = append(s.sent, sent)
+	return Object{"channel": sent.Chat, "ts": sent.ID}, ""
+}
+
+func (s *Slack) update(p map[string]string) (result Object, problem string) {
+	sent := s.find(p["channel"], p["ts"])
+	if sent == nil || sent.Deleted {
+		return nil, "message_not_found"
+	}
+
+	var edited Sent
+	if problem := edited.readSlack(p); problem != "" {
+		return nil, problem
+	}
+	if p["blocks"] == "" {
+		edited.Buttons = sent.Buttons
+	}
+
+	sent.replace(edited)
+	return Object{"channel": sent.Chat, "ts": sent.ID}, ""
+}
+
+func (s *Sent) readSlack(p map[string]string) (problem string) {
+	s.Text = p["text"]
+	s.Buttons = map[string]string{}
 
 	type label struct{ Text string }
 	var blocks []struct {
@@ -124,23 +159,24 @@ func (s *Slack) post(p map[string]string) (result Object, problem string) {
 	}
 	_ = json.Unmarshal([]byte(p["blocks"]), &blocks)
 	for _, block := range blocks {
-		if utf8.RuneCountInString(block.Text.Text) > 3000 {
-			return nil, "invalid_blocks"
+		if len(blocks) > 50 || len(block.Elements) > 25 || utf8.RuneCountInString(block.Text.Text) > 3000 {
+			return "invalid_blocks"
 		}
 		for _, button := range block.Elements {
-			sent.Buttons[button.Text.Text] = button.Value
+			if length := utf8.RuneCountInString(button.Text.Text); length == 0 || length > 75 {
+				return "invalid_blocks"
+			}
+			s.Buttons[button.Text.Text] = button.Value
 		}
 	}
+
 	switch {
-	case !strings.HasPrefix(sent.Chat, "C") && !strings.HasPrefix(sent.Chat, "D"):
-		return nil, "channel_not_found"
-	case strings.TrimSpace(sent.Text) == "":
-		return nil, "no_text"
-	case utf8.RuneCountInString(sent.Text) > 4000:
-		return nil, "msg_too_long"
+	case strings.TrimSpace(s.Text) == "":
+		return "no_text"
+	case utf8.RuneCountInString(s.Text) > 4000:
+		return "msg_too_long"
 	}
-	s.sent = append(s.sent, sent)
-	return Object{"channel": sent.Chat, "ts": sent.ID}, ""
+	return ""
 }
 
 // SlackEvent is the payload for a message, with any fields of the event added or replaced. The bot is UBOT.
@@ -157,7 +193,7 @@ func SlackPress(user string, under Sent, label string) Object {
 	return Object{
 		"type": "block_actions", "user": Object{"id": user}, "channel": Object{"id": under.Chat},
 		"message": Object{"ts": under.ID, "thread_ts": under.Thread},
-		"actions": []Object{{"value": under.Buttons[label], "action_ts": rand.Text()}},
+		"actions": []Object{{"value": under.Command(label), "action_ts": rand.Text()}},
 	}
 }
 

@@ -29,6 +29,7 @@ type Telegram struct {
 	lastID   int
 	messages int
 	webhook  map[string]string
+	menu     map[string]string
 	files    map[string][]byte
 	polls    int
 	mostAt   int
@@ -103,7 +104,7 @@ func (tg *Telegram) Write(from int64, text string, more ...Object) {
 // Press is a person pressing a button under a message.
 func (tg *Telegram) Press(from int64, under Sent, label string) {
 	tg.Offer(tg.Update("callback_query", Object{
-		"id": fmt.Sprint("press", time.Now().UnixNano()), "from": Object{"id": from}, "data": under.Buttons[label],
+		"id": fmt.Sprint("press", time.Now().UnixNano()), "from": Object{"id": from}, "data": under.Command(label),
 		"message": Object{
 			"message_id": json.Number(under.ID),
 			"from":       Object{"id": 111, "is_bot": true},
@@ -159,6 +160,8 @@ func (tg *Telegram) serve(w http.ResponseWriter, r *http.Request) {
 		} else {
 			tg.webhook = p
 		}
+	case "setMyCommands":
+		err = tg.setMenu(p["commands"])
 	case "deleteWebhook":
 		tg.webhook = nil
 	case "getWebhookInfo":
@@ -233,6 +236,10 @@ type mediaItem struct {
 }
 
 func (tg *Telegram) send(r *http.Request, method string, p map[string]string) (any, error) {
+	if method == "editMessageText" {
+		return tg.edit(r, p)
+	}
+
 	kind := strings.ToLower(strings.TrimPrefix(method, "send"))
 	items := []mediaItem{{kind, kind, p["caption"], p["parse_mode"]}}
 	switch kind {
@@ -314,7 +321,12 @@ func (s *Sent) readButtons(markup string) error {
 	}
 	_ = json.Unmarshal([]byte(markup), &keyboard)
 	s.Buttons = map[string]string{}
-	for _, button := range slices.Concat(keyboard.Rows...) {
+
+	buttons := slices.Concat(keyboard.Rows...)
+	if len(buttons) > 100 || len(markup) > 10_000 {
+		return errors.New("reply markup is too long")
+	}
+	for _, button := range buttons {
 		s.Buttons[button.Text] = button.Data
 		if button.Data == "" || len(button.Data) > 64 {
 			return errors.New("BUTTON_DATA_INVALID")

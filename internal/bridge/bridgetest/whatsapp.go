@@ -84,9 +84,7 @@ func (wa *WhatsApp) send(w http.ResponseWriter, r *http.Request) {
 	var content struct {
 		ID, Caption string
 		Body        json.RawMessage
-		Action      struct {
-			Buttons []struct{ Reply struct{ ID, Title string } }
-		}
+		Action      whatsAppAction
 	}
 	_ = json.Unmarshal([]byte(p[p["type"]]), &content)
 	file := wa.media[content.ID]
@@ -105,8 +103,9 @@ func (wa *WhatsApp) send(w http.ResponseWriter, r *http.Request) {
 		var body struct{ Text string }
 		_ = json.Unmarshal(content.Body, &body)
 		sent.Text = body.Text
-		for _, button := range content.Action.Buttons {
-			sent.Buttons[button.Reply.Title] = button.Reply.ID
+		if !content.Action.read(sent.Buttons) {
+			WhatsAppError(http.StatusBadRequest, 131009, "the buttons or rows are not valid")(w, r)
+			return
 		}
 	default:
 		sent.Kind = p["type"]
@@ -126,6 +125,48 @@ func (wa *WhatsApp) send(w http.ResponseWriter, r *http.Request) {
 	default:
 		wa.sent = append(wa.sent, sent)
 		write(w, http.StatusOK, Object{"messages": []Object{{"id": sent.ID}}})
+	}
+}
+
+type whatsAppChoice struct{ ID, Title string }
+
+type whatsAppAction struct {
+	Buttons  []struct{ Reply whatsAppChoice }
+	Button   string
+	Sections []struct{ Rows []whatsAppChoice }
+}
+
+// read adds the choices to a message's buttons, and reports whether they are within WhatsApp's limits.
+func (a whatsAppAction) read(buttons map[string]string) bool {
+	var choices []whatsAppChoice
+	most, longest := 3, 20
+	for _, button := range a.Buttons {
+		choices = append(choices, button.Reply)
+	}
+	for _, section := range a.Sections {
+		choices = append(choices, section.Rows...)
+		most, longest = 10, 24
+	}
+
+	for _, choice := range choices {
+		length := utf8.RuneCountInString(choice.Title)
+		if length == 0 || length > longest || buttons[choice.Title] != "" || len(choice.ID) > 200 {
+			return false
+		}
+		buttons[choice.Title] = choice.ID
+	}
+	return len(choices) > 0 && len(choices) <= most && (len(a.Sections) > 0) == (a.Button != "")
+}
+
+// WhatsAppPress is one message of a webhook: a press of a button, or of a row of a list.
+func WhatsAppPress(id, from string, under Sent, label string) Object {
+	kind := "button_reply"
+	if len(under.Buttons) > 3 {
+		kind = "list_reply"
+	}
+	return Object{
+		"id": id, "from": from, "type": "interactive", "context": Object{"id": under.ID},
+		"interactive": Object{"type": kind, kind: Object{"id": under.Command(label), "title": label}},
 	}
 }
 

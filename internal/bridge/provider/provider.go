@@ -75,6 +75,8 @@ type Feed struct {
 	Alias, Source string
 	Interval      time.Duration
 	Clock         clock.Clock
+	// Menu lists the commands that the bridge obeys here, for an app that can show them.
+	Menu []MenuItem
 	// Cursor returns the stored position, and how long it has stood still.
 	Cursor func() (position string, age time.Duration)
 	// Deliver stores messages and the position after them, together and durably. Only once it

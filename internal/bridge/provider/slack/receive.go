@@ -119,6 +119,7 @@ func (in payload) press() provider.Inbound {
 		Source:  in.Channel.ID,
 		Contact: in.User.ID,
 		Thread:  in.Message.Thread,
+		Ref:     in.Message.TS,
 		Text:    action.Value,
 		Press:   cmp.Or(action.TS, "press"),
 	})

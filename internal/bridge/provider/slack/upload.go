@@ -46,7 +46,7 @@ func (p *Provider) upload(
 	return provider.Receipt{Refs: []string{fileID}, Source: channel}, err
 }
 
-// openChannel looks up a person's inbox, since files are shared with channels only.
+// openChannel looks up a person's inbox, since only a new message can be addressed to a person.
 func (p *Provider) openChannel(ctx context.Context, token, id string) (string, error) {
 	isPerson := strings.HasPrefix(id, "U") || strings.HasPrefix(id, "W")
 	if !isPerson {

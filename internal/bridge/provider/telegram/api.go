@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"agentgram/internal/bridge/provider"
@@ -37,6 +38,12 @@ func (a *answer) Unwrap() error {
 		refusal.Suggestion = "The person has to open the bot and press Start, or add it to the group again."
 	}
 	return refusal
+}
+
+// isMarkupError reports whether Telegram could not read a text's styling. It says "can't parse
+// entities" of a message, and "Can't parse InputMedia" of an album.
+func (a *answer) isMarkupError() bool {
+	return strings.Contains(strings.ToLower(a.Description), "can't parse")
 }
 
 // Description returns Telegram's own words for an error, if the error came from Telegram.

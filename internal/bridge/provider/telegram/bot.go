@@ -54,6 +54,14 @@ func (p *Provider) SetWebhook(ctx context.Context, alias, url, secret string) er
 	return p.call(ctx, alias, "setWebhook", body, nil)
 }
 
+// SetMenu lists commands in the menu beside the text box, in every chat with the bot.
+func (p *Provider) SetMenu(ctx context.Context, alias string, menu []provider.MenuItem) error {
+	type request struct {
+		Commands []provider.MenuItem `json:"commands"`
+	}
+	return p.call(ctx, alias, "setMyCommands", provider.JSON(request{Commands: menu}), nil)
+}
+
 // Invite returns a link that has Telegram send the code. A bot with a webhook cannot be polled.
 func (p *Provider) Invite(ctx context.Context, alias, code string, takeOver bool) (provider.Invitation, error) {
 	bot, err := p.Username(ctx, alias)

@@ -37,6 +37,11 @@ func (p *Provider) Listen(ctx context.Context, feed provider.Feed) error {
 	}
 	defer p.polling.Delete(token)
 
+	// Commands work without a menu, so a failure here must not keep messages from arriving.
+	if len(feed.Menu) > 0 {
+		_ = p.SetMenu(ctx, feed.Alias, feed.Menu)
+	}
+
 	// The first request returns at once, so that the watcher shows as healthy without a wait.
 	for wait := 0; ; wait = longPollSeconds {
 		started := feed.Clock.Now()

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
-	"strings"
 
 	"agentgram/internal/bridge/markup"
 	"agentgram/internal/bridge/provider"
@@ -14,6 +13,11 @@ import (
 const (
 	maxText    = 4096
 	maxCaption = 1024
+
+	// A keyboard holds 100 buttons, but only 10 KB in all. A phone shows about 40 characters in a row.
+	maxButtons = 40
+	maxRow     = 40
+	maxInRow   = 3
 )
 
 type target struct {
@@ -36,26 +40,36 @@ func unstyled(text markup.Text) (string, string) { return text.Plain(), "" }
 // A builder makes a request, which can be needed again for another target or format.
 type builder func(at target, write format) (method string, body provider.Body)
 
+// limits measures text with its links written out, so that the plain fallback fits too.
+func limits() provider.Limits {
+	return provider.Limits{
+		Text:    maxText,
+		Caption: maxCaption,
+		Measure: markup.Text.Plain,
+		Buttons: maxButtons,
+		Label:   maxRow,
+	}
+}
+
 func (p *Provider) Prepare(to provider.Address, message provider.Outgoing) ([]provider.Step, error) {
-	// The text is measured with its links written out, so that the plain fallback fits too.
-	limits := provider.Limits{Text: maxText, Caption: maxCaption, Measure: markup.Text.Plain}
-	before, files, after := limits.Layout(message)
-	if err := fitFiles(files); err != nil {
+	layout, err := limits().Layout(message)
+	if err != nil {
+		return nil, err
+	}
+	if err := fitFiles(layout.Files); err != nil {
 		return nil, err
 	}
 
-	textStep := func(part markup.Text, buttons []provider.Button) provider.Step {
-		return p.step(to, textRequest(part, buttons))
-	}
-	steps := provider.TextSteps(before, message.Buttons, textStep)
-	for _, album := range albums(files) {
+	textStep := func(part provider.Part) provider.Step { return p.step(to, textRequest(part)) }
+	steps := provider.TextSteps(layout.Before, textStep)
+	for _, album := range albums(layout.Files) {
 		if len(album) == 1 {
 			steps = append(steps, p.step(to, fileRequest(album[0])))
 		} else {
 			steps = append(steps, p.step(to, albumRequest(album)))
 		}
 	}
-	return append(steps, provider.TextSteps(after, nil, textStep)...), nil
+	return append(steps, provider.TextSteps(layout.After, textStep)...), nil
 }
 
 // step sends one request. It follows a group that has moved, and gives up styling rather than
@@ -80,7 +94,7 @@ func (p *Provider) step(to provider.Address, build builder) provider.Step {
 			case refused.Parameters.MigrateTo != "" && receipt.Contact == "":
 				at.Chat = string(refused.Parameters.MigrateTo)
 				receipt.Contact = at.Chat
-			case strings.Contains(refused.Description, "can't parse entities") && !triedPlain:
+			case refused.isMarkupError() && !triedPlain:
 				write = unstyled
 				triedPlain = true
 			default:
@@ -104,36 +118,4 @@ func messageIDs(result json.RawMessage) []string {
 		ids = append(ids, string(m.ID))
 	}
 	return ids
-}
-
-type textMessage struct {
-	target
-	Text    string `json:"text"`
-	Mode    string `json:"parse_mode,omitempty"`
-	Preview struct {
-		Disabled bool `json:"is_disabled"`
-	} `json:"link_preview_options"`
-	Markup struct {
-		Rows [1][]button `json:"inline_keyboard"`
-	} `json:"reply_markup,omitzero"`
-}
-
-type button struct {
-	Text string `json:"text"`
-	Data string `json:"callback_data"`
-}
-
-func textRequest(part markup.Text, buttons []provider.Button) builder {
-	return func(at target, write format) (string, provider.Body) {
-		request := textMessage{target: at}
-		request.Text, request.Mode = write(part)
-
-		// A preview would have Telegram fetch whatever address an agent was talked into writing.
-		request.Preview.Disabled = true
-
-		for _, b := range buttons {
-			request.Markup.Rows[0] = append(request.Markup.Rows[0], button{Text: b.Label, Data: b.Command})
-		}
-		return "sendMessage", provider.JSON(request)
-	}
 }

@@ -50,7 +50,8 @@ type incoming struct {
 	Button                        struct{ Text string }
 	Image, Video, Audio, Document media
 	Interactive                   struct {
-		Reply struct{ ID string } `json:"button_reply"`
+		Button reply `json:"button_reply"`
+		Row    reply `json:"list_reply"`
 	}
 }
 
@@ -132,7 +133,7 @@ func parseMessage(raw json.RawMessage) provider.Message {
 	if in.Group != "" {
 		message.Audience = provider.ToGroup
 	}
-	if command := in.Interactive.Reply.ID; command != "" {
+	if command := cmp.Or(in.Interactive.Button.ID, in.Interactive.Row.ID); command != "" {
 		message.Text = command
 		message.Press = in.ID
 		return message

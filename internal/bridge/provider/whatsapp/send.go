@@ -35,26 +35,6 @@ type text struct {
 	Body string `json:"body"`
 }
 
-type interactive struct {
-	Type string `json:"type"`
-	Body struct {
-		Text string `json:"text"`
-	} `json:"body"`
-	Action struct {
-		Buttons []button `json:"buttons"`
-	} `json:"action"`
-}
-
-type button struct {
-	Type  string `json:"type"`
-	Reply reply  `json:"reply"`
-}
-
-type reply struct {
-	ID    string `json:"id"`
-	Title string `json:"title"`
-}
-
 func write(part markup.Text) string {
 	return markup.Syntax{
 		Italic: "_", Bold: "*", Strike: "~", Link: markup.LinkInBrackets,
@@ -68,47 +48,32 @@ func (p *Provider) Prepare(to provider.Address, message provider.Outgoing) ([]pr
 		return nil, err
 	}
 
-	limits := provider.Limits{Text: maxText, Caption: maxCaption, Measure: write}
-	if len(message.Buttons) > 0 {
-		limits.Text = maxButtonText
+	layout, err := limits(len(message.Buttons)).Layout(message)
+	if err != nil {
+		return nil, err
 	}
-	before, files, after := limits.Layout(message)
 
-	textStep := func(part markup.Text, buttons []provider.Button) provider.Step {
+	textStep := func(part provider.Part) provider.Step {
 		return func(ctx context.Context) (provider.Receipt, error) {
-			return p.send(ctx, to, textMessage(write(part), buttons))
+			return p.send(ctx, to, textMessage(write(part.Text), part.Buttons))
 		}
 	}
-	steps := provider.TextSteps(before, message.Buttons, textStep)
-	for _, file := range files {
+	steps := provider.TextSteps(layout.Before, textStep)
+	for _, file := range layout.Files {
 		if len(file.Data) > maxDocument {
 			return nil, provider.Refuse("%s is larger than WhatsApp's limit of %d MB", file.Name, maxDocument>>20)
 		}
 
 		// Audio cannot have a caption.
 		if file.Type == provider.Audio && file.Caption != "" {
-			steps = append(steps, textStep(markup.Parse(file.Caption), nil))
+			steps = append(steps, textStep(provider.Part{Text: markup.Parse(file.Caption)}))
 			file.Caption = ""
 		}
 		steps = append(steps, func(ctx context.Context) (provider.Receipt, error) {
 			return p.sendFile(ctx, to, file)
 		})
 	}
-	return append(steps, provider.TextSteps(after, nil, textStep)...), nil
-}
-
-func textMessage(body string, buttons []provider.Button) outgoing {
-	if len(buttons) == 0 {
-		return outgoing{Type: "text", Text: &text{Body: body}}
-	}
-
-	choice := &interactive{Type: "button"}
-	choice.Body.Text = body
-	for _, b := range buttons {
-		option := button{Type: "reply", Reply: reply{ID: b.Command, Title: b.Label}}
-		choice.Action.Buttons = append(choice.Action.Buttons, option)
-	}
-	return outgoing{Type: "interactive", Interactive: choice}
+	return append(steps, provider.TextSteps(layout.After, textStep)...), nil
 }
 
 // sendFile sends as a document whatever WhatsApp would refuse as a picture or a clip.
