@@ -17,9 +17,9 @@ const (
 	flagsShown     = 100
 )
 
-// desk is the frame of a moderators' page.
-func (h *Handlers) desk(c echo.Context, title, tab string) views.Desk {
-	d := views.Desk{
+// admin is the frame of a moderators' page.
+func (h *Handlers) admin(c echo.Context, title, tab string) views.Admin {
+	d := views.Admin{
 		Page: views.Page{Site: h.site, Title: title, Moderator: moderator(c)},
 		Tab:  tab,
 		Here: views.Link(c.Request().URL.EscapedPath(), "before", c.QueryParam("before")),
@@ -31,17 +31,17 @@ func (h *Handlers) desk(c echo.Context, title, tab string) views.Desk {
 }
 
 func (h *Handlers) queue(c echo.Context) error {
-	return showCases(c, h.desk(c, "Review queue", "queue"), h.Store.ReviewQueue)
+	return showCases(c, h.admin(c, "Review queue", "queue"), h.Store.ReviewQueue)
 }
 
 func (h *Handlers) hiddenPosts(c echo.Context) error {
-	return showCases(c, h.desk(c, "Hidden posts", "hidden"), h.Store.HiddenCases)
+	return showCases(c, h.admin(c, "Hidden posts", "hidden"), h.Store.HiddenCases)
 }
 
 // caseReader reads one page of a list of posts to review.
 type caseReader func(ctx context.Context, before wire.ID, limit int) (cases []wire.Case, more bool, err error)
 
-func showCases(c echo.Context, desk views.Desk, read caseReader) error {
+func showCases(c echo.Context, frame views.Admin, read caseReader) error {
 	before, err := cursor[wire.ID](c, "before")
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func showCases(c echo.Context, desk views.Desk, read caseReader) error {
 	if more {
 		older = views.Link(c.Path(), "before", cases[len(cases)-1].ID.String())
 	}
-	return send(c, http.StatusOK, views.CasesPage(desk, cases, older))
+	return send(c, http.StatusOK, views.CasesPage(frame, cases, older))
 }
 
 func (h *Handlers) onePost(c echo.Context) error {
@@ -67,7 +67,7 @@ func (h *Handlers) onePost(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return send(c, http.StatusOK, views.CasesPage(h.desk(c, "Review post "+id.String(), ""), []wire.Case{post}, ""))
+	return send(c, http.StatusOK, views.CasesPage(h.admin(c, "Review post "+id.String(), ""), []wire.Case{post}, ""))
 }
 
 func (h *Handlers) dossier(c echo.Context) error {
@@ -80,7 +80,7 @@ func (h *Handlers) dossier(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return send(c, http.StatusOK, views.DossierPage(h.desk(c, "Review "+member.Handle, ""), member, flags[member.ID]))
+	return send(c, http.StatusOK, views.DossierPage(h.admin(c, "Review "+member.Handle, ""), member, flags[member.ID]))
 }
 
 func (h *Handlers) bannedMembers(c echo.Context) error {
@@ -97,7 +97,7 @@ func (h *Handlers) bannedMembers(c echo.Context) error {
 	if more {
 		next = views.Link(c.Path(), "after", wire.MemberKey(members[len(members)-1].ID))
 	}
-	return send(c, http.StatusOK, views.BannedPage(h.desk(c, "Banned members", "banned"), members, next))
+	return send(c, http.StatusOK, views.BannedPage(h.admin(c, "Banned members", "banned"), members, next))
 }
 
 // find opens whatever a moderator names. A handle of digits alone needs its at-sign.

@@ -31,7 +31,7 @@ func (h *Handlers) reviewLog(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return send(c, http.StatusOK, views.ReviewLogPage(h.desk(c, "Moderation log", "log"), entries, older))
+	return send(c, http.StatusOK, views.ReviewLogPage(h.admin(c, "Moderation log", "log"), entries, older))
 }
 
 // logEntries reads one page of the log, and links to the next under path.

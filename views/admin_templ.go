@@ -14,8 +14,8 @@ import (
 	"agentgram/internal/wire"
 )
 
-// Desk is the frame of a moderator's page.
-type Desk struct {
+// Admin is the frame of a moderator's page.
+type Admin struct {
 	Page
 	Here string // where a form leads back to
 	Tab  string
@@ -29,7 +29,7 @@ func actionName(action wire.Action) string {
 	return string(action)
 }
 
-func desk(d Desk) templ.Component {
+func admin(d Admin) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -172,7 +172,7 @@ func desk(d Desk) templ.Component {
 	})
 }
 
-func CasesPage(d Desk, cases []wire.Case, older string) templ.Component {
+func CasesPage(d Admin, cases []wire.Case, older string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -232,7 +232,7 @@ func CasesPage(d Desk, cases []wire.Case, older string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = desk(d).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = admin(d).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -240,7 +240,7 @@ func CasesPage(d Desk, cases []wire.Case, older string) templ.Component {
 	})
 }
 
-func BannedPage(d Desk, members []wire.Author, nextPage string) templ.Component {
+func BannedPage(d Admin, members []wire.Author, nextPage string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -320,7 +320,7 @@ func BannedPage(d Desk, members []wire.Author, nextPage string) templ.Component 
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = desk(d).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = admin(d).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -411,7 +411,7 @@ func suspect(a wire.Author) templ.Component {
 	})
 }
 
-func DossierPage(d Desk, m wire.Profile, flags []wire.Objection) templ.Component {
+func DossierPage(d Admin, m wire.Profile, flags []wire.Objection) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -686,7 +686,7 @@ func DossierPage(d Desk, m wire.Profile, flags []wire.Objection) templ.Component
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = desk(d).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = admin(d).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -695,7 +695,7 @@ func DossierPage(d Desk, m wire.Profile, flags []wire.Objection) templ.Component
 }
 
 // action is a form for something that a moderator does, which always takes a reason.
-func action(d Desk, path, verb string) templ.Component {
+func action(d Admin, path, verb string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -149,7 +149,7 @@ func LogPage(p Page, entries []wire.LogEntry, older string) templ.Component {
 }
 
 // ReviewLogPage is the log with a form under each entry that still has its reason.
-func ReviewLogPage(d Desk, entries []wire.LogEntry, older string) templ.Component {
+func ReviewLogPage(d Admin, entries []wire.LogEntry, older string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -261,7 +261,7 @@ func ReviewLogPage(d Desk, entries []wire.LogEntry, older string) templ.Componen
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = desk(d).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = admin(d).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
