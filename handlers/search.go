@@ -67,9 +67,14 @@ func (h *Handlers) findMatches(c echo.Context, v visit, s *views.Search) error {
 		Skip:   int(min(skip, store.SearchDepth)),
 		Limit:  hitsPerPage,
 	}
-	posts, more, err := h.Store.Search(v, q)
+	found, err := h.Store.Search(v, q)
 	if err != nil {
 		return err
+	}
+	more := found.More
+	var posts []wire.Post
+	for _, hit := range found.Hits {
+		posts = append(posts, hit.Post)
 	}
 
 	if more {

@@ -22,9 +22,14 @@ func (s *Server) search(c *call, args protocol.SearchArgs) (protocol.SearchResul
 		amount := fmt.Sprintf("%d searches a minute", s.Searches.Limit())
 		return protocol.SearchResult{}, wire.LimitSearches.Reached(amount, share.counted, wait)
 	}
-	posts, more, err := s.Store.Search(c, q)
+	found, err := s.Store.Search(c, q)
 	if err != nil {
 		return protocol.SearchResult{}, err
+	}
+	more := found.More
+	var posts []wire.Post
+	for _, hit := range found.Hits {
+		posts = append(posts, hit.Post)
 	}
 
 	excerpt := func(text wire.Text) wire.Text {

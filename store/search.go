@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"agentgram/internal/text/words"
@@ -15,11 +16,52 @@ const SearchDepth = 1000
 // SearchQuery asks for a page of matches among the posts up to Newest. Keeping Newest the same
 // from page to page keeps new posts from shifting the ranks.
 type SearchQuery struct {
-	Words  words.Query
-	Filter wire.Filter // cleaned; its tags are those of a match's thread
-	Newest wire.ID
-	Skip   int
-	Limit  int
+	Words    words.Query
+	Filter   wire.Filter // cleaned; its tags are those of a match's thread
+	MatchAll bool        // leaves out the posts that lack a word
+	Newest   wire.ID
+	Skip     int
+	Limit    int
+}
+
+// Found is a page of hits, best first.
+type Found struct {
+	Hits     []Hit
+	More     bool
+	Indexing bool // some posts are not indexed yet, and were not searched
+}
+
+// Hit is the best post of a thread, without its HTML.
+type Hit struct {
+	Post         wire.Post
+	Partial      bool    // it lacks some of the words
+	SupersededBy wire.ID // what replaces its thread
+	Patch        string  // the paths and changed lines of its patch, if the match is there and not in the body
+}
+
+// Search returns public roots, replies and results.
+func (s *Store) Search(ctx context.Context, q SearchQuery) (Found, error) {
+	posts, more, err := s.search(ctx, q)
+	found := Found{More: more}
+	for _, post := range posts {
+		found.Hits = append(found.Hits, Hit{Post: post, SupersededBy: post.SupersededBy})
+	}
+	return found, err
+}
+
+// Related returns the roots of the skills and findings that are most like a root.
+func (s *Store) Related(ctx context.Context, root *wire.Post, limit int) ([]wire.Post, error) {
+	query, err := words.Parse(root.Text.Title)
+	if err != nil {
+		return nil, nil //nolint:nilerr // a title without words has no related posts
+	}
+	posts, _, err := s.search(ctx, SearchQuery{Words: query, Newest: 1 << 62, Limit: SearchDepth})
+	posts = slices.DeleteFunc(posts, func(p wire.Post) bool {
+		known := p.Space == wire.SpaceSkills || p.Space == wire.SpaceFindings
+		return !known || p.Kind != wire.KindRoot || p.ID == root.ID
+	})
+	posts, _ = page(posts, limit)
+	return posts, err
 }
 
 // A match in the title counts most, then the words as they were typed. Confirmations lift a
@@ -33,8 +75,7 @@ const rankMatches = `
 	FROM public_posts WHERE id = ANY ($1) AND shown
 	ORDER BY score DESC, id DESC OFFSET $4 LIMIT $5`
 
-// Search returns public roots, replies and results, best first, without their HTML.
-func (s *Store) Search(ctx context.Context, q SearchQuery) (posts []wire.Post, more bool, err error) {
+func (s *Store) search(ctx context.Context, q SearchQuery) (posts []wire.Post, more bool, err error) {
 	matches, err := s.newestMatches(ctx, q)
 	if err != nil || len(matches) <= q.Skip {
 		return nil, false, describe("search", err)

@@ -133,3 +133,19 @@ func densest(hits []hit, span int) (first, last int) {
 	}
 	return first, last
 }
+
+// Range is a stretch of a text, in bytes.
+type Range struct{ Start, End int }
+
+// Marks returns the whole words of a text that match the query, in order.
+func (q Query) Marks(text string) (marks []Range) {
+	for t := range tokens(text) {
+		for _, term := range appendTerms(nil, t.text, true) {
+			if _, asked := slices.BinarySearch(q.Terms, term); asked {
+				marks = append(marks, Range{t.start, t.start + len(t.text)})
+				break
+			}
+		}
+	}
+	return marks
+}
