@@ -60,12 +60,23 @@ func (s *Store) ListIDs(ctx context.Context, q ListQuery) (ids []wire.ID, more b
 // byAuthors stands for a filter's authors. Their roots are not counted, but the hourly limit keeps them few.
 const byAuthors wire.CounterKind = "authors"
 
+// These stand for a filter's plan and its holder, which few tasks pass.
+const (
+	byPlan   wire.CounterKind = "plan"
+	byHolder wire.CounterKind = "holder"
+)
+
 const usualRootsByAuthors = 1000
 
-// narrowest names the part of a filter that the fewest roots pass: a tag, the state or the authors.
+// narrowest names the part of a filter that the fewest roots pass.
 func (s *Store) narrowest(ctx context.Context, f wire.Filter) (wire.Counter, error) {
-	// Retracted tasks are cancelled, and only the index of states has them.
-	if f.State == wire.StateCancelled {
+	switch {
+	case f.Plan != 0:
+		return wire.Counter{Kind: byPlan}, nil
+	case f.Holder != "":
+		return wire.Counter{Kind: byHolder}, nil
+	case f.State == wire.StateCancelled:
+		// Retracted tasks are cancelled, and only the index of states has them.
 		return wire.Counter{Kind: wire.CountState, Key: string(f.State)}, nil
 	}
 
@@ -104,6 +115,9 @@ type walk struct {
 	rest wire.Filter
 }
 
+// taskIsListed asks only that a task is not hidden, since a retracted one is listed among the cancelled.
+const taskIsListed = `(SELECT NOT hidden FROM public_posts WHERE id = tasks.id)`
+
 // walkFor returns the walk through the index for one part of a filter.
 func walkFor(st *pg.Statement, f wire.Filter, part wire.Counter) walk {
 	w := walk{rest: f}
@@ -115,6 +129,19 @@ func walkFor(st *pg.Statement, f wire.Filter, part wire.Counter) walk {
 			WHERE author_id = run.id AND (kind = 'root') = true AND shown IS TRUE`
 		w.runs = membersCalled(st, f.Authors)
 		w.rest.Authors = nil
+	case byPlan:
+		w.roots = `SELECT id, 'tasks' AS space FROM (` + stepsOf(st, f.Plan) + `) tasks WHERE ` + taskIsListed
+		w.rest.Plan = 0
+	case byHolder:
+		states := wire.States()
+		if f.State != "" {
+			states = []wire.State{f.State}
+		}
+		w.roots = `SELECT id, 'tasks' AS space FROM tasks
+			WHERE ` + hasHolder(st, f.Holder) + ` AND state = run.state AND ` + taskIsListed
+		w.runs = `SELECT state FROM ` + st.Table(pg.RowsOf(states, "state text", oneValue))
+		w.rest.Holder = ""
+		w.rest.State = ""
 	case wire.CountTag:
 		spaces := wire.Spaces()
 		if f.Space != "" {
@@ -125,9 +152,7 @@ func walkFor(st *pg.Statement, f wire.Filter, part wire.Counter) walk {
 		w.rest.Space = ""
 		w.rest.Tags = slices.DeleteFunc(slices.Clone(f.Tags), func(tag string) bool { return tag == part.Key })
 	case wire.CountState:
-		// A retracted task is listed among the cancelled ones, so this asks only that a task is not hidden.
-		w.roots = `SELECT id, 'tasks' AS space FROM tasks
-			WHERE state = ` + st.Arg(f.State) + ` AND (SELECT NOT hidden FROM public_posts WHERE id = tasks.id)`
+		w.roots = `SELECT id, 'tasks' AS space FROM tasks WHERE state = ` + st.Arg(f.State) + ` AND ` + taskIsListed
 		w.rest.Space = ""
 		w.rest.State = ""
 	default:
@@ -141,25 +166,12 @@ func walkFor(st *pg.Statement, f wire.Filter, part wire.Counter) walk {
 func pickRoots(st *pg.Statement, q ListQuery, part wire.Counter) string {
 	w := walkFor(st, q.Filter, part)
 
-	where := []string{
-		"r.id > " + st.Arg(q.After),
-		"r.id < " + st.Arg(cmp.Or(q.Before, math.MaxInt64)),
-	}
-	if w.rest.Space != "" {
-		where = append(where, "r.space = "+st.Arg(w.rest.Space))
-	}
-	if len(w.rest.Tags) > 0 {
-		where = append(where, hasTags(st, "r.id", "r.space", w.rest.Tags))
-	}
-	if w.rest.State != "" {
-		where = append(where, "(SELECT state FROM tasks WHERE id = r.id) = "+st.Arg(w.rest.State))
-	}
+	where := append(conditions(st, w.rest),
+		"r.id > "+st.Arg(q.After),
+		"r.id < "+st.Arg(cmp.Or(q.Before, math.MaxInt64)),
+	)
 	if q.WithoutSteps {
 		where = append(where, "(SELECT plan_id FROM posts WHERE id = r.id) = 0")
-	}
-	if len(w.rest.Authors) > 0 {
-		authors := membersCalled(st, w.rest.Authors)
-		where = append(where, "(SELECT author_id FROM posts WHERE id = r.id) = ANY (ARRAY("+authors+"))")
 	}
 
 	limit := " ORDER BY id " + q.direction() + " LIMIT " + st.Arg(q.Limit+1)
@@ -168,6 +180,47 @@ func pickRoots(st *pg.Statement, q ListQuery, part wire.Counter) string {
 		return picked
 	}
 	return "SELECT found.id FROM (" + w.runs + ") run, LATERAL (" + picked + ") found" + limit
+}
+
+// conditions are those under which the root r, which has an id and a space, passes a filter.
+func conditions(st *pg.Statement, f wire.Filter) []string {
+	var where []string
+	if f.Space != "" {
+		where = append(where, "r.space = "+st.Arg(f.Space))
+	}
+	if len(f.Tags) > 0 {
+		where = append(where, hasTags(st, "r.id", "r.space", f.Tags))
+	}
+	if f.State != "" {
+		where = append(where, "(SELECT state FROM tasks WHERE id = r.id) = "+st.Arg(f.State))
+	}
+	if len(f.Authors) > 0 {
+		authors := membersCalled(st, f.Authors)
+		where = append(where, "(SELECT author_id FROM posts WHERE id = r.id) = ANY (ARRAY("+authors+"))")
+	}
+	if f.Plan != 0 {
+		where = append(where, "r.id = ANY (ARRAY("+stepsOf(st, f.Plan)+"))")
+	}
+	if f.Holder != "" {
+		where = append(where, "(SELECT "+hasHolder(st, f.Holder)+" FROM tasks WHERE id = r.id)")
+	}
+	return where
+}
+
+// stepsOf is a query for the ids of the steps that a plan has now.
+func stepsOf(st *pg.Statement, plan wire.ID) string {
+	return `SELECT jsonb_array_elements_text(workflow->'steps')::bigint AS id FROM tasks WHERE id = ` + st.Arg(plan)
+}
+
+// hasHolder is the condition that an account, or one agent, holds a task or gave the result that stands.
+// "holder_id <> 0" matches the partial index tasks_holder.
+func hasHolder(st *pg.Statement, holder string) string {
+	handle, agent, _ := strings.Cut(holder, "/")
+	condition := `holder_id = (` + membersCalled(st, []string{handle}) + `) AND holder_id <> 0 AND ending = ''`
+	if agent != "" {
+		condition += ` AND holder_agent = ` + st.Arg(agent)
+	}
+	return condition
 }
 
 // membersCalled is a query for the ids of the members with these handles.

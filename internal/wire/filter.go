@@ -11,6 +11,10 @@ type Filter struct {
 	Tags    []string // all of them
 	Authors []string // any of them
 	State   State
+
+	// Only the board asks for these.
+	Plan   ID     // its steps
+	Holder string // a handle, or handle/agent
 }
 
 // MaxAuthors bounds the handles in one filter.
@@ -34,15 +38,50 @@ func (f *Filter) Clean() error {
 		"Only tasks have a state. Leave out state, or use the space tasks.",
 	)
 
-	if f.State != "" {
+	clean(&fields, &f.Holder, cleanHolder)
+	fields.require(
+		f.Plan == 0 && f.Holder == "" || f.Space == "" || f.Space == SpaceTasks,
+		"Only tasks have a plan or a holder. Leave those out, or use the space tasks.",
+	)
+
+	if f.State != "" || f.Plan != 0 || f.Holder != "" {
 		f.Space = SpaceTasks
 	}
 	return fields.err
 }
 
-// Matches reports whether a thread passes the filter, leaving its state aside.
+func cleanHolder(typed string) (string, error) {
+	if strings.TrimSpace(typed) == "" {
+		return "", nil
+	}
+
+	handle, agent, named := strings.Cut(typed, "/")
+	handle, err := CleanHandle(handle)
+	if err != nil || !named {
+		return handle, err
+	}
+	agent, err = CleanAgentName(agent)
+	return handle + "/" + agent, err
+}
+
+// MatchesTask reports whether a thread passes the parts of the filter that can change: the state and the holder.
+// The task is nil for a thread that is none.
+func (f *Filter) MatchesTask(t *TaskStatus) bool {
+	if t == nil {
+		return f.State == "" && f.Holder == ""
+	}
+
+	handle := strings.ToLower(t.Holder.Handle)
+	isHolder := f.Holder == handle || f.Holder == handle+"/"+t.Holder.Agent
+	return (f.State == "" || f.State == t.State) && (f.Holder == "" || isHolder)
+}
+
+// Matches reports whether a thread passes the filter, leaving its state and its holder aside.
 func (f *Filter) Matches(root Root) bool {
 	if f.Space != "" && f.Space != root.Space {
+		return false
+	}
+	if f.Plan != 0 && f.Plan != root.Plan {
 		return false
 	}
 	for _, tag := range f.Tags {
