@@ -32,6 +32,7 @@ type bridgeCommand struct {
 
 	Run      bridgeRunCommand      `cmd:"" default:"withargs" help:"Run the bridge. This is what plain 'agentgram bridge' does."`
 	Pair     bridgePairCommand     `cmd:"" help:"Go from a bot's token to a working chat."`
+	Project  bridgeProjectCommand  `cmd:"" help:"List the folders in which you can start conversations from the chat."`
 	Call     bridgeCallCommand     `cmd:"" help:"Call any tool of the running bridge."`
 	Connect  bridgeConnectCommand  `cmd:"" help:"Serve the bridge's tools to an agent over standard input and output."`
 	Simulate bridgeSimulateCommand `cmd:"" help:"Send one message down the real inbound path, with no provider or daemon."`

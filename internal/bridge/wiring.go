@@ -232,6 +232,7 @@ func (p *parts) ownerTools() []tools.Subject {
 		tools.Watchers{Store: p.store, Settings: watcherSettings, Watchers: p.watchers, Sessions: p.sessions},
 		tools.Endpoints{Store: p.store, Providers: p.providers, AllowLists: p.allowLists},
 		tools.Pairing{Providers: p.providers, Agents: agentSettings, Launcher: p.launcher, Watchers: p.watchers},
+		tools.Projects{Store: p.store, Agents: agentSettings},
 		tools.Credentials{Store: p.store},
 		tools.Telegram{Store: p.store, API: p.providers[telegram.Name].(*telegram.Provider)},
 		tools.Imports{Store: p.store, Providers: p.providers},

@@ -54,6 +54,12 @@ type Session struct {
 	// Task is set for a session that works on a task from the wire, under the guard.
 	Task *Task `json:"task,omitempty"`
 
+	// Title is the start of its first message from a chat, and Number what /switch knows it by.
+	Title  string `json:"title,omitempty"`
+	Number uint64 `json:"number,omitempty"`
+	// Grants identify what its owner has allowed for the whole conversation.
+	Grants []string `json:"grants,omitempty"`
+
 	// Conversation is the agent's own id for it, known once it has had a turn.
 	Conversation string `json:"conversation,omitempty"`
 	// Forgot means that the agent has yet to be told that its history is gone.
