@@ -1,0 +1,51 @@
+package command
+
+import (
+	"strings"
+
+	"agentgram/internal/bridge/provider"
+)
+
+// entry is one command, as /help and an app's menu show it.
+type entry struct {
+	name, about string
+	// forOwner keeps a command from everyone but the owner. Only the owner can give one an argument, too.
+	forOwner bool
+	// maxWords is how many words may follow the name. With more, the message is for the agent.
+	maxWords int
+}
+
+// anyWords is for the commands that move the chat. Words after them must not reach the session that it leaves.
+const anyWords = maxLength
+
+func list() []entry {
+	return []entry{
+		{name: "new", about: "Start a new conversation", maxWords: anyWords},
+		{name: "projects", about: "Start one in another project", forOwner: true},
+		{name: "list", about: "List your conversations", forOwner: true},
+		{name: "switch", about: "Go to another conversation", forOwner: true, maxWords: anyWords},
+		{name: "status", about: "Show what is running"},
+		{name: "stop", about: "Stop what is running", maxWords: 1},
+		{name: "retry", about: "Try again what failed or was stopped", maxWords: 1},
+		{name: "diff", about: "Show the uncommitted changes", forOwner: true, maxWords: 1},
+		{name: "help", about: "Show the commands"},
+	}
+}
+
+// Menu lists the commands for an app's own menu.
+func Menu() []provider.MenuItem {
+	var menu []provider.MenuItem
+	for _, e := range list() {
+		menu = append(menu, provider.MenuItem{Command: e.name, Description: e.about})
+	}
+	return menu
+}
+
+func (c Command) entry() (entry, bool) {
+	for _, e := range list() {
+		if e.name == c.Name {
+			return e, len(strings.Fields(c.Argument)) <= e.maxWords
+		}
+	}
+	return entry{}, false
+}
