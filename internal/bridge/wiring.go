@@ -103,6 +103,7 @@ func (p *parts) buildSessions(bridgeURL string) {
 		Providers: p.providers,
 		Retries:   p.retries(time.Minute),
 		MaxBytes:  config.Limits.FileBytes,
+		Outbox:    p.outbox,
 	}
 	p.launcher = launch.Launcher{
 		Store:       p.store,
@@ -144,6 +145,7 @@ func (p *parts) buildInbound() {
 		},
 		Approvals: p.approvals,
 		Commands:  command.Commands{Sessions: p.sessions, Spawner: p.spawner, Outbox: p.outbox},
+		Outbox:    p.outbox,
 		Delivery:  route.Delivery{Queue: p.queue, Spawner: p.spawner, Sessions: p.sessions},
 		Group:     p.group,
 	}

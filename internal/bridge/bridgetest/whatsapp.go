@@ -46,9 +46,13 @@ func NewWhatsApp(t testing.TB) *WhatsApp {
 			return
 		}
 		const known = `^(text/plain|image/(jpeg|png|webp)|video/(mp4|3gpp)|` +
-			`audio/(aac|mp4|mpeg|amr|ogg|opus)|application/(pdf|msword|vnd\.(ms-|openxml).*))$`
+			`audio/(aac|mp4|mpeg|amr|ogg|opus)|application/(octet-stream|pdf|msword|vnd\.(ms-|openxml).*))$`
 		if !regexp.MustCompile(known).MatchString(r.MultipartForm.File["file"][0].Header.Get("Content-Type")) {
 			WhatsAppError(http.StatusBadRequest, 100, "Param file must be a file with one of the following types")(w, r)
+			return
+		}
+		if strings.HasPrefix(p["type"], "image/") && len(data) > 5<<20 {
+			WhatsAppError(http.StatusBadRequest, 100, "File Too Large")(w, r)
 			return
 		}
 		wa.media[id] = Sent{Kind: p["type"], Name: name, Data: data}

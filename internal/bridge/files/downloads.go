@@ -16,6 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"agentgram/internal/bridge/backoff"
+	"agentgram/internal/bridge/outbox"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
@@ -34,6 +35,7 @@ type Downloads struct {
 	Providers provider.Set
 	Retries   backoff.Policy
 	MaxBytes  int64
+	Outbox    *outbox.Outbox
 }
 
 // Prompt saves a turn's files, and adds a line about each to its text. One that cannot be had does
@@ -53,13 +55,29 @@ func (d Downloads) Prompt(ctx context.Context, sessionID string, turn state.Turn
 
 		path := filepath.Join(d.Dir.Files(sessionID), fmt.Sprintf("%d-%d", turn.Number, i+1), name)
 		if err := d.save(ctx, turn.From, file, path); err != nil {
-			addLine("[The file %s could not be received: %s]", name, d.Store.Redact(err.Error()))
+			problem := fmt.Sprintf("The file %s could not be received: %s", name, d.Store.Redact(err.Error()))
+			addLine("[%s]", problem)
+			if turn.AutoReply && ctx.Err() == nil {
+				d.tellSender(turn.From, path, problem)
+			}
 			continue
 		}
 		addLine("[Attached file: %s]", path)
 		prompt.Files = append(prompt.Files, session.File{Path: path, MIME: file.MIME})
 	}
 	return prompt
+}
+
+// tellSender says it once, however often the turn is tried. The agent has been told too, so a failure can pass.
+func (d Downloads) tellSender(from provider.Address, path, problem string) {
+	_ = d.Store.Update(func(tx *state.Tx) error {
+		told := state.KeyOf("missing file", path)
+		if !state.Seen.Has(tx, told) {
+			state.Seen.Put(tx, told, tx.Now())
+			d.Outbox.Say(tx, from, "", problem+".")
+		}
+		return nil
+	})
 }
 
 // safeName keeps a sender's file name from being a path, a hidden file or a line of the prompt.

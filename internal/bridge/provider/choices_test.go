@@ -3,6 +3,7 @@ package provider_test
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -31,6 +32,7 @@ type app struct {
 	chat interface {
 		Sent() []stand.Sent
 		Delete(stand.Sent)
+		Fail(string, ...http.HandlerFunc)
 	}
 }
 

@@ -40,6 +40,8 @@ type Message struct {
 	Thread, Opens string
 	// Ref is the message's id in its chat; RepliesTo that of the message which it answers.
 	Ref, RepliesTo string
+	// Edits is the Ref of the sender's earlier message, if this is a new version of that.
+	Edits string
 	// Messages of one delivery that share a Batch make a single turn.
 	Batch string
 
@@ -47,6 +49,10 @@ type Message struct {
 	Text       string
 	Quotations []Quotation
 	Files      []File
+	// Notes describe what is neither words nor a file, such as a place or a sticker.
+	Notes []string
+	// Withheld names a kind of message whose content the app does not pass on.
+	Withheld string
 	// Press identifies a button press, whose Text is the button's command.
 	Press string
 	// Raw is the provider's own event, for prompt templates.
@@ -103,7 +109,7 @@ func (m Message) Empty() bool {
 			return false
 		}
 	}
-	return Blank(m.Text) && len(m.Files) == 0 && m.Press == ""
+	return Blank(m.Text) && len(m.Files) == 0 && len(m.Notes) == 0 && m.Press == ""
 }
 
 // Write adds the sender's own words to the end of the message.

@@ -82,7 +82,7 @@ func (a arrival) ownWords() string {
 }
 
 // text is all that the messages say, as an agent reads it.
-func (a arrival) text() string { return a.join(markedText) }
+func (a arrival) text() string { return a.join(describedText) }
 
 func (a arrival) join(textOf func(provider.Message) string) string {
 	var texts []string

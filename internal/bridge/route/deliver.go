@@ -151,6 +151,8 @@ func (d Delivery) toNewSession(tx *state.Tx, a arrival, to destination) (Verdict
 }
 
 func (d Delivery) enqueue(tx *state.Tx, s state.Session, a arrival, turn state.Turn) error {
+	a.noteReceiver(tx, s.ID)
+
 	// The thread under this message is now the session's own.
 	if a.Opens != "" {
 		state.Sent.Put(tx, state.SentKey(a.from, a.Opens), state.Origin{SessionID: s.ID, Ts: tx.Now()})

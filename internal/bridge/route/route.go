@@ -10,6 +10,7 @@ import (
 	"agentgram/internal/bridge/approval"
 	"agentgram/internal/bridge/background"
 	"agentgram/internal/bridge/command"
+	"agentgram/internal/bridge/outbox"
 	"agentgram/internal/bridge/pair"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
@@ -46,6 +47,7 @@ type Router struct {
 	Approvals *approval.Approvals
 	Commands  command.Commands
 	Delivery  Delivery
+	Outbox    *outbox.Outbox
 	Group     *background.Group
 }
 
@@ -79,6 +81,7 @@ func (r Router) arrive(tx *state.Tx, in Inlet, batch []provider.Message) arrival
 		Thread:   a.Thread,
 	})
 	a.Sender = cmp.Or(a.Sender, a.from.Contact)
+	a.followEdit(tx)
 	return a
 }
 
@@ -114,6 +117,8 @@ func (r Router) routeOne(tx *state.Tx, a arrival) (Verdict, error) {
 	switch {
 	case approval.IsAnswer(given):
 		return r.answerRequest(tx, a, given), nil
+	case a.Withheld != "" && a.AutoReply:
+		return r.tellWithheld(tx, a), nil
 	case a.Press != "":
 		return Verdict{Action: Ignored, Reason: "unknown_button"}, nil
 	case given.Known() && a.AutoReply:

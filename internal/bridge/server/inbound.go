@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -31,6 +32,7 @@ type plainMessage struct {
 	Alias, Source, Text, ID string
 	Contact                 string `json:"contact_ref"`
 	Mode                    provider.ID
+	Messages                json.RawMessage
 }
 
 func (m plainMessage) check() error {
@@ -78,6 +80,7 @@ func parsePlain(body []byte) (route.Inlet, provider.Message, error) {
 	mode, err := state.ParseMode(string(plain.Mode), state.RouteOrSpawn)
 	channel := state.Channel{Alias: strings.TrimSpace(plain.Alias), Mode: mode}
 	message := provider.Message{ID: plain.ID, Source: plain.Source, Contact: plain.Contact, Text: plain.Text}
+	message.NoteMessages(plain.Messages)
 	return route.Inlet{Channel: channel, Name: "inbound/" + plain.Alias}, message, err
 }
 

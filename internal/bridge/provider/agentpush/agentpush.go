@@ -30,20 +30,25 @@ func (*Provider) Traits() provider.Traits {
 }
 
 type media struct {
-	Type string `json:"type"`
-	URL  string `json:"url"`
-	MIME string `json:"mimeType"`
+	Type    string `json:"type"`
+	URL     string `json:"url"`
+	MIME    string `json:"mimeType"`
+	Caption string `json:"caption"`
 }
 
-// links passes addresses on without fetching them: they are the sender's to choose.
-func links(all []media) []provider.File {
-	var files []provider.File
+// addMedia passes addresses on without fetching them: they are the sender's to choose.
+func addMedia(message *provider.Message, all []media) {
 	for _, m := range all {
-		if m.URL != "" {
-			files = append(files, provider.File{Name: cmp.Or(m.Type, path.Base(m.URL)), MIME: m.MIME, Link: m.URL})
+		if m.Caption != "" && !strings.Contains(message.Text, m.Caption) {
+			message.Text = strings.TrimPrefix(message.Text+"\n"+m.Caption, "\n")
 		}
+		if m.URL == "" {
+			message.Note("Media of the type %q came with no address", m.Type)
+			continue
+		}
+		file := provider.File{Name: cmp.Or(m.Type, path.Base(m.URL)), MIME: m.MIME, Link: m.URL}
+		message.Files = append(message.Files, file)
 	}
-	return files
 }
 
 // Verify accepts a header in which any one of the listed signatures is right.
@@ -81,12 +86,16 @@ func (*Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbou
 		return provider.Inbound{Challenge: event.Challenge}, nil
 	}
 
-	return provider.Single(provider.Message{
+	message := provider.Message{
 		ID:      event.MessageID,
 		Source:  event.Channel,
 		Contact: event.From,
 		Text:    event.Text,
-		Files:   links(event.Media),
 		Raw:     body,
-	}), nil
+	}
+	addMedia(&message, event.Media)
+	if message.Empty() {
+		message.QuoteUnknown(body, func(string) bool { return false })
+	}
+	return provider.Single(message), nil
 }

@@ -95,9 +95,9 @@ func (e event) message(source string, raw json.RawMessage) provider.Message {
 		Contact: contact,
 		Batch:   contact,
 		Text:    cmp.Or(e.Text, e.Body, e.Content.Text),
-		Files:   links(e.Media),
 		Raw:     raw,
 	}
+	addMedia(&message, e.Media)
 	if message.Empty() {
 		message.Text = string(raw)
 	}

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 
 	"agentgram/internal/bridge/provider"
@@ -31,6 +33,7 @@ type file struct {
 	MIME    string `json:"mime_type"`
 	Caption string `json:"caption,omitempty"`
 	Data    []byte `json:"data"`
+	URL     string `json:"url,omitempty"`
 }
 
 func (*Provider) Traits() provider.Traits {
@@ -56,6 +59,7 @@ type incoming struct {
 	ReplyTo   string `json:"reply_to"`
 	Forwarded bool
 	Files     []file
+	Messages  json.RawMessage
 }
 
 func (*Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbound, error) {
@@ -74,6 +78,11 @@ func (*Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbou
 	}
 
 	text := cmp.Or(in.Text, in.Body, in.Message)
+	for _, f := range in.Files {
+		if f.Caption != "" {
+			text = strings.TrimPrefix(text+"\n"+f.Caption, "\n")
+		}
+	}
 	if in.Forwarded {
 		message.Quote(provider.Quotation{Forwarded: true, Text: text})
 	} else {
@@ -81,10 +90,16 @@ func (*Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbou
 	}
 
 	for _, f := range in.Files {
-		if len(f.Data) > 0 {
+		switch {
+		case len(f.Data) > 0:
 			message.Files = append(message.Files, provider.File{Name: f.Name, MIME: f.MIME, Data: f.Data})
+		case f.URL != "":
+			message.Files = append(message.Files, provider.File{Name: f.Name, MIME: f.MIME, Link: f.URL})
+		default:
+			message.Note("The file %q came with no content", f.Name)
 		}
 	}
+	message.NoteMessages(in.Messages)
 	return provider.Single(message), nil
 }
 

@@ -3,6 +3,7 @@ package native
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"time"
 
@@ -21,20 +22,23 @@ func (Provider) Verify(header http.Header, body []byte, secret string, _ time.Ti
 
 func (Provider) Parse(_ context.Context, _ string, body []byte) (provider.Inbound, error) {
 	var event struct {
-		Source  string `json:"source"`
-		Contact string `json:"contact_ref"`
-		Text    string `json:"text"`
-		ID      string `json:"id"`
+		Source   string          `json:"source"`
+		Contact  string          `json:"contact_ref"`
+		Text     string          `json:"text"`
+		ID       string          `json:"id"`
+		Messages json.RawMessage `json:"messages"`
 	}
 	if err := provider.Decode(body, &event); err != nil {
 		return provider.Inbound{}, err
 	}
 
-	return provider.Single(provider.Message{
+	message := provider.Message{
 		ID:      event.ID,
 		Source:  event.Source,
 		Contact: event.Contact,
 		Text:    event.Text,
 		Raw:     body,
-	}), nil
+	}
+	message.NoteMessages(event.Messages)
+	return provider.Single(message), nil
 }

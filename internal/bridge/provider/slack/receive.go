@@ -42,21 +42,17 @@ type event struct {
 	Bot          string `json:"bot_id"`
 	Files        []file
 	Attachments  []attachment
+	Edited       struct{ TS string }
+
+	// A change to a message has these.
+	Message  *event
+	Previous *event `json:"previous_message"`
 }
 
 type file struct {
 	Name, Mimetype string
 	Size           int64
 	URL            string `json:"url_private"`
-}
-
-// attachment is how Slack delivers a message that was forwarded, or linked to.
-type attachment struct {
-	Shared bool   `json:"is_share"`
-	Linked bool   `json:"is_msg_unfurl"`
-	Author string `json:"author_name"`
-	Text   string
-	Files  []file
 }
 
 func (*Provider) Verify(header http.Header, body []byte, secret string, now time.Time) error {
@@ -125,7 +121,24 @@ func (in payload) press() provider.Inbound {
 	})
 }
 
+// edited returns the new version of a message, if a person changed its text. Slack also reports a
+// change when it adds a link's preview, and when a thread grows.
+func (e event) edited() (event, bool) {
+	if e.Subtype != "message_changed" || e.Message == nil || e.Message.Edited.TS == "" {
+		return event{}, false
+	}
+
+	edited := *e.Message
+	edited.Type = e.Type
+	edited.Channel = e.Channel
+	edited.ChannelType = e.ChannelType
+	return edited, e.Previous == nil || e.Previous.Text != edited.Text
+}
+
 func (e event) inbound(botUser string, raw []byte) provider.Inbound {
+	if edited, isEdit := e.edited(); isEdit {
+		e = edited
+	}
 	if e.Bot != "" || e.Subtype == "bot_message" {
 		return provider.Inbound{Ignored: provider.OwnMessage}
 	}
@@ -152,10 +165,11 @@ func (e event) inbound(botUser string, raw []byte) provider.Inbound {
 
 	message.WriteWithQuotes(unescape(e.Text))
 	for _, a := range e.Attachments {
-		if a.Shared || a.Linked {
-			message.Quote(provider.Quotation{Forwarded: true, Author: a.Author, Text: unescape(a.Text)})
-			message.Files = append(message.Files, files(a.Files)...)
-		}
+		a.addTo(&message)
+	}
+	if e.Edited.TS != "" && !message.Empty() {
+		message.ID += "/" + e.Edited.TS
+		message.NoteEdit(e.TS)
 	}
 
 	direct := e.ChannelType == "im" || strings.HasPrefix(e.Channel, "D")

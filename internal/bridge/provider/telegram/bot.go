@@ -9,7 +9,7 @@ import (
 )
 
 // Telegram keeps the last list that it was given, so every request names the updates we want.
-func wantedUpdates() []string { return []string{"message", "callback_query"} }
+func wantedUpdates() []string { return []string{"message", "edited_message", "callback_query"} }
 
 // identity is who a bot is to the members of a group.
 type identity struct {

@@ -26,6 +26,12 @@ func (p *Provider) Parse(ctx context.Context, alias string, body []byte) (provid
 		return provider.Inbound{}, err
 	}
 
+	// Telegram also reports an edit when a live location moves.
+	isEdit := u.Edited != nil && u.Edited.EditedAt != 0 && u.Edited.Location == nil
+	if isEdit {
+		u.Message = u.Edited
+	}
+
 	var m provider.Message
 	switch {
 	case u.Press != nil && u.Press.Message.Chat.ID != "":
@@ -48,6 +54,10 @@ func (p *Provider) Parse(ctx context.Context, alias string, body []byte) (provid
 			return provider.Inbound{}, fmt.Errorf("%w: %w", provider.ErrUnavailable, err)
 		}
 		m.Audience = audience(*u.Message, m.Text, bot)
+	}
+
+	if isEdit && !m.Empty() {
+		m.NoteEdit(m.Ref)
 	}
 
 	m.ID = string(u.ID)

@@ -2,8 +2,8 @@ package telegram
 
 import (
 	"cmp"
-	"strings"
-	"unicode/utf16"
+	"encoding/json"
+	"slices"
 
 	"agentgram/internal/bridge/provider"
 )
@@ -11,6 +11,7 @@ import (
 type update struct {
 	ID      provider.ID `json:"update_id"`
 	Message *message    `json:"message"`
+	Edited  *message    `json:"edited_message"`
 	Press   *press      `json:"callback_query"`
 }
 
@@ -31,12 +32,13 @@ type peer struct {
 }
 
 type message struct {
-	ID      provider.ID `json:"message_id"`
-	From    peer        `json:"from"`
-	Chat    peer        `json:"chat"`
-	Thread  provider.ID `json:"message_thread_id"`
-	InTopic bool        `json:"is_topic_message"`
-	Album   string      `json:"media_group_id"`
+	ID       provider.ID `json:"message_id"`
+	From     peer        `json:"from"`
+	Chat     peer        `json:"chat"`
+	Thread   provider.ID `json:"message_thread_id"`
+	InTopic  bool        `json:"is_topic_message"`
+	Album    string      `json:"media_group_id"`
+	EditedAt int64       `json:"edit_date"`
 
 	Forwarded *origin  `json:"forward_origin"`
 	ViaBot    *peer    `json:"via_bot"`
@@ -57,6 +59,33 @@ type message struct {
 	VideoNote file   `json:"video_note"`
 	Audio     file   `json:"audio"`
 	Voice     file   `json:"voice"`
+
+	Sticker  *sticker  `json:"sticker"`
+	Location *location `json:"location"`
+
+	raw json.RawMessage
+}
+
+// UnmarshalJSON also keeps the JSON, for the kinds of content that have no field here.
+func (m *message) UnmarshalJSON(data []byte) error {
+	type fields message
+	m.raw = slices.Clone(data)
+	// A message that is no object is left empty, like any field of an unexpected type.
+	_ = provider.Decode(data, (*fields)(m))
+	return nil
+}
+
+type sticker struct {
+	file
+	Emoji    string `json:"emoji"`
+	Animated bool   `json:"is_animated"`
+	Video    bool   `json:"is_video"`
+}
+
+type location struct {
+	Latitude    float64 `json:"latitude"`
+	Longitude   float64 `json:"longitude"`
+	LiveSeconds int     `json:"live_period"`
 }
 
 // origin is where a forwarded message was first written. At most one field is set.
@@ -73,6 +102,7 @@ type entity struct {
 	Offset int    `json:"offset"`
 	Length int    `json:"length"`
 	User   peer   `json:"user"`
+	URL    string `json:"url"`
 }
 
 type file struct {
@@ -110,82 +140,4 @@ func (m message) envelope() provider.Message {
 		envelope.Thread = string(m.Thread)
 	}
 	return envelope
-}
-
-// content keeps the sender's own words apart from those that they forwarded or quoted.
-func (m message) content() provider.Message {
-	content := m.envelope()
-	content.Files = m.files()
-
-	if from := m.Forwarded; from != nil {
-		author := cmp.Or(from.User.Name, from.HiddenUser, from.Group.Title, from.Channel.Title)
-		content.Quote(provider.Quotation{Forwarded: true, Author: author, Text: m.text()})
-		return content
-	}
-	if m.ViaBot != nil {
-		content.Quote(provider.Quotation{Forwarded: true, Author: m.ViaBot.Name, Text: m.text()})
-		return content
-	}
-
-	if answered := m.answered(); !provider.Blank(answered.Text) {
-		content.Quote(answered)
-	}
-	m.writeText(&content)
-	return content
-}
-
-// answered returns someone else's words to which the message replies. A reply to a bot or to
-// oneself quotes nothing new, unless that message was itself forwarded.
-func (m message) answered() provider.Quotation {
-	other := m.RepliesTo
-	switch {
-	case other == nil:
-		return provider.Quotation{Text: m.Quote.Text}
-	case other.Forwarded != nil:
-		return provider.Quotation{Text: cmp.Or(m.Quote.Text, other.text())}
-	case other.From.Bot, other.From.ID == m.From.ID:
-		return provider.Quotation{}
-	}
-	return provider.Quotation{Author: other.From.Name, Text: cmp.Or(m.Quote.Text, other.text())}
-}
-
-// writeText adds the message's text, with each block quote in it as a quotation.
-func (m message) writeText(content *provider.Message) {
-	units := utf16.Encode([]rune(m.text()))
-	written := 0
-	for _, e := range m.entities() {
-		if !strings.HasSuffix(e.Type, "blockquote") || e.Offset < written || e.Offset >= len(units) {
-			continue
-		}
-		end := e.Offset + min(max(e.Length, 0), len(units)-e.Offset)
-		content.Write(string(utf16.Decode(units[written:e.Offset])))
-		content.Quote(provider.Quotation{Text: string(utf16.Decode(units[e.Offset:end]))})
-		written = end
-	}
-	content.Write(string(utf16.Decode(units[written:])))
-}
-
-func (m message) files() []provider.File {
-	var files []provider.File
-	add := func(f file, name, mime string) {
-		if f.ID != "" {
-			files = append(files, provider.File{
-				Ref:  f.ID,
-				Name: cmp.Or(f.Name, name),
-				MIME: cmp.Or(f.MIME, mime),
-				Size: f.Size,
-			})
-		}
-	}
-
-	// A photo comes in several sizes, the largest last.
-	if sizes := len(m.Photo); sizes > 0 {
-		add(m.Photo[sizes-1], "photo.jpg", "image/jpeg")
-	}
-	add(m.Document, "document", "")
-	add(m.Video, "video.mp4", "video/mp4")
-	add(m.VideoNote, "video.mp4", "video/mp4")
-	add(m.Audio, "audio.mp3", "audio/mpeg")
-	add(m.Voice, "voice.ogg", "audio/ogg")
-	return files
 }

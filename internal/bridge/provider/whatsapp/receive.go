@@ -36,25 +36,6 @@ type status struct {
 	Errors     []apiError
 }
 
-type incoming struct {
-	ID, From string
-	User     string `json:"from_user_id"`
-	Group    string `json:"group_id"`
-	Context  struct {
-		ID             string
-		Forwarded      bool
-		OftenForwarded bool `json:"frequently_forwarded"`
-	}
-
-	Text                          struct{ Body string }
-	Button                        struct{ Text string }
-	Image, Video, Audio, Document media
-	Interactive                   struct {
-		Button reply `json:"button_reply"`
-		Row    reply `json:"list_reply"`
-	}
-}
-
 type media struct {
 	ID      string `json:"id"`
 	MIME    string `json:"mime_type,omitempty"`
@@ -113,46 +94,6 @@ func (c change) addTo(inbound *provider.Inbound) {
 			inbound.Bounces = append(inbound.Bounces, s.bounce())
 		}
 	}
-}
-
-func parseMessage(raw json.RawMessage) provider.Message {
-	var in incoming
-	if err := provider.Decode(raw, &in); err != nil {
-		return provider.Message{}
-	}
-
-	contact := cmp.Or(in.From, in.User)
-	message := provider.Message{
-		ID:        in.ID,
-		Ref:       in.ID,
-		Source:    contact,
-		Contact:   contact,
-		RepliesTo: in.Context.ID,
-		Raw:       raw,
-	}
-	if in.Group != "" {
-		message.Audience = provider.ToGroup
-	}
-	if command := cmp.Or(in.Interactive.Button.ID, in.Interactive.Row.ID); command != "" {
-		message.Text = command
-		message.Press = in.ID
-		return message
-	}
-
-	attached := cmp.Or(in.Image, in.Video, in.Audio, in.Document)
-	if attached.ID != "" {
-		mime, _, _ := strings.Cut(attached.MIME, ";")
-		name := cmp.Or(attached.Name, strings.Replace(mime, "/", ".", 1))
-		message.Files = []provider.File{{Ref: attached.ID, MIME: mime, Name: name}}
-	}
-
-	text := cmp.Or(attached.Caption, in.Text.Body, in.Button.Text)
-	if in.Context.Forwarded || in.Context.OftenForwarded {
-		message.Quote(provider.Quotation{Forwarded: true, Text: text})
-	} else {
-		message.WriteWithQuotes(text)
-	}
-	return message
 }
 
 func (s status) bounce() provider.Bounce {

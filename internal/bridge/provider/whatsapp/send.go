@@ -76,14 +76,31 @@ func (p *Provider) Prepare(to provider.Address, message provider.Outgoing) ([]pr
 	return append(steps, provider.TextSteps(layout.After, textStep)...), nil
 }
 
-// sendFile sends as a document whatever WhatsApp would refuse as a picture or a clip.
-func (p *Provider) sendFile(
-	ctx context.Context, to provider.Address, file provider.Attachment,
-) (provider.Receipt, error) {
+// fitFile makes a document of whatever WhatsApp would refuse as a picture or a clip.
+func fitFile(file provider.Attachment) provider.Attachment {
 	// WhatsApp takes few types, and of all the kinds of text only this one.
 	if strings.HasPrefix(http.DetectContentType(file.Data), "text/") {
 		file.MIME = "text/plain"
 	}
+
+	// The upload is held to the limit of its MIME type, whatever it is then sent as.
+	family, _, _ := strings.Cut(file.MIME, "/")
+	largest, limited := map[string]int{"image": maxImage, "video": maxClip, "audio": maxClip}[family]
+	if limited && len(file.Data) > largest {
+		file.MIME = "application/octet-stream"
+		file.Type = provider.Document
+	}
+
+	if file.Type == provider.Photo && file.MIME != "image/jpeg" && file.MIME != "image/png" {
+		file.Type = provider.Document
+	}
+	return file
+}
+
+func (p *Provider) sendFile(
+	ctx context.Context, to provider.Address, file provider.Attachment,
+) (provider.Receipt, error) {
+	file = fitFile(file)
 
 	var m media
 	fields := map[string]string{"messaging_product": "whatsapp", "type": file.MIME}
@@ -93,13 +110,12 @@ func (p *Provider) sendFile(
 	}
 	m.Caption = write(markup.Parse(file.Caption))
 
-	size := len(file.Data)
-	switch {
-	case file.Type == provider.Photo && size <= maxImage && (file.MIME == "image/jpeg" || file.MIME == "image/png"):
+	switch file.Type {
+	case provider.Photo:
 		return p.send(ctx, to, outgoing{Type: "image", Image: &m})
-	case file.Type == provider.Video && size <= maxClip:
+	case provider.Video:
 		return p.send(ctx, to, outgoing{Type: "video", Video: &m})
-	case file.Type == provider.Audio && size <= maxClip:
+	case provider.Audio:
 		return p.send(ctx, to, outgoing{Type: "audio", Audio: &m})
 	}
 	m.Name = file.Name

@@ -22,7 +22,9 @@ const (
 )
 
 const (
+	codeAppRate      = 4
 	codeTokenExpired = 190
+	codeAccountRate  = 80007
 	codeThroughput   = 130429
 	codeWindowClosed = 131047
 	codePairRate     = 131056
@@ -91,7 +93,7 @@ func (e apiError) refusal() *provider.Refusal {
 			"Ask them to write first."
 	case codeTokenExpired:
 		refusal.Suggestion = "Store a new access token with credential_set."
-	case codePairRate:
+	case codePairRate, codeAppRate, codeAccountRate:
 		refusal.RetryAfter = pairInterval
 	case codeThroughput:
 		refusal.RetryAfter = time.Second
