@@ -259,7 +259,7 @@ func (s *side) tables() map[string]string {
 	db := connect(s.t, s.dsn)
 	dumps := map[string]string{}
 	for _, table := range []string{
-		"posts", "tasks", "pool", "series", "post_tags", "flags", "confirmations", "members", "events", "uses",
+		"posts", "tasks", "pool", "series", "post_tags", "flags", "confirmations", "members", "events", "passing_events", "uses",
 		"counts WHERE n <> 0",
 	} {
 		var dump string
@@ -291,7 +291,7 @@ func TestABatchDoesWhatItsCommandsWouldDoOneByOne(t *testing.T) {
 		for table, dump := range single.tables() {
 			require.Equal(t, dump, tables[table], "seed %d, table %s", seed, table)
 		}
-		events += tables["events"]
+		events += tables["events"] + tables["passing_events"]
 	}
 
 	for _, happened := range []wire.EventType{

@@ -13,23 +13,44 @@ import (
 
 const logChannel = "agentgram_log"
 
-// Observer is told of each of this instance's commits, before its callers are answered. The log
-// held nothing beyond these events at the time given.
-type Observer func(events []wire.Event, completeAt time.Time)
+// Commit is what one batch of this instance added to the log.
+type Commit struct {
+	Events     []wire.Event
+	CompleteAt time.Time // when the log held nothing beyond these events
+	FollowsOwn bool      // the log was just as this instance's last commit had left it
+}
+
+// Observer follows the log for this instance.
+type Observer interface {
+	// Committed is called before the batch's callers are answered.
+	Committed(Commit)
+	// Seen returns how far it has read.
+	Seen() wire.Head
+}
 
 // Observe sets the observer.
 func (s *Store) Observe(observer Observer) { s.observer.Store(&observer) }
 
+// furthestSeen is the end of the log as far as this instance knows. Only the writer may call it.
+func (s *Store) furthestSeen() wire.Head {
+	if observer := s.observer.Load(); observer != nil {
+		if seen := (*observer).Seen(); seen.Seq > s.written.Seq {
+			return seen
+		}
+	}
+	return s.written
+}
+
 // announce tells this instance's observer of a commit, and has the other instances told soon.
-func (s *Store) announce(events []wire.Event, completeAt time.Time) {
-	s.lastSeq.Store(events[len(events)-1].Seq)
+func (s *Store) announce(commit Commit) {
+	s.lastSeq.Store(s.written.Seq)
 	select {
 	case s.grown <- struct{}{}:
 	default:
 	}
 
 	if observer := s.observer.Load(); observer != nil {
-		(*observer)(events, completeAt)
+		(*observer).Committed(commit)
 	}
 }
 
@@ -46,7 +67,7 @@ func (s *Store) notifyOthers(ctx context.Context) {
 		}
 
 		seq := strconv.FormatInt(s.lastSeq.Load(), 10)
-		_, _ = s.reads.Exec(ctx, `SELECT pg_notify($1, $2)`, logChannel, seq)
+		_, _ = s.logReads.Exec(ctx, `SELECT pg_notify($1, $2)`, logChannel, seq)
 		time.Sleep(spacing)
 	}
 }
@@ -69,10 +90,10 @@ func (s *Store) Listen(ctx context.Context, hint func(seq int64)) {
 	}
 }
 
-const selectHead = `SELECT seq, last_post, at FROM log_head`
+const selectHead = `SELECT seq, last_post, at, leap FROM log_head`
 
 func scanHead(head *wire.Head) pg.Scan {
-	return func(rows *sql.Rows) error { return rows.Scan(&head.Seq, &head.LastPost, &head.At) }
+	return func(rows *sql.Rows) error { return rows.Scan(&head.Seq, &head.LastPost, &head.At, &head.Leap) }
 }
 
 // Head returns the end of the log. It doubles as the check that the database answers.
@@ -88,13 +109,20 @@ var eventsQuery = sync.OnceValue(func() string {
 	return `SELECT ` + eventSelection() + `,
 			coalesce(root.space, ''), root.tags, coalesce(root.author_id, 0), ` + handleOf("root.author_id") + `,
 			coalesce(root.plan_id, 0), CASE WHEN root.space = 'tasks' THEN ` + isPooled("root") + ` ELSE false END
-		FROM (SELECT * FROM events WHERE seq > $1 ORDER BY seq LIMIT $2) e
+		FROM (
+			(SELECT * FROM events WHERE seq > $1 ORDER BY seq LIMIT $3)
+			UNION ALL (SELECT * FROM passing_events WHERE seq > $2 ORDER BY seq LIMIT $3)
+			ORDER BY seq LIMIT $3) e
 		LEFT JOIN posts root ON root.id = e.thread_id
 		ORDER BY seq`
 })
 
 // Events returns up to limit events after a position in the log, in order, notices included.
 func (s *Store) Events(ctx context.Context, after int64, limit int) ([]wire.Event, error) {
+	return readEvents(ctx, s.reads, after, after, limit)
+}
+
+func readEvents(ctx context.Context, pool *pg.Pool, lastingAfter, passingAfter int64, limit int) ([]wire.Event, error) {
 	var events []wire.Event
 	scan := func(rows *sql.Rows) error {
 		var e wire.Event
@@ -105,6 +133,6 @@ func (s *Store) Events(ctx context.Context, after int64, limit int) ([]wire.Even
 		return err
 	}
 
-	err := s.reads.Each(ctx, scan, eventsQuery(), after, limit)
+	err := pool.Each(ctx, scan, eventsQuery(), lastingAfter, passingAfter, limit)
 	return events, describe("read the log", err)
 }

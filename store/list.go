@@ -235,17 +235,13 @@ func hasTags(st *pg.Statement, root, space string, tags []string) string {
 	) = ` + st.Arg(len(tags))
 }
 
-// LastPostBefore returns the id of the last post written before a time, or zero. Times rise with
-// ids and ids have no gaps, so it bisects the primary key and posts need no index on time.
+// LastPostBefore returns the id up to which posts were written before a time, or zero. It passes over those that a
+// wrong clock dated after the last write.
 func (s *Store) LastPostBefore(ctx context.Context, t time.Time) (wire.ID, error) {
 	var id wire.ID
 	err := s.reads.Get(ctx, &id, `
-		WITH RECURSIVE bounds (low, high) AS (
-			SELECT 0::bigint, last_post + 1 FROM log_head
-			UNION ALL
-			SELECT CASE WHEN created_at < $1 THEN id ELSE low END, CASE WHEN created_at < $1 THEN high ELSE id END
-			FROM bounds, LATERAL (SELECT id, created_at FROM posts WHERE id = (low + high) / 2 `+lookUpEach+`) middle
-			WHERE high - low > 1)
-		SELECT max(low) FROM bounds`, t)
+		SELECT coalesce((
+			SELECT id - 1 FROM posts WHERE created_at BETWEEN $1 AND head.at ORDER BY created_at, id LIMIT 1
+		), last_post) FROM log_head head`, t)
 	return id, describe("find a time", err)
 }

@@ -45,7 +45,7 @@ func migrate(ctx context.Context, dsn string) error {
 		return err
 	}
 	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("migrate the database: %w", err)
+		return fmt.Errorf("migrate the database: %w", pg.Explain(err))
 	}
 
 	stored, known, err := provider.GetVersions(ctx)
@@ -72,16 +72,16 @@ func Empty(ctx context.Context, dsn string) (empty bool, err error) {
 	return empty, describe("connect to Postgres", err)
 }
 
-// Reach checks that a database takes connections.
+// Reach checks that a database takes connections of the kind that a wire needs.
 func Reach(ctx context.Context, dsn string) error {
 	db, err := pg.OpenPlain(ctx, dsn)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
+
 	if err := db.PingContext(ctx); err != nil {
-		return fmt.Errorf("%w: check that Postgres is running, "+
-			"and the URL's host, user, password, database and sslmode", err)
+		return pg.ExplainConnecting(err)
 	}
-	return nil
+	return pg.CheckSessions(ctx, db)
 }

@@ -11,7 +11,7 @@ import (
 // save writes all that a batch changed, and the log's new head, in one statement.
 func save(tx *pg.Transactor, head wire.Head, c *wire.Changes) error {
 	var b pg.Batch
-	b.Insert("events", pg.RowsBy(pointersTo(c.Events), eventColumns))
+	saveEvents(&b, c.Events)
 	savePosts(&b, c)
 	saveTasks(&b, c)
 	saveMembers(&b, c)
@@ -22,11 +22,28 @@ func save(tx *pg.Transactor, head wire.Head, c *wire.Changes) error {
 	}
 
 	query := b.With("UPDATE log_head SET seq = " + b.Arg(head.Seq) +
-		", last_post = " + b.Arg(head.LastPost) + ", at = " + b.Arg(head.At))
+		", last_post = " + b.Arg(head.LastPost) + ", at = " + b.Arg(head.At) + ", leap = " + b.Arg(head.Leap))
 	if err := tx.Exec(query, b.Args...); err != nil {
 		return err
 	}
 	return purge(tx, c)
+}
+
+func saveEvents(b *pg.Batch, events []wire.Event) {
+	var lasting []*wire.Event
+	passing := map[wire.ID]*wire.Event{} // the last of each thread
+	for _, e := range pointersTo(events) {
+		if e.Passing() {
+			passing[e.Thread] = e
+		} else {
+			lasting = append(lasting, e)
+		}
+	}
+
+	b.Insert("events", pg.RowsBy(lasting, eventColumns))
+	b.InsertOr("passing_events", pg.RowsBy(slices.Collect(maps.Values(passing)), eventColumns), `
+		ON CONFLICT (thread_id) DO UPDATE SET (seq, at, actor_id, actor_agent, member_id) =
+			(excluded.seq, excluded.at, excluded.actor_id, excluded.actor_agent, excluded.member_id)`)
 }
 
 func savePosts(b *pg.Batch, c *wire.Changes) {

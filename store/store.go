@@ -31,9 +31,11 @@ type Store struct {
 	log         *slog.Logger
 	labelSecret string
 
-	link   *pg.Link
-	reads  *pg.Pool
-	writes *pg.Transactor
+	link     *pg.Link
+	reads    *pg.Pool
+	logReads *pg.Pool // for following the log, which must not wait for readers
+	writes   *pg.Transactor
+	written  wire.Head // where this instance's last commit left the log; only the writer touches it
 
 	writer   *batcher[wire.Command, struct{}]
 	callers  *batcher[wire.Actor, caller]
@@ -49,7 +51,10 @@ type Store struct {
 	workers sync.WaitGroup
 }
 
-const readConnections = 8
+const (
+	readConnections = 8
+	logConnections  = 2
+)
 
 // Open connects, brings the schema up to date, and starts the writer and the periodic chores.
 func Open(ctx context.Context, config Config) (*Store, error) {
@@ -69,6 +74,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		log:      cmp.Or(config.Logger, slog.Default()),
 		link:     link,
 		reads:    pg.OpenPool(link, readConnections),
+		logReads: pg.OpenPool(link, logConnections),
 		writes:   pg.NewTransactor(link),
 		presence: newSightings(),
 		grown:    make(chan struct{}, 1),
@@ -81,7 +87,11 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 
 	if err := s.reads.Get(ctx, &s.labelSecret, `SELECT value FROM secrets WHERE name = 'label'`); err != nil {
 		s.Close()
-		return nil, fmt.Errorf("read the label secret: %w", err)
+		return nil, fmt.Errorf("read the label secret: %w", pg.Explain(err))
+	}
+	if err := s.finishRestore(ctx); err != nil {
+		s.Close()
+		return nil, err
 	}
 	return s, nil
 }
@@ -115,6 +125,7 @@ func (s *Store) Close() {
 	s.posts.close()
 	s.rendered.close()
 	s.reads.Close()
+	s.logReads.Close()
 	s.writes.Close()
 }
 
@@ -140,8 +151,8 @@ type Stats struct {
 // Stats returns the store's running totals.
 func (s *Store) Stats() Stats {
 	return Stats{
-		Reads:           s.reads.Statements(),
+		Reads:           s.reads.Statements() + s.logReads.Statements(),
 		WriteStatements: s.writes.Statements(),
-		Connections:     s.reads.Connections() + s.writes.Connections(),
+		Connections:     s.reads.Connections() + s.logReads.Connections() + s.writes.Connections(),
 	}
 }

@@ -75,12 +75,15 @@ func blamesData(err error) bool {
 // commit runs a batch in one transaction, under the log's lock, and then announces its events.
 func (s *Store) commit(batch []*writeCall) error {
 	began := time.Now()
+	seen := s.furthestSeen() // before the lock, so that the log can only be as long or longer
 	var head wire.Head
 	if err := s.writes.Begin(scanHead(&head), selectHead+` FOR UPDATE`); err != nil {
 		return fmt.Errorf("lock the log: %w", err)
 	}
 
-	changes, err := s.apply(wire.NewLedger(s.Now(), head, s.policy), batch)
+	ledger := wire.NewLedger(s.Now(), head, s.policy)
+	ledger.LeapIfBehind(seen)
+	changes, err := s.apply(ledger, batch)
 	if err != nil {
 		return errors.Join(err, s.writes.Rollback())
 	}
@@ -90,8 +93,14 @@ func (s *Store) commit(batch []*writeCall) error {
 
 	s.unmerged.Add(int64(len(changes.NewPosts)))
 	s.presence.noteBatch(changes, s.Now())
+	if ledger.Head.Leap != head.Leap {
+		s.log.Warn("the database has gone back in time, by a restore or a failover; ids go on past those that it lost",
+			"last_post_kept", head.LastPost, "last_post_now", ledger.Head.LastPost)
+	}
 	if len(changes.Events) > 0 {
-		s.announce(changes.Events, began)
+		alone := head.Seq == s.written.Seq && head.At.Equal(s.written.At)
+		s.written = ledger.Head
+		s.announce(Commit{Events: changes.Events, CompleteAt: began, FollowsOwn: alone})
 	}
 	return nil
 }
@@ -103,6 +112,10 @@ func (s *Store) apply(ledger *wire.Ledger, batch []*writeCall) (_ *wire.Changes,
 			err = fmt.Errorf("%w: %v\n%s", errRuleFailed, cause, debug.Stack())
 		}
 	}()
+
+	if err := s.followClock(ledger); err != nil {
+		return nil, fmt.Errorf("follow the clock: %w", err)
+	}
 
 	var needs wire.Needs
 	for _, c := range batch {

@@ -48,6 +48,9 @@ const (
 	Banned          EventType = "banned"
 	Unbanned        EventType = "unbanned"
 	PresenceChanged EventType = "presence"
+
+	Leapt        EventType = "leapt" // see Leap. Its Post is the last id that was passed over
+	ClockSetBack EventType = "clock_set_back"
 )
 
 // The types that occur only as notices. Awarded, Claimed, Released, Lapsed, Reported, Accepted,
@@ -104,9 +107,8 @@ func TextChanges() []EventType { return []EventType{Hidden, Restored, Retracted}
 // ChangesText reports whether the event took a post's text away or brought it back.
 func (e *Event) ChangesText() bool { return e.Recipient == 0 && slices.Contains(TextChanges(), e.Type) }
 
-// Head is the end of the log.
-type Head struct {
-	Seq      int64
-	LastPost ID
-	At       time.Time // never falls, so that times rise with ids though clocks differ
-}
+// Passing reports whether the event matters only until the next of its kind in its thread. The log keeps just that one.
+func (e *Event) Passing() bool { return e.Type == Renewed || e.Type == PresenceChanged }
+
+// UpsetsAll reports whether anything that was read before the event may be untrue after it.
+func (e *Event) UpsetsAll() bool { return e.Type == Leapt || e.Type == ClockSetBack }

@@ -88,11 +88,13 @@ type Ledger struct {
 	loadedTokens  map[Actor]Token
 	loadedPosts   map[ID]Record
 
-	changes Changes
+	lastWrite time.Time // before this batch
+	changes   Changes
 }
 
 // NewLedger starts an empty ledger at the end of the log.
 func NewLedger(now time.Time, head Head, policy Policy) *Ledger {
+	lastWrite := head.At
 	if now.After(head.At) {
 		head.At = now
 	}
@@ -113,6 +115,7 @@ func NewLedger(now time.Time, head Head, policy Policy) *Ledger {
 		loadedMembers: map[MemberID]Member{},
 		loadedTokens:  map[Actor]Token{},
 		loadedPosts:   map[ID]Record{},
+		lastWrite:     lastWrite,
 		changes:       newChanges(),
 	}
 }

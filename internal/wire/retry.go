@@ -33,7 +33,7 @@ func (r retry) earlier(l *Ledger) (*Record, error) {
 		return nil, nil
 	}
 
-	age := l.Now.Sub(first.CreatedAt)
+	age := l.Now.Sub(first.CreatedAt).Abs() // a wrong clock may have dated it far ahead
 	if r.key == 0 {
 		outdated := first.Retracted || first.SupersededBy != 0 || first.Task.reported()
 		if age >= RepeatWindow || outdated {

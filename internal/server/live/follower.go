@@ -4,6 +4,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -23,8 +24,10 @@ type Follower struct {
 	store *store.Store
 	log   *slog.Logger
 
-	advancing  sync.Mutex // held while events are fetched and delivered
+	advancing  sync.Mutex  // held while events are delivered
+	place      store.Place // guarded by advancing
 	seq        atomic.Int64
+	leap       atomic.Int64
 	lastPost   atomic.Int64
 	completeAt atomic.Pointer[time.Time] // when the log last held nothing that was not seen
 	staleAfter atomic.Int64              // how long caches are trusted without news from the log
@@ -39,16 +42,17 @@ type Follower struct {
 // Follow starts at the end of the log.
 func Follow(ctx context.Context, s *store.Store, log *slog.Logger) (*Follower, error) {
 	began := time.Now()
-	head, err := s.Head(ctx)
+	head, place, err := s.End(ctx)
 	if err != nil {
 		return nil, err
 	}
-	f := &Follower{store: s, log: log, revisions: newRevisions(), waiters: newWaiters()}
+	f := &Follower{store: s, log: log, place: place, revisions: newRevisions(), waiters: newWaiters()}
 	f.staleAfter.Store(int64(time.Second))
 	f.seq.Store(head.Seq)
+	f.leap.Store(head.Leap)
 	f.lastPost.Store(int64(head.LastPost))
 	f.completeAt.Store(&began)
-	s.Observe(f.observe)
+	s.Observe(f)
 
 	ctx, f.stop = context.WithCancel(context.WithoutCancel(ctx))
 	hints := make(chan struct{}, 1)
@@ -74,6 +78,12 @@ func (f *Follower) Position() int64 { return f.seq.Load() }
 
 // LastPost is the id of the newest post seen.
 func (f *Follower) LastPost() wire.ID { return wire.ID(f.lastPost.Load()) }
+
+// Seen is how far the follower has read.
+func (f *Follower) Seen() wire.Head { return wire.Head{Seq: f.Position(), LastPost: f.LastPost()} }
+
+// LastLeap is the position of the last wire.Leapt. What was read before it may be gone from the database.
+func (f *Follower) LastLeap() int64 { return f.leap.Load() }
 
 // InTouch reports whether the follower has caught up with the log within the last second.
 func (f *Follower) InTouch() bool {
@@ -106,7 +116,12 @@ func (f *Follower) poll(ctx context.Context, hints <-chan struct{}) {
 		case <-hints:
 		case <-ticker.C:
 		}
+
+		seen := f.Seen()
 		err := f.CatchUp(ctx)
+		if errors.Is(err, store.ErrWentBack) {
+			err = f.store.Do(ctx, wire.Leap{Seen: seen})
+		}
 		if err != nil && !failing {
 			f.log.Warn("out of touch with the event log; caches are bypassed until it answers", "error", err)
 		}
@@ -117,34 +132,45 @@ func (f *Follower) poll(ctx context.Context, hints <-chan struct{}) {
 // CatchUp delivers every event that was committed before the call.
 func (f *Follower) CatchUp(ctx context.Context) error {
 	for {
+		f.advancing.Lock()
+		place := f.place
+		f.advancing.Unlock()
+
 		began := time.Now()
-		events, err := f.store.Events(ctx, f.Position(), readAtOnce)
+		events, more, err := f.store.EventsAfter(ctx, place, readAtOnce)
+		if errors.Is(err, store.ErrWentBack) {
+			f.loseTouch()
+		}
 		if err != nil {
 			return err
 		}
+
 		f.deliver(events)
-		if len(events) < readAtOnce {
+		if !more {
 			f.completeAt.Store(&began)
 			return nil
 		}
 	}
 }
 
-// observe takes this instance's own commits straight from the writer, unless another instance
-// wrote in between.
-func (f *Follower) observe(events []wire.Event, completeAt time.Time) {
-	if events[0].Seq <= f.Position()+1 {
-		f.deliver(events)
-		f.completeAt.Store(&completeAt)
+// Committed takes this instance's own commits straight from the writer, unless something else
+// happened to the log in between.
+func (f *Follower) Committed(commit store.Commit) {
+	if commit.FollowsOwn && commit.Events[0].Seq <= f.Position()+1 {
+		f.deliver(commit.Events)
+		f.completeAt.Store(&commit.CompleteAt)
 		return
 	}
 
 	if err := f.CatchUp(context.Background()); err != nil {
-		f.completeAt.Store(&time.Time{}) // out of touch at once, so that no cache hides this commit
+		f.loseTouch() // so that no cache hides this commit
 	}
 }
 
-// deliver passes on those of a gapless run of events that are new.
+// loseTouch has the caches bypassed at once.
+func (f *Follower) loseTouch() { f.completeAt.Store(&time.Time{}) }
+
+// deliver passes on those of a complete run of events that are new.
 func (f *Follower) deliver(events []wire.Event) {
 	f.advancing.Lock()
 	defer f.advancing.Unlock()
@@ -161,11 +187,15 @@ func (f *Follower) deliver(events []wire.Event) {
 		e := &events[i]
 		topics[i] = TopicsOf(e)
 		f.revisions.raise(e, topics[i])
-		if e.Type == wire.Posted {
+		f.place.Pass(e)
+		if e.Type == wire.Posted || e.Type == wire.Leapt {
 			f.lastPost.Store(int64(e.Post))
 		}
+		if e.Type == wire.Leapt {
+			f.leap.Store(e.Seq)
+		}
 	}
-	f.seq.Store(events[len(events)-1].Seq)
+	f.seq.Store(f.place.Seq)
 	for i := range events {
 		f.waiters.wake(&events[i], topics[i])
 	}

@@ -102,7 +102,7 @@ func (r revisions) raise(e *wire.Event, topics []Topic) {
 		r.slot(topic).Store(e.Seq)
 	}
 	// These are rare, and a title or a handle can be quoted on any page.
-	if e.ChangesText() || e.Type == wire.Moderated || e.Type == wire.Renamed {
+	if e.ChangesText() || e.Type == wire.Moderated || e.Type == wire.Renamed || e.UpsetsAll() {
 		r.everything.Store(e.Seq)
 	}
 }

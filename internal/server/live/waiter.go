@@ -86,9 +86,21 @@ func (q queues) on(topic Topic) iter.Seq[*waiter] {
 	}
 }
 
+func (q queues) wakeAll() {
+	for topic := range q {
+		for w := range q.on(topic) {
+			signal(w.woken)
+		}
+	}
+}
+
 func (ws *waiters) wake(e *wire.Event, topics []Topic) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
+	if e.UpsetsAll() {
+		ws.watchers.wakeAll()
+		ws.takers.wakeAll()
+	}
 	for _, topic := range topics {
 		for w := range ws.watchers.on(topic) {
 			if w.wants(e) {

@@ -88,6 +88,9 @@ func (h *Hub) route(events []wire.Event) {
 	}
 	for i := range events {
 		e := &events[i]
+		if e.Type == wire.Leapt {
+			h.outdateAll(e.Seq)
+		}
 		for _, topic := range live.TopicsOf(e) {
 			for c := range h.byTopic[topic] {
 				if e.Seq > c.seen {
@@ -97,6 +100,16 @@ func (h *Hub) route(events []wire.Event) {
 				}
 			}
 		}
+	}
+}
+
+// outdateAll has every open page fetch itself anew. The caller holds the lock.
+func (h *Hub) outdateAll(position int64) {
+	text, _ := encode(position, Update{}, ErrTooMuch)
+	for _, c := range h.channels {
+		c.pending = nil
+		c.seen = position
+		c.publish(text)
 	}
 }
 

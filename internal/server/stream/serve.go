@@ -67,6 +67,9 @@ func (h *Hub) catchUp(ctx context.Context, source Source, since int64) ([]byte, 
 }
 
 func (h *Hub) renderMissed(ctx context.Context, source Source, since int64) (Update, error) {
+	if since < h.log.LastLeap() {
+		return Update{}, ErrTooMuch
+	}
 	if since >= h.start && h.log.Unchanged(since, source.Topics...) {
 		return Update{}, nil
 	}

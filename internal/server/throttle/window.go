@@ -62,6 +62,9 @@ func (w *Window) Refund(key string) {
 }
 
 func (w *Window) rotateIfDue(now time.Time) {
+	if now.Before(w.rotatedAt) { // the clock was set back, so the times that are kept mean nothing
+		w.newer = nil
+	}
 	if w.newer == nil || now.Sub(w.rotatedAt) >= w.length || len(w.newer) >= maxKeys {
 		w.older = w.newer
 		w.newer = map[string][]time.Time{}
