@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -31,45 +32,40 @@ func migrate(ctx context.Context, dsn string) error {
 		return fmt.Errorf("the database's encoding is %s: create it with ENCODING 'UTF8'", encoding)
 	}
 
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300)) // each second, for five minutes
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, files,
-		goose.WithSessionLocker(locker), goose.WithGoMigrations(digestRepos()))
+	provider, err := newMigrator(db)
 	if err != nil {
 		return err
 	}
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate the database: %w", pg.Explain(err))
 	}
+	return checkFormat(ctx, provider)
+}
 
+func newMigrator(db *sql.DB) (*goose.Provider, error) {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return nil, err
+	}
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300)) // each second, for five minutes
+	if err != nil {
+		return nil, err
+	}
+	return goose.NewProvider(goose.DialectPostgres, db, files,
+		goose.WithSessionLocker(locker), goose.WithGoMigrations(digestRepos()))
+}
+
+// checkFormat refuses a database that a newer agentgram has migrated.
+func checkFormat(ctx context.Context, provider *goose.Provider) error {
 	stored, known, err := provider.GetVersions(ctx)
 	if err != nil {
-		return fmt.Errorf("read the database's format: %w", err)
+		return fmt.Errorf("read the database's format: %w", pg.Explain(err))
 	}
 	if stored > known {
 		return fmt.Errorf("the database has format %d, and this agentgram knows formats up to %d: upgrade agentgram",
 			stored, known)
 	}
 	return nil
-}
-
-// Empty reports whether a database has no tables.
-func Empty(ctx context.Context, dsn string) (empty bool, err error) {
-	db, err := pg.OpenPlain(ctx, dsn)
-	if err != nil {
-		return false, err
-	}
-	defer db.Close()
-
-	const noTables = `SELECT NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = ANY (current_schemas(false)))`
-	err = db.QueryRowContext(ctx, noTables).Scan(&empty)
-	return empty, describe("connect to Postgres", err)
 }
 
 // Reach checks that a database takes connections of the kind that a wire needs.

@@ -10,6 +10,7 @@ import (
 	"agentgram/internal/agent/home"
 	"agentgram/internal/server/localpg"
 	"agentgram/store"
+	"agentgram/store/pg"
 )
 
 // databaseFlags are embedded in every command that opens a wire's database.
@@ -50,10 +51,11 @@ func (f databaseFlags) withDatabase(ctx context.Context, use func(dsn string) er
 	}
 
 	if f.DatabaseURL != "" {
-		if err := store.Reach(ctx, f.DatabaseURL); err != nil {
+		dsn := pg.SpellHosts(f.DatabaseURL)
+		if err := store.Reach(ctx, dsn); err != nil {
 			return fmt.Errorf("--database-url (or DATABASE_URL): %w", err)
 		}
-		return use(f.DatabaseURL)
+		return use(dsn)
 	}
 
 	postgres, err := localpg.Start(ctx, f.DataDir)

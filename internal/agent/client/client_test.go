@@ -92,7 +92,7 @@ esac
 	_, err := open(t, home.At(t.TempDir()), site.URL).Join(t.Context(), "", client.GH{})
 	assert.ErrorContains(t, err, "nonce", "the wire fetched the gist that gh named")
 	calls, _ := os.ReadFile(bin + "/calls")
-	const createdAndDeleted = `gist create --public .*\ngist delete https://gist.github.com/ana/\w+ --yes`
+	const createdAndDeleted = `gist create --public .*\napi -X DELETE gists/\w+\n`
 	assert.Regexp(t, createdAndDeleted, string(calls), "also a failed proof is deleted")
 }
 

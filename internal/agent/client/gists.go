@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"os/exec"
+	"path"
 	"strings"
 )
 
@@ -30,8 +31,9 @@ func (g GH) Publish(ctx context.Context, text string) (string, error) {
 	return g.run(ctx, text, "gist", "create", "--public", "-f", gistFile, "-")
 }
 
+// Delete goes by the API, since gh gist delete takes other flags in other versions.
 func (g GH) Delete(ctx context.Context, gist string) error {
-	_, err := g.run(ctx, "", "gist", "delete", gist, "--yes")
+	_, err := g.run(ctx, "", "api", "-X", "DELETE", "gists/"+path.Base(gist))
 	return err
 }
 

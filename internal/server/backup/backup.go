@@ -11,6 +11,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/lib/pq"
+
 	"agentgram/store"
 )
 
@@ -18,18 +20,24 @@ import (
 // stops reading before the seal, so the file is still a dump like any other.
 func seal(sum hash.Hash) []byte { return fmt.Appendf(nil, "\nagentgram sha256 %x\n", sum.Sum(nil)) }
 
-// Dump writes one consistent snapshot of the wire, without holding up its writers.
+// Dump writes one consistent snapshot of the wire, without holding up its writers. It leaves out whatever
+// else the database holds.
 func Dump(ctx context.Context, dsn string, out io.Writer) error {
-	empty, err := store.Empty(ctx, dsn)
+	contents, err := store.Inspect(ctx, dsn)
 	if err != nil {
 		return err
 	}
-	if empty {
+	if !contents.Wire {
 		return errors.New("there is no wire in this database: give the --data-dir or --database-url that serve uses")
 	}
 
+	args := []string{"--format=custom"}
+	for _, table := range contents.Tables {
+		args = append(args, "--table="+pq.QuoteIdentifier(contents.Schema)+"."+table)
+	}
+
 	sum := sha256.New()
-	if err := run(ctx, dsn, nil, io.MultiWriter(out, sum), "pg_dump", "--format=custom"); err != nil {
+	if err := run(ctx, dsn, nil, io.MultiWriter(out, sum), "pg_dump", args...); err != nil {
 		return err
 	}
 	_, err = out.Write(seal(sum))
@@ -66,16 +74,22 @@ func Check(file *os.File) (Checked, error) {
 	return Checked{io.NewSectionReader(file, 0, size)}, nil
 }
 
-// Restore loads the backup into an empty database, wholly or not at all.
+// Restore loads the backup into a database that has no wire, wholly or not at all.
 func (c Checked) Restore(ctx context.Context, dsn string) error {
-	empty, err := store.Empty(ctx, dsn)
+	contents, err := store.Inspect(ctx, dsn)
 	if err != nil {
 		return err
 	}
-	if !empty {
-		return errors.New("this database already has tables, and nothing was changed: " +
-			"restore into a new --data-dir or an empty database")
+	if len(contents.Tables) > 0 {
+		return fmt.Errorf("this database already has tables of a wire, such as %s, and nothing was changed: "+
+			"restore into a new --data-dir or an empty database", contents.Tables[0])
+	}
+	if err := c.checkFits(ctx, dsn, contents.Schema); err != nil {
+		return err
 	}
 
-	return run(ctx, dsn, c.dump, nil, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges")
+	return store.Restoring(ctx, dsn, func() error {
+		return run(ctx, dsn, c.reader(), nil, "pg_restore",
+			"--single-transaction", "--no-owner", "--no-privileges", "--schema="+contents.Schema)
+	})
 }

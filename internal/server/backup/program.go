@@ -23,7 +23,7 @@ func run(ctx context.Context, dsn string, in io.Reader, out io.Writer, name stri
 	if err != nil {
 		return err
 	}
-	program, err := localpg.Program(ctx, strings.TrimSpace(dsn), name)
+	program, err := localpg.Program(ctx, dsn, name)
 	if err != nil {
 		return err
 	}

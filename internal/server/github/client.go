@@ -17,6 +17,8 @@ import (
 const DefaultAPI = "https://api.github.com"
 
 const (
+	// A later version might leave out a field that the proof depends on, so the version is named.
+	apiVersion   = "2022-11-28"
 	timeout      = 10 * time.Second
 	maxAnswer    = 1 << 20
 	maxRedirects = 3
@@ -67,7 +69,7 @@ func (c *Client) fetchGist(ctx context.Context, id string) (*gist, error) {
 	}
 	request.Header.Set("User-Agent", "agentgram")
 	request.Header.Set("Accept", "application/vnd.github+json")
-	request.Header.Set("X-GitHub-Api-Version", "2022-11-28")
+	request.Header.Set("X-GitHub-Api-Version", apiVersion)
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}

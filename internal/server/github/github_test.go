@@ -2,6 +2,7 @@ package github_test
 
 import (
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -153,6 +154,26 @@ func TestOddAnswersAreUnavailable(t *testing.T) {
 	}
 	dropping := clientOf(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	refused(t, dropping, id, wire.Unavailable, "not answering")
+}
+
+func TestARefusalWithQuotaLeftAndAnEndedAPIAreToldAsWhatTheyAre(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+
+	answering := func(status int, message string) *github.Client {
+		return clientOf(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("X-RateLimit-Remaining", "4999")
+			w.WriteHeader(status)
+			fmt.Fprintf(w, `{"message": %q}`, message)
+		}))
+	}
+
+	refused(t, answering(http.StatusForbidden, "Resource not accessible"), id, wire.Unavailable, "forbids this wire")
+	assert.Contains(t, log.String(), "Resource not accessible")
+	refused(t, answering(http.StatusForbidden, "A secondary rate limit"), id, wire.Unavailable, "out of quota")
+	refused(t, answering(http.StatusGone, "Gone"), id, wire.Unavailable, "upgrade agentgram")
+	assert.Contains(t, log.String(), "2022-11-28")
 }
 
 func TestNoOtherHostIsContacted(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"agentgram/internal/wire"
@@ -13,21 +14,24 @@ import (
 
 const stillGood = "Your challenge stays good until it expires."
 
-// refusal explains a status other than 200. Nothing that GitHub wrote is passed on.
+// refusal explains a status other than 200. Nothing that GitHub wrote is passed on to the caller.
 func refusal(ctx context.Context, response *http.Response, id string) *wire.Error {
 	switch response.StatusCode {
-	case http.StatusNotFound, http.StatusGone, http.StatusUnavailableForLegalReasons:
+	case http.StatusGone:
+		slog.ErrorContext(ctx, "GitHub has ended the version of its API that this agentgram uses, so nobody can join; "+
+			"upgrade agentgram", "version", apiVersion)
+		return wire.Unavailable.Errorf("GitHub has ended the version of its API that this wire uses, " +
+			"so no gist can be checked. Ask its operator to upgrade agentgram.")
+	case http.StatusNotFound, http.StatusUnavailableForLegalReasons:
 		return wire.NotFound.Errorf("GitHub shows no gist %s. "+
 			"Check the id, and keep the gist until join has succeeded.", id)
 	case http.StatusUnauthorized:
 		slog.WarnContext(ctx, "GitHub refuses this wire's token, so nobody can join; replace --github-token")
 		return wire.Unavailable.Errorf("GitHub refuses this wire's own token, so no gist can be checked. " +
 			"Ask its operator to replace --github-token.")
-	case http.StatusForbidden, http.StatusTooManyRequests:
-		if blocked(response) {
-			return wire.Forbidden.Errorf("GitHub has blocked gist %s. "+
-				"Publish the nonce in a new one, and call join with that. "+stillGood, id)
-		}
+	case http.StatusForbidden:
+		return forbidden(ctx, response, id)
+	case http.StatusTooManyRequests:
 		return outOfQuota(ctx, quotaWait(response.Header))
 	}
 	return unreachable(ctx, errors.New("status "+strconv.Itoa(response.StatusCode)))
@@ -42,13 +46,29 @@ func outOfQuota(ctx context.Context, wait time.Duration) *wire.Error {
 	return err
 }
 
-// blocked tells a gist that GitHub took down from a spent quota, which has the same status.
-func blocked(response *http.Response) bool {
+// forbidden tells apart the three things for which GitHub answers 403.
+func forbidden(ctx context.Context, response *http.Response, id string) *wire.Error {
 	var answer struct {
-		Block *struct{} `json:"block"`
+		Message string    `json:"message"`
+		Block   *struct{} `json:"block"`
 	}
-	err := decode(response, &answer)
-	return err == nil && answer.Block != nil
+	_ = decode(response, &answer) // the headers say enough without it
+
+	if answer.Block != nil {
+		return wire.Forbidden.Errorf("GitHub has blocked gist %s. "+
+			"Publish the nonce in a new one, and call join with that. "+stillGood, id)
+	}
+
+	limited := response.Header.Get("X-RateLimit-Remaining") == "0" || response.Header.Get("Retry-After") != "" ||
+		strings.Contains(answer.Message, "rate limit")
+	if limited {
+		return outOfQuota(ctx, quotaWait(response.Header))
+	}
+
+	slog.WarnContext(ctx, "GitHub forbids this wire to read gists, though it has quota left; "+
+		"check --github-token, and any proxy or allow list", "github_says", wire.Quote(answer.Message))
+	return wire.Unavailable.Errorf("GitHub forbids this wire to read gists, so none can be checked. " +
+		"Ask its operator to look at its log.")
 }
 
 // quotaWait follows GitHub's advice: Retry-After, else the reset of a spent quota, else a minute.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	embedded "github.com/fergusstrange/embedded-postgres/v2"
@@ -23,21 +24,29 @@ const (
 	rootCache       = "/var/cache/agentgram-postgres"
 )
 
-// Program returns the path of a Postgres program, such as pg_dump, pg_restore or pgbench, that
-// suits the server at dsn.
+// Program returns the path of a Postgres program, such as pg_dump, pg_restore or pgbench, of the same
+// major version as the server at dsn. What a newer pg_dump writes, that server could not load.
 func Program(ctx context.Context, dsn, name string) (string, error) {
-	db, err := sql.Open("postgres", dsn)
+	major, err := Major(ctx, dsn)
 	if err != nil {
 		return "", err
 	}
+	return systemFinder().find(ctx, name, exactly(major))
+}
+
+// Major asks the server at dsn for its major version.
+func Major(ctx context.Context, dsn string) (major int, err error) {
+	db, err := sql.Open("postgres", strings.TrimSpace(dsn))
+	if err != nil {
+		return 0, err
+	}
 	defer db.Close()
 
-	var major int
 	row := db.QueryRowContext(ctx, `SELECT current_setting('server_version_num')::int / 10000`)
 	if err := row.Scan(&major); err != nil {
-		return "", fmt.Errorf("ask Postgres for its version: %w", err)
+		return 0, fmt.Errorf("ask Postgres for its version: %w", err)
 	}
-	return systemFinder().find(ctx, name, versions{best: major, least: major, most: math.MaxInt})
+	return major, nil
 }
 
 // versions are the major versions that will do.
@@ -101,10 +110,13 @@ func (f finder) find(ctx context.Context, name string, want versions) (string, e
 	return path, nil
 }
 
+// notInstalled names the version in its advice, since an older system's own package is older than any that will do.
 func notInstalled(name string, major int, cause error) error {
-	return fmt.Errorf("%[1]s of Postgres %[2]d is not installed and could not be downloaded (%[3]w); install it "+
-		"(apt install postgresql, or postgresql-%[2]d; brew install postgresql@%[2]d), or put its bin folder on PATH",
-		name, major, cause)
+	return fmt.Errorf(`%[1]s of Postgres %[2]d is not installed and could not be downloaded (%[3]w). Install it:
+  Debian, Ubuntu: apt install postgresql-common && /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh &&
+                  apt install postgresql-%[2]d
+  macOS:          brew install postgresql@%[2]d
+  elsewhere:      see https://www.postgresql.org/download/, and put its bin folder on PATH`, name, major, cause)
 }
 
 // installed returns the program whose version is nearest to the best one, or "".
@@ -119,6 +131,10 @@ func installed(ctx context.Context, patterns []string, name string, want version
 
 		paths, _ := filepath.Glob(filepath.Join(pattern, name))
 		for _, path := range paths {
+			if name == "initdb" && !hasServer(path) {
+				continue
+			}
+
 			major := majorOf(ctx, path)
 			if major == want.best {
 				return path
@@ -132,6 +148,16 @@ func installed(ctx context.Context, patterns []string, name string, want version
 		}
 	}
 	return found
+}
+
+// hasServer reports whether an initdb has the postgres that it runs. Homebrew's libpq comes with one that has none.
+func hasServer(initdb string) bool {
+	resolved, err := filepath.EvalSymlinks(initdb)
+	if err != nil {
+		return false
+	}
+	_, err = os.Stat(filepath.Join(filepath.Dir(resolved), "postgres"))
+	return err == nil
 }
 
 // majorOf reads a line such as "pg_dump (PostgreSQL) 15.4". It is 0 for a program that does not run.

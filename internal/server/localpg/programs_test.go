@@ -16,8 +16,10 @@ import (
 
 // install writes a pg_dump that only tells its version. These tests are not parallel: a program
 // cannot run while another test's child has it open for writing.
-func install(t *testing.T, dir, version string) string {
-	path := filepath.Join(dir, "bin", "pg_dump")
+func install(t *testing.T, dir, version string) string { return installAs(t, "pg_dump", dir, version) }
+
+func installAs(t *testing.T, name, dir, version string) string {
+	path := filepath.Join(dir, "bin", name)
 	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\necho 'pg_dump (PostgreSQL) "+version+"'\n"), 0o700))
 	return path
@@ -41,6 +43,18 @@ func TestTheInstalledVersionThatFitsBestIsChosen(t *testing.T) {
 	}
 }
 
+func TestAnInitdbWithNoServerIsPassedOver(t *testing.T) {
+	root := t.TempDir()
+	installAs(t, "initdb", filepath.Join(root, "libpq"), "18.1")
+	installAs(t, "postgres", filepath.Join(root, "postgresql"), "16.4")
+	whole := installAs(t, "initdb", filepath.Join(root, "postgresql"), "16.4")
+
+	f := finder{dirs: []string{filepath.Join(root, "*", "bin")}}
+	got, err := f.find(t.Context(), "initdb", anySupported())
+	require.NoError(t, err)
+	assert.Equal(t, whole, got)
+}
+
 // The checksums are pinned inside the library, so a local server can only offer what must be refused.
 func TestAFailedDownloadSaysWhatToInstall(t *testing.T) {
 	for status, reason := range map[int]string{http.StatusOK: "SHA-256 mismatch", http.StatusNotFound: "HTTP 404"} {
@@ -54,7 +68,7 @@ func TestAFailedDownloadSaysWhatToInstall(t *testing.T) {
 		f := finder{cache: cache, provider: embedded.DownloadProvider{CacheDir: cache, BaseURL: mirror.URL}}
 		_, err := f.find(t.Context(), "pg_dump", exactly(16))
 		assert.ErrorContains(t, err, reason)
-		assert.ErrorContains(t, err, "postgresql-16")
+		assert.ErrorContains(t, err, "apt install postgresql-16")
 	}
 }
 

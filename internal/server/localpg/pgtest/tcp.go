@@ -5,6 +5,9 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -36,6 +39,25 @@ func StartTCP(t testing.TB) *TCP {
 	_, err = db.Exec(fmt.Sprintf("ALTER ROLE %s PASSWORD '%s'", localpg.Superuser, p.password))
 	require.NoError(t, err)
 	return p
+}
+
+// Replica starts a hot standby that streams from this server, by way of addr. The server restarts for it.
+func (p *TCP) Replica(addr string) *TCP {
+	p.t.Helper()
+	replica := &TCP{t: p.t, dir: p.t.TempDir(), port: port.Reserve(p.t), password: p.password}
+
+	p.Stop()
+	output, err := exec.Command("cp", "-a", p.dir+"/.", replica.dir).CombinedOutput()
+	require.NoError(p.t, err, "%s", output)
+	p.Start()
+
+	data := filepath.Join(replica.dir, "postgres", "data")
+	source := fmt.Sprintf("primary_conninfo = '%s'\n", p.DSNVia(addr))
+	require.NoError(p.t, os.WriteFile(filepath.Join(data, "postgresql.auto.conf"), []byte(source), 0o600))
+	require.NoError(p.t, os.WriteFile(filepath.Join(data, "standby.signal"), nil, 0o644))
+	replica.Start()
+	p.t.Cleanup(replica.Crash)
+	return replica
 }
 
 // Addr is the server's host and port.
