@@ -103,6 +103,7 @@ func failOverUnderTwoInstances(t *testing.T, regrow bool) {
 		reads = append(reads, w.Anonymous().Start("read", args{"tags": "later", "cursor": cursor, "wait_seconds": 50}))
 		claims = append(claims, w.As(ana).Start("claim", args{"tags": fmt.Sprint("for", i), "wait_seconds": 50}))
 		eventually(t, "the calls wait", func() bool { return metric(t, w, "agentgram_waiting_calls") == 2 })
+		w.As(ana).Reply(kept, fmt.Sprint("A pelican, written after the claim's first try ", i))
 	}
 
 	if regrow {
