@@ -52,8 +52,9 @@ type Limits struct {
 
 // DefaultLimits are those that the docs give.
 func DefaultLimits() Limits {
+	sessions := session.Limits{Processes: 8, Idle: 30 * time.Minute, Silence: 10 * time.Minute, Retry: time.Second}
 	return Limits{
-		Limits:         session.Limits{Processes: 8, Idle: 30 * time.Minute, Retry: time.Second},
+		Limits:         sessions,
 		SpawnsPerHour:  30,
 		WakingsPerHour: 10,
 		FileBytes:      50 << 20,

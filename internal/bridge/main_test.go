@@ -72,6 +72,8 @@ func newRig(t *testing.T, changes ...func(*rig)) *rig {
 	}
 	r.config.Limits.Retry = 5 * time.Millisecond
 	r.config.Limits.Pace = 0
+	// Tests move the clock by hours, which a turn that runs meanwhile would take for silence.
+	r.config.Limits.Silence = 100_000 * time.Hour
 	r.config.Adapters["scripted"] = r.agent.Adapter()
 	r.config.Clock = clock.Movable()
 	r.config.Sandbox = hold.Unconfined{}

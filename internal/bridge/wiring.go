@@ -202,7 +202,7 @@ func (p *parts) messageTools() tools.Messages {
 			Store:           p.store,
 			Providers:       p.providers,
 			DefaultProvider: defaultProvider,
-			Sender:          p.sender,
+			Outbox:          p.outbox,
 			Listeners:       p.listeners,
 			Attachments: files.Attachments{
 				Dir:      p.dir,

@@ -52,6 +52,17 @@ type claudeOptions struct {
 	OnlyOurServers bool            `json:"strictMcpConfig,omitempty"`
 }
 
+// claudeMeta also asks for the events that show work in the background.
+type claudeMeta struct {
+	Options claudeOptions `json:"options"`
+	Events  []claudeEvent `json:"emitRawSDKMessages"`
+}
+
+type claudeEvent struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype"`
+}
+
 // claudeSettings take precedence over the owner's and the project's.
 type claudeSettings struct {
 	Hooks        map[string][]json.RawMessage `json:"hooks"`
@@ -66,7 +77,13 @@ func newClaudeOptions(o Options) claudeOptions {
 
 func (c claudeOptions) apply(launch *session.Launch) error {
 	launch.Meta = acp.Meta{}
-	return launch.Meta.Set("claudeCode", map[string]claudeOptions{"options": c})
+	return launch.Meta.Set("claudeCode", claudeMeta{
+		Options: c,
+		Events: []claudeEvent{
+			{Type: "system", Subtype: session.ClaudeTasksEvent},
+			{Type: "system", Subtype: session.ClaudeStateEvent},
+		},
+	})
 }
 
 // setUpUnknown is for an agent that the bridge knows nothing about. It may be Claude's adapter.

@@ -64,7 +64,7 @@ func (a *Approvals) Permit(ctx context.Context, s state.Session, turn state.Turn
 func (a *Approvals) ask(ctx context.Context, s state.Session, to provider.Address, what string) bool {
 	post := func(message provider.Outgoing) error {
 		return a.Store.Update(func(tx *state.Tx) error {
-			a.Outbox.Post(tx, to, s.ID, message)
+			a.Outbox.PostFleeting(tx, to, s.ID, message)
 			return nil
 		})
 	}

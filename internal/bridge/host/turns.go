@@ -59,7 +59,7 @@ func readsAsCommand(text string) bool {
 }
 
 // Attend shows the typing sign while an answer is on its way.
-func (t Turns) Attend(ctx context.Context, _ state.Session, turn state.Turn) {
+func (t Turns) Attend(ctx context.Context, _ state.Session, turn state.Turn, _ *session.Activity) {
 	p, inChat := t.Providers[turn.From.Provider]
 	if !inChat || !turn.AutoReply {
 		return
@@ -73,19 +73,35 @@ func (t Turns) Attend(ctx context.Context, _ state.Session, turn state.Turn) {
 	}
 }
 
-// Finish posts a turn's answer to its chat.
+// Finish posts a turn's answer to its chat. A person who wrote is never left with silence.
 func (t Turns) Finish(tx *state.Tx, s state.Session, turn state.Turn, outcome session.Outcome) {
-	text := outcome.Answer
-	if outcome.Failure != "" {
-		text = "The agent could not handle that message. It has been set aside, not lost."
-
-		// An error can quote the owner's files and paths.
-		if s.Owner != nil && s.Owner.SameChat(turn.From) {
-			text += "\n" + outcome.Failure
-		}
+	if !provider.Blank(outcome.Answer) {
+		t.Tell(tx, s, turn, outcome.Answer)
 	}
 
-	if turn.AutoReply && !provider.Blank(text) {
+	switch {
+	case outcome.Failure != "":
+		t.Tell(tx, s, turn, failureText(s, turn, outcome.Failure))
+	case outcome.CutShort != "":
+		t.Tell(tx, s, turn, outcome.CutShort)
+	case provider.Blank(outcome.Answer) && !turn.Answered && !turn.FromWire:
+		t.Tell(tx, s, turn, "The agent finished without writing an answer.")
+	}
+}
+
+func failureText(s state.Session, turn state.Turn, failure string) string {
+	text := "The agent could not handle that message. It has been set aside, not lost."
+
+	// An error can quote the owner's files and paths.
+	if s.Owner == nil || !s.Owner.SameChat(turn.From) {
+		return text
+	}
+	return text + " Send /retry to try again.\nThe cause: " + failure
+}
+
+// Tell posts text to a turn's chat, if answers go there.
+func (t Turns) Tell(tx *state.Tx, s state.Session, turn state.Turn, text string) {
+	if turn.AutoReply {
 		t.Outbox.Say(tx, turn.From, s.ID, text)
 	}
 }

@@ -3,6 +3,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -36,17 +37,27 @@ type Outbox struct {
 }
 
 // Post queues a message for a chat, as part of the caller's change. A reply to it goes to the session, if any.
-func (o *Outbox) Post(tx *state.Tx, to provider.Address, session string, message provider.Outgoing) {
-	message.Key = uuid.NewString()
-	letter := state.Letter{
-		Number:    state.Outbox.Next(tx),
-		To:        to,
-		SessionID: session,
-		Message:   message,
-		CreatedTs: tx.Now(),
-	}
+// It returns the key by which the message can be edited.
+func (o *Outbox) Post(tx *state.Tx, to provider.Address, session string, message provider.Outgoing) string {
+	return o.post(tx, state.Letter{To: to, SessionID: session, Message: message, Lasting: len(message.Buttons) > 0})
+}
+
+// PostFleeting is Post for a message that means nothing after a restart, and is not kept if it fails.
+func (o *Outbox) PostFleeting(tx *state.Tx, to provider.Address, session string, message provider.Outgoing) string {
+	return o.post(tx, state.Letter{To: to, SessionID: session, Message: message, Fleeting: true})
+}
+
+// TakeOver queues what is left of a message that could not be sent at once.
+func (o *Outbox) TakeOver(tx *state.Tx, letter state.Letter) { o.post(tx, letter) }
+
+func (o *Outbox) post(tx *state.Tx, letter state.Letter) string {
+	letter.Message.Key = cmp.Or(letter.Message.Key, uuid.NewString())
+	letter.Number = state.Outbox.Next(tx)
+	letter.CreatedTs = tx.Now()
 	state.Outbox.Put(tx, letter.Key(), letter)
-	tx.After(func() { o.wake(to) })
+
+	tx.After(func() { o.wake(letter.To) })
+	return letter.Message.Key
 }
 
 // Say posts a message that is only text.
@@ -58,7 +69,8 @@ func (o *Outbox) Say(tx *state.Tx, to provider.Address, session, text string) {
 func (o *Outbox) Resume(tx *state.Tx) {
 	for key, letter := range state.Outbox.Scan(tx, "") {
 		// Whoever asked is gone. The turn repeats, and asks again.
-		if len(letter.Message.Buttons) > 0 {
+		isRequest := len(letter.Message.Buttons) > 0 && !letter.Lasting && letter.Edits == ""
+		if letter.Fleeting || isRequest {
 			state.Outbox.Delete(tx, key)
 			continue
 		}
@@ -104,63 +116,10 @@ func (o *Outbox) drain(ctx context.Context, chat state.Key) {
 	for ctx.Err() == nil {
 		var letter state.Letter
 		var found bool
-		_ = o.Store.View(func(tx *state.Tx) { letter, found = state.Outbox.First(tx, chat) })
-		if !found {
+		err := o.Store.View(func(tx *state.Tx) { letter, found = state.Outbox.First(tx, chat) })
+		if err != nil || !found {
 			return
 		}
 		o.attempt(ctx, letter)
 	}
-}
-
-// attempt tries to send what is left of a letter, and pauses if it is to be tried again.
-func (o *Outbox) attempt(ctx context.Context, letter state.Letter) {
-	failure := o.Sender.Send(ctx, Shipment{
-		To:        letter.To,
-		Message:   letter.Message,
-		StepsDone: letter.StepsDone,
-		MaxWait:   LongestPause,
-		OnStep: func(stepsDone int, receipt provider.Receipt) error {
-			letter.StepsDone = stepsDone
-			return o.recordStep(letter, receipt)
-		},
-	})
-	if ctx.Err() != nil {
-		return
-	}
-
-	if failure != nil {
-		letter.Failures++
-		letter.Error = o.Store.Redact(provider.Explain(failure))
-		o.Log.Warn("a message was not sent",
-			"provider", letter.To.Provider, "contact", letter.To.Contact, "attempt", letter.Failures, "error", failure)
-	}
-
-	again := failure != nil && !provider.IsFinal(failure) && letter.Failures < o.Attempts
-	err := o.Store.Update(func(tx *state.Tx) error {
-		switch {
-		case !state.Outbox.Has(tx, letter.Key()):
-			// It was given up meanwhile.
-		case again:
-			state.Outbox.Put(tx, letter.Key(), letter)
-		case failure != nil:
-			GiveUp(tx, letter)
-		default:
-			state.Outbox.Delete(tx, letter.Key())
-		}
-		return nil
-	})
-	if again || err != nil {
-		_ = o.Retries.Wait(ctx, letter.Failures, failure)
-	}
-}
-
-func (o *Outbox) recordStep(letter state.Letter, receipt provider.Receipt) error {
-	return o.Store.Update(func(tx *state.Tx) error {
-		if !state.Outbox.Has(tx, letter.Key()) {
-			return provider.Refuse("the message was given up while it was being sent")
-		}
-		Remember(tx, letter.To, letter.SessionID, receipt)
-		state.Outbox.Put(tx, letter.Key(), letter)
-		return nil
-	})
 }

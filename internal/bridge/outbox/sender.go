@@ -1,8 +1,9 @@
 package outbox
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -11,6 +12,11 @@ import (
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
 )
+
+// textTimeout bounds a request that carries no file. The chat's later messages wait behind it.
+const textTimeout = 15 * time.Second
+
+var errNoAnswer = fmt.Errorf("the chat app did not answer within %s", textTimeout)
 
 // Sender sends messages now: the parts of each in order, at the pace that its chat allows.
 type Sender struct {
@@ -32,12 +38,27 @@ type lane struct {
 type Shipment struct {
 	To      provider.Address
 	Message provider.Outgoing
+	// SessionID is the session that replies to it go to, if any.
+	SessionID string
+	// Edits, if set, is the key of the message that it replaces.
+	Edits string
 	// StepsDone counts the steps that an earlier attempt finished.
 	StepsDone int
 	// MaxWait is how long, in all, to wait out a provider's requests to slow down.
 	MaxWait time.Duration
-	// OnStep records a finished step. An error from it ends the send.
-	OnStep func(stepsDone int, receipt provider.Receipt) error
+	// Wanted, if set, is asked before each step. An error from it ends the send.
+	Wanted func(*state.Tx) error
+	// OnStep runs in the change that records a finished step, and can run again if that is not written.
+	OnStep func(*state.Tx, Part)
+}
+
+// Part is a finished step.
+type Part struct {
+	provider.Receipt
+	// Number counts from 1.
+	Number int
+	// RepliesFrom is the address that replies to it will come from.
+	RepliesFrom provider.Address
 }
 
 // Send makes each of a message's requests, and stops at the first that fails.
@@ -46,7 +67,7 @@ func (s *Sender) Send(ctx context.Context, shipment Shipment) error {
 	if err != nil {
 		return err
 	}
-	steps, err := p.Prepare(shipment.To, shipment.Message)
+	steps, err := s.prepare(p, shipment)
 	if err != nil {
 		return err
 	}
@@ -60,7 +81,7 @@ func (s *Sender) Send(ctx context.Context, shipment Shipment) error {
 	}
 
 	for shipment.StepsDone < len(steps) {
-		receipt, err := s.step(ctx, lane, shipment.To, steps[shipment.StepsDone])
+		err := s.step(ctx, lane, shipment, steps[shipment.StepsDone])
 		if wait := provider.RetryAfter(err); wait > 0 && wait <= shipment.MaxWait {
 			shipment.MaxWait -= wait
 			if err := s.Store.Clock().Sleep(ctx, wait); err != nil {
@@ -73,35 +94,41 @@ func (s *Sender) Send(ctx context.Context, shipment Shipment) error {
 		}
 
 		shipment.StepsDone++
-		if err := shipment.OnStep(shipment.StepsDone, receipt); err != nil {
-			return err
-		}
 	}
 	return nil
 }
 
-// step makes one request when the lane's pace allows it. Everything that the bridge sends passes
-// here, so this is where a contact who was cut off stops getting anything.
-func (s *Sender) step(
-	ctx context.Context, lane *lane, to provider.Address, request provider.Step,
-) (provider.Receipt, error) {
+func (s *Sender) prepare(p provider.Provider, shipment Shipment) ([]provider.Step, error) {
+	if shipment.Edits != "" {
+		return s.editSteps(p, shipment)
+	}
+	return p.Prepare(shipment.To, shipment.Message)
+}
+
+// step makes one request when the lane's pace allows it.
+func (s *Sender) step(ctx context.Context, lane *lane, shipment Shipment, request provider.Step) error {
 	clock := s.Store.Clock()
 	now := clock.Now()
 	if err := clock.Sleep(ctx, lane.pace.ReserveN(now, 1).DelayFrom(now)); err != nil {
-		return provider.Receipt{}, err
+		return err
+	}
+	return s.recorded(ctx, shipment, request)
+}
+
+// request waits for a real connection, so its time does not follow the bridge's clock.
+func (s *Sender) request(ctx context.Context, shipment Shipment, request provider.Step) (provider.Receipt, error) {
+	if len(shipment.Message.Attachments) > 0 {
+		return request(ctx)
 	}
 
-	var revoked bool
-	if err := s.Store.View(func(tx *state.Tx) { revoked = tx.Revoked(to) }); err != nil {
-		return provider.Receipt{}, err
+	ctx, cancel := context.WithTimeoutCause(ctx, textTimeout, errNoAnswer)
+	defer cancel()
+
+	receipt, err := request(ctx)
+	if err != nil && errors.Is(context.Cause(ctx), errNoAnswer) {
+		return receipt, errNoAnswer
 	}
-	if revoked {
-		return provider.Receipt{}, &provider.Refusal{
-			Message:    state.RevokedReason,
-			Suggestion: "The owner can let them in again, with allow or binding_set.",
-		}
-	}
-	return request(ctx)
+	return receipt, err
 }
 
 func (s *Sender) laneTo(p provider.Provider, to provider.Address) *lane {
@@ -122,30 +149,4 @@ func (s *Sender) ForgetIdle() {
 			s.lanes.Delete(chat)
 		}
 	}
-}
-
-// Remember notes which session wrote a message, so that a reply to it finds that session. It
-// returns the address that replies will come from.
-func Remember(tx *state.Tx, to provider.Address, session string, receipt provider.Receipt) provider.Address {
-	to.Contact = cmp.Or(receipt.Contact, to.Contact)
-	if receipt.Source != "" && receipt.Source != to.Source && !endpointSetsSource(tx, to) {
-		to.Source = receipt.Source
-	}
-
-	for _, ref := range receipt.Refs {
-		if ref != "" && session != "" {
-			state.Sent.Put(tx, state.SentKey(to, ref), state.Origin{SessionID: session, Ts: tx.Now()})
-		}
-	}
-	return to
-}
-
-// endpointSetsSource reports whether replies will carry the address's source, whatever the provider says.
-func endpointSetsSource(tx *state.Tx, to provider.Address) bool {
-	for _, endpoint := range state.Endpoints.Scan(tx, "") {
-		if to.Source != "" && endpoint.Alias == to.Alias && endpoint.Source == to.Source {
-			return true
-		}
-	}
-	return false
 }

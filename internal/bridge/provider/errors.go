@@ -20,6 +20,8 @@ type Refusal struct {
 	Message string
 	// RetryAfter is set when the provider asks us to slow down. Without it, trying again is no use.
 	RetryAfter time.Duration
+	// Unauthorized means that the token was not accepted, so the same request may work with a new one.
+	Unauthorized bool
 	// Blocked and Suggestion explain a refusal that the owner can do something about.
 	Blocked, Suggestion string
 }
@@ -45,7 +47,7 @@ func StatusError(response Response, message string) error {
 	case response.Status >= http.StatusInternalServerError, response.Status == http.StatusRequestTimeout:
 		return errors.New(message)
 	}
-	return &Refusal{Message: message}
+	return &Refusal{Message: message, Unauthorized: response.Status == http.StatusUnauthorized}
 }
 
 // RetryAfter is how long a provider has asked us to wait, or zero.
@@ -60,6 +62,12 @@ func RetryAfter(err error) time.Duration {
 func IsFinal(err error) bool {
 	refusal, ok := errors.AsType[*Refusal](err)
 	return ok && refusal.RetryAfter == 0
+}
+
+// NeedsToken reports whether a request failed for want of a valid token.
+func NeedsToken(err error) bool {
+	refusal, ok := errors.AsType[*Refusal](err)
+	return ok && refusal.Unauthorized
 }
 
 // Explain adds a refusal's advice to its message.

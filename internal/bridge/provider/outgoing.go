@@ -6,7 +6,7 @@ type Outgoing struct {
 	Key         string       `json:"key,omitempty"`
 	Text        string       `json:"text"`
 	Buttons     []Button     `json:"buttons,omitempty"`
-	Attachments []Attachment `json:"-"`
+	Attachments []Attachment `json:"attachments,omitempty"`
 }
 
 // Button sends its command back when it is pressed.

@@ -127,7 +127,8 @@ func (d Delivery) toNewSession(tx *state.Tx, a arrival, to destination) (Verdict
 	}
 
 	s := d.Spawner.New(tx, agent)
-	if err := d.Spawner.Schedule(tx, a.WatcherID, &s); err != nil {
+	s.StartedIn = a.replyTo()
+	if err := d.Spawner.Admit(tx, a.WatcherID, &s); err != nil {
 		return Verdict{}, err
 	}
 

@@ -21,7 +21,6 @@ const (
 	cancelTime = time.Second
 	// maxInlineImages keeps a prompt under the limits of models and of the protocol's lines.
 	maxInlineImages = 3_500_000
-	codeNeedsLogin  = -32000
 )
 
 // agent is a process that speaks the protocol, with one conversation open.
@@ -32,6 +31,7 @@ type agent struct {
 	capabilities acp.AgentCapabilities
 	conversation acp.SessionId
 	afterTurn    func() error
+	audience     audience
 }
 
 // openAgent starts an agent and restores the session's conversation, or else begins a new one.
@@ -43,7 +43,7 @@ func openAgent(ctx context.Context, client *client, launch Launch, session state
 	}
 
 	a := &agent{process: process, client: client, afterTurn: launch.AfterTurn}
-	a.conn = acp.NewClientSideConnection(client, process.stdin, process.stdout)
+	a.conn = acp.NewClientSideConnection(client, process.stdin, newUpdateFilter(process.stdout, client))
 	a.conn.SetLogger(slog.New(slog.DiscardHandler))
 	go func() {
 		<-a.conn.Done()
@@ -60,9 +60,9 @@ func openAgent(ctx context.Context, client *client, launch Launch, session state
 
 	a.stop()
 	if needsLogin(err) {
-		return nil, fmt.Errorf("%s is not logged in; log in with its own command first: %w", session.Adapter, err)
+		return nil, Final(fmt.Errorf("%s is not logged in; log in with its own command first", session.Adapter))
 	}
-	return nil, err
+	return nil, plainError(err)
 }
 
 func needsLogin(err error) bool {
@@ -70,16 +70,12 @@ func needsLogin(err error) bool {
 	return ok && refusal.Code == codeNeedsLogin
 }
 
-// prompt runs one turn and returns the agent's answer.
-func (a *agent) prompt(ctx context.Context, prompt Prompt, permit Permit) (string, error) {
+// prompt runs one turn. Even with an error, the outcome has what the agent wrote.
+func (a *agent) prompt(ctx context.Context, prompt Prompt) (Outcome, error) {
 	blocks := []acp.ContentBlock{acp.TextBlock(prompt.Text)}
 	if a.capabilities.PromptCapabilities.Image {
 		blocks = append(blocks, inlineImages(prompt.Files)...)
 	}
-
-	turn := newOpenTurn(ctx, permit)
-	a.client.turn.Store(turn)
-	defer a.client.turn.Store(nil)
 
 	// A write to an agent that has stopped reading heeds no context, so its input is closed instead.
 	stopWatching := context.AfterFunc(ctx, func() {
@@ -87,20 +83,31 @@ func (a *agent) prompt(ctx context.Context, prompt Prompt, permit Permit) (strin
 	})
 	defer stopWatching()
 
-	_, err := a.conn.Prompt(ctx, acp.PromptRequest{SessionId: a.conversation, Prompt: blocks})
-	if err != nil {
-		return "", a.explain(err)
-	}
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
+	response, err := a.conn.Prompt(ctx, acp.PromptRequest{SessionId: a.conversation, Prompt: blocks})
+	text, unsafe := a.takeText(a.client.turn.Load())
+	outcome := Outcome{Answer: text}
 
+	switch {
+	case ctx.Err() != nil:
+		a.client.turn.Store(nil)
+		return outcome, context.Cause(ctx)
+	case err != nil:
+		a.client.turn.Store(nil)
+		return outcome, plainError(a.explain(err))
+	}
+	outcome.CutShort = cutShort(response.StopReason)
+	return outcome, unsafe
+}
+
+// takeText returns what the agent has written since it was last called, if that may be given out.
+func (a *agent) takeText(turn *openTurn) (string, error) {
+	text := turn.takeText()
 	if a.afterTurn != nil {
 		if err := a.afterTurn(); err != nil {
 			return "", err
 		}
 	}
-	return turn.answer(), nil
+	return text, nil
 }
 
 // inlineImages returns the images that fit in a prompt. The agent has the paths of the rest.
@@ -146,5 +153,5 @@ func (a *agent) explain(err error) error {
 	if words := a.stderr.String(); words != "" {
 		return fmt.Errorf("the agent exited, saying: %s", words)
 	}
-	return fmt.Errorf("the agent exited: %w", err)
+	return errors.New("the agent exited")
 }

@@ -8,19 +8,25 @@ import (
 	"github.com/coder/acp-go-sdk"
 )
 
-// client is our end of the protocol. Outside a turn it hears nothing and permits nothing.
+// client is our end of the protocol. Before its first turn it hears nothing and permits nothing.
 type client struct {
 	unsupported
-	turn atomic.Pointer[openTurn]
+	turn  atomic.Pointer[openTurn]
+	pulse *pulse
 	// approved is Launch.Approved.
 	approved func(callID string) bool
 }
 
 func (c *client) SessionUpdate(_ context.Context, notification acp.SessionNotification) error {
-	if turn := c.turn.Load(); turn != nil {
-		turn.hear(notification.Update)
-	}
+	c.hear(notification.Update)
 	return nil
+}
+
+func (c *client) hear(update acp.SessionUpdate) {
+	if turn := c.turn.Load(); turn != nil {
+		turn.hear(update)
+	}
+	c.pulse.beat()
 }
 
 // RequestPermission never picks an "always" option, which would outlast the decision.
@@ -49,7 +55,7 @@ func (c *client) RequestPermission(
 	return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(r.Options[at].OptionId)}, nil
 }
 
-// permit decides on a call of the open turn. The question is dropped when that turn ends.
+// permit decides on a call in or after the latest turn. The question is dropped when the session is stopped.
 func (c *client) permit(ctx context.Context, request Request) bool {
 	turn := c.turn.Load()
 	if turn == nil {
@@ -60,6 +66,9 @@ func (c *client) permit(ctx context.Context, request Request) bool {
 	defer cancel()
 	stopWatching := context.AfterFunc(turn.ctx, cancel)
 	defer stopWatching()
+
+	done := c.pulse.asking()
+	defer done()
 
 	allowed := turn.permit(ctx, request)
 	return allowed && turn.ctx.Err() == nil

@@ -34,7 +34,7 @@ func NewManager(store *state.Store, host Host, limits Limits, log *slog.Logger) 
 		host:    host,
 		limits:  limits,
 		log:     log,
-		slots:   newSlots(limits.Processes),
+		slots:   newSlots(limits.Processes, store.Clock()),
 		waiters: &waiters{byTurn: map[state.Key]chan Outcome{}},
 		ctx:     ctx,
 		stop:    stop,
@@ -94,7 +94,7 @@ func (m *Manager) newWorker(id string, started chan error) *worker {
 		waiters: m.waiters,
 		clock:   clock,
 		retry:   backoff.Policy{Clock: clock, First: m.limits.Retry, Longest: longestPause},
-		maxIdle: m.limits.Idle,
+		limits:  m.limits,
 		log:     m.log,
 		woken:   make(chan struct{}, 1),
 		started: started,
@@ -117,15 +117,20 @@ func (m *Manager) renewOrRetire(w *worker) bool {
 		delete(m.workers, w.id)
 		return false
 	}
+	w.stopped.Store(false)
 	w.ctx, w.interrupt = context.WithCancel(m.ctx)
 	return true
 }
 
-// Stop sets a session's turns aside and ends its process. It returns how many turns there were.
+// Stop sets a session's turns aside and ends its process. It returns how many turns there were,
+// and counts work in the background as one.
 func (m *Manager) Stop(tx *state.Tx, id string) int {
 	const reason = "stopped"
 
 	queued := tx.Queued(id)
+	if m.Status(id).Background {
+		queued++
+	}
 	for _, turn := range state.Turns.Scan(tx, state.KeyOf(id)) {
 		tx.PutAside(id, turn, reason)
 		tx.After(func() { m.waiters.announce(state.TurnKey(id, turn.Number), Outcome{Failure: reason}) })
@@ -140,6 +145,7 @@ func (m *Manager) interrupt(id string) {
 	defer m.mu.Unlock()
 
 	if w, ok := m.workers[id]; ok {
+		w.stopped.Store(true)
 		w.interrupt()
 	}
 }
@@ -150,7 +156,8 @@ func (m *Manager) RestartIdle() {
 	defer m.mu.Unlock()
 
 	for _, w := range m.workers {
-		if w.agent.Load() != nil && !w.busy.Load() {
+		status := w.status()
+		if status.Alive && !status.Busy && !status.Background {
 			w.interrupt()
 		}
 	}
@@ -165,7 +172,7 @@ func (m *Manager) Status(id string) Status {
 	if !ok || w.ctx.Err() != nil {
 		return Status{}
 	}
-	return Status{Alive: w.alive(), Busy: w.busy.Load()}
+	return w.status()
 }
 
 // Await returns a channel for a turn's outcome. Call it before the turn is committed, and call

@@ -34,7 +34,7 @@ func (q queue) next() (turn state.Turn, ok bool) {
 // begin records that the agent is about to see a turn in this conversation. forgot means that the
 // session's history is in another conversation. queued is false if the turn was stopped meanwhile.
 func (q queue) begin(ctx context.Context, turn state.Turn, conversation string) (forgot, queued bool, err error) {
-	err = q.store.Update(func(tx *state.Tx) error {
+	err = q.store.Insist(ctx, func(tx *state.Tx) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -52,11 +52,12 @@ func (q queue) begin(ctx context.Context, turn state.Turn, conversation string) 
 }
 
 // complete takes a turn off the queue, with its answer.
-func (q queue) complete(turn state.Turn, answer string) error {
-	return q.store.Update(func(tx *state.Tx) error {
-		queued := tx.Dequeue(q.id, turn.Number)
+func (q queue) complete(ctx context.Context, turn state.Turn, outcome Outcome) error {
+	return q.store.Insist(ctx, func(tx *state.Tx) error {
+		stored, queued := state.Turns.Get(tx, state.TurnKey(q.id, turn.Number))
 		if queued {
-			q.finish(tx, turn, Outcome{Answer: answer})
+			tx.Dequeue(q.id, turn.Number)
+			q.finish(tx, stored, outcome)
 		}
 		return nil
 	})
@@ -64,8 +65,9 @@ func (q queue) complete(turn state.Turn, answer string) error {
 
 // fail counts a failure against a turn, and returns the new count. The turn is set aside at
 // maxFailures, or at once if the failure is final.
-func (q queue) fail(turn state.Turn, reason string, final bool) (failures int, err error) {
-	err = q.store.Update(func(tx *state.Tx) error {
+func (q queue) fail(ctx context.Context, turn state.Turn, outcome Outcome, final bool) (failures int, err error) {
+	reason := outcome.Failure
+	err = q.store.Insist(ctx, func(tx *state.Tx) error {
 		queued := state.Turns.Edit(tx, state.TurnKey(q.id, turn.Number), func(stored *state.Turn) {
 			stored.Failures++
 			if final {
@@ -77,11 +79,21 @@ func (q queue) fail(turn state.Turn, reason string, final bool) (failures int, e
 
 		if queued && turn.Failures >= maxFailures {
 			tx.PutAside(q.id, turn, reason)
-			q.finish(tx, turn, Outcome{Failure: reason})
+			q.finish(tx, turn, outcome)
 		}
 		return nil
 	})
 	return turn.Failures, err
+}
+
+// tell sends text to whoever hears a turn's answer.
+func (q queue) tell(ctx context.Context, turn state.Turn, text string) error {
+	return q.store.Insist(ctx, func(tx *state.Tx) error {
+		if session, found := state.Sessions.Get(tx, state.KeyOf(q.id)); found {
+			q.host.Tell(tx, session, turn, text)
+		}
+		return nil
+	})
 }
 
 func (q queue) finish(tx *state.Tx, turn state.Turn, outcome Outcome) {
@@ -92,6 +104,7 @@ func (q queue) finish(tx *state.Tx, turn state.Turn, outcome Outcome) {
 			s.Forgot = false
 		}
 		s.LastError = outcome.Failure
+		s.UsedTs = tx.Now()
 		session = *s
 	})
 

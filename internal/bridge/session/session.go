@@ -37,11 +37,13 @@ type Host interface {
 	// Compose prepares what the agent is given for a turn.
 	Compose(ctx context.Context, session state.Session, turn state.Turn) Prompt
 	// Attend runs beside a turn, until ctx ends with it.
-	Attend(ctx context.Context, session state.Session, turn state.Turn)
-	// Permit answers a permission request. It may wait for a person.
+	Attend(ctx context.Context, session state.Session, turn state.Turn, activity *Activity)
+	// Permit answers a permission request, which can come after the turn's end. It may wait for a person.
 	Permit(ctx context.Context, session state.Session, turn state.Turn, request Request) bool
 	// Finish runs in the change that takes a turn off the queue.
 	Finish(tx *state.Tx, session state.Session, turn state.Turn, outcome Outcome)
+	// Tell passes on, to whoever hears the turn's answer, what the agent wrote after it or a word about it.
+	Tell(tx *state.Tx, session state.Session, turn state.Turn, text string)
 }
 
 // Permit reports whether an agent may do what it asks.
@@ -91,8 +93,11 @@ type Request struct {
 
 // Outcome is how a turn ended. With a Failure, the turn was set aside.
 type Outcome struct {
+	// Answer is all that the agent wrote, also in a turn that failed.
 	Answer  string
 	Failure string
+	// CutShort says why a turn that did not fail ended early.
+	CutShort string
 }
 
 // Limits bound the processes.
@@ -100,9 +105,17 @@ type Limits struct {
 	Processes int
 	// Idle is how long a process is kept with nothing to do.
 	Idle time.Duration
+	// Silence is how long an agent may give no sign before that is reported and its place can be taken.
+	Silence time.Duration
 	// Retry is the pause after a first failure.
 	Retry time.Duration
 }
 
 // Status is a session's process at this moment.
-type Status struct{ Alive, Busy bool }
+type Status struct {
+	Alive, Busy bool
+	// Background means that no turn is running, and that work goes on which one left behind.
+	Background bool
+	// Progress is that of the latest turn.
+	Progress Progress
+}

@@ -31,7 +31,7 @@ type worker struct {
 	waiters *waiters
 	clock   clock.Clock
 	retry   backoff.Policy
-	maxIdle time.Duration
+	limits  Limits
 	log     *slog.Logger
 
 	// woken holds a token while the queue may have changed.
@@ -44,6 +44,10 @@ type worker struct {
 	// agent is set while the worker holds a slot.
 	agent atomic.Pointer[agent]
 	busy  atomic.Bool
+	// stopped is set when someone has asked for the process to end.
+	stopped atomic.Bool
+	// written is what the agent wrote in the latest failed try at the current turn.
+	written string
 	// crashedRestores counts the processes in a row that died while restoring the conversation.
 	crashedRestores int
 }
@@ -58,6 +62,20 @@ func (w *worker) wake() {
 func (w *worker) alive() bool {
 	a := w.agent.Load()
 	return a != nil && !a.dead()
+}
+
+func (w *worker) status() Status {
+	status := Status{Alive: w.alive(), Busy: w.busy.Load()}
+	a := w.agent.Load()
+	if a == nil {
+		return status
+	}
+
+	status.Background = status.Alive && !status.Busy && a.client.pulse.current().any()
+	if turn := a.client.turn.Load(); turn != nil {
+		status.Progress = turn.progress()
+	}
+	return status
 }
 
 // serve runs turns until there are none and the process is gone, or until it is interrupted.
@@ -89,90 +107,10 @@ func (w *worker) serve() {
 	}
 }
 
-// idle waits for more turns, and reports whether it was woken for one.
-func (w *worker) idle() bool {
-	a := w.agent.Load()
-	if a == nil {
-		return false
+func (w *worker) tell(turn state.Turn, text string) {
+	if err := w.queue.tell(w.ctx, turn, text); err != nil {
+		w.log.Warn("a message from a session was not stored", "session", w.id, "error", err)
 	}
-
-	select {
-	case <-w.woken:
-		return true
-	case handover := <-w.slots.wanted:
-		w.agent.Store(nil)
-		a.stop()
-		close(handover)
-	case <-w.clock.After(w.maxIdle):
-	case <-a.conn.Done():
-	case <-w.ctx.Done():
-	}
-	return false
-}
-
-// attempt runs a turn once. If that fails, it records why and pauses before the next try.
-func (w *worker) attempt(turn state.Turn) {
-	cause := w.run(turn)
-	if errors.Is(cause, ErrOver) && turn.Started {
-		cause = w.queue.complete(turn, "")
-	}
-	if cause == nil || w.ctx.Err() != nil {
-		return
-	}
-
-	w.stopAgent()
-	reason := w.queue.store.Redact(cause.Error())
-	w.log.Warn("a turn failed", "session", w.id, "attempt", turn.Failures+1, "error", reason)
-
-	failures, err := w.queue.fail(turn, reason, isFinal(cause))
-	if err != nil || failures < maxFailures {
-		_ = w.retry.Wait(w.ctx, failures, cause)
-	}
-}
-
-func (w *worker) run(turn state.Turn) error {
-	if err := w.startAgent(); err != nil {
-		return err
-	}
-	w.busy.Store(true)
-	defer w.busy.Store(false)
-
-	answer, queued, err := w.prompt(turn)
-	if err != nil || !queued {
-		return err
-	}
-	return w.queue.complete(turn, answer)
-}
-
-// prompt gives a turn to the agent, unless it has left the queue meanwhile.
-func (w *worker) prompt(turn state.Turn) (answer string, queued bool, err error) {
-	a := w.agent.Load()
-	session := w.queue.session()
-
-	var attending sync.WaitGroup
-	defer attending.Wait()
-	ctx, cancel := context.WithCancel(w.ctx)
-	defer cancel()
-	attending.Go(func() { w.host.Attend(ctx, session, turn) })
-
-	prompt := w.host.Compose(ctx, session, turn)
-	forgot, queued, err := w.queue.begin(ctx, turn, string(a.conversation))
-	if err != nil || !queued {
-		return "", false, err
-	}
-	if turn.Started {
-		prompt.Text = RepeatNote + "\n" + prompt.Text
-	}
-	if forgot {
-		prompt.Text = ForgotNote + "\n" + prompt.Text
-	}
-
-	// The session is read again for each request, since its owner can change in mid-turn.
-	permit := func(ctx context.Context, request Request) bool {
-		return w.host.Permit(ctx, w.queue.session(), turn, request)
-	}
-	answer, err = a.prompt(ctx, prompt, permit)
-	return answer, true, err
 }
 
 func (w *worker) finished(turn state.Turn, outcome Outcome) {
@@ -192,7 +130,7 @@ func (w *worker) startAgent() error {
 	if err := w.clock.Sleep(w.ctx, delay); err != nil {
 		return err
 	}
-	if err := w.slots.acquire(w.ctx); err != nil {
+	if err := w.slots.acquire(w.ctx, sync.OnceFunc(w.tellWaiting)); err != nil {
 		return err
 	}
 
@@ -214,8 +152,14 @@ func (w *worker) startAgent() error {
 	return nil
 }
 
+func (w *worker) tellWaiting() {
+	if turn, queued := w.queue.next(); queued {
+		w.tell(turn, "Every place for an agent is taken, so your message waits for one.")
+	}
+}
+
 func (w *worker) launch(session state.Session) (*agent, error) {
-	client := &client{}
+	client := &client{pulse: newPulse(w.clock)}
 	launch, err := w.host.Launch(w.ctx, session, client.permit)
 	if err != nil {
 		return nil, err
@@ -227,7 +171,7 @@ func (w *worker) launch(session state.Session) (*agent, error) {
 func (w *worker) stopAgent() {
 	a := w.agent.Swap(nil)
 	if a != nil {
-		a.stop()
+		w.endAgent(a)
 		w.slots.release()
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // maxDelay bounds the line of sessions that wait for their watcher's hourly limit.
-const maxDelay = 24 * time.Hour
+const maxDelay = 7 * 24 * time.Hour
 
 // Spawner makes sessions. A session's process starts with its first turn.
 type Spawner struct {
@@ -34,6 +34,15 @@ func ForStranger(agent state.Agent) state.Agent {
 	return state.Agent{Adapter: agent.Adapter, Label: agent.Label, Permissions: state.Deny, Stranger: true}
 }
 
+// Admit starts at once the session of someone whom the owner has named, and schedules a stranger's.
+func (s Spawner) Admit(tx *state.Tx, watcherID string, session *state.Session) error {
+	if session.Stranger {
+		return s.Schedule(tx, watcherID, session)
+	}
+	state.Watchers.Edit(tx, state.KeyOf(watcherID), func(w *state.Watcher) { w.Spawned++ })
+	return nil
+}
+
 // Schedule counts a session against a watcher's hourly limit, and delays it if that is reached.
 // A session that no watcher spawns has no limit.
 func (s Spawner) Schedule(tx *state.Tx, watcherID string, session *state.Session) error {
@@ -44,7 +53,7 @@ func (s Spawner) Schedule(tx *state.Tx, watcherID string, session *state.Session
 
 	session.NotBeforeTs = s.NextStart(watcher)
 	if session.NotBeforeTs > tx.Now()+maxDelay.Milliseconds() {
-		return fmt.Errorf("%w: a day's worth of sessions is already waiting to start", state.ErrQueueFull)
+		return fmt.Errorf("%w: a week's worth of sessions is already waiting to start", state.ErrQueueFull)
 	}
 
 	watcher.Starts = append(watcher.Starts, max(tx.Now(), session.NotBeforeTs))
@@ -80,7 +89,8 @@ func (s Spawner) StartOver(tx *state.Tx, like state.Session, r Restart) (state.S
 	binding := r.Binding
 	session := s.New(tx, like.Agent)
 	session.Task = like.Task
-	if err := s.Schedule(tx, r.WatcherID, &session); err != nil {
+	session.StartedIn = binding.Address
+	if err := s.Admit(tx, r.WatcherID, &session); err != nil {
 		return state.Session{}, err
 	}
 

@@ -24,10 +24,13 @@ func (tx *Tx) Bind(binding Binding) {
 		bound.Put(tx, KeyOf(binding.SessionID)+key, binding.Contact)
 	}
 	Bindings.Put(tx, key, binding)
+	Offers.Delete(tx, AddressKey(binding.Chat()))
 }
 
 // Unbind removes a binding and, for a whole chat, those of its threads. It reports whether there was any.
 func (tx *Tx) Unbind(address provider.Address) (found bool) {
+	Offers.Delete(tx, AddressKey(address.Chat()))
+
 	prefix := AddressKey(address)
 	if address.Thread == "" {
 		prefix = KeyOf(address.Alias, address.Source, address.Contact)

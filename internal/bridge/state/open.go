@@ -35,6 +35,7 @@ func Open(path string, clock clock.Clock) (*Store, error) {
 	}
 
 	s := &Store{db: db, token: token, clock: clock, writes: make(chan write, maxBatch), drained: make(chan struct{})}
+	s.health.worsened = make(chan struct{}, 1)
 	go s.writer()
 	return s, nil
 }
@@ -82,8 +83,8 @@ func create(path string) error {
 }
 
 func damaged(cause any) error {
-	return fmt.Errorf("it is damaged (%v) and was left untouched; "+
-		"restore it from a backup, or move it away to start empty", cause)
+	return fmt.Errorf("%w (%v) and was left untouched; "+
+		"`agentgram bridge repair` keeps a copy of it and recovers all that is sound", ErrDamaged, cause)
 }
 
 // inspect reads the whole file without writing to it, and returns the bridge's token.
@@ -145,6 +146,9 @@ func checkRecords(raw *bolt.Tx) error {
 		return bucket.ForEach(func(key, value []byte) error {
 			if !intact(table, key, value) {
 				return damaged("a record fails its checksum")
+			}
+			if bucket.Get(key) == nil {
+				return damaged("a record cannot be found by its key")
 			}
 			return nil
 		})

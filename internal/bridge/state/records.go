@@ -29,6 +29,11 @@ const (
 	Outbox Table[Letter] = "outbox" // AddressKey of the chat, then the letter's number
 	Failed Table[Letter] = "failed" // the letter's number
 
+	Editable Table[Posted]  = "editable" // the message's key
+	Doubts   Table[Doubt]   = "doubts"   // AddressKey of the chat, a random id
+	Offers   Table[Binding] = "offers"   // AddressKey; the binding that a reply to a partly sent message makes
+	Deleted  Table[int64]   = "deleted"  // session; when it was deleted
+
 	Posts   Table[Origin]  = "posts"   // wire, post id
 	Drafts  Table[Draft]   = "drafts"  // wire, the post's key
 	Wakings Table[[]int64] = "wakings" // wire, thread; the times of its recent turns
@@ -74,6 +79,14 @@ type Letter struct {
 	Failures  int               `json:"failures,omitempty"`
 	Error     string            `json:"error,omitempty"`
 	CreatedTs int64             `json:"createdTs"`
+
+	// Lasting marks buttons that still mean something after a restart. Fleeting marks any letter that does not.
+	Lasting  bool `json:"lasting,omitempty"`
+	Fleeting bool `json:"fleeting,omitempty"`
+	// Edits is the key of the message that this one replaces.
+	Edits string `json:"edits,omitempty"`
+	// FailedTs is when it was given up.
+	FailedTs int64 `json:"failedTs,omitempty"`
 }
 
 // Key orders a chat's letters as they were posted.

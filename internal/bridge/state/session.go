@@ -49,6 +49,10 @@ type Session struct {
 	CreatedTs int64  `json:"createdTs"`
 	// NotBeforeTs holds back a session that was spawned over its watcher's hourly limit.
 	NotBeforeTs int64 `json:"notBeforeTs,omitempty"`
+	// UsedTs is when a turn of it last ended.
+	UsedTs int64 `json:"usedTs,omitempty"`
+	// StartedIn is the chat whose message or command made it, if any.
+	StartedIn provider.Address `json:"startedIn,omitzero"`
 	// Owner answers its permission requests: the first person bound to it.
 	Owner *Person `json:"owner,omitempty"`
 	// Task is set for a session that works on a task from the wire, under the guard.
@@ -98,6 +102,8 @@ type Turn struct {
 	Started  bool   `json:"started,omitempty"`
 	Failures int    `json:"failures,omitempty"`
 	Error    string `json:"error,omitempty"`
+	// Answered means that the session has written to the turn's chat since it saw the turn.
+	Answered bool `json:"answered,omitempty"`
 }
 
 // queue counts a session's turns, so that adding one needs no scan.

@@ -4,6 +4,7 @@ package state
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -22,6 +23,8 @@ type Store struct {
 	db    *bolt.DB
 	token string
 	clock clock.Clock
+
+	health health
 
 	mu      sync.RWMutex
 	closed  bool
@@ -55,11 +58,13 @@ func (s *Store) Close() error {
 
 // View reads a snapshot. It must not be called from inside Update.
 func (s *Store) View(read func(*Tx)) error {
-	return s.db.View(func(raw *bolt.Tx) error {
+	err := s.db.View(func(raw *bolt.Tx) error {
 		tx := &Tx{raw: raw, clock: s.clock}
 		read(tx)
 		return tx.err
 	})
+	s.health.note(err)
+	return err
 }
 
 // Update runs change once and returns when its writes are on disk. If change fails, they are
@@ -87,13 +92,18 @@ func (s *Store) writer() {
 
 // commit runs a change, and those that queue up meanwhile, in one transaction.
 func (s *Store) commit(first write) {
+	// A change could rest on a record that was not read, so a damaged file takes none.
+	if damage, _ := s.health.faults(); damage != nil {
+		first.done <- damage
+		return
+	}
 	raw, err := s.db.Begin(true)
 	if err != nil {
 		first.done <- err
 		return
 	}
 
-	b := batch{raw: raw, clock: s.clock}
+	b := batch{raw: raw, clock: s.clock, health: &s.health}
 	b.run(first)
 	for len(s.writes) > 0 && len(b.writes) < maxBatch {
 		b.run(<-s.writes)
@@ -103,8 +113,9 @@ func (s *Store) commit(first write) {
 
 // batch is the changes that share a transaction.
 type batch struct {
-	raw   *bolt.Tx
-	clock clock.Clock
+	raw    *bolt.Tx
+	clock  clock.Clock
+	health *health
 
 	// refusals has each write's own error, and err is one that fails them all.
 	writes   []write
@@ -119,7 +130,8 @@ type batch struct {
 func (b *batch) run(w write) {
 	tx := &Tx{raw: b.raw, clock: b.clock}
 	refusal := w.change(tx)
-	refusal = cmp.Or(refusal, tx.err)
+	refusal = cmp.Or(tx.err, refusal)
+	b.health.note(refusal)
 	b.writes = append(b.writes, w)
 	b.refusals = append(b.refusals, refusal)
 
@@ -133,10 +145,20 @@ func (b *batch) run(w write) {
 	b.effects = append(b.effects, tx.after...)
 }
 
+func (b *batch) flush() error {
+	if err := b.raw.Commit(); err != nil {
+		err = fmt.Errorf("%w: %w", ErrUnwritable, err)
+		b.health.note(err)
+		return err
+	}
+	b.health.wrote()
+	return nil
+}
+
 // finish spares the disk a flush if nothing has changed.
 func (b *batch) finish() {
 	if b.changed && b.err == nil {
-		b.err = b.raw.Commit()
+		b.err = b.flush()
 	} else {
 		_ = b.raw.Rollback()
 	}

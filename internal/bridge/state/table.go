@@ -22,12 +22,16 @@ func intact(table, key, value []byte) bool {
 	return len(value) > crc32.Size && binary.BigEndian.Uint32(value) == checksum(table, key, value[crc32.Size:])
 }
 
-func (t Table[T]) decode(tx *Tx, value []byte) (record T, ok bool) {
+func (t Table[T]) decode(tx *Tx, key Key, value []byte) (record T, ok bool) {
 	if value == nil {
 		return record, false
 	}
+	if !intact([]byte(t), []byte(key), value) {
+		tx.fail(damaged("a record of " + string(t) + " fails its checksum"))
+		return record, false
+	}
 	if err := json.Unmarshal(value[crc32.Size:], &record); err != nil {
-		tx.fail(err)
+		tx.fail(damaged("a record of " + string(t) + " cannot be read"))
 		return record, false
 	}
 	return record, true
@@ -41,7 +45,7 @@ func (t Table[T]) value(tx *Tx, key Key) []byte {
 }
 
 // Get returns a record, and whether there is one.
-func (t Table[T]) Get(tx *Tx, key Key) (T, bool) { return t.decode(tx, t.value(tx, key)) }
+func (t Table[T]) Get(tx *Tx, key Key) (T, bool) { return t.decode(tx, key, t.value(tx, key)) }
 
 // Has reports whether there is such a record.
 func (t Table[T]) Has(tx *Tx, key Key) bool { return t.value(tx, key) != nil }
@@ -118,7 +122,7 @@ func (t Table[T]) Scan(tx *Tx, prefix Key) iter.Seq2[Key, T] {
 				return
 			}
 
-			record, ok := t.decode(tx, value)
+			record, ok := t.decode(tx, key, value)
 			if !ok || !yield(key, record) {
 				return
 			}
@@ -148,7 +152,7 @@ func (t Table[T]) Next(tx *Tx) uint64 {
 	return n
 }
 
-// Load reads one record in a snapshot of its own.
+// Load reads one record in a snapshot of its own. A record that cannot be read stops the bridge: see Broken.
 func (t Table[T]) Load(s *Store, key Key) (record T, ok bool) {
 	_ = s.View(func(tx *Tx) { record, ok = t.Get(tx, key) })
 	return record, ok
@@ -163,7 +167,7 @@ func (t Table[T]) All(tx *Tx, prefix Key) []T {
 	return records
 }
 
-// List reads the records under a prefix in a snapshot of their own.
+// List reads the records under a prefix in a snapshot of their own. It fails as Load does.
 func (t Table[T]) List(s *Store, prefix Key) (records []T) {
 	_ = s.View(func(tx *Tx) { records = t.All(tx, prefix) })
 	return records

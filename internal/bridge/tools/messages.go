@@ -116,7 +116,13 @@ func (m Messages) messageOwner(c call, args messageOwnerArgs) (transmit.Result, 
 		return outcome(transmit.NotSent(err))
 	}
 
-	message := transmit.Message{To: owner.Address, SessionID: args.SessionID, Text: args.Text, Bind: owner.MayBind}
+	message := transmit.Message{
+		To:        owner.Address,
+		SessionID: args.SessionID,
+		Text:      args.Text,
+		Bind:      owner.MayBind,
+		Durable:   true,
+	}
 	return outcome(m.Transmitter.Send(c, message))
 }
 
@@ -125,6 +131,6 @@ func (m Messages) messageOwnerAsSession(c call, args textArgs) (transmit.Result,
 		return outcome(transmit.NotSent(errors.New("this session has no owner in a chat")))
 	}
 
-	message := transmit.Message{To: c.session.Owner.Address, SessionID: c.session.ID, Text: args.Text}
+	message := transmit.Message{To: c.session.Owner.Address, SessionID: c.session.ID, Text: args.Text, Durable: true}
 	return outcome(m.Transmitter.Send(c, message))
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"agentgram/internal/bridge/access"
 	"agentgram/internal/bridge/attached"
 	"agentgram/internal/bridge/files"
@@ -30,7 +32,7 @@ var errNoContent = errors.New("text or attachments required")
 type Transmitter struct {
 	Store       *state.Store
 	Providers   provider.Set
-	Sender      *outbox.Sender
+	Outbox      *outbox.Outbox
 	Attachments files.Attachments
 	Listeners   *attached.Listeners
 	// DefaultProvider carries a message that names none.
@@ -46,12 +48,15 @@ type Message struct {
 	// Root, if set, is the folder that the attachments must lie in.
 	Root string
 	Bind bool
+	// Durable has the outbox take over a message that cannot be sent at once.
+	Durable bool
 }
 
 // Result is what transmit_message and message_owner answer, whether they succeed or not.
 type Result struct {
 	Sent       bool   `json:"sent"`
 	Bound      bool   `json:"bound"`
+	Queued     bool   `json:"queued,omitempty"`
 	MessageID  string `json:"message_id,omitempty"`
 	Previous   string `json:"previous_session_id,omitempty"`
 	Note       string `json:"note,omitempty"`
@@ -71,7 +76,7 @@ func NotSent(err error) Result {
 	return result
 }
 
-// Send sends a message, and binds only if all of it was sent.
+// Send sends a message, and binds only if all of it was sent or waits in the outbox.
 func (t Transmitter) Send(ctx context.Context, m Message) Result {
 	to, err := t.check(m)
 	if err != nil {
@@ -82,27 +87,49 @@ func (t Transmitter) Send(ctx context.Context, m Message) Result {
 		return NotSent(err)
 	}
 
-	var receipts []provider.Receipt
-	err = t.Sender.Send(ctx, outbox.Shipment{
-		To:      to,
-		Message: provider.Outgoing{Text: m.Text, Attachments: attachments},
-		MaxWait: maxWait,
-		OnStep: func(_ int, receipt provider.Receipt) error {
-			receipts = append(receipts, receipt)
-			return nil
-		},
-	})
-	if err != nil {
-		result := NotSent(err)
-		result.PartsSent = len(receipts)
-		return result
-	}
-	if len(receipts) == 0 {
-		return NotSent(errNoContent)
+	m.To = to
+	outgoing := provider.Outgoing{Key: uuid.NewString(), Text: m.Text, Attachments: attachments}
+	if m.Durable && t.heldUp(to) {
+		return t.keep(m, state.Letter{Message: outgoing}, nil)
 	}
 
-	m.To = to
-	return t.record(m, receipts)
+	var first, last outbox.Part
+	err = t.Outbox.Sender.Send(ctx, outbox.Shipment{
+		To:        to,
+		SessionID: m.SessionID,
+		Message:   outgoing,
+		MaxWait:   maxWait,
+		OnStep: func(tx *state.Tx, part outbox.Part) {
+			if part.Number == 1 {
+				first = part
+			}
+			last = part
+			expectReply(tx, m, part.RepliesFrom)
+		},
+	})
+
+	switch {
+	case err != nil && m.Durable:
+		return t.keep(m, state.Letter{Message: outgoing, StepsDone: last.Number}, err)
+	case err != nil:
+		result := NotSent(err)
+		result.PartsSent = last.Number
+		return result
+	case last.Number == 0:
+		return NotSent(errNoContent)
+	}
+	return t.record(m, first, last)
+}
+
+// expectReply prepares for a reply to a part, which can come before the rest is sent or though it never is.
+func expectReply(tx *state.Tx, m Message, from provider.Address) {
+	state.Sessions.Put(tx, state.KeyOf(m.SessionID), access.SessionOrAttached(tx, m.SessionID))
+	tx.MarkAnswered(m.SessionID, from)
+
+	if _, bound := tx.AnyBinding(from); m.Bind && !bound {
+		offer := state.Binding{Address: from, SessionID: m.SessionID, Mode: state.RouteOrSpawn, LastSeenTs: tx.Now()}
+		state.Offers.Put(tx, state.AddressKey(from.Chat()), offer)
+	}
 }
 
 // check returns the message's address with its defaults filled in.
@@ -134,20 +161,16 @@ func (t Transmitter) check(m Message) (provider.Address, error) {
 	return to, nil
 }
 
-// record notes which session wrote a message that was sent, and makes its binding.
-func (t Transmitter) record(m Message, receipts []provider.Receipt) Result {
+// record makes the binding of a message that was sent.
+func (t Transmitter) record(m Message, first, last outbox.Part) Result {
 	result := Result{Sent: true, Bound: m.Bind}
-	if refs := receipts[0].Refs; len(refs) > 0 {
-		result.MessageID = refs[0]
+	if len(first.Refs) > 0 {
+		result.MessageID = first.Refs[0]
 	}
 
 	err := t.Store.Update(func(tx *state.Tx) error {
-		var repliesFrom provider.Address
-		for _, receipt := range receipts {
-			repliesFrom = outbox.Remember(tx, m.To, m.SessionID, receipt)
-		}
 		if m.Bind {
-			session, previous := access.Bind(tx, state.Binding{Address: repliesFrom, SessionID: m.SessionID})
+			session, previous := access.Bind(tx, state.Binding{Address: last.RepliesFrom, SessionID: m.SessionID})
 			t.addNotes(&result, session, previous)
 		}
 		return nil

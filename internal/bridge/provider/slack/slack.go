@@ -78,6 +78,9 @@ func (p *Provider) call(ctx context.Context, token, method string, body provider
 	switch answer.Error {
 	case "internal_error", "fatal_error", "service_unavailable":
 		return errors.New(refusal.Message)
+	case "invalid_auth", "not_authed", "token_expired", "token_revoked", "account_inactive":
+		refusal.Unauthorized = true
+		refusal.Suggestion = "Store a new bot token with credential_set."
 	case "not_in_channel", "channel_not_found":
 		refusal.Blocked = answer.Error
 		refusal.Suggestion = "Check the channel id, and invite the app to the channel."

@@ -33,6 +33,9 @@ func (a *answer) Unwrap() error {
 		return nil
 	case a.Code == http.StatusTooManyRequests:
 		refusal.RetryAfter = time.Duration(max(1, a.Parameters.RetryAfter)) * time.Second
+	case a.Code == http.StatusUnauthorized:
+		refusal.Unauthorized = true
+		refusal.Suggestion = "Store the bot's new token with telegram_bot_token_set."
 	case a.Code == http.StatusForbidden:
 		refusal.Blocked = a.Description
 		refusal.Suggestion = "The person has to open the bot and press Start, or add it to the group again."

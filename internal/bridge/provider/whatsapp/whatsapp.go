@@ -92,6 +92,7 @@ func (e apiError) refusal() *provider.Refusal {
 		refusal.Suggestion = "WhatsApp allows free text only within 24 hours of the person's last message. " +
 			"Ask them to write first."
 	case codeTokenExpired:
+		refusal.Unauthorized = true
 		refusal.Suggestion = "Store a new access token with credential_set."
 	case codePairRate, codeAppRate, codeAccountRate:
 		refusal.RetryAfter = pairInterval
