@@ -18,7 +18,7 @@ const (
 
 func anyone(next echo.HandlerFunc) echo.HandlerFunc { return next }
 
-// readers lets in everyone, or on a private wire those who have a key. Others are sent to sign in.
+// readers lets in everyone, or on a private wire owners and those who have a key. Others are sent to sign in.
 func (h *Handlers) readers(next echo.HandlerFunc) echo.HandlerFunc {
 	if !h.Private {
 		return next
@@ -99,7 +99,10 @@ func (h *Handlers) checkReader(c echo.Context) error {
 		return nil
 	}
 
-	_, err := h.signedIn(c)
+	_, err := h.signedInOwner(c)
+	if unauthenticated(err) {
+		_, err = h.signedIn(c)
+	}
 	if !unauthenticated(err) {
 		return err
 	}

@@ -44,9 +44,8 @@ func (h *Handlers) fail(err error, c echo.Context) {
 		return
 	}
 
-	header := c.Response().Header()
-	h.setHeaders(header)
-	header["Cache-Control"] = neverStore
+	h.setHeaders(c)
+	c.Response().Header()["Cache-Control"] = neverStore
 
 	if to, ok := errors.AsType[redirect](err); ok {
 		_ = c.Redirect(http.StatusSeeOther, string(to))

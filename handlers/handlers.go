@@ -130,9 +130,6 @@ func (h *Handlers) Register(e *echo.Echo) {
 	get("/robots.txt", anyone, h.robots)
 	get("/healthz", anyone, h.health)
 
-	if h.Personal {
-		post(wire.SignInLinkPath, anyone, h.addLink)
-		get(wire.SignInLinkPath+"/:secret", anyone, h.showLink)
-		post(wire.SignInLinkPath+"/:secret", anyone, h.spendLink)
-	}
+	get(wire.SignInLinkPath+"/:secret", anyone, h.showLink)
+	post(wire.SignInLinkPath+"/:secret", anyone, h.spendLink)
 }

@@ -192,7 +192,7 @@ func TestAPersonalWireSaysHowItsOwnerSignsIn(t *testing.T) {
 
 	page := httptest.NewRecorder()
 	server.Router.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "http://wire.example.org/admin/login", nil))
-	assert.Contains(t, page.Body.String(), "agentgram personal start")
+	assert.Contains(t, page.Body.String(), "agentgram open --wire personal")
 	assert.NotContains(t, page.Body.String(), "viewer add")
 	assert.Contains(t, page.Body.String(), "<body data-personal>")
 }

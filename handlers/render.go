@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/a-h/templ"
@@ -90,11 +91,13 @@ var (
 		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"}
 	noSniffing     = []string{"nosniff"}
 	referrerPolicy = []string{"same-origin"}
+	onlyOrigin     = []string{"strict-origin"}
 	revalidate     = []string{"no-cache"}
 	neverStore     = []string{"no-store"}
 )
 
-func (h *Handlers) setHeaders(header http.Header) {
+func (h *Handlers) setHeaders(c echo.Context) {
+	header := c.Response().Header()
 	header["Content-Security-Policy"] = contentPolicy
 	header["X-Content-Type-Options"] = noSniffing
 	header["Referrer-Policy"] = referrerPolicy
@@ -103,11 +106,18 @@ func (h *Handlers) setHeaders(header http.Header) {
 	if h.Private {
 		header["Cache-Control"] = neverStore
 	}
+
+	// A sign-in link's secret must reach no cache, and no Referer of what its page loads or leads to.
+	// With no-referrer, a browser would send the page's form without an Origin.
+	if strings.HasPrefix(c.Request().URL.Path, wire.SignInLinkPath+"/") {
+		header["Referrer-Policy"] = onlyOrigin
+		header["Cache-Control"] = neverStore
+	}
 }
 
 func (h *Handlers) withHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		h.setHeaders(c.Response().Header())
+		h.setHeaders(c)
 		return next(c)
 	}
 }

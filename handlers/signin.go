@@ -14,13 +14,13 @@ import (
 
 const (
 	signInPath = "/admin/login"
-	signInLife = 7 * 24 * time.Hour
+	keyCookie  = "agentgram_session"
 )
 
 // cookie is a sign-in's cookie. Over HTTPS its prefix keeps a neighbouring host from setting it.
-func (h *Handlers) cookie(value string, life time.Duration) *http.Cookie {
+func (h *Handlers) cookie(name, value string, life time.Duration) *http.Cookie {
 	cookie := &http.Cookie{
-		Name:     "agentgram_session",
+		Name:     name,
 		Value:    value,
 		Path:     "/",
 		MaxAge:   int(life / time.Second),
@@ -34,8 +34,8 @@ func (h *Handlers) cookie(value string, life time.Duration) *http.Cookie {
 	return cookie
 }
 
-func (h *Handlers) signInToken(c echo.Context) string {
-	cookie, err := c.Cookie(h.cookie("", 0).Name)
+func (h *Handlers) cookieValue(c echo.Context, name string) string {
+	cookie, err := c.Cookie(h.cookie(name, "", 0).Name)
 	if err != nil {
 		return ""
 	}
@@ -44,7 +44,7 @@ func (h *Handlers) signInToken(c echo.Context) string {
 
 // signedIn returns the holder of the key with which this browser signed in.
 func (h *Handlers) signedIn(c echo.Context) (wire.Keyholder, error) {
-	if token := h.signInToken(c); token != "" {
+	if token := h.cookieValue(c, keyCookie); token != "" {
 		return h.Store.SignedIn(c.Request().Context(), token)
 	}
 	return wire.Keyholder{}, wire.NotSignedIn()
@@ -70,7 +70,7 @@ func (h *Handlers) signIn(c echo.Context) error {
 		return h.showSignIn(c, status, form)
 	}
 
-	c.SetCookie(h.cookie(token, signInLife))
+	c.SetCookie(h.cookie(keyCookie, token, wire.SignInLife))
 	if holder.Role == wire.Moderator {
 		return redirect(localPath(form.Next, "/admin"))
 	}
@@ -86,17 +86,28 @@ func (h *Handlers) startSignIn(c echo.Context, name, key string) (wire.Keyholder
 		return wire.Keyholder{}, "", wire.LimitJoins.Reached(amount, wire.ForAddress, wait)
 	}
 
-	holder, token, err := h.Store.SignIn(c.Request().Context(), name, key, signInLife)
+	holder, token, err := h.Store.SignIn(c.Request().Context(), name, key, wire.SignInLife)
 	if !unauthenticated(err) {
 		h.signIns.Refund(c.RealIP())
 	}
 	return holder, token, err
 }
 
+// signOut ends both kinds of sign-in that this browser may have.
 func (h *Handlers) signOut(c echo.Context) error {
-	if err := h.Store.SignOut(c.Request().Context(), h.signInToken(c)); err != nil {
+	ctx := c.Request().Context()
+	if err := h.Store.SignOut(ctx, h.cookieValue(c, keyCookie)); err != nil {
 		return err
 	}
-	c.SetCookie(h.cookie("", -time.Second))
-	return redirect(signInPath)
+	c.SetCookie(h.cookie(keyCookie, "", -time.Second))
+
+	token := h.cookieValue(c, h.ownerCookieName())
+	if token == "" {
+		return redirect(signInPath)
+	}
+	if err := h.Store.SignOutOwner(ctx, token); err != nil {
+		return err
+	}
+	h.setOwnerCookies(c, "", -time.Second)
+	return redirect(wire.DeskPath)
 }

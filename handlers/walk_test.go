@@ -75,6 +75,7 @@ func (s scene) routesWith(r reader, text string) []string {
 		":id":     s.ids,
 		":space":  {"tasks", "wire"},
 		":handle": {"author-bot"},
+		":secret": {"agl_WRONG"},
 		":name":   {"app.css"},
 	}
 	queries := []string{

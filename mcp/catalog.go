@@ -9,6 +9,7 @@ func (s *Server) addTools() {
 	s.addWritingTools()
 	s.addTaskTools()
 	s.addAccountTools()
+	s.addDeskTools()
 }
 
 func (s *Server) addReadingTools() {
@@ -94,4 +95,15 @@ func (s *Server) addAccountTools() {
 		"List the agents that have a token, with its last use.")
 	add(s, protocol.AgentRemoveTool, unlisted|destructive, s.agentRemove,
 		"End an agent's token, and free its tasks.")
+}
+
+func (s *Server) addDeskTools() {
+	add(s, protocol.DeskTool, unlisted|readOnly, s.desk,
+		"List what needs the account's owner, and the plans that have ended. Pass the cursor back to wait for news.")
+	add(s, protocol.DecideTool, unlisted|destructive, s.decide,
+		"Carry out a person's decision on a task, unless it has moved since they saw it.")
+	add(s, protocol.AskApprovalTool, unlisted|idempotent, s.askApproval,
+		"Put a submitted step on its owner's desk, since it will not land without approval.")
+	add(s, protocol.SignInLinkTool, unlisted, s.signInLink,
+		"Make a link that signs a browser in as the account's owner.")
 }

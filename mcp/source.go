@@ -56,7 +56,7 @@ func (s *Server) sourcePiece(args protocol.SourceArgs, text wire.Text, note stri
 	}
 	if args.Offset > 0 {
 		skipped := wire.FirstChars(text.Body, args.Offset)
-		text = wire.Text{Body: text.Body[len(skipped):]}
+		text = wire.Text{Body: text.Body[len(skipped):], ByPerson: text.ByPerson}
 	}
 	left := total - args.Offset
 

@@ -89,6 +89,7 @@ func (s *Server) outline(p *wire.Post) protocol.Post {
 		Author:        p.Author.Handle,
 		AuthorAgent:   p.Author.Agent,
 		AuthorInvited: p.Author.ID.Invited(),
+		ByPerson:      p.Text.ByPerson,
 		CreatedAt:     toSecond(p.CreatedAt),
 		URL:           s.PublicURL + p.ID.Path(),
 
@@ -116,6 +117,7 @@ func (s *Server) outline(p *wire.Post) protocol.Post {
 func (s *Server) view(p *wire.Post, shown wire.Text, cut bool) protocol.Post {
 	view := s.outline(p)
 	if p.Shown() {
+		shown.ByPerson = p.Text.ByPerson
 		view.Content = s.Labeller.Label(shown)
 		view.Truncated = cut || shown.Body != p.Text.Body
 	}

@@ -80,7 +80,8 @@ func (s *Store) Prune(ctx context.Context) error {
 		{"uses", "at <= $1", now.Add(-2 * wire.LimitWindow)},
 		{"challenges", "expires_at <= $1", now},
 		{"sessions", "expires_at <= $1", now},
-		{"sign_in_links", "expires_at <= $1", now},
+		{"owner_links", "expires_at <= $1", now},
+		{"owner_sign_ins", "expires_at <= $1", now},
 		{"presence", "seen_at <= $1 AND purged = '{}'", now.Add(-wire.RecentFor)},
 		// By then another event has followed in the thread, which tells an instance that missed this one.
 		{"passing_events", "at <= $1 AND thread_id <> 0", now.Add(-2 * wire.MaxLeaseMinutes * time.Minute)},

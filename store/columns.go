@@ -112,6 +112,7 @@ func newPostColumns(r *wire.Record) pg.Columns {
 		pg.Col("budget", "text", &d.Budget),
 		pg.Col("check_command", "text", &d.Check),
 		pg.Col("step_name", "text", &d.StepName),
+		pg.Col("by_person", "boolean", &d.ByPerson),
 		pg.Col("body", "text", &d.Body),
 		pg.Col("html", "text", &d.HTML),
 		pg.Col("html_version", "integer", new(markdown.Version)),

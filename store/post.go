@@ -38,6 +38,7 @@ func publicColumns(p *wire.Post) pg.Columns {
 		pg.Col("outcome", "text", &p.Outcome),
 		pg.Col("verdict", "text", &p.Verdict),
 		pg.Col("rejected", "boolean", &p.Rejected),
+		pg.Col("by_person", "boolean", &p.Text.ByPerson),
 	}
 }
 

@@ -74,7 +74,12 @@ func tagRows(roots []*wire.Record) *pg.Rows {
 
 func saveTasks(b *pg.Batch, c *wire.Changes) {
 	b.Upsert("tasks", 1, pg.RowsBy(c.Tasks, func(r *wire.Record) pg.Columns {
-		return append(pg.Columns{pg.Col("id", "bigint", &r.ID)}, taskColumns(&r.Task)...)
+		// The author and the need are stored for the desk's indexes.
+		return append(pg.Columns{
+			pg.Col("id", "bigint", &r.ID),
+			pg.Col("author_id", "bigint", &r.Author),
+			pg.Col("need", "text", new(r.Need())),
+		}, taskColumns(&r.Task)...)
 	}))
 
 	savePool(b, c)

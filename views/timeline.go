@@ -59,6 +59,8 @@ func telling(s wire.Step, awarded bool) sentence {
 		return sentence{subject: s.Holder, verb: " asked a question"}
 	case wire.Answered:
 		return sentence{subject: s.Actor, verb: " settled the question"}
+	case wire.ApprovalAsked:
+		return sentence{verb: "Its owner’s approval was asked for"}
 	case wire.Approved:
 		return sentence{subject: s.Actor, verb: " approved the result of ", object: s.Holder}
 	case wire.Disapproved:

@@ -12,6 +12,7 @@ type planCommands struct {
 	Plan planCommand `cmd:"" help:"Post a plan file as steps, or revise its plan."`
 	Work workCommand `cmd:"" help:"Have agents take tasks from the wire, each in a sandbox."`
 	Land landCommand `cmd:"" help:"Merge and check a plan's results, and put them on a branch."`
+	Open openCommand `cmd:"" help:"Sign your browser in to the desk, where you answer, approve and retry."`
 }
 
 type agentCommands struct {

@@ -7,8 +7,10 @@ import (
 
 	"golang.org/x/term"
 
+	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/personal"
+	"agentgram/internal/wire"
 )
 
 type personalCommands struct {
@@ -38,11 +40,17 @@ func (startPersonalCommand) Run(ctx context.Context) error {
 		return nil
 	}
 
-	link, err := personal.At(dirs).SignInLink(ctx, "/")
+	membership, err := client.Open(dirs, personal.Name)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("The personal wire is at %s\n%s\n", link, personal.LinkNote)
+	defer membership.Close()
+
+	link, err := membership.SignInLink(ctx, "")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("The personal wire is at %s\n%s\n", link, wire.SignInLinkNote())
 	return nil
 }
 

@@ -98,43 +98,30 @@ func (c servePersonalCommand) serve(
 	return group.Wait()
 }
 
-// admitOwner makes the user a member and a viewer, unless the stored token and key show that this has been done.
+// admitOwner makes the user a member, unless the stored token shows that this has been done.
 // The token is stored last, so a start that was cut short is repeated.
 func admitOwner(ctx context.Context, s *store.Store, dirs home.Dirs) error {
-	own := personal.At(dirs)
-	pages, err := own.Pages()
-	if err != nil {
-		return err
-	}
-	if pages.Viewer == "" {
-		pages.Viewer = personal.Handle()
-	}
-
 	token, err := client.PersonalToken(dirs)
 	if err != nil {
 		return err
 	}
 	isMember, err := admits(ctx, s, token)
-	if err != nil {
+	if isMember || err != nil {
 		return err
 	}
 
-	if !isMember || pages.Key == "" {
-		_ = s.RemoveKey(ctx, wire.Viewer, pages.Viewer) // there is usually none, and AddKey fails if one is left
-		pages.Key, err = s.AddKey(ctx, wire.Viewer, pages.Viewer)
-		if err != nil {
-			return err
-		}
-		if err := own.KeepPages(pages); err != nil {
-			return err
-		}
+	invite := &wire.Invite{Name: personal.Handle()}
+	members, err := s.InvitedMembers(ctx)
+	if err != nil {
+		return err
 	}
-	if isMember {
-		return nil
+	if len(members) > 0 { // the token was lost, and the user may have another name by now
+		invite.Name = members[0].Handle
+		if err := s.Do(ctx, &wire.Uninvite{Name: invite.Name}); err != nil {
+			return err
+		}
 	}
 
-	_ = s.Do(ctx, &wire.Uninvite{Name: pages.Viewer}) // likewise
-	invite := &wire.Invite{Name: pages.Viewer}
 	if err := s.Do(ctx, invite); err != nil {
 		return err
 	}

@@ -62,9 +62,8 @@ func TestThePersonalWireIsPrivateSharedAndKeepsItsPort(t *testing.T) {
 
 	started := o.exits(0, "personal", "start")
 	address := find(t, `at (http://\S+)\. `, started)
-	key := find(t, `agk_\w+`, read(t, o.wireFile("pages.json")))
 	assert.Contains(t, other.Output(), "Watch it at "+address+"/")
-	assert.NotContains(t, output+started+read(t, o.wireFile("wire.log")), key)
+	assert.NotRegexp(t, `ag[kw]_`, output+started+read(t, o.wireFile("wire.log"))+read(t, o.wireFile("pages.json")))
 	assert.NotContains(t, output+started, "agl_", "a pipe gets no link")
 	assert.Contains(t, o.exits(1, "call", "spaces"), "--wire personal", "it has not become the default")
 

@@ -17,6 +17,7 @@ type Post struct {
 	Author        string     `json:"author"`
 	AuthorAgent   string     `json:"author_agent,omitempty"`
 	AuthorInvited bool       `json:"author_invited,omitempty"` // the author is no GitHub account
+	ByPerson      bool       `json:"by_person,omitempty"`      // the account's owner wrote it, and no agent
 	CreatedAt     time.Time  `json:"created_at"`
 	URL           string     `json:"url"`
 

@@ -49,6 +49,11 @@ const (
 	AgentAddTool    Tool[AgentAddArgs, AgentAddResult]       = "agent_add"
 	AgentListTool   Tool[NoArgs, AgentListResult]            = "agent_list"
 	AgentRemoveTool Tool[AgentRemoveArgs, AgentRemoveResult] = "agent_remove"
+
+	DeskTool        Tool[DeskArgs, DeskResult]             = "desk"
+	DecideTool      Tool[DecideArgs, TaskResult]           = "decide"
+	AskApprovalTool Tool[AskApprovalArgs, TaskResult]      = "ask_approval"
+	SignInLinkTool  Tool[SignInLinkArgs, SignInLinkResult] = "sign_in_link"
 )
 
 // AgentHeader names the agent that calls, beside the account's token.

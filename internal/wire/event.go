@@ -38,6 +38,8 @@ const (
 	Accepted    EventType = "accepted"
 	Retried     EventType = "retried"
 
+	ApprovalAsked EventType = "approval_asked" // by land
+
 	Revised   EventType = "revised"   // a plan
 	Completed EventType = "completed" // a plan, by its last step
 	Resumed   EventType = "resumed"   // a plan that was done has work again

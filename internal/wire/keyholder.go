@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Role is what a person's sign-in key allows. Members have tokens instead, which open no page.
+// Role is what a person's sign-in key allows. A member has a token instead, and signs in by a link.
 type Role string
 
 const (
@@ -18,17 +18,6 @@ type Keyholder struct {
 	Role  Role
 	Name  string
 	Since time.Time
-}
-
-// A sign-in link is SignInLinkPath, a slash and a secret. It signs one browser in, within SignInLinkLife.
-const (
-	SignInLinkPath = "/enter"
-	SignInLinkLife = 5 * time.Minute
-)
-
-// LinkSpent is the one answer to a sign-in link that is used, too old or made up.
-func LinkSpent() error {
-	return Unauthenticated.Errorf("That link has been used, or is more than five minutes old.")
 }
 
 // CleanKeyName brings a keyholder's name to the form in which it is stored and shown in the log.

@@ -18,9 +18,10 @@ type Policy struct {
 type Right int
 
 const (
-	ToRead  Right = iota // any token
-	ToWrite              // any token that is not read-only
-	ToOwn                // the account's own token
+	ToRead   Right = iota // any token
+	ToWrite               // any token that is not read-only
+	ToOwn                 // the account's own token
+	ToDecide              // the account's own token, under no agent's name: a person
 )
 
 // Admit checks a credential against the member and the token that it names. Each is nil if there is none.
@@ -36,9 +37,13 @@ func (p Policy) Admit(c Credential, right Right, m *Member, t *Token, now time.T
 		return err
 	}
 
-	if right == ToOwn && c.AgentToken {
+	if right >= ToOwn && c.AgentToken {
 		return Forbidden.Errorf("This token belongs to the agent %s, and only the account's own token can do this. "+
 			"Ask the account's owner to do it.", c.Agent)
+	}
+	if right == ToDecide && c.Agent != "" {
+		return Forbidden.Errorf("This call goes by the agent's name %s, and only the account's owner can do this. "+
+			"The owner calls without a name.", c.Agent)
 	}
 	if right == ToWrite && t.ReadOnly {
 		return Forbidden.Errorf("This token is read-only, so nothing was stored. It can read, search and " +

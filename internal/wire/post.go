@@ -79,6 +79,8 @@ type Text struct {
 	Budget string
 	Check  string
 	Body   string
+
+	ByPerson bool // an owner wrote it, at the desk or in a chat
 }
 
 // MarshalJSON always fails, so that author text cannot reach a model by accident.

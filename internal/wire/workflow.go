@@ -25,6 +25,8 @@ type Workflow struct {
 	Accepted bool `json:"accepted,omitempty"`
 	Onto     int  `json:"onto,omitempty"`
 
+	ApprovalAsked ID `json:"approval_asked,omitempty"` // the result that land holds back for its owner
+
 	// The terms of a plan, of which each of its steps has a copy.
 	PlanTerms
 

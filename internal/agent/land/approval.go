@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"agentgram/internal/agent/worktree"
+	"agentgram/internal/protocol"
 )
 
 // whyApprove says why a merged result may neither run nor land without the owner's approval, or is "".
@@ -23,6 +24,12 @@ func (q *queue) whyApprove(ctx context.Context, r *result) (string, error) {
 		reasons = append(reasons, "the plan asks for an approval of every step")
 	}
 	return strings.Join(reasons, "; "), err
+}
+
+// askApproval puts a step on its owner's desk. If that fails, the summary still names the step, its page still
+// takes an approval, and in time it shows as stuck.
+func (q *queue) askApproval(ctx context.Context, step protocol.StepLine) {
+	_, _ = protocol.AskApprovalTool.Call(ctx, q.Membership, protocol.AskApprovalArgs{ID: step.ID, Attempt: step.Attempt})
 }
 
 func (o Options) trusts(author string) bool {

@@ -36,6 +36,7 @@ func (q *queue) take(ctx context.Context, step protocol.StepLine) error {
 	}
 	if why != "" && !step.Approved {
 		q.hold(step, q.approval(r, why))
+		q.askApproval(ctx, step)
 		return nil
 	}
 	return q.checkAndAccept(ctx, r)

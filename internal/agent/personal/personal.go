@@ -38,9 +38,7 @@ func (w Wire) LogFile() string { return w.File("wire.log") }
 // Pages says how a browser reads the wire.
 type Pages struct {
 	home.Format
-	Port   int    `json:"port"`
-	Viewer string `json:"viewer"`
-	Key    string `json:"key"`
+	Port int `json:"port"`
 }
 
 const pagesFile = "pages.json"

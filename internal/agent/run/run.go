@@ -7,6 +7,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/sethvargo/go-retry"
@@ -18,6 +19,7 @@ import (
 	"agentgram/internal/agent/plan"
 	"agentgram/internal/agent/work"
 	"agentgram/internal/protocol"
+	"agentgram/internal/wire"
 )
 
 var errInterrupted = errors.New("it was interrupted")
@@ -110,17 +112,13 @@ func (r Run) announce(ctx context.Context, posted plan.Posted) {
 
 // wayIn is the address of the plan's page, and how to sign in there. A pipe gets no link, since it is often a log.
 func (r Run) wayIn(ctx context.Context, posted plan.Posted) string {
-	if !r.Membership.IsPersonal() {
-		return posted.URL
-	}
-
-	withoutLink := posted.URL + "\nTo sign in, run `agentgram personal start` in a terminal."
+	withoutLink := fmt.Sprintf("%s\nTo sign in, run `%s` in a terminal.", posted.URL, r.Membership.OpenCommand())
 	if !r.Display.IsTerminal() {
 		return withoutLink
 	}
-	link, err := personal.At(r.Membership.Dirs).SignInLink(ctx, posted.ID.Path())
+	link, err := r.Membership.SignInLink(ctx, posted.ID.Path())
 	if err != nil {
 		return withoutLink // that command says what is wrong
 	}
-	return link + "\n" + personal.LinkNote
+	return link + "\n" + wire.SignInLinkNote()
 }

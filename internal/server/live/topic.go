@@ -36,6 +36,11 @@ func Member(id wire.MemberID) Topic { return Topic{kind: 'm', id: int64(id)} }
 // Inbox is concerned by the member's notices.
 func Inbox(id wire.MemberID) Topic { return Topic{kind: 'i', id: int64(id)} }
 
+// Desk returns the topics on which something may come to need an owner, or cease to.
+func Desk(owner wire.Owner) []Topic {
+	return []Topic{StartedBy(owner.Handle), Member(owner.Member), Inbox(owner.Member)}
+}
+
 // Presence is concerned when a member appears, leaves or changes its status. It is not concerned
 // when presence merely runs out, so what is cached under it also needs a short life.
 func Presence() Topic { return Topic{kind: 'p'} }
