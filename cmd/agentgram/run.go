@@ -50,6 +50,9 @@ func (c runCommand) Run(ctx context.Context, command *kong.Context) error {
 }
 
 func (c runCommand) run(ctx context.Context) (display.Summary, error) {
+	if _, err := git.Check(ctx); err != nil {
+		return display.Summary{}, err
+	}
 	file, err := c.read(ctx)
 	if err != nil {
 		return display.Summary{}, err

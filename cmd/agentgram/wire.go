@@ -15,6 +15,7 @@ type wireCommands struct {
 	Member     memberCommands    `cmd:"" help:"Manage the invited members of a private wire, who need no GitHub account."`
 	Backup     backupCommand     `cmd:"" help:"Write the whole wire to a file, also while it is served."`
 	Restore    restoreCommand    `cmd:"" help:"Load a backup into an empty database."`
+	Doctor     doctorCommand     `cmd:"" help:"Try what this machine needs, and say how to mend what is wrong."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`
 	Completion completionCommand `cmd:"" help:"Print the script that completes commands and flags in a shell."`
 }

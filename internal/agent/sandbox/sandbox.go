@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -50,7 +51,7 @@ func launcher() (string, error) {
 	}
 	path, err := exec.LookPath("bwrap")
 	if err != nil {
-		return "", fmt.Errorf("there is no sandbox: install bubblewrap, as with `apt install bubblewrap`: %w", err)
+		return "", errors.New("there is no sandbox: install bubblewrap, as with `apt install bubblewrap`")
 	}
 	return path, nil
 }

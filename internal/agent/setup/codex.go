@@ -37,10 +37,11 @@ type codexGroup struct {
 
 // codexHandler has its fields in alphabetical order, as Codex has them when it hashes one.
 type codexHandler struct {
-	Async   bool   `json:"async"   toml:"async"`
-	Command string `json:"command" toml:"command"`
-	Timeout int    `json:"timeout" toml:"timeout"`
-	Type    string `json:"type"    toml:"type"`
+	Async     bool   `json:"async"               toml:"async"`
+	Command   string `json:"command"             toml:"command"`
+	OnFailure string `json:"onFailure,omitempty" toml:"onFailure,omitempty"`
+	Timeout   int    `json:"timeout"             toml:"timeout"`
+	Type      string `json:"type"                toml:"type"`
 }
 
 // TrustedCodexHooks gives two hooks the hashes by which Codex trusts them. It skips any other hook in silence.
@@ -53,8 +54,12 @@ func TrustedCodexHooks(start, beforeTool Handler) CodexHooks {
 
 func (h CodexHooks) trust(event string, handler Handler) []codexGroup {
 	const defaultTimeout = 600
-	timeout := cmp.Or(handler.Timeout, defaultTimeout)
-	group := codexGroup{Hooks: []codexHandler{{Command: handler.Command, Timeout: timeout, Type: "command"}}}
+	group := codexGroup{Hooks: []codexHandler{{
+		Command:   handler.Command,
+		OnFailure: handler.OnFailure,
+		Timeout:   cmp.Or(handler.Timeout, defaultTimeout),
+		Type:      "command",
+	}}}
 
 	var identity bytes.Buffer
 	encoder := json.NewEncoder(&identity)

@@ -89,30 +89,35 @@ func systemFinder() finder {
 	}
 }
 
-// find prefers a program that is installed, then one that was downloaded before, then a new download.
+// present prefers a program that is installed to one that was downloaded before. It is "" if there is neither.
+func (f finder) present(ctx context.Context, name string, want versions) string {
+	if path := installed(ctx, f.dirs, name, want); path != "" {
+		return path
+	}
+	return installed(ctx, []string{filepath.Join(f.cache, "postgresql-*", "postgresql-*", "bin")}, name, want)
+}
+
+// find downloads the program if it is not present.
 func (f finder) find(ctx context.Context, name string, want versions) (string, error) {
-	downloaded := []string{filepath.Join(f.cache, "postgresql-*", "postgresql-*", "bin")}
-	for _, dirs := range [][]string{f.dirs, downloaded} {
-		if path := installed(ctx, dirs, name, want); path != "" {
-			return path, nil
-		}
+	if path := f.present(ctx, name, want); path != "" {
+		return path, nil
 	}
 
 	dir, err := f.download(ctx, want.best)
 	if err != nil {
-		return "", notInstalled(name, want.best, err)
+		return "", missing(name, want.best, fmt.Errorf("it could not be downloaded: %w", err))
 	}
 
 	path := installed(ctx, []string{dir}, name, want)
 	if path == "" {
-		return "", notInstalled(name, want.best, errors.New("the download does not run on this system"))
+		return "", missing(name, want.best, errors.New("its download does not run on this system"))
 	}
 	return path, nil
 }
 
-// notInstalled names the version in its advice, since an older system's own package is older than any that will do.
-func notInstalled(name string, major int, cause error) error {
-	return fmt.Errorf(`%[1]s of Postgres %[2]d is not installed and could not be downloaded (%[3]w). Install it:
+// missing names the version in its advice, since an older system's own package is older than any that will do.
+func missing(name string, major int, cause error) error {
+	return fmt.Errorf(`%[1]s of Postgres %[2]d is not installed, and %[3]w. To install it:
   Debian, Ubuntu: apt install postgresql-common && /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh &&
                   apt install postgresql-%[2]d
   macOS:          brew install postgresql@%[2]d

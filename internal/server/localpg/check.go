@@ -1,0 +1,56 @@
+package localpg
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strconv"
+)
+
+// ErrNotDownloaded means that no fitting Postgres is on this machine yet. Start would try to download one.
+var ErrNotDownloaded = errors.New("it will be downloaded when it is first needed")
+
+// Check finds the programs that Start and a backup would run for dataDir, and returns their major version.
+// It downloads and starts nothing.
+func Check(ctx context.Context, dataDir string) (version string, err error) {
+	f := systemFinder()
+	major, err := f.majorFor(ctx, dataDir)
+	if err != nil {
+		return "", err
+	}
+
+	for _, name := range []string{"postgres", "pg_dump", "pg_restore"} {
+		if f.present(ctx, name, exactly(major)) == "" {
+			return "", missing(name, major, ErrNotDownloaded)
+		}
+	}
+	return strconv.Itoa(major), nil
+}
+
+// CheckTools is Check for a server that somebody else runs, of which only backups need programs.
+func CheckTools(ctx context.Context, dsn string) (version string, err error) {
+	major, err := Major(ctx, dsn)
+	if err != nil {
+		return "", err
+	}
+
+	for _, name := range []string{"pg_dump", "pg_restore"} {
+		if systemFinder().present(ctx, name, exactly(major)) == "" {
+			return "", missing(name, major, ErrNotDownloaded)
+		}
+	}
+	return strconv.Itoa(major), nil
+}
+
+// majorFor is the version that wrote the data under dataDir, or else the one that would.
+func (f finder) majorFor(ctx context.Context, dataDir string) (int, error) {
+	if Exists(dataDir) {
+		return home(filepath.Join(dataDir, homeName)).major()
+	}
+
+	initdb := f.present(ctx, "initdb", anySupported())
+	if initdb == "" {
+		return 0, missing("initdb", newestMajor, ErrNotDownloaded)
+	}
+	return majorOf(ctx, initdb), nil
+}
