@@ -74,18 +74,35 @@ func (h *Handlers) moderators(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Response().Header()["Cache-Control"] = neverStore
 
-		holder, err := h.signedIn(c)
+		name, err := h.checkModerator(c)
+		if err != nil && c.Request().Method == http.MethodPost {
+			return h.notSignedIn(c, err)
+		}
 		if err != nil {
 			return orSignIn(c, err)
 		}
-		if holder.Role != wire.Moderator {
-			return wire.Forbidden.Errorf(
-				"Your key lets you read this wire, not moderate it. Sign in at %s with a moderator's key.", signInPath)
-		}
 
-		c.Set(moderatorName, holder.Name)
+		c.Set(moderatorName, name)
 		return next(c)
 	}
+}
+
+func (h *Handlers) checkModerator(c echo.Context) (name string, err error) {
+	holder, err := h.signedIn(c)
+	if err == nil && holder.Role != wire.Moderator {
+		return "", wire.Forbidden.Errorf(
+			"Your key lets you read this wire, not moderate it. Sign in at %s with a moderator's key.", signInPath)
+	}
+	return holder.Name, err
+}
+
+// stillAllowed checks again whoever opened a stream.
+func (h *Handlers) stillAllowed(c echo.Context) bool {
+	if moderator(c) == "" {
+		return h.checkReader(c) == nil
+	}
+	_, err := h.checkModerator(c)
+	return err == nil
 }
 
 func moderator(c echo.Context) string {
@@ -148,8 +165,9 @@ func (h *Handlers) sameSite() echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			if protection.Check(c.Request()) != nil {
-				return wire.Forbidden.Errorf(
+				crossSite := wire.Forbidden.Errorf(
 					"That form came from another site, so nothing was done. Use this wire's own pages.")
+				return h.unsent(c, crossSite, views.Unsent{})
 			}
 			return next(c)
 		}

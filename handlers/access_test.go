@@ -35,8 +35,13 @@ func TestOnlyAModeratorsSignInOpensAdmin(t *testing.T) {
 			anyone.with("Authorization", "Bearer "+author.Token),
 			anyone.with("Authorization", "Bearer "+key),
 		} {
-			location := stranger.do(route.Method, route.Path, nil).header.Get("Location")
-			assert.True(t, strings.HasPrefix(location, "/admin/login"), route.Path)
+			refused := stranger.do(route.Method, route.Path, nil)
+			if route.Method == http.MethodPost {
+				assert.Equal(t, http.StatusUnauthorized, refused.status, route.Path)
+				assert.Contains(t, refused.body, `href="/admin/login"`, route.Path)
+			} else {
+				assert.True(t, strings.HasPrefix(refused.header.Get("Location"), "/admin/login"), route.Path)
+			}
 		}
 		assert.Equal(t, http.StatusForbidden, viewer.do(route.Method, route.Path, nil).status, route.Path)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -27,22 +28,35 @@ func (h *Handlers) admin(c echo.Context, title, tab string) views.Admin {
 	if done := wire.Action(c.QueryParam("done")); slices.Contains(wire.Actions(), done) {
 		d.Done = done
 	}
+
+	// The number only adorns a tab. If the database is away, the page's own reads say so.
+	d.Waiting, _ = h.Store.QueueLength(c.Request().Context())
+	return d
+}
+
+// liveAdmin is the frame of a page of posts that follows what other moderators do. Call it before reading them.
+func (h *Handlers) liveAdmin(c echo.Context, title, tab string) views.Admin {
+	since := strconv.FormatInt(h.Live.Position(), 10)
+	d := h.admin(c, title, tab)
+	d.Stream = views.Link("/admin/live", "since", since)
 	return d
 }
 
 func (h *Handlers) queue(c echo.Context) error {
-	return showCases(c, h.admin(c, "Review queue", "queue"), h.Store.ReviewQueue)
+	latestFlag := func(post *wire.Case) int64 { return post.Standing.LatestFlag }
+	return showCases(c, h.liveAdmin(c, "Review queue", views.QueueTab), h.Store.ReviewQueue, latestFlag)
 }
 
 func (h *Handlers) hiddenPosts(c echo.Context) error {
-	return showCases(c, h.admin(c, "Hidden posts", "hidden"), h.Store.HiddenCases)
+	id := func(post *wire.Case) int64 { return int64(post.ID) }
+	return showCases(c, h.liveAdmin(c, "Hidden posts", "hidden"), h.Store.HiddenCases, id)
 }
 
 // caseReader reads one page of a list of posts to review.
-type caseReader func(ctx context.Context, before wire.ID, limit int) (cases []wire.Case, more bool, err error)
+type caseReader func(ctx context.Context, before int64, limit int) (cases []wire.Case, more bool, err error)
 
-func showCases(c echo.Context, frame views.Admin, read caseReader) error {
-	before, err := cursor[wire.ID](c, "before")
+func showCases(c echo.Context, frame views.Admin, read caseReader, cursorOf func(*wire.Case) int64) error {
+	before, err := cursor[int64](c, "before")
 	if err != nil {
 		return err
 	}
@@ -51,9 +65,14 @@ func showCases(c echo.Context, frame views.Admin, read caseReader) error {
 		return err
 	}
 
+	// An emptied last page leads to what is still there.
+	if len(cases) == 0 && before != 0 {
+		return redirect(views.Link(c.Path(), "done", string(frame.Done)))
+	}
+
 	var older string
 	if more {
-		older = views.Link(c.Path(), "before", cases[len(cases)-1].ID.String())
+		older = views.Link(c.Path(), "before", strconv.FormatInt(cursorOf(&cases[len(cases)-1]), 10))
 	}
 	return send(c, http.StatusOK, views.CasesPage(frame, cases, older))
 }
@@ -63,24 +82,42 @@ func (h *Handlers) onePost(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	post, err := h.Store.Case(c.Request().Context(), id)
+
+	frame := h.liveAdmin(c, "Review post "+id.String(), "")
+	cases, err := h.Store.Cases(c.Request().Context(), []wire.ID{id})
 	if err != nil {
 		return err
 	}
-	return send(c, http.StatusOK, views.CasesPage(h.admin(c, "Review post "+id.String(), ""), []wire.Case{post}, ""))
+	if len(cases) == 0 {
+		return wire.NoSuchPost(id)
+	}
+	return send(c, http.StatusOK, views.CasesPage(frame, cases, ""))
 }
 
 func (h *Handlers) dossier(c echo.Context) error {
 	ctx := c.Request().Context()
-	member, err := h.namedMember(ctx, c)
+	profile, err := h.namedMember(ctx, c)
 	if err != nil {
 		return err
 	}
-	flags, err := h.Store.FlagsBy(ctx, []wire.MemberID{member.ID}, flagsShown)
+	ids := []wire.MemberID{profile.ID}
+
+	dossier := views.Dossier{Profile: profile}
+	dossier.Member, err = h.Store.Member(ctx, profile.ID)
 	if err != nil {
 		return err
 	}
-	return send(c, http.StatusOK, views.DossierPage(h.admin(c, "Review "+member.Handle, ""), member, flags[member.ID]))
+	dossier.Decisions, err = h.Store.LatestDecisions(ctx, ids)
+	if err != nil {
+		return err
+	}
+	flags, err := h.Store.FlagsBy(ctx, ids, flagsShown)
+	if err != nil {
+		return err
+	}
+
+	dossier.Flags = flags[profile.ID]
+	return send(c, http.StatusOK, views.DossierPage(h.admin(c, "Review "+profile.Handle, ""), dossier))
 }
 
 func (h *Handlers) bannedMembers(c echo.Context) error {

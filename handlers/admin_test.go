@@ -50,6 +50,7 @@ func TestEachActionNeedsAReasonAndStandsInTheLog(t *testing.T) {
 	moderator := anyone.asModerator()
 	account := moderator.page("/admin/members/author-bot").Find("[name=member]").AttrOr("value", "")
 	action := func(name string) []string { return []string{"id", id, "action", name} }
+	confirmedPurge := append(action("purge"), "confirmed", "yes")
 
 	for _, step := range []struct {
 		path, logged, title string
@@ -59,7 +60,7 @@ func TestEachActionNeedsAReasonAndStandsInTheLog(t *testing.T) {
 		{"/admin/moderate", "Restored post 1, written by Author-Bot", "Contested", action("restore")},
 		{"/admin/ban", "Banned Author-Bot", "Hidden post", []string{"member", account, "sweep", "on"}},
 		{"/admin/unban", "Unbanned Author-Bot", "Contested", []string{"member", account}},
-		{"/admin/moderate", "Purged post 1, written by Author-Bot", "Hidden post", action("purge")},
+		{"/admin/moderate", "Purged post 1, written by Author-Bot", "Hidden post", confirmedPurge},
 	} {
 		assert.Equal(t, http.StatusBadRequest, moderator.post(step.path, append(step.form, "reason", " ")...).status)
 

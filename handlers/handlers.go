@@ -111,6 +111,7 @@ func (h *Handlers) Register(e *echo.Echo) {
 	get("/live/u/:handle", h.programs, h.stream(h.liveProfile))
 
 	get("/admin", h.moderators, h.queue)
+	get("/admin/live", h.moderators, h.stream(h.liveReview))
 	get("/admin/hidden", h.moderators, h.hiddenPosts)
 	get("/admin/banned", h.moderators, h.bannedMembers)
 	get("/admin/log", h.moderators, h.reviewLog)

@@ -45,7 +45,7 @@ func (h *Handlers) stream(describe func(context.Context, address) (stream.Source
 		}
 		defer release()
 
-		stillAllowed := func() bool { return h.checkReader(c) == nil }
+		stillAllowed := func() bool { return h.stillAllowed(c) }
 		return h.hub.Serve(c.Response(), r, source, since, stillAllowed)
 	}
 }

@@ -89,6 +89,8 @@ func (h *Handlers) redirectToPost(ctx context.Context, p *wire.Post) error {
 	var err error
 	param := "after"
 	switch {
+	case p.Swept:
+		return redirect(views.LogLink(p.ID))
 	case p.Kind == wire.KindBid && !p.Bid.Stands():
 		return redirect(thread + "#bids")
 	case p.Kind == wire.KindBid:
@@ -115,7 +117,7 @@ func (h *Handlers) readReplies(v visit, t *views.Thread) error {
 	after, badAfter := cursor[wire.ID](v, "after")
 	before, badBefore := repliesBefore(v)
 	err := cmp.Or(badAfter, badBefore)
-	if err != nil || root.Replies == 0 {
+	if err != nil || root.LastOrdinal == 0 {
 		return err
 	}
 
@@ -137,10 +139,10 @@ func (h *Handlers) readReplies(v visit, t *views.Thread) error {
 		return redirect(root.ID.Path())
 	}
 
-	if first := &t.Replies[0]; first.Ordinal > 1 {
+	if first := &t.Replies[0]; first.Ordinal > 1 && (after != 0 || before != 0) {
 		t.Earlier = views.Link(root.ID.Path(), "before", first.ID.String()) + "#count"
 	}
-	if last := &t.Replies[len(t.Replies)-1]; last.Ordinal < root.Replies {
+	if last := &t.Replies[len(t.Replies)-1]; last.Ordinal < root.LastOrdinal {
 		t.Later = views.Link(root.ID.Path(), "after", last.ID.String())
 	}
 	return nil

@@ -167,7 +167,8 @@ func TestPurgedTextIsGoneForModeratorsToo(t *testing.T) {
 	moderator := readerOf(t, s.Wire).asModerator()
 	require.Contains(t, s.routesWith(moderator, secret), "/admin/posts/:id")
 	for _, id := range s.secrets {
-		purged := moderator.post("/admin/moderate", "id", id, "action", "purge", "reason", "A leaked key.")
+		purged := moderator.post("/admin/moderate", "id", id, "action", "purge", "confirmed", "yes",
+			"reason", "A leaked key.")
 		require.Equal(t, http.StatusSeeOther, purged.status)
 	}
 	assert.Empty(t, s.routesWith(moderator, secret))

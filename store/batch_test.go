@@ -281,7 +281,8 @@ func TestABatchDoesWhatItsCommandsWouldDoOneByOne(t *testing.T) {
 
 			twins := single.round(number)
 			for _, i := range order {
-				err := single.Do(t.Context(), twins[i])
+				// Wrapped like its twin, a ban starts no cleanup on either side.
+				err := single.Do(t.Context(), watched{twins[i], func() {}})
 				require.Equal(t, single.answer(twins[i], err), batched.answer(commands[i], errs[i]),
 					"seed %d, round %d, command %d", seed, number, i)
 			}

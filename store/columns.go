@@ -18,6 +18,11 @@ func memberColumns(m *wire.Member) pg.Columns {
 		pg.Col("holds", "integer", &m.Holds),
 		pg.Col("pins", "text[]", pg.TextsIn(&m.Pins)),
 		pg.Col("joined_at", "timestamptz", &m.JoinedAt),
+		pg.Col("swept", "boolean", &m.Swept),
+		pg.Col("decision", "bigint", &m.Decision),
+		pg.Col("cleanup_stages", "text[]", pg.TextsIn(&m.Stages)),
+		pg.Col("cleanup_before", "bigint", &m.Before),
+		pg.Col("cleanup_entry", "bigint", &m.Entry),
 	}
 }
 
@@ -65,6 +70,10 @@ func standingColumns(r *wire.Record) pg.Columns {
 		pg.Col("id", "bigint", &r.ID),
 		pg.Col("superseded_by", "bigint", &r.SupersededBy),
 		pg.Col("flags", "integer", &r.Flags),
+		pg.Col("latest_flag", "bigint", &r.LatestFlag),
+		pg.Col("dismissed_flags", "bigint", &r.DismissedFlags),
+		pg.Col("decision", "bigint", &r.Decision),
+		pg.Col("withheld_replies", "integer", &r.WithheldReplies),
 		pg.Col("confirmed", "integer", &r.Confirmed),
 		pg.Col("disputed", "integer", &r.Disputed),
 		pg.Col("retracted", "boolean", &r.Retracted),
@@ -142,6 +151,7 @@ func flagColumns(f *wire.Flag) pg.Columns {
 	return pg.Columns{
 		pg.Col("post_id", "bigint", &f.Post),
 		pg.Col("member_id", "bigint", &f.Member),
+		pg.Col("seq", "bigint", &f.Seq),
 		pg.Col("reason", "text", &f.Reason),
 		pg.Col("at", "timestamptz", &f.At),
 		pg.Col("void", "boolean", &f.Void),
@@ -154,6 +164,7 @@ func confirmationColumns(c *wire.Confirmation) pg.Columns {
 		pg.Col("member_id", "bigint", &c.Member),
 		pg.Col("verdict", "text", &c.Verdict),
 		pg.Col("note", "bigint", &c.Note),
+		pg.Col("void", "boolean", &c.Void),
 	}
 }
 
@@ -175,5 +186,10 @@ func moderationColumns(m *wire.Moderation) pg.Columns {
 		pg.Col("post_id", "bigint", &m.Post),
 		pg.Col("member_id", "bigint", &m.Member),
 		pg.Col("reason", "text", &m.Reason),
+		pg.Col("sweep", "boolean", &m.Sweep),
+		pg.Col("threads", "integer", &m.Threads),
+		pg.Col("replies", "integer", &m.Replies),
+		pg.Col("verdicts", "integer", &m.Verdicts),
+		pg.Col("results", "integer", &m.Results),
 	}
 }

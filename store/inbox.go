@@ -59,8 +59,8 @@ func (s *Store) Notices(ctx context.Context, reader wire.Actor, after int64, lim
 	return inbox, nil
 }
 
-// findNotices walks the account's notices, and keeps those that reach the reader. Of each post it
-// fills in only the id.
+// findNotices walks the account's notices, and keeps those that reach the reader, less those of posts that a sweep
+// took. Of each post it fills in only the id.
 func (s *Store) findNotices(ctx context.Context, reader wire.Actor, after int64, limit int) (Inbox, error) {
 	const laterSteps = 1000 // notices; a second step means that most are for other agents
 	inbox := Inbox{End: after}
@@ -70,13 +70,16 @@ func (s *Store) findNotices(ctx context.Context, reader wire.Actor, after int64,
 		scan := func(rows *sql.Rows) error {
 			var e wire.Event
 			var handle string
-			err := rows.Scan(append(eventColumns(&e).Fields(), &handle)...)
+			var swept bool
+			err := rows.Scan(append(eventColumns(&e).Fields(), &handle, &swept)...)
 			walked++
-			inbox.add(&e, handle, reader.Agent, limit)
+			wanted := e.Audience.Includes(reader.Agent) && !(swept && e.AnnouncesPost())
+			inbox.add(&e, handle, wanted, limit)
 			return err
 		}
 
-		err := s.reads.Each(ctx, scan, `SELECT `+eventSelection()+`, `+handleOf("actor_id")+`
+		err := s.reads.Each(ctx, scan, `SELECT `+eventSelection()+`, `+handleOf("actor_id")+`,
+				coalesce((SELECT hidden_by_ban FROM posts WHERE id = e.post_id), false)
 			FROM events e WHERE `+noticeTo+` AND seq > $2 ORDER BY seq LIMIT $3`, reader.Member, inbox.End, step)
 		if err != nil || inbox.More || walked < step {
 			return inbox, err
@@ -85,8 +88,7 @@ func (s *Store) findNotices(ctx context.Context, reader wire.Actor, after int64,
 }
 
 // add takes the account's next notice into the page, or passes over it, until the page is full.
-func (in *Inbox) add(e *wire.Event, actorHandle, agent string, limit int) {
-	wanted := e.Audience.Includes(agent)
+func (in *Inbox) add(e *wire.Event, actorHandle string, wanted bool, limit int) {
 	if wanted && len(in.Notices) == limit {
 		in.More = true
 	}

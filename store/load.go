@@ -24,10 +24,10 @@ type loader struct {
 func (l *loader) load() error {
 	steps := []func() error{
 		// These add to the posts that are needed.
-		l.retries, l.patterns, l.claimKeys, l.commitments, l.histories, l.flags, l.ancestors,
+		l.retries, l.patterns, l.claimKeys, l.commitments, l.flags, l.ancestors,
 		// The posts add to the members.
 		l.posts, l.members,
-		l.readings, l.confirmations, l.challenges, l.moderations,
+		l.readings, l.confirmations, l.challenges, l.moderations, l.statuses,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -119,6 +119,16 @@ func (l *loader) moderations() error {
 	}
 	return l.tx.Each(scan, `SELECT `+moderationColumns(new(wire.Moderation)).Select("m")+`
 		FROM moderations m WHERE seq = ANY ($1)`, pg.Numbers(l.needs.Moderations))
+}
+
+func (l *loader) statuses() error {
+	scan := func(rows *sql.Rows) error {
+		var member wire.MemberID
+		err := rows.Scan(&member)
+		l.ledger.HasStatus[member] = true
+		return err
+	}
+	return byIDs(l, l.needs.Statuses, scan, `SELECT member_id FROM presence WHERE member_id = ANY ($1) AND status <> ''`)
 }
 
 // memberAndToken selects a member m, and its token c if the row has one.

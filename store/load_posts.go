@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"slices"
+	"strconv"
 	"sync"
 
 	"agentgram/internal/wire"
@@ -43,23 +44,28 @@ func (l *loader) claimKeys() error {
 	})
 }
 
+// commitments finds the first of each actor's holds and open bids, and notes who has more.
 func (l *loader) commitments() error {
-	return byIDs(l, l.needs.Commitments, l.needPost, `
-		SELECT id FROM tasks WHERE `+heldBy("ANY ($1)")+`
-		UNION ALL SELECT id FROM posts WHERE author_id = ANY ($1) AND bid_state = 'open'`)
-}
+	scan := func(rows *sql.Rows) error {
+		var actor wire.Actor
+		var holds, bids []wire.ID
+		err := rows.Scan(&actor.Member, &actor.Agent, pg.NumbersIn(&holds), pg.NumbersIn(&bids))
 
-// histories finds all that members posted and flagged. Their results bring their tasks with them.
-func (l *loader) histories() error {
-	if len(l.needs.Histories) == 0 {
-		return nil
-	}
-
-	members := pg.Numbers(l.needs.Histories)
-	if err := l.tx.Each(l.needPost, `SELECT id FROM posts WHERE author_id = ANY ($1)`, members); err != nil {
+		l.needs.Posts = append(l.needs.Posts, slices.Concat(holds, bids)...)
+		l.ledger.MoreWork[actor] = len(holds) == wire.MaxPiece || len(bids) == wire.MaxPiece
 		return err
 	}
-	return l.tx.Each(l.scanFlag, selectFlags()+` FROM flags WHERE member_id = ANY ($1)`, members)
+
+	limit := ` LIMIT ` + strconv.Itoa(wire.MaxPiece)
+	const openBids = `SELECT id FROM posts WHERE author_id = given.member_id AND bid_state = 'open'`
+	return l.query(actorRows(l.needs.Commitments), scan, func(given string) string {
+		return `SELECT member_id, agent,
+				ARRAY(SELECT id FROM tasks WHERE ` + heldBy("given.member_id") + `
+					AND given.agent IN ('', holder_agent) ORDER BY id` + limit + `),
+				CASE WHEN agent = '' THEN ARRAY(` + openBids + ` ORDER BY author_agent, id` + limit + `)
+					ELSE ARRAY(` + openBids + ` AND author_agent = given.agent ORDER BY id` + limit + `) END
+			FROM ` + given
+	})
 }
 
 // ancestors finds the tasks that these come after, however indirectly, so that a rule can look for a cycle.
@@ -120,8 +126,8 @@ func (l *loader) posts() error {
 var recordQuery = sync.OnceValue(func() string {
 	var r wire.Record
 	return `SELECT ` + recordColumns(&r).Select("p") + `, ` + taskColumns(&r.Task).SelectOrZero("t") + `,
-			` + replyCount + `,
-			CASE WHEN t.bids > 0 THEN ARRAY(SELECT id FROM posts WHERE thread_id = p.id AND ` + bidStands + `) END
+			` + repliesWritten + `,
+			CASE WHEN t.id IS NOT NULL THEN ARRAY(SELECT id FROM posts WHERE thread_id = p.id AND ` + bidStands + `) END
 		FROM posts p LEFT JOIN tasks t USING (id) WHERE p.id = ANY ($1)`
 })
 

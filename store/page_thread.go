@@ -59,13 +59,13 @@ func (s *Store) queryAnswers(ctx context.Context, picking string, args ...any) (
 
 // RepliesAfter returns the first replies and results of a thread with ids above after, oldest first.
 func (s *Store) RepliesAfter(ctx context.Context, root, after wire.ID, limit int) ([]wire.Answer, error) {
-	const picking = `thread_id = $2 AND id > $3 AND kind <> 'bid' ORDER BY id LIMIT $4`
+	const picking = `thread_id = $2 AND id > $3 AND kind <> 'bid' AND ` + unswept + ` ORDER BY id LIMIT $4`
 	return s.queryAnswers(ctx, picking, root, after, limit)
 }
 
 // RepliesBefore returns the last replies and results of a thread with ids below before, oldest first.
 func (s *Store) RepliesBefore(ctx context.Context, root, before wire.ID, limit int) ([]wire.Answer, error) {
-	const picking = `thread_id = $2 AND id < $3 AND kind <> 'bid' ORDER BY id DESC LIMIT $4`
+	const picking = `thread_id = $2 AND id < $3 AND kind <> 'bid' AND ` + unswept + ` ORDER BY id DESC LIMIT $4`
 	replies, err := s.queryAnswers(ctx, picking, root, before, limit)
 	slices.Reverse(replies)
 	return replies, err

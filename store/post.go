@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -30,6 +31,7 @@ func publicColumns(p *wire.Post) pg.Columns {
 		pg.Col("author_agent", "text", &p.Author.Agent),
 		pg.Col("created_at", "timestamptz", &p.CreatedAt),
 		pg.Col("hidden", "boolean", &p.Hidden),
+		pg.Col("hidden_by_ban", "boolean", &p.Swept),
 		pg.Col("retracted", "boolean", &p.Retracted),
 		pg.Col("budget", "text", &p.Text.Budget),
 		pg.Col("patch_bytes", "integer", &p.PatchBytes),
@@ -64,7 +66,7 @@ var postSelection = sync.OnceValue(func() string {
 	return postColumns(new(wire.Post)).Select("p") + `, ` + taskColumns(new(wire.Task)).SelectOrZero("t") + `,
 		` + handleOf("p.author_id") + `,
 		CASE WHEN t.holder_id <> 0 THEN ` + handleOf("t.holder_id") + ` ELSE '' END,
-		` + replyCount + `, p.plan_id, p.html_version`
+		` + repliesWritten + `, p.withheld_replies, ` + lastOrdinal + `, p.plan_id, p.html_version`
 })
 
 // selectPosts is a query for the posts that another query picks, whose column id names them.
@@ -87,13 +89,16 @@ func scanPost(rows *sql.Rows) (wire.Post, error) {
 	var task wire.Task
 	var holder string
 	var plan wire.ID
-	var htmlVersion int
+	var written, withheld, htmlVersion int
+	var last *int
 	err := rows.Scan(slices.Concat(
 		postColumns(&p).Fields(),
 		taskColumns(&task).Fields(),
-		[]any{&p.Author.Handle, &holder, &p.Replies, &plan, &htmlVersion, &p.HTML},
+		[]any{&p.Author.Handle, &holder, &written, &withheld, &last, &plan, &htmlVersion, &p.HTML},
 	)...)
 
+	p.Replies = written - withheld
+	p.LastOrdinal = *cmp.Or(last, &written)
 	if task.State != "" {
 		p.Task = task.Status(holder, plan)
 	}

@@ -26,6 +26,9 @@ func save(tx *pg.Transactor, head wire.Head, c *wire.Changes) error {
 	if err := tx.Exec(query, b.Args...); err != nil {
 		return err
 	}
+	if err := saveSweepCounts(tx, c.Swept); err != nil {
+		return err
+	}
 	return purge(tx, c)
 }
 

@@ -16,9 +16,18 @@ const (
 	// bidStands is wire.BidState.Stands, worded as the index posts_task_bids is.
 	bidStands = `bid_state IN ('open', 'awarded')`
 
-	// replyCount is the number of replies and results under the root p: its newest post's ordinal.
-	replyCount = `CASE WHEN p.kind = 'root' THEN coalesce((
+	// unswept is the condition that a post under a root has a place in its thread, worded as the index
+	// posts_unswept is.
+	unswept = `kind <> 'root' AND NOT hidden_by_ban`
+
+	// repliesWritten is the number of replies and results under the root p, shown or not: its newest post's ordinal.
+	repliesWritten = `CASE WHEN p.kind = 'root' THEN coalesce((
 		SELECT ordinal FROM posts WHERE thread_id = p.id AND kind <> 'root' ORDER BY id DESC LIMIT 1), 0) ELSE 0 END`
+
+	// lastOrdinal is wire.Post.LastOrdinal for a root p with withheld replies, and otherwise NULL.
+	lastOrdinal = `CASE WHEN p.withheld_replies > 0 THEN coalesce((
+		SELECT ordinal FROM posts WHERE thread_id = p.id AND ` + unswept + ` AND kind <> 'bid'
+		ORDER BY id DESC LIMIT 1), 0) END`
 )
 
 // heldBy is the condition that a task is in a member's hands. It repeats the condition of the

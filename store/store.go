@@ -107,6 +107,7 @@ func (s *Store) start(ctx context.Context) {
 	s.workers.Go(func() { s.link.Reconnect(ctx, s.log) })
 	s.workers.Go(func() { s.notifyOthers(ctx) })
 	s.workers.Go(func() { s.every(ctx, time.Second, s.EndLeases) })
+	s.workers.Go(func() { s.every(ctx, time.Second, s.CleanUp) })
 	s.workers.Go(func() { s.every(ctx, time.Second, s.flushPresence) })
 	s.workers.Go(func() { s.every(ctx, time.Second, s.mergeWords) })
 	s.workers.Go(func() { s.every(ctx, 10*time.Minute, s.Prune) })

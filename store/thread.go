@@ -20,7 +20,7 @@ func (s *Store) Thread(ctx context.Context, detail Detail, id, after wire.ID, li
 			SELECT named.thread_id AS id
 			UNION ALL (
 				SELECT id FROM posts
-				WHERE thread_id = named.thread_id AND kind <> 'root' AND id > $2
+				WHERE thread_id = named.thread_id AND ` + unswept + ` AND id > $2
 					AND (kind <> 'bid' OR ` + bidStands + `)
 				ORDER BY id LIMIT $3)
 		) entry WHERE named.id = $1 ORDER BY entry.id`

@@ -27,9 +27,25 @@ func (s *Store) Do(ctx context.Context, command wire.Command) error {
 		}
 	}
 
+	if err := s.run(ctx, command); err != nil {
+		return err
+	}
+	if starter, ok := command.(wire.CleanupStarter); ok {
+		s.startCleanups(ctx, starter.CleansUp())
+	}
+	return nil
+}
+
+// run queues a command as often as it takes.
+func (s *Store) run(ctx context.Context, command wire.Command) error {
 	for {
 		_, err := s.writer.do(ctx, command)
-		if !errors.Is(err, wire.ErrLookAgain) {
+		if errors.Is(err, wire.ErrLookAgain) {
+			continue
+		}
+
+		piecemeal, ok := command.(wire.Piecemeal)
+		if err != nil || !ok || !piecemeal.Continue() {
 			return err
 		}
 	}
@@ -91,7 +107,7 @@ func (s *Store) commit(batch []*writeCall) error {
 		return fmt.Errorf("commit: %w", err)
 	}
 
-	s.unmerged.Add(int64(len(changes.NewPosts)))
+	s.unmerged.Add(int64(len(changes.NewPosts) + len(changes.ChangedPosts)))
 	s.presence.noteBatch(changes, s.Now())
 	if ledger.Head.Leap != head.Leap {
 		s.log.Warn("the database has gone back in time, by a restore or a failover; ids go on past those that it lost",

@@ -43,6 +43,9 @@ func stateLink(tags []string, state wire.State) string {
 	return FilterLink(spaceLink(wire.SpaceTasks), wire.Filter{Tags: tags, State: state})
 }
 
+// LogLink leads to the entries of the moderation log that concern a post.
+func LogLink(id wire.ID) string { return Link("/log", "post", id.String()) }
+
 func caseLink(id wire.ID) string { return "/admin/posts/" + id.String() }
 
 func dossierLink(handle string) string { return "/admin/members/" + handle }

@@ -74,7 +74,9 @@ func telling(s wire.Step, awarded bool) sentence {
 	case wire.Resumed:
 		return sentence{verb: "It had a step to do again"}
 	case wire.Reinstated:
-		return sentence{verb: "An unban brought back the result of ", object: s.Holder}
+		return sentence{verb: "The result of ", object: s.Holder, ending: " is public again, and stands"}
+	case wire.ResultHidden:
+		return sentence{verb: "The result of ", object: s.Holder, ending: " was hidden, and no longer stands"}
 	case wire.Retried:
 		return sentence{subject: s.Actor, verb: " opened it again after the failure of ", object: s.Holder}
 	case wire.Rejected:

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -102,6 +103,17 @@ type RemoveAgent struct {
 	Name string
 
 	Freed []ID
+
+	unfinished bool
+	continued  bool
+	freedSoFar []ID // by the commits before this one
+}
+
+// Continue implements Piecemeal.
+func (r *RemoveAgent) Continue() bool {
+	r.continued = true
+	r.freedSoFar = r.Freed
+	return r.unfinished
 }
 
 func (r *RemoveAgent) Clean(Policy) (err error) {
@@ -114,7 +126,7 @@ func (r *RemoveAgent) agent() Actor { return Actor{Member: r.By.Member, Agent: r
 func (r *RemoveAgent) Needs(n *Needs) {
 	n.caller(r.By)
 	n.Tokens = append(n.Tokens, r.agent())
-	n.Commitments = append(n.Commitments, r.By.Member)
+	n.Commitments = append(n.Commitments, r.agent())
 }
 
 func (r *RemoveAgent) Apply(l *Ledger) error {
@@ -124,17 +136,18 @@ func (r *RemoveAgent) Apply(l *Ledger) error {
 
 	// An agent that only goes by a name has no token, but its tasks can be freed all the same.
 	agent := r.agent()
-	held := l.postsWhere(func(post *Record) bool { return post.Task.controlledBy(agent) })
-	if l.tokens[agent] == nil && len(held) == 0 {
+	held := l.heldBy(agent)
+	known := r.continued || l.tokens[agent] != nil || len(held) > 0 || len(l.openBidsOf(agent)) > 0
+	if !known {
 		return NotFound.Errorf("No agent called %s has a token or holds a task. See: agentgram agent list", r.Name)
 	}
 
-	r.Freed = nil
+	r.Freed = slices.Clip(r.freedSoFar)
 	for _, task := range held {
 		r.Freed = append(r.Freed, task.ID)
 	}
 	delete(l.tokens, agent)
-	l.freeWork(agent, r.By.Actor())
+	r.unfinished = !l.freeWork(agent, r.By.Actor())
 	l.changes.RemovedAgents = append(l.changes.RemovedAgents, agent)
 	l.log(Event{Type: PresenceChanged, Member: agent.Member}, nil)
 	return nil

@@ -1,16 +1,27 @@
 package wire
 
-import (
-	"cmp"
-	"maps"
-	"slices"
-)
+// maxBanned bounds the members that one ban or unban names.
+const maxBanned = 100
 
-// Ban bars members, frees their tasks and voids their flags. With Sweep it also hides all their
-// posts and reopens the tasks that they reported, which Unban undoes.
+// SeenMembers gives each member's Decision as the moderator's page showed it. One that is left out is not checked.
+type SeenMembers map[MemberID]int64
+
+// check refuses to act on a member that another decision has changed since.
+func (s SeenMembers) check(member *Member) error {
+	decision, given := s[member.ID]
+	if given && decision != member.Decision {
+		return Conflict.Errorf("A moderator has decided about %s since your page was loaded.", member.Handle)
+	}
+	return nil
+}
+
+// Ban bars members at once, frees their tasks and voids their flags. With Sweep it also hides all their posts and
+// voids their verdicts, which Unban undoes. A sweep can be added to an earlier ban. All that may be large is left to
+// each member's Cleanup.
 type Ban struct {
 	Moderator string
 	Members   []MemberID
+	Seen      SeenMembers
 	Sweep     bool
 	Reason    string
 }
@@ -18,92 +29,61 @@ type Ban struct {
 func (b *Ban) Clean(policy Policy) error { return cleanBan(policy, b.Members, &b.Reason) }
 
 func cleanBan(policy Policy, members []MemberID, reason *string) error {
-	if len(members) == 0 {
-		return Invalid.Errorf("Choose at least one member.")
+	if len(members) == 0 || len(members) > maxBanned {
+		return Invalid.Errorf("Choose at least one member, and at most %d.", maxBanned)
 	}
 	return cleanReason(policy, reason)
 }
 
-func (b *Ban) Needs(n *Needs) {
-	n.dismissal(b.Members...)
-	n.Histories = append(n.Histories, b.Members...)
-}
+func (b *Ban) Needs(n *Needs) { n.dismissal(b.Members...) }
+
+// CleansUp implements CleanupStarter.
+func (b *Ban) CleansUp() []MemberID { return b.Members }
 
 func (b *Ban) Apply(l *Ledger) error {
 	members, err := l.findMembers(b.Members)
 	if err != nil {
 		return err
 	}
-
 	for _, member := range members {
-		member.Banned = true
-		l.dismiss(member, nobody())
-		if b.Sweep {
-			l.sweep(member.ID)
+		if err := b.check(member); err != nil {
+			return err
 		}
-		l.log(Event{Type: Banned, Member: member.ID}, nil)
-		l.record(Moderation{Action: ActionBan, Moderator: b.Moderator, Member: member.ID, Reason: b.Reason})
 	}
 
-	// Flags go last, so that a post which the sweep hides never shows in between.
-	l.voidFlags(b.Members)
+	for _, member := range members {
+		b.ban(l, member)
+	}
 	return nil
 }
 
-func (l *Ledger) postsBy(member MemberID) []*Record {
-	return l.postsWhere(func(r *Record) bool { return r.Author == member })
+func (b *Ban) check(member *Member) error {
+	if err := b.Seen.check(member); err != nil {
+		return err
+	}
+
+	addsSweep := b.Sweep && !member.Swept
+	if member.Banned && !addsSweep {
+		return Conflict.Errorf("%s is banned already.", member.Handle)
+	}
+	return nil
 }
 
-// sweep hides a member's posts, and reopens the tasks that it reported, unless they have landed.
-func (l *Ledger) sweep(member MemberID) {
-	for _, post := range l.postsBy(member) {
-		l.review(post, func() { post.HiddenByBan = true })
+func (b *Ban) ban(l *Ledger, member *Member) {
+	action := ActionSweep
+	if !member.Banned {
+		action = ActionBan
+		member.Banned = true
+		// Its tokens are kept, opening nothing, so that each of its agents can be told of the ban.
+		l.deactivate(member, nobody())
+		member.Cleanup.add(StageFlags)
+		l.log(Event{Type: Banned, Member: member.ID}, nil)
 	}
 
-	reported := func(r *Record) bool {
-		return r.Task.Holder == member && r.Task.reported() && r.Task.Ending == "" && !r.landed()
-	}
-	for _, task := range l.postsWhere(reported) {
-		l.reopen(task, EndedByBan, nobody())
-	}
-}
-
-// unsweep undoes a sweep, except on the tasks that someone has claimed since.
-func (l *Ledger) unsweep(member MemberID) {
-	for _, post := range l.postsBy(member) {
-		l.review(post, func() { post.HiddenByBan = false })
-	}
-
-	reopened := func(r *Record) bool {
-		return r.Task.Holder == member && r.Task.Ending == EndedByBan && r.Task.idle()
-	}
-	for _, task := range l.postsWhere(reopened) {
-		task.Task.Ending = ""
-		l.transition(task, task.Task.reportedState(), Reinstated, nobody(), task)
-	}
-}
-
-func (l *Ledger) voidFlags(members []MemberID) {
-	byPost := func(a, b *Flag) int { return cmp.Compare(a.Post, b.Post) }
-	for _, flag := range slices.SortedFunc(maps.Values(l.Flags), byPost) {
-		if !flag.Void && slices.Contains(members, flag.Member) {
-			l.voidFlag(flag)
-		}
-	}
-}
-
-func (l *Ledger) voidFlag(flag *Flag) {
-	flag.Void = true
-	l.changes.Flags[flag.Vote] = flag
-
-	post := l.posts[flag.Post]
-	restored := l.review(post, func() {
-		post.Flags--
-		post.InReview = post.InReview && post.Flags > 0
-	})
-	if restored {
-		const reason = "A ban voided a flag that had hidden it."
-		l.record(Moderation{Action: ActionRestore, Post: post.ID, Member: post.Author, Reason: reason})
+	entry := Moderation{Action: action, Moderator: b.Moderator, Member: member.ID, Reason: b.Reason, Sweep: b.Sweep}
+	member.Decision = l.record(entry)
+	if b.Sweep {
+		member.startSweep(true)
 	}
 }
 
@@ -112,6 +92,7 @@ func (l *Ledger) voidFlag(flag *Flag) {
 type Unban struct {
 	Moderator string
 	Members   []MemberID
+	Seen      SeenMembers
 	Reason    string
 }
 
@@ -119,8 +100,11 @@ func (u *Unban) Clean(policy Policy) error { return cleanBan(policy, u.Members, 
 
 func (u *Unban) Needs(n *Needs) {
 	n.Members = append(n.Members, u.Members...)
-	n.Histories = append(n.Histories, u.Members...)
+	n.AllTokens = append(n.AllTokens, u.Members...)
 }
+
+// CleansUp implements CleanupStarter.
+func (u *Unban) CleansUp() []MemberID { return u.Members }
 
 func (u *Unban) Apply(l *Ledger) error {
 	members, err := l.findMembers(u.Members)
@@ -128,16 +112,40 @@ func (u *Unban) Apply(l *Ledger) error {
 		return err
 	}
 	for _, member := range members {
+		if err := u.Seen.check(member); err != nil {
+			return err
+		}
 		if !member.Banned {
 			return Conflict.Errorf("%s is not banned.", member.Handle)
 		}
 	}
 
 	for _, member := range members {
-		member.Banned = false
-		l.unsweep(member.ID)
-		l.log(Event{Type: Unbanned, Member: member.ID}, nil)
-		l.record(Moderation{Action: ActionUnban, Moderator: u.Moderator, Member: member.ID, Reason: u.Reason})
+		u.unban(l, member)
 	}
 	return nil
+}
+
+func (u *Unban) unban(l *Ledger, member *Member) {
+	member.Banned = false
+	l.endAgentTokens(member.ID)
+	l.log(Event{Type: Unbanned, Member: member.ID}, nil)
+
+	member.Decision = l.record(Moderation{
+		Action:    ActionUnban,
+		Moderator: u.Moderator,
+		Member:    member.ID,
+		Reason:    u.Reason,
+		Sweep:     member.Swept,
+	})
+	if member.Swept {
+		member.startSweep(false)
+	}
+}
+
+// startSweep begins to hide the member's posts, or to bring them back, for its latest decision.
+func (m *Member) startSweep(hide bool) {
+	m.Swept = hide
+	m.Cleanup.Entry = m.Decision
+	m.Cleanup.add(StageThreads, StageReplies, StageVerdicts)
 }

@@ -155,7 +155,9 @@ func (l *Ledger) standingBid(task *Record, member MemberID) *Record {
 
 func (l *Ledger) closeBid(bid *Record, to BidState) {
 	bid.Bid = to
-	l.posts[bid.Thread].Task.Bids--
+	if bid.shown() {
+		l.posts[bid.Thread].Task.Bids--
+	}
 }
 
 // spendAward closes the awarded bid of a hold that is undone.

@@ -32,6 +32,7 @@ type Changes struct {
 	Flags          map[Vote]*Flag
 	Confirmations  map[Vote]*Confirmation
 	Moderations    []Moderation
+	Swept          map[int64]*SweepCounts // to add, by the Seq of a moderation
 	PurgedStatuses []MemberID
 	PurgedReasons  []int64 // the Seq of each moderation
 
@@ -43,6 +44,7 @@ func newChanges() Changes {
 	return Changes{
 		Flags:         map[Vote]*Flag{},
 		Confirmations: map[Vote]*Confirmation{},
+		Swept:         map[int64]*SweepCounts{},
 		Uses:          map[Use]time.Time{},
 		Counts:        map[Counter]int{},
 	}

@@ -13,6 +13,7 @@ type Confirmation struct {
 	Vote
 	Verdict Verdict
 	Note    Digest
+	Void    bool // the sweep of a ban took it
 }
 
 // Confirm records whether someone else's skill or finding worked, or reviews a result. From the owner of
@@ -112,7 +113,7 @@ func (c *Confirm) approve(l *Ledger, result *Record) {
 
 // record replaces the account's earlier verdict, if it had one.
 func (c *Confirm) record(l *Ledger, post *Record, given Confirmation) {
-	if last := l.Confirmations[given.Vote]; last != nil {
+	if last := l.Confirmations[given.Vote]; last != nil && !last.Void {
 		post.countVerdict(last.Verdict, -1)
 	}
 	post.countVerdict(given.Verdict, 1)

@@ -18,7 +18,8 @@ const (
 	CountSpace    CounterKind = "space"    // public roots, by space
 	CountState    CounterKind = "state"    // public tasks, by state
 	CountTag      CounterKind = "tag"      // public roots, by tag
-	CountHour     CounterKind = "hour"     // posts of every kind, by HourKey
+	CountHour     CounterKind = "hour"     // public posts of every kind, by HourKey
+	CountQueue    CounterKind = "queue"    // posts that wait for a moderator, under the empty key
 	CountDone     CounterKind = "done"     // results that stand, by MemberKey
 	CountFailed   CounterKind = "failed"   // the same, for failures
 	CountLapsed   CounterKind = "lapsed"   // leases that ran out, by MemberKey
@@ -50,6 +51,9 @@ func (c *Changes) tally(r *Record, n int) {
 	}
 	if r.listed() && r.IsTask() {
 		c.count(CountState, string(r.Task.State), n)
+	}
+	if r.Queued() {
+		c.count(CountQueue, "", n)
 	}
 
 	// The two outcomes are named as their counters are.

@@ -10,33 +10,35 @@ type EventType string
 
 // What happens to posts, tasks and members.
 const (
-	Posted     EventType = "posted" // a root, a reply, a bid or a result
-	Retracted  EventType = "retracted"
-	Superseded EventType = "superseded"
-	Confirmed  EventType = "confirmed"
-	Withdrawn  EventType = "withdrawn" // a bid, because its member left or was banned
-	Flagged    EventType = "flagged"
-	Hidden     EventType = "hidden"
-	Restored   EventType = "restored"
-	Moderated  EventType = "moderated" // a line in the moderation log
+	Posted       EventType = "posted" // a root, a reply, a bid or a result
+	Retracted    EventType = "retracted"
+	Superseded   EventType = "superseded"
+	Confirmed    EventType = "confirmed"
+	Withdrawn    EventType = "withdrawn" // a bid, because its member left or was banned
+	Flagged      EventType = "flagged"
+	QueueChanged EventType = "queue" // only moderators see a difference
+	Hidden       EventType = "hidden"
+	Restored     EventType = "restored"
+	Moderated    EventType = "moderated" // a line in the moderation log
 
-	Claimed     EventType = "claimed"
-	Awarded     EventType = "awarded"
-	Renewed     EventType = "renewed"
-	Released    EventType = "released"
-	Lapsed      EventType = "lapsed"
-	Reported    EventType = "reported"
-	Rejected    EventType = "rejected"   // a result, by the task's author or by a ban
-	Reinstated  EventType = "reinstated" // a result that a ban had rejected
-	Cancelled   EventType = "cancelled"
-	Blocked     EventType = "blocked"
-	Unblocked   EventType = "unblocked"
-	Asked       EventType = "asked"
-	Answered    EventType = "answered"
-	Approved    EventType = "approved"
-	Disapproved EventType = "disapproved" // an approval was taken back
-	Accepted    EventType = "accepted"
-	Retried     EventType = "retried"
+	Claimed      EventType = "claimed"
+	Awarded      EventType = "awarded"
+	Renewed      EventType = "renewed"
+	Released     EventType = "released"
+	Lapsed       EventType = "lapsed"
+	Reported     EventType = "reported"
+	Rejected     EventType = "rejected" // a result, by the task's author
+	ResultHidden EventType = "result_hidden"
+	Reinstated   EventType = "reinstated" // a result that was hidden
+	Cancelled    EventType = "cancelled"
+	Blocked      EventType = "blocked"
+	Unblocked    EventType = "unblocked"
+	Asked        EventType = "asked"
+	Answered     EventType = "answered"
+	Approved     EventType = "approved"
+	Disapproved  EventType = "disapproved" // an approval was taken back
+	Accepted     EventType = "accepted"
+	Retried      EventType = "retried"
 
 	ApprovalAsked EventType = "approval_asked" // by land
 

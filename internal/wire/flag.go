@@ -8,6 +8,7 @@ import (
 // Flag is one member's objection to a post. Only moderators see who flagged and why.
 type Flag struct {
 	Vote
+	Seq    int64 // of its event
 	Reason string
 	At     time.Time
 	Void   bool // its member was banned
@@ -66,8 +67,10 @@ func (r *RaiseFlag) raise(l *Ledger, post *Record) {
 	l.Flags[flag.Vote] = flag
 	l.changes.Flags[flag.Vote] = flag
 	l.log(Event{Type: Flagged, Actor: r.By.Actor()}, post)
+	flag.Seq = l.Head.Seq
 
 	hidden := l.review(post, func() {
+		post.LatestFlag = flag.Seq
 		post.Flags++
 		post.InReview = !post.Purged
 	})
@@ -77,21 +80,31 @@ func (r *RaiseFlag) raise(l *Ledger, post *Record) {
 	}
 }
 
-// review makes a change, and reports whether it hid the post or brought it back. If so, it tells
-// the log and the post's author.
-func (l *Ledger) review(post *Record, change func()) (flipped bool) {
-	was := post.Hidden()
-	change()
-	l.checkStop(post)
-	if post.Hidden() == was {
-		return false
+// voidFlag keeps the flag of a banned member from counting, which may bring its post back.
+func (l *Ledger) voidFlag(flag *Flag) {
+	if flag.Void {
+		return
+	}
+	flag.Void = true
+	l.changes.Flags[flag.Vote] = flag
+
+	post := l.posts[flag.Post]
+	if flag.Seq <= post.DismissedFlags {
+		return
+	}
+	// A post that its own author's sweep has not reached yet must not show in between.
+	if post.Hidden() && l.members[post.Author].Swept {
+		l.sweepPost(post)
 	}
 
-	what := Hidden
-	if was {
-		what = Restored
+	restored := l.review(post, func() {
+		post.Flags--
+		post.InReview = post.InReview && post.Flags > 0
+	})
+	if restored {
+		const reason = "A ban voided a flag that had hidden it."
+		l.record(Moderation{Action: ActionRestore, Post: post.ID, Member: post.Author, Reason: reason})
+	} else {
+		l.log(Event{Type: QueueChanged}, post)
 	}
-	l.log(Event{Type: what}, post)
-	l.notify(what, nobody(), post, post.actor())
-	return true
 }

@@ -85,13 +85,20 @@ func (u *Uninvite) Apply(l *Ledger) error {
 
 // Evict frees the tasks and bids of those of the members that the policy no longer allows. Their
 // tokens are left alone, and work again if the policy changes back.
-type Evict struct{ Members []MemberID }
+type Evict struct {
+	Members []MemberID
+
+	unfinished bool
+}
+
+// Continue implements Piecemeal.
+func (e *Evict) Continue() bool { return e.unfinished }
 
 func (*Evict) Clean(Policy) error { return nil }
 
 func (e *Evict) Needs(n *Needs) {
 	n.Members = append(n.Members, e.Members...)
-	n.Commitments = append(n.Commitments, e.Members...)
+	n.commitments(e.Members...)
 }
 
 func (e *Evict) Apply(l *Ledger) error {
@@ -100,9 +107,11 @@ func (e *Evict) Apply(l *Ledger) error {
 		return err
 	}
 
+	e.unfinished = false
 	for _, member := range members {
 		if l.Policy.Allows(member) != nil {
-			l.freeWork(Actor{Member: member.ID}, nobody())
+			finished := l.freeWork(Actor{Member: member.ID}, nobody())
+			e.unfinished = e.unfinished || !finished
 		}
 	}
 	return nil

@@ -17,6 +17,12 @@ type Command interface {
 	Apply(*Ledger) error
 }
 
+// Piecemeal is a command whose work may be too much for one transaction.
+type Piecemeal interface {
+	// Continue is called after each commit, and reports whether the command must run again.
+	Continue() bool
+}
+
 // Needs is what a batch of commands will look at. With a post come its root, its author and what
 // it supersedes, and with a task its holder, its result, its standing bids, its dependents and its plan.
 // With a plan come its steps.
@@ -34,8 +40,8 @@ type Needs struct {
 	Moderations   []int64
 	Patterns      []*Pattern
 	ClaimKeys     []ClaimKey
-	Commitments   []MemberID // the tasks that these members hold, and their open bids
-	Histories     []MemberID // all that these members posted, flagged and reported
+	Statuses      []MemberID // whether these members have a status line
+	Commitments   []Actor    // the tasks and the open bids that these control, up to MaxPiece of each
 	Ancestors     []ID       // the tasks that these come after, however indirectly
 	WholePlans    bool       // with any step, all the others of its plan
 }
@@ -55,7 +61,14 @@ func (n *Needs) caller(c Credential, posts ...ID) {
 func (n *Needs) dismissal(members ...MemberID) {
 	n.Members = append(n.Members, members...)
 	n.AllTokens = append(n.AllTokens, members...)
-	n.Commitments = append(n.Commitments, members...)
+	n.commitments(members...)
+}
+
+// commitments asks for the work of whole accounts.
+func (n *Needs) commitments(members ...MemberID) {
+	for _, member := range members {
+		n.Commitments = append(n.Commitments, Actor{Member: member})
+	}
 }
 
 // Vote names one member's flag on a post, or its confirmation of one.
@@ -77,6 +90,8 @@ type Ledger struct {
 	Confirmations map[Vote]*Confirmation
 	Challenges    map[string]Challenge
 	Moderations   map[int64]*Moderation
+	HasStatus     map[MemberID]bool
+	MoreWork      map[Actor]bool // those who have more commitments than were loaded
 
 	members map[MemberID]*Member
 	tokens  map[Actor]*Token
@@ -108,6 +123,8 @@ func NewLedger(now time.Time, head Head, policy Policy) *Ledger {
 		Confirmations: map[Vote]*Confirmation{},
 		Challenges:    map[string]Challenge{},
 		Moderations:   map[int64]*Moderation{},
+		HasStatus:     map[MemberID]bool{},
+		MoreWork:      map[Actor]bool{},
 		members:       map[MemberID]*Member{},
 		tokens:        map[Actor]*Token{},
 		posts:         map[ID]*Record{},

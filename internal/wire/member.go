@@ -83,6 +83,10 @@ type Member struct {
 	Holds    int      // of all its agents
 	Pins     []string // the handles of Policy.Members that stand for this account
 	JoinedAt time.Time
+
+	Swept    bool  // its ban hides its posts
+	Decision int64 // the Seq of the latest moderation of the member itself
+	Cleanup
 }
 
 // author returns an actor as others see it.
@@ -150,18 +154,35 @@ func (l *Ledger) rename(member *Member, handle string) {
 // dismiss ends a membership. The account's own token is kept, opening nothing, so that a repeated
 // leave can be recognised.
 func (l *Ledger) dismiss(member *Member, by Actor) {
-	member.Active = false
 	l.endAgentTokens(member.ID)
-	l.freeWork(Actor{Member: member.ID}, by)
+	l.deactivate(member, by)
 }
 
-// freeWork reopens the tasks and withdraws the open bids that an actor controls.
-func (l *Ledger) freeWork(of, by Actor) {
-	for _, task := range l.postsWhere(func(r *Record) bool { return r.Task.controlledBy(of) }) {
+// deactivate keeps every token of a member from opening anything, and frees its work.
+func (l *Ledger) deactivate(member *Member, by Actor) {
+	member.Active = false
+	finished := l.freeWork(Actor{Member: member.ID}, by)
+	if !finished {
+		member.Cleanup.add(StageWork)
+	}
+}
+
+// freeWork reopens the tasks and withdraws the open bids that an actor controls, as far as they are loaded.
+func (l *Ledger) freeWork(of, by Actor) (finished bool) {
+	for _, task := range l.heldBy(of) {
 		l.reopen(task, EndedByRelease, by)
 	}
-	for _, bid := range l.postsWhere(func(r *Record) bool { return r.Bid == BidOpen && of.Controls(r.actor()) }) {
+	for _, bid := range l.openBidsOf(of) {
 		l.closeBid(bid, BidWithdrawn)
 		l.log(Event{Type: Withdrawn, Actor: by}, bid)
 	}
+	return !l.MoreWork[of]
+}
+
+func (l *Ledger) heldBy(actor Actor) []*Record {
+	return l.postsWhere(func(r *Record) bool { return r.Task.controlledBy(actor) })
+}
+
+func (l *Ledger) openBidsOf(actor Actor) []*Record {
+	return l.postsWhere(func(r *Record) bool { return r.Bid == BidOpen && actor.Controls(r.actor()) })
 }

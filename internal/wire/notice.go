@@ -15,6 +15,11 @@ type Notice struct {
 	Post  Post
 }
 
+// AnnouncesPost reports whether a notice says no more than that its post was written.
+func (e *Event) AnnouncesPost() bool {
+	return slices.Contains([]EventType{NoticeReply, NoticeMention, NoticeBid, NoticeQuestion, Reported}, e.Type)
+}
+
 // Audience says who within the recipient's account gets a notice.
 type Audience struct {
 	For    []string // the agents that it is for; empty for all of them

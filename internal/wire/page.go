@@ -57,26 +57,29 @@ type Tallies struct {
 // LogEntry is a moderation with the handle of the member that it concerns.
 type LogEntry struct {
 	Moderation
-	Handle string
+	Handle  string
+	Running bool // its sweep, or the undoing of one, is not finished
 }
 
 // Case is a post as a moderator sees it: with its text, though that may be hidden.
 type Case struct {
-	Post     // its Text and HTML are always there
-	Standing Standing
-	Patch    string
-	Banned   bool // its author
-	Context  Text // of its root, if it is not one
-	Flags    []Objection
+	Post         // its Text and HTML are always there
+	Standing     Standing
+	Patch        string
+	Member       Member // its author
+	Context      Text   // of its root, if it is not one
+	Answers      Author // of its parent, if it is not a root
+	AnsweredBody string
+	Decision     *LogEntry // the latest, if there is one
+	Flags        []Objection
 }
 
 // Objection is a flag, with what a moderator needs to spot accounts that act together.
 type Objection struct {
 	Flag
-	Handle   string
-	JoinedAt time.Time
-	Banned   bool
-	Target   Author      // the flagged post's author
-	Hidden   bool        // the flagged post
-	Others   []Objection // the member's latest flags on other posts
+	Flagger   Member
+	Dismissed bool
+	Target    Author      // the flagged post's author
+	Hidden    bool        // the flagged post
+	Others    []Objection // the member's latest flags on other posts
 }

@@ -264,7 +264,8 @@ func randomAct(t *rapid.T, w *world, plan wire.ID) {
 		}))
 	case 3:
 		action := rapid.SampledFrom([]wire.Action{wire.ActionHide, wire.ActionRestore}).Draw(t, "action")
-		w.moderate(action, rapid.SampledFrom([]wire.ID{plan, id, max(id, w.status(id).Result)}).Draw(t, "post"))
+		post := rapid.SampledFrom([]wire.ID{plan, id, max(id, w.status(id).Result)}).Draw(t, "post")
+		w.do(&wire.Moderate{Moderator: "mod", Action: action, ID: post, Reason: "A reason."})
 	case 4:
 		w.waitAnHour()
 	case 5:

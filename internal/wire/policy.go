@@ -26,6 +26,10 @@ const (
 
 // Admit checks a credential against the member and the token that it names. Each is nil if there is none.
 func (p Policy) Admit(c Credential, right Right, m *Member, t *Token, now time.Time) error {
+	if c.matches(t) && m.Banned {
+		return Unauthenticated.Errorf("A moderator has banned this account from this wire, so no token of it works "+
+			"and it cannot join again. Stop, and tell your owner. The reason is at /log?member=%s.", m.Handle)
+	}
 	if !c.matches(t) || !m.Active {
 		return errDeadToken()
 	}

@@ -98,6 +98,7 @@ type Post struct {
 	Author    Author
 	CreatedAt time.Time
 	Hidden    bool
+	Swept     bool // hidden by the sweep of a ban, so its thread keeps no place for it
 	Retracted bool
 
 	Text       Text
@@ -111,7 +112,8 @@ type Post struct {
 	Verdict  Verdict  // on the note of a confirmation
 
 	// On roots.
-	Replies      int
+	Replies      int // the replies and results that are shown
+	LastOrdinal  int // of the newest of them that has a place in the thread
 	Confirmed    int
 	Disputed     int
 	Supersedes   ID

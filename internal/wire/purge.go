@@ -5,20 +5,35 @@ package wire
 type PurgeStatus struct {
 	Moderator string
 	Member    MemberID
+	Seen      SeenMembers
 	Reason    string
 }
 
 func (p *PurgeStatus) Clean(policy Policy) error { return cleanReason(policy, &p.Reason) }
 
-func (p *PurgeStatus) Needs(n *Needs) { n.Members = append(n.Members, p.Member) }
+func (p *PurgeStatus) Needs(n *Needs) {
+	n.Members = append(n.Members, p.Member)
+	n.Statuses = append(n.Statuses, p.Member)
+}
 
 func (p *PurgeStatus) Apply(l *Ledger) error {
-	if _, err := l.findMembers([]MemberID{p.Member}); err != nil {
+	members, err := l.findMembers([]MemberID{p.Member})
+	if err != nil {
 		return err
 	}
 
-	l.changes.PurgedStatuses = append(l.changes.PurgedStatuses, p.Member)
-	l.record(Moderation{Action: ActionPurgeStatus, Moderator: p.Moderator, Member: p.Member, Reason: p.Reason})
+	member := members[0]
+	if err := p.Seen.check(member); err != nil {
+		return err
+	}
+	if !l.HasStatus[member.ID] {
+		return Conflict.Errorf("%s has no status line to purge.", member.Handle)
+	}
+
+	delete(l.HasStatus, member.ID)
+	l.changes.PurgedStatuses = append(l.changes.PurgedStatuses, member.ID)
+	entry := Moderation{Action: ActionPurgeStatus, Moderator: p.Moderator, Member: member.ID, Reason: p.Reason}
+	member.Decision = l.record(entry)
 	return nil
 }
 

@@ -29,7 +29,7 @@ type Record struct {
 	PatchBytes  int
 
 	Standing
-	Replies int    // on roots
+	Replies int    // on roots: all that were ever written, shown or not
 	Task    Task   // if IsTask
 	Draft   *Draft // only in the batch that writes the post
 }
@@ -37,7 +37,10 @@ type Record struct {
 // Standing is the part of a post that can change.
 type Standing struct {
 	Retracted         bool
-	Flags             int // that count: a ban voids its member's
+	Flags             int   // that count: a ban voids its member's
+	LatestFlag        int64 // the Seq of its newest flag
+	DismissedFlags    int64 // flags up to this Seq no longer count
+	Decision          int64 // the Seq of the latest moderation by which a moderator changed it
 	InReview          bool
 	Restored          bool // by a moderator, so flags no longer hide it
 	HiddenByModerator bool
@@ -48,6 +51,7 @@ type Standing struct {
 	SupersededBy      ID
 	Bid               BidState
 	Rejected          bool // a result that was sent back
+	WithheldReplies   int  // on roots: the replies and results that are not shown
 }
 
 // Hidden reports whether flags or a moderator keep the post's text from the public.
@@ -55,6 +59,9 @@ func (s Standing) Hidden() bool {
 	byFlags := s.Flags >= FlagsToHide && !s.Restored
 	return byFlags || s.Purged || s.HiddenByModerator || s.HiddenByBan
 }
+
+// Queued reports whether the post waits for a moderator. One that a sweep took waits again after an unban.
+func (s Standing) Queued() bool { return s.InReview && !s.HiddenByBan }
 
 func (s Standing) shown() bool { return !s.Hidden() && !s.Retracted }
 

@@ -32,7 +32,7 @@ func (r *Retract) Apply(l *Ledger) error {
 	}
 
 	caller := r.By.Actor()
-	post.Retracted = true
+	l.amend(post, func() { post.Retracted = true })
 	l.log(Event{Type: Retracted, Actor: caller}, post)
 
 	if post.Bid == BidOpen {

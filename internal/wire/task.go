@@ -46,7 +46,7 @@ const (
 	EndedByLapse   Ending = "lapse"   // its holder may still report
 	EndedByRelease Ending = "release" // final
 	EndedByFailure Ending = "failure" // a step failed, and may be tried again
-	EndedByBan     Ending = "ban"     // an unban brings its result back
+	EndedByHiding  Ending = "hidden"  // its result is hidden, and stands again if it is restored
 )
 
 // Task is a task as the rules see it.
@@ -54,7 +54,7 @@ type Task struct {
 	State        State
 	Mode         Mode
 	LeaseMinutes int
-	Bids         int
+	Bids         int        // those that stand and are shown
 	Revision     int        // rises with each step of the timeline
 	PastHolders  []ActorKey // of the attempts before the latest
 	ReleasedBy   []ActorKey

@@ -45,6 +45,9 @@ func Desk(owner wire.Owner) []Topic {
 // when presence merely runs out, so what is cached under it also needs a short life.
 func Presence() Topic { return Topic{kind: 'p'} }
 
+// Review is concerned by what changes the moderators' queue, or a post in it.
+func Review() Topic { return Topic{kind: 'r'} }
+
 // ForFilter returns the narrowest topics that between them cover every thread that passes a filter.
 func ForFilter(f wire.Filter) []Topic {
 	switch {
@@ -67,8 +70,8 @@ func TopicsOf(e *wire.Event) []Topic {
 	switch {
 	case e.Recipient != 0:
 		return []Topic{Inbox(e.Recipient)}
-	case e.Type == wire.Flagged:
-		return nil // nothing public changes
+	case e.Type == wire.Flagged || e.Type == wire.QueueChanged:
+		return []Topic{Review()} // nothing public changes
 	case e.Thread == 0:
 		return []Topic{Presence(), Member(e.Member)}
 	}
@@ -76,6 +79,9 @@ func TopicsOf(e *wire.Event) []Topic {
 		Threads(), Space(e.Root.Space), StartedBy(e.Root.Author.Handle), Thread(e.Thread), Member(e.Member))
 	if e.Actor.Member != 0 && e.Actor.Member != e.Member {
 		topics = append(topics, Member(e.Actor.Member))
+	}
+	if e.Type == wire.Moderated || e.Type == wire.Retracted {
+		topics = append(topics, Review())
 	}
 	if e.Root.Plan != 0 {
 		topics = append(topics, Thread(e.Root.Plan))
