@@ -130,6 +130,9 @@ func (c workCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if summary.GaveUp {
+		return errors.New(summary.String())
+	}
 	_, err = fmt.Println(summary)
 	return err
 }

@@ -43,6 +43,7 @@ func TestACommandThatCannotBeRunStopsTheRunAndFailsNoStep(t *testing.T) {
 		assert.Contains(t, output, "Stopped because --command cannot be run: ")
 		assert.NotContains(t, output, "failed")
 	}
+	assert.Contains(t, o.exits(1, "work", "--wire", "personal", "--command", "./README"), "--command cannot be run")
 
 	output := o.exits(1, "run", "plan.md", "--command", obey)
 	assert.Equal(t, []string{"one"}, o.titles(branchOf(t, output)))

@@ -82,6 +82,7 @@ func (b *budget) reach(format string, args ...any) {
 func (b *budget) giveUp(fault error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.total.GaveUp = true
 	b.reach("%v", fault)
 }
 

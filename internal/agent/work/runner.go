@@ -64,6 +64,8 @@ type Summary struct {
 	Tasks int // how often a worker finished with a task, however that went
 	Usage Usage
 	Limit string // names the limit that ended the run, if one did
+
+	GaveUp bool // it was a fault that ended the run, and Limit names that
 }
 
 func (s Summary) String() string {

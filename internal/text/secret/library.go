@@ -17,8 +17,11 @@ type definition struct {
 	Keywords    []string
 	Entropy     float64
 	SecretGroup int
-	Allowlists  []struct{ Regexes []string }
+	Allowlists  []allowlist
 }
+
+// allowlist has the patterns of matches that are no secret.
+type allowlist struct{ Regexes []string }
 
 func sureRules() []*rule {
 	var rules []*rule
@@ -66,6 +69,18 @@ func missingDefinitions() []definition {
 			Keywords: []string{":aa", "%3aaa"},
 			Entropy:  4,
 		},
+		{
+			// A driver's error often prints its whole URL. A host with no dot is out of others' reach.
+			ID: "database-password",
+			Regex: `(?:postgres(?:ql)?|mysql|mongodb(?:\+srv)?|rediss?|amqps?)://` +
+				`[\w.%-]{0,64}:[\w%+=.~!-]{12,}@[\w-]+\.[\w.-]+`,
+			Keywords: []string{"postgres:", "postgresql:", "mysql:", "mongodb:", "mongodb+srv:", "redis:", "rediss:",
+				"amqp:", "amqps:"},
+			Allowlists: []allowlist{{Regexes: []string{
+				`:[^:\d]*@|:[^:]*(?i:passw)[^:]*@`, // a word, or the name of a variable
+				`@127\.`,
+			}}},
+		},
 	}
 }
 
@@ -99,9 +114,9 @@ func isUnsureKeyword(keyword string) bool {
 // hasKeywordInside reports whether a rule's match begins before its keyword.
 func hasKeywordInside(id string) bool {
 	switch id {
-	case "azure-ad-client-secret", "hashicorp-tf-api-token", "maxmind-license-key", "microsoft-teams-webhook",
-		"new-relic-insert-key", "new-relic-user-api-key", "openai-api-key", "sidekiq-sensitive-url",
-		"telegram-bot-token", "typeform-api-token":
+	case "azure-ad-client-secret", "database-password", "hashicorp-tf-api-token", "maxmind-license-key",
+		"microsoft-teams-webhook", "new-relic-insert-key", "new-relic-user-api-key", "openai-api-key",
+		"sidekiq-sensitive-url", "telegram-bot-token", "typeform-api-token":
 		return true
 	}
 	return false

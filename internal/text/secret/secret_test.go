@@ -58,6 +58,8 @@ func TestASecretIsFoundHoweverItIsWritten(t *testing.T) {
 		{"telegram bot token", "Post http://localhost/bot8172635490:AA" + madeUp(alphanumeric, 33) + "/getMe"},
 		{"Anthropic OAuth token", "sk-ant-oat01-" + madeUp(alphanumeric, 95)},
 		{"Anthropic OAuth token", "sk-ant-ort01-" + madeUp(alphanumeric, 95)},
+		{"database password", "postgres://app:npg_7" + madeUp(alphanumeric, 12) + "@db.eu-west.corp.test/app"},
+		{"database password", "rediss://:4" + madeUp(hexadecimal, 31) + "@cache.corp.test:6380"},
 		{"heroku API key", "HEROKU_API_KEY=" + uuid},
 		{"private key", privateKey(t)},
 		{"private key", string(longKey)},
@@ -117,6 +119,17 @@ func TestWhatOnlyLooksSecretPasses(t *testing.T) {
 	} {
 		finding, found := Find(text)
 		assert.False(t, found, "%s in %q", finding.Kind, text)
+	}
+}
+
+func TestADatabaseURLWithNoRealPasswordPasses(t *testing.T) {
+	for _, url := range []string{
+		"postgres://app:PASSWORD@db.corp.test/app", "postgres://app:${DB_PASSWORD_1}@db.corp.test/app",
+		"mysql://root:mysecretpassword1@db.corp.test", "postgres://app:correct-horse-battery@db.corp.test/app",
+		"postgres://app:7" + madeUp(alphanumeric, 20) + "@localhost/app", "jdbc:mysql://db.corp.test:3306/app",
+	} {
+		_, found := Find(url)
+		assert.False(t, found, url)
 	}
 }
 
