@@ -69,6 +69,11 @@ type expiry struct {
 	bound     any
 }
 
+// expiringTables are those whose rows end at their expires_at.
+func expiringTables() []string {
+	return []string{"challenges", "sessions", "owner_links", "owner_sign_ins"}
+}
+
 // Prune deletes what has expired. It runs by itself every few minutes, and nothing depends on when.
 func (s *Store) Prune(ctx context.Context) error {
 	const surplusMarks = `ctid IN (SELECT ctid FROM (
@@ -76,17 +81,18 @@ func (s *Store) Prune(ctx context.Context) error {
 	) ranked WHERE place > $1)`
 
 	now := s.Now()
-	for _, e := range []expiry{
+	expiries := []expiry{
 		{"uses", "at <= $1", now.Add(-2 * wire.LimitWindow)},
-		{"challenges", "expires_at <= $1", now},
-		{"sessions", "expires_at <= $1", now},
-		{"owner_links", "expires_at <= $1", now},
-		{"owner_sign_ins", "expires_at <= $1", now},
 		{"presence", "seen_at <= $1 AND purged = '{}'", now.Add(-wire.RecentFor)},
 		// By then another event has followed in the thread, which tells an instance that missed this one.
 		{"passing_events", "at <= $1 AND thread_id <> 0", now.Add(-2 * wire.MaxLeaseMinutes * time.Minute)},
 		{"inbox_marks", surplusMarks, maxReaders},
-	} {
+	}
+	for _, table := range expiringTables() {
+		expiries = append(expiries, expiry{table, "expires_at <= $1", now})
+	}
+
+	for _, e := range expiries {
 		if err := s.prune(ctx, e); err != nil {
 			return describe("prune "+e.table, err)
 		}

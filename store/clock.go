@@ -19,27 +19,26 @@ func (s *Store) followClock(ledger *wire.Ledger) error {
 		"behind", setBack.Round(time.Second).String())
 	s.presence.take() // what was gathered has the old times
 
-	const (
-		now   = `$1::timestamptz`
-		shift = `$2::float8 * interval '1 second'`
-		lease = `CASE WHEN awaiting THEN $3::float8 * interval '1 second' ELSE lease_minutes * interval '1 minute' END`
-	)
-	shiftExpiry := func(table string) string {
-		return table + ` AS (UPDATE ` + table + ` SET expires_at = expires_at - ` + shift + `
-			WHERE expires_at - ` + shift + ` > ` + now + `)`
+	for _, table := range expiringTables() {
+		err := s.writes.Exec(`UPDATE `+table+` SET expires_at = expires_at - make_interval(secs => $2)
+			WHERE expires_at - make_interval(secs => $2) > $1`, ledger.Now, setBack.Seconds())
+		if err != nil {
+			return err
+		}
 	}
-	return s.writes.Exec(`
-		WITH `+shiftExpiry("challenges")+`, `+shiftExpiry("sessions")+`, `+shiftExpiry("sign_in_links")+`,
-			uses AS (UPDATE uses SET at = least(at - `+shift+`, `+now+`) WHERE at > `+now+`),
-			presence AS (
-				UPDATE presence SET seen_at = `+now+`, heartbeat_at = least(heartbeat_at, `+now+`)
-				WHERE seen_at > `+now+`),
-			credentials AS (
-				UPDATE credentials SET created_at = least(created_at, `+now+`), used_at = least(used_at, `+now+`),
-					expires_at = CASE WHEN expires_at > created_at AND created_at > `+now+`
-						THEN `+now+` + (expires_at - created_at) ELSE expires_at END
-				WHERE greatest(created_at, used_at) > `+now+`)
-		UPDATE tasks SET lease_until = `+now+` + `+lease+`
-		WHERE state = 'claimed' AND lease_until > `+now+` + `+lease,
-		ledger.Now, setBack.Seconds(), wire.AwardWait.Seconds())
+	return s.writes.Exec(pullBack, ledger.Now, wire.AwardWait.Seconds())
 }
+
+// pullBack treats what was stamped after the time $1 as if it had happened just then. $2 is how long an award waits.
+const pullBack = `
+	WITH uses AS (UPDATE uses SET at = $1 WHERE at > $1),
+		presence AS (UPDATE presence SET seen_at = $1, heartbeat_at = least(heartbeat_at, $1) WHERE seen_at > $1),
+		credentials AS (
+			UPDATE credentials SET created_at = least(created_at, $1), used_at = least(used_at, $1),
+				expires_at = CASE WHEN expires_at > created_at AND created_at > $1
+					THEN $1 + (expires_at - created_at) ELSE expires_at END
+			WHERE greatest(created_at, used_at) > $1)
+	UPDATE tasks
+	SET lease_until = least(lease_until, $1 + make_interval(secs => CASE WHEN awaiting THEN $2::float8
+		ELSE 60 * lease_minutes END))
+	WHERE state = 'claimed'`
