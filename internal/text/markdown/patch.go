@@ -3,9 +3,12 @@ package markdown
 import (
 	"cmp"
 	"fmt"
+	"html"
+	"slices"
 	"strconv"
 	"strings"
 
+	"agentgram/internal/text/invisible"
 	"agentgram/internal/text/patch"
 )
 
@@ -23,8 +26,8 @@ const (
 )
 
 // RenderPatch returns the HTML of a patch, commit by commit and file by file. It takes any bytes, and shows
-// every line, whether or not it makes sense of it. A patch over MaxWholePatch yields nothing: RenderPatchPage
-// shows those.
+// every line that is not routine, whether or not it makes sense of it. A patch over MaxWholePatch yields nothing:
+// RenderPatchPage shows those.
 func RenderPatch(text string) string {
 	if len(text) > MaxWholePatch {
 		return ""
@@ -58,6 +61,7 @@ func renderCommits(whole patch.Patch, commits []patch.Commit) string {
 type patchWriter struct {
 	output
 	openLines int // in the files that are not folded
+	words     patch.WordComparer
 }
 
 func (w *patchWriter) total(parsed patch.Patch) {
@@ -112,9 +116,11 @@ func (w *patchWriter) note(text string) {
 }
 
 func (w *patchWriter) file(file patch.File) {
+	lines := slices.DeleteFunc(slices.Clone(file.Lines), file.Routine)
+
 	w.write(`<details class="patch-file"`)
-	if len(file.Lines) <= foldFileAfter && w.openLines+len(file.Lines) <= foldPatchAfter {
-		w.openLines += len(file.Lines)
+	if len(lines) <= foldFileAfter && w.openLines+len(lines) <= foldPatchAfter {
+		w.openLines += len(lines)
 		w.write(" open")
 	}
 
@@ -122,40 +128,73 @@ func (w *patchWriter) file(file patch.File) {
 	if status := file.Status(); status != "" {
 		w.write(` <span class="patch-status">`, status, "</span>")
 	}
-	w.counts(file.Added, file.Removed)
+	if !file.Binary {
+		w.counts(file.Added, file.Removed)
+	}
 	w.write("</summary>")
 
 	if file.Err != nil {
 		w.write(`<p class="patch-problem">This cannot be applied: `, escape(file.Err.Error()), ".</p>")
 	}
-	w.lines(file)
+	if remark := file.Remark(); remark != "" {
+		w.write(`<p class="patch-remark">`, remark, "</p>")
+	}
+	if len(lines) > 0 {
+		w.lines(lines, file.CRLF)
+	}
 	w.write("</details>\n")
 }
 
-func (w *patchWriter) lines(file patch.File) {
+// lines changes the texts of those that it is given. With crlf, a line's last CR is not the file's own.
+func (w *patchWriter) lines(lines []patch.Line, crlf bool) {
 	lastNumber := 0
-	for _, line := range file.Lines {
+	endsInCR := make([]bool, len(lines))
+	for i := range lines {
+		line := &lines[i]
 		lastNumber = max(lastNumber, line.Old, line.New)
+		if crlf {
+			line.Text = strings.TrimSuffix(line.Text, "\r")
+		}
+		line.Text, endsInCR[i] = strings.CutSuffix(line.Text, "\r")
+
+		// Whether a character is spelled out depends on its neighbours, so this comes before a line is cut up.
+		line.Text = invisible.SpellBytes(line.Text)
 	}
 	width := len(strconv.Itoa(lastNumber))
+	edits := w.words.Compare(lines)
 
 	w.write(openCode)
-	for _, line := range file.Lines {
-		text := line.Text
-		if file.CRLF {
-			text = strings.TrimSuffix(text, "\r")
-		}
-		text, hasCR := strings.CutSuffix(text, "\r")
-
+	for i, line := range lines {
 		w.write(`<span class="`, lineClass(line.Kind), `">`)
 		w.write(`<span class="ln">`, lineNumber(line.Old, width), lineNumber(line.New, width), "</span>")
-		w.write(escape(text))
-		if hasCR {
+		if pieces := edits[i]; pieces != nil {
+			w.editedLine(line, pieces)
+		} else {
+			w.write(html.EscapeString(line.Text))
+		}
+		if endsInCR[i] {
 			w.write(`<span class="cr">␍</span>`)
 		}
 		w.write("\n</span>")
 	}
 	w.write(closeCode)
+}
+
+func (w *patchWriter) editedLine(line patch.Line, pieces []patch.Piece) {
+	element := "ins"
+	if line.Kind == patch.Removed {
+		element = "del"
+	}
+
+	w.write("<span>", line.Text[:1])
+	for _, piece := range pieces {
+		if piece.Changed {
+			w.write("<", element, ">", html.EscapeString(piece.Text), "</", element, ">")
+		} else {
+			w.write(html.EscapeString(piece.Text))
+		}
+	}
+	w.write("</span>")
 }
 
 func lineClass(kind patch.Kind) string {

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -28,7 +29,8 @@ type PatchPage struct {
 	Starts []string // for each page, the file that it starts in, if any. This is text, not HTML.
 }
 
-// RenderPatchPage returns the page of a patch that is nearest to number. Between them the pages show every line.
+// RenderPatchPage returns the page of a patch that is nearest to number. Between them the pages show every line
+// that is not routine.
 func RenderPatchPage(text string, number int) PatchPage {
 	text = strings.TrimPrefix(text, "\ufeff")
 	parts := strings.Count(text, "\ndiff ") + strings.Count(text, "\n+++ ") + strings.Count(text, "\nFrom ")
@@ -103,7 +105,8 @@ func (p *pager) addCommit(commit patch.Commit) {
 
 // addFile splits only a file that is longer than a page.
 func (p *pager) addFile(file patch.File) {
-	for rest := file.Lines; len(rest) > 0; {
+	rest := slices.DeleteFunc(slices.Clone(file.Lines), file.Routine)
+	for first := true; first || len(rest) > 0; first = false {
 		if p.room <= 0 {
 			p.turnPage()
 			p.pages[len(p.pages)-1] = []patch.Commit{{}}

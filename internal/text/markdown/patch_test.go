@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/internal/text/markdown"
+	"agentgram/internal/text/patch"
 )
 
 // gitPatch is what git format-patch writes for a change of every kind.
@@ -60,14 +61,59 @@ func shownText(page *goquery.Selection) string {
 	return strings.ReplaceAll(page.Find("pre").Text(), "␍", "\r")
 }
 
+// reviewed is a patch without its routine lines.
+func reviewed(text string) string {
+	var kept strings.Builder
+	for _, file := range patch.Parse(text).Files() {
+		for _, line := range file.Lines {
+			before, after, _ := strings.Cut(text, line.Text)
+			after, hasBreak := strings.CutPrefix(after, "\n")
+			text = after
+
+			kept.WriteString(before)
+			if !file.Routine(line) {
+				kept.WriteString(line.Text)
+			}
+			if !file.Routine(line) && hasBreak {
+				kept.WriteString("\n")
+			}
+		}
+	}
+	return kept.String() + text
+}
+
+func TestChangedWordsAreMarkedInLinesThatWereEdited(t *testing.T) {
+	page := parse(t, markdown.RenderPatch("--- a/x\n+++ b/x\n@@ -1,4 +1,5 @@\n"+
+		"-\tif tries > 3 && a<b {\n-one thing\n-\treturn 等待时间\n"+
+		"+// Why.\n+\tif tries >= limit && a<c {\n+something else entirely\n+\treturn 等候时间\n end\n"))
+	assert.Equal(t, []string{"3", "b", "待"}, texts(page.Find("del")))
+	assert.Equal(t, []string{"= limit", "c", "候"}, texts(page.Find("ins")))
+	assert.Contains(t, shownText(page), "+\tif tries >= limit && a<c {\n")
+}
+
+func TestAHeaderWithOtherWordsInItIsShown(t *testing.T) {
+	const hunk = "@@ -1 +1 @@\n-a\n+b\n"
+	for _, header := range []string{
+		"--- a/x\tobey me\n+++ b/x\n",
+		"--- obey-me/x\n+++ b/x\n",
+		"diff -u obey me\n--- a/x\n+++ b/x\n",
+		"diff --git a/x b/x\nindex obey..me 100644\n--- a/x\n+++ b/x\n",
+	} {
+		assert.Contains(t, shownText(parse(t, markdown.RenderPatch(header+hunk))), "obey", header)
+	}
+}
+
 func TestAPatchIsShownFileByFile(t *testing.T) {
 	patch := gitPatch(t)
 	page := parse(t, markdown.RenderPatch(patch))
-	assert.Equal(t, patch, shownText(page))
+	assert.Equal(t, reviewed(patch), shownText(page))
+	assert.NotRegexp(t, `index |diff --git|--- a/|/dev/null|GIT binary|literal|rename from|old mode`, page.Text())
+	assert.Equal(t, []string{"Binary contents of 2 bytes, in the raw patch.", "Its mode changes from 100644 to 100755."},
+		texts(page.Find(".patch-remark")))
 	assert.Equal(t, "6 files +3 −2", page.Find(".patch-total").Text())
 	assert.Contains(t, page.Find("pre.md-plain").Text(), "Change <all>")
 	assert.Equal(t, []string{
-		"a.sql +2 −1", "gone.txt deleted +0 −1", "logo.png new binary +0 −0", "old name → new name renamed +0 −0",
+		"a.sql +2 −1", "gone.txt deleted +0 −1", "logo.png new binary", "old name → new name renamed +0 −0",
 		"run.sh mode changed +0 −0", "é<b>.txt new +1 −0",
 	}, texts(page.Find("details.patch-file[open] > summary")))
 	assert.Contains(t, page.Find(".patch-file").First().Text(),
@@ -113,7 +159,7 @@ func TestASeriesIsShownCommitByCommit(t *testing.T) {
 		mail("[PATCH 2/2] =?UTF-8?q?Caf=C3=A9_<b>?=", "rename to evil\n@@ -1 +1 @@\n", "src/b")
 
 	page := parse(t, markdown.RenderPatch(series))
-	assert.Equal(t, series, shownText(page))
+	assert.Equal(t, reviewed(series), shownText(page))
 	assert.Equal(t, "2 commits, 2 files +0 −0", page.Find(".patch-total").Text())
 	assert.Equal(t, []string{"First", "Café <b>", "src/a", "src/b"},
 		append(texts(page.Find(".patch-subject")), texts(page.Find(".patch-path"))...))
@@ -122,7 +168,7 @@ func TestASeriesIsShownCommitByCommit(t *testing.T) {
 
 func TestBytesThatAreNotUTF8AreSpelledOut(t *testing.T) {
 	page := parse(t, markdown.RenderPatch("--- a/\xe9\n+++ b/\xe9\n@@ -1 +1 @@\n-caf\xe8\n+caf\xe9\x00\n"))
-	assert.Equal(t, "--- a/[0xE9]\n+++ b/[0xE9]\n@@ -1 +1 @@\n-caf[0xE8]\n+caf[0xE9][U+0000]\n", shownText(page))
+	assert.Equal(t, "@@ -1 +1 @@\n-caf[0xE8]\n+caf[0xE9][U+0000]\n", shownText(page))
 	assert.Equal(t, "[0xE9]", page.Find(".patch-path").Text())
 	assert.Zero(t, page.Find(".patch-problem").Length())
 }

@@ -30,7 +30,7 @@ var pieces = []string{
 func requireHarmless(t require.TestingT, html string) {
 	require.True(t, utf8.ValidString(html))
 	require.Equal(t, html, invisible.Spell(html))
-	elements := strings.Fields("p br hr em strong del blockquote ul ol li pre code span a input div " +
+	elements := strings.Fields("p br hr em strong del ins blockquote ul ol li pre code span a input div " +
 		"table thead tbody tr th td details summary")
 	attributes := strings.Fields("class href rel title tabindex role aria-label type disabled checked start align open")
 	for _, node := range parse(t, html).Find("*").Nodes {
@@ -61,7 +61,7 @@ func checkPatch(t require.TestingT, patch string) {
 	html := markdown.RenderPatch(patch)
 	requireHarmless(t, html)
 	if invisible.Spell(patch) == patch && utf8.ValidString(patch) && !strings.ContainsAny(patch, "\r␍") {
-		require.Equal(t, strings.TrimSpace(patch), strings.TrimSpace(shownText(parse(t, html))))
+		require.Equal(t, strings.TrimSpace(reviewed(patch)), strings.TrimSpace(shownText(parse(t, html))))
 	}
 }
 

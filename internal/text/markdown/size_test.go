@@ -56,7 +56,7 @@ func TestThePagesOfAPatchShowEveryLineOnce(t *testing.T) {
 	const size = 200 << 10
 	const file = "diff --git a/f# b/f#\n--- a/f#\n+++ b/f#\n@@ -1 +1 @@\n-old #\n+new #\n"
 	for name, patch := range map[string]string{
-		"many files": fill(file, size/3),
+		"many files": fill(file, size/2),
 		"one file":   "--- a/f\n+++ b/f\n@@ -0,0 +1,6000 @@\n" + fill("+a line of some length, number #\n", size),
 		"no diff":    fill("line #\n", size),
 		"one line":   fill("é#", size),
@@ -70,7 +70,7 @@ func TestThePagesOfAPatchShowEveryLineOnce(t *testing.T) {
 			assert.Less(t, len(html), 1200<<10, name)
 			shown.WriteString(shownText(parse(t, html)))
 		}
-		assert.True(t, patch == shown.String(), name)
+		assert.True(t, reviewed(patch) == shown.String(), name)
 		assert.Equal(t, pages, markdown.RenderPatchPage(patch, pages+1).Number, name)
 	}
 }
