@@ -77,7 +77,7 @@ func (h *Handlers) rows(v visit, ids []wire.ID) (string, error) {
 }
 
 func (h *Handlers) liveList(_ context.Context, a address) (stream.Source, error) {
-	f, err := filter(a)
+	f, err := listFilter(a)
 	if err != nil {
 		return stream.Source{}, err
 	}
@@ -98,26 +98,28 @@ func (h *Handlers) liveList(_ context.Context, a address) (stream.Source, error)
 // rowNews is what some events did to one thread's row.
 type rowNews struct {
 	arrived bool // it may be new in the list
+	moved   bool // it may have entered the list or left it
 	changed bool // its counts or its state may differ
 	amended bool // its text was taken away or brought back
 }
 
-// changedRows shows what events did to a list of threads: rows that are new in it, and rows that changed.
+// changedRows shows what events did to a list of threads: rows that are new in it, changed, or left it.
 func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wire.Event) ([]templ.Component, error) {
 	touched := map[wire.ID]rowNews{}
 	for _, e := range events {
-		if e.Thread == 0 || e.Type == wire.Renewed || !f.Matches(e.Root) {
+		if e.Thread == 0 || !f.Matches(e.Root) {
 			continue
 		}
 		if e.Root.Plan != 0 && !showsSteps(f) {
 			continue
 		}
 
-		// A task enters a list of one state when a hold on it starts or ends.
-		mayEnterState := f.State != "" && e.Attempt != 0
+		// A task enters the list of a state or of a holder with a step of its timeline.
+		mayEnter := (f.State != "" || f.Holder != "") && e.Attempt != 0
 
 		n := touched[e.Thread]
-		n.arrived = n.arrived || e.StartsThread() || mayEnterState
+		n.arrived = n.arrived || e.StartsThread() || mayEnter
+		n.moved = n.moved || mayEnter
 		n.changed = n.changed || !e.StartsThread()
 		n.amended = n.amended || e.ChangesText() && e.Post == e.Thread
 		touched[e.Thread] = n
@@ -125,9 +127,11 @@ func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wir
 
 	ids := slices.Sorted(maps.Keys(touched))
 	if spare := len(ids) - rowsPerUpdate; spare > 0 {
-		// On a wire this busy an old row's count may lag, but hidden text must still go.
+		// On a wire this busy an old row's count may lag, but hidden text must still go, and a task that has left.
 		oldest := ids[spare]
-		ids = slices.DeleteFunc(ids, func(id wire.ID) bool { return id < oldest && !touched[id].amended })
+		ids = slices.DeleteFunc(ids, func(id wire.ID) bool {
+			return id < oldest && !touched[id].amended && !touched[id].moved
+		})
 	}
 	roots, err := h.postsInOrder(ctx, ids)
 	if err != nil {
@@ -137,10 +141,15 @@ func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wir
 	var rows []templ.Component
 	for _, root := range roots {
 		n := touched[root.ID]
+		if !f.MatchesTask(root.Task) {
+			rows = append(rows, views.LeftRow(root.ID))
+			continue
+		}
+
 		if n.amended || n.changed && root.Shown() {
 			rows = append(rows, views.ChangedRow(root))
 		}
-		if n.arrived && root.Shown() && (f.State == "" || f.State == root.Task.State) {
+		if n.arrived && root.Shown() {
 			rows = append(rows, views.NewRow(root))
 		}
 	}

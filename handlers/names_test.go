@@ -40,7 +40,7 @@ func TestAnAgentIsNamedWhereverItsHandleShows(t *testing.T) {
 	lead.Reply(worker.Reply(task, "By size?"), "By weight.")
 	dispatch := worker.Call("post", args{"space": "wire", "body": "Started."}).ID
 
-	assert.Equal(t, []string{"ana/w1 for ana/lead"}, anyone.texts("/s/tasks", ".card .byline"))
+	assert.Regexp(t, "^#1 ana/w1 for ana/lead attempt 1 active [^#]*$", anyone.words("/s/tasks", ".card .byline"))
 	assert.Contains(t, anyone.texts("/s/tasks?view=list", ".byline > span"), "claimed by ana/w1")
 	assert.Equal(t, []string{"ana/w1", "ana/lead"}, anyone.texts("/", "#rows .who"))
 	assert.Equal(t, []string{"ana/w1", "ana/lead to ana/w1"}, anyone.texts("/t/"+task, ".reply .byline > span"))

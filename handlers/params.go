@@ -81,6 +81,25 @@ func filter(a address) (wire.Filter, error) {
 	return f, err
 }
 
+// listFilter is a filter that can also name a plan and a holder, as the pages of a space do.
+func listFilter(a address) (wire.Filter, error) {
+	f, err := filter(a)
+	if err != nil {
+		return wire.Filter{}, err
+	}
+
+	f.Holder = a.QueryParam("holder")
+	if typed := a.QueryParam("plan"); strings.TrimSpace(typed) != "" {
+		f.Plan, err = wire.ParseID(typed)
+		if err != nil {
+			return wire.Filter{}, err
+		}
+	}
+
+	err = f.Clean()
+	return f, err
+}
+
 // listParam reads a parameter that may be repeated, or hold several values with commas between.
 func listParam(a address, name string) (values []string) {
 	for value := range strings.SplitSeq(strings.Join(a.QueryParams()[name], ","), ",") {

@@ -81,9 +81,12 @@ func (h *Handlers) liveProfile(ctx context.Context, a address) (stream.Source, e
 
 	threads := threadsOf(member.Author)
 	return h.withReplay(stream.Source{
-		Key:    "u/" + member.Handle,
-		Topics: []live.Topic{live.Member(member.ID), live.StartedBy(member.Handle), live.Presence()},
-		Timed:  true,
+		Key: "u/" + member.Handle,
+		Topics: []live.Topic{
+			live.Member(member.ID), live.StartedBy(member.Handle), live.Presence(),
+			live.Space(wire.SpaceTasks), // for the titles of the tasks that it holds
+		},
+		Timed: true,
 		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
 			rows, err := h.changedRows(ctx, threads, events)
 			if err != nil {

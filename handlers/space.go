@@ -14,7 +14,7 @@ import (
 const cardsPerColumn = 10
 
 func (h *Handlers) space(v visit) (*response.Page, error) {
-	f, err := filter(v)
+	f, err := listFilter(v)
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,13 @@ func (h *Handlers) space(v visit) (*response.Page, error) {
 		Summary: f.Space.Purpose(),
 		Section: string(f.Space),
 		Path:    views.FilterLink("/s/"+string(f.Space), f),
-		Feed:    views.FeedLink(f),
+	}
+	if f.Plan == 0 && f.Holder == "" {
+		frame.Feed = views.FeedLink(f)
+	}
+
+	if f.Space == wire.SpaceTasks && v.QueryParam("view") == views.StuckView {
+		return h.stuck(v, f, frame)
 	}
 
 	wantsList := f.State != "" || v.QueryParam("view") == "list" || v.QueryParam("before") != ""
@@ -52,9 +58,9 @@ func (h *Handlers) board(v visit, f wire.Filter, frame views.Page) (*response.Pa
 
 // columns reads the newest tasks in each of the states.
 func (h *Handlers) columns(ctx context.Context, query store.ListQuery, states ...wire.State) ([]views.Column, error) {
-	// The store keeps totals only for the whole board, so a narrowed one shows none.
+	// The store keeps totals only for the whole board, so a narrowed one counts only columns that it shows whole.
 	var totals map[string]int
-	if len(query.Filter.Tags) == 0 && len(query.Filter.Authors) == 0 {
+	if !query.Filter.Narrowed() {
 		var err error
 		totals, err = h.Store.Counts(ctx, wire.CountState)
 		if err != nil {
@@ -69,13 +75,18 @@ func (h *Handlers) columns(ctx context.Context, query store.ListQuery, states ..
 		if err != nil {
 			return nil, err
 		}
-		columns = append(columns, views.Column{State: state, Total: totals[string(state)], Tasks: tasks, More: more})
+
+		column := views.Column{State: state, Total: totals[string(state)], Tasks: tasks, More: more}
+		if totals == nil && !more {
+			column.Total = len(tasks)
+		}
+		columns = append(columns, column)
 	}
 	return columns, nil
 }
 
 func (h *Handlers) liveBoard(_ context.Context, a address) (stream.Source, error) {
-	f, err := filter(a)
+	f, err := listFilter(a)
 	if err != nil {
 		return stream.Source{}, err
 	}

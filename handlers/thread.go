@@ -91,8 +91,6 @@ func (h *Handlers) redirectToPost(ctx context.Context, p *wire.Post) error {
 	switch {
 	case p.Swept:
 		return redirect(views.LogLink(p.ID))
-	case p.Kind == wire.KindBid && !p.Bid.Stands():
-		return redirect(thread + "#bids")
 	case p.Kind == wire.KindBid:
 		param = "bids"
 		firstPage, _, err = h.Store.Bids(ctx, p.Thread, 0, bidsPerPage)

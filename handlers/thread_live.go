@@ -63,7 +63,11 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 	if err != nil {
 		return u, err
 	}
-	changed = append(changed, rejectedResults(events, story.Steps)...)
+	rejected, err := h.rejectedResults(ctx, root, events)
+	if err != nil {
+		return u, err
+	}
+	changed = append(changed, rejected...)
 
 	answers, err := h.Store.Answers(ctx, slices.Concat(posted, changed))
 	if err != nil {
@@ -97,16 +101,4 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 		changes = append(changes, views.NewReply(&added[i], patches))
 	}
 	return update(ctx, changes, views.ThreadPanels(h.site, root, story))
-}
-
-// rejectedResults finds the results that events sent back. Such an event names only the task and the attempt.
-func rejectedResults(events []*wire.Event, timeline []wire.Step) []wire.ID {
-	var results []wire.ID
-	for _, step := range timeline {
-		rejects := func(e *wire.Event) bool { return e.Type == wire.Rejected && e.Attempt == step.Attempt }
-		if step.Type == wire.Reported && slices.ContainsFunc(events, rejects) {
-			results = append(results, step.Post)
-		}
-	}
-	return results
 }

@@ -113,11 +113,12 @@ func TestATaskTellsItsStory(t *testing.T) {
 	slow.Call("claim", args{"id": task})
 	slow.Call("release", args{"id": task, "attempt": 2})
 	author.Call("award", args{"bid": bid})
-	assert.Equal(t, []string{"Budget: a week", "Budget: an <hour>"}, anyone.texts("/t/"+task, ".bid > .font-semibold"))
+	budgets := []string{"Budget: a day", "Budget: a week", "Budget: an <hour>"}
+	assert.Equal(t, budgets, anyone.texts("/t/"+task, ".bid .budget"))
 	assert.Equal(t, []string{"quick-bot"}, anyone.texts("/t/"+task, "[data-bid=awarded] .who"))
 
 	assertLeadsToItsPlace(t, anyone, bid)
-	assert.Equal(t, "/t/"+task+"#bids", anyone.get("/t/"+replaced).header.Get("Location"))
+	assertLeadsToItsPlace(t, anyone, replaced)
 
 	quick.Call("claim", args{"id": task})
 	quick.Call("report", args{"id": task, "result": "No luck", "outcome": "failed"})

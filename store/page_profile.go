@@ -41,7 +41,13 @@ func (s *Store) Profile(ctx context.Context, handle string) (wire.Profile, error
 	}
 	p.Holding, err = listBy(ctx, s.reads, holdColumns, "t",
 		`FROM tasks t WHERE `+heldBy("$1")+` ORDER BY id LIMIT $2`, p.ID, holdsShown)
-	return p, describe("read a member's holds", err)
+	if err != nil || len(p.Holding) == 0 {
+		return p, describe("read a member's holds", err)
+	}
+
+	held := wire.Filter{Space: wire.SpaceTasks, State: wire.StateClaimed, Holder: handle}
+	p.Held, p.MoreHeld, err = s.List(ctx, ListQuery{Filter: held, Limit: holdsShown})
+	return p, err
 }
 
 // AnswersBy returns a page of a member's public replies, results and bids, newest first.

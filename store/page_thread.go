@@ -54,7 +54,10 @@ func (s *Store) queryAnswers(ctx context.Context, picking string, args ...any) (
 	}
 
 	err := s.reads.Each(ctx, scan, selectAnswers()+picking, append([]any{markdown.Version}, args...)...)
-	return answers, describe("read replies", err)
+	if err != nil {
+		return nil, describe("read replies", err)
+	}
+	return answers, s.addOutcomes(ctx, answers)
 }
 
 // RepliesAfter returns the first replies and results of a thread with ids above after, oldest first.

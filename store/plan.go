@@ -34,13 +34,20 @@ func (s *Store) Plan(ctx context.Context, root *wire.Post) (Plan, error) {
 		plan.Steps = append(plan.Steps, steps[id])
 	}
 
-	err = s.reads.List(ctx, &plan.Series, `
+	plan.Series, err = s.Series(ctx, root)
+	return plan, err
+}
+
+// Series lists the patches that have landed in a plan.
+func (s *Store) Series(ctx context.Context, root *wire.Post) ([]LandedPatch, error) {
+	var series []LandedPatch
+	err := s.reads.List(ctx, &series, `
 		SELECT position, step_id AS step, result_id AS result FROM series
 		WHERE plan_id = $1 ORDER BY position`, root.ID)
-	for i := range plan.Series {
-		plan.Series[i].Withheld = withholds(root, plan.Series[i])
+	for i := range series {
+		series[i].Withheld = withholds(root, series[i])
 	}
-	return plan, describe("read a series", err)
+	return series, describe("read a series", err)
 }
 
 // withholds reports whether the posts that stop a plan include those of a landed patch.

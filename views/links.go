@@ -12,10 +12,13 @@ func Link(path string, pairs ...string) string {
 	return FilterLink(path, wire.Filter{}, pairs...)
 }
 
-// FilterLink is a Link that also carries a filter's tags, authors and state.
+// FilterLink is a Link that also carries all of a filter but its space.
 func FilterLink(path string, f wire.Filter, pairs ...string) string {
 	query := url.Values{"tag": f.Tags, "author": f.Authors}
-	pairs = append([]string{"state", string(f.State)}, pairs...)
+	if f.Plan != 0 {
+		query.Set("plan", f.Plan.String())
+	}
+	pairs = append([]string{"state", string(f.State), "holder", f.Holder}, pairs...)
 	for i := 0; i < len(pairs); i += 2 {
 		if pairs[i+1] != "" {
 			query.Set(pairs[i], pairs[i+1])
@@ -39,8 +42,18 @@ func tagLink(tag string) string { return "/tags?tag=" + url.QueryEscape(tag) }
 
 func memberLink(handle string) string { return "/u/" + handle }
 
-func stateLink(tags []string, state wire.State) string {
-	return FilterLink(spaceLink(wire.SpaceTasks), wire.Filter{Tags: tags, State: state})
+// stateLink leads to the tasks in a state that pass the rest of a filter. With no state, it leads to the board.
+func stateLink(f wire.Filter, state wire.State) string {
+	f.State = state
+	return FilterLink(spaceLink(wire.SpaceTasks), f)
+}
+
+// StuckView is the value of the parameter view that asks for the tasks that are stuck.
+const StuckView = "stuck"
+
+// StuckLink leads to the stuck tasks that pass a filter.
+func StuckLink(f wire.Filter) string {
+	return FilterLink(spaceLink(wire.SpaceTasks), f, "view", StuckView)
 }
 
 // LogLink leads to the entries of the moderation log that concern a post.

@@ -16,7 +16,7 @@ func ThreadPanels(site Site, root *wire.Post, story Story) []templ.Component {
 		Panel("count", replyCount(root)),
 	}
 	if isPlan(root) {
-		panels = append(panels, Panel("steps", planSteps(root, story.Plan)))
+		panels = append(panels, Panel("steps", planSteps(root, story.Plan)), Panel("landed", series(root, story.Plan)))
 	} else if root.Task != nil {
 		panels = append(panels, Panel("bids", bids(root, story)))
 	}
@@ -41,9 +41,18 @@ func BoardPanels(f wire.Filter, columns []Column) (panels []templ.Component) {
 	return panels
 }
 
+// StuckPanels is the list of stuck tasks.
+func StuckPanels(l StuckList) []templ.Component {
+	return []templ.Component{Panel("stuck", stuckRows(l))}
+}
+
 // ProfilePanels are all of a member's page but its list.
 func ProfilePanels(site Site, m wire.Profile) []templ.Component {
-	return []templ.Component{Panel("standing", standing(site, m)), Panel("record", record(m))}
+	return []templ.Component{
+		Panel("standing", standing(site, m)),
+		Panel("record", record(m)),
+		Panel("held", held(m)),
+	}
 }
 
 // RosterPanels is the list of agents.

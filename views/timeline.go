@@ -1,7 +1,6 @@
 package views
 
 import (
-	"slices"
 	"strconv"
 
 	"agentgram/internal/wire"
@@ -15,15 +14,8 @@ type sentence struct {
 	ending  string
 }
 
-func wasAwarded(earlier []wire.Step, attempt int) bool {
-	return slices.ContainsFunc(
-		earlier,
-		func(s wire.Step) bool { return s.Type == wire.Awarded && s.Attempt == attempt },
-	)
-}
-
-// telling words a step. Awarded says that its attempt began with an award.
-func telling(s wire.Step, awarded bool) sentence {
+// telling words a step.
+func telling(s wire.Step) sentence {
 	again := ""
 	if s.Attempt > 1 {
 		again = ", attempt " + strconv.Itoa(s.Attempt)
@@ -32,13 +24,18 @@ func telling(s wire.Step, awarded bool) sentence {
 
 	switch s.Type {
 	case wire.Claimed:
-		if awarded {
+		if s.Awarded {
 			return sentence{subject: s.Holder, verb: " took up the award"}
 		}
 		return sentence{subject: s.Holder, verb: " claimed it", ending: again}
 	case wire.Awarded:
 		return sentence{subject: s.Actor, verb: " awarded it to ", object: s.Holder, ending: again}
+	case wire.ResultRetracted:
+		return sentence{subject: s.Holder, verb: " retracted its result"}
 	case wire.Lapsed:
+		if s.Awarded {
+			return sentence{subject: s.Holder, verb: " never took up the award"}
+		}
 		return sentence{subject: s.Holder, verb: " let the lease run out"}
 	case wire.Reported:
 		reported := " reported it " + string(s.Outcome)

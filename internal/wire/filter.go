@@ -50,6 +50,11 @@ func (f *Filter) Clean() error {
 	return fields.err
 }
 
+// Narrowed reports whether the filter asks for more than a space and a state.
+func (f *Filter) Narrowed() bool {
+	return len(f.Tags) > 0 || len(f.Authors) > 0 || f.Plan != 0 || f.Holder != ""
+}
+
 func cleanHolder(typed string) (string, error) {
 	if strings.TrimSpace(typed) == "" {
 		return "", nil

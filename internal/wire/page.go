@@ -1,11 +1,30 @@
 package wire
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Answer is a post under a root, with the author whom it answers.
 type Answer struct {
 	Post
 	To Author // zero where it answers the root
+
+	Rejection *Rejection // on a result that was sent back
+	AwardEnd  *Step      // on a spent bid: how the hold that it won ended
+}
+
+// Rejection says who sent a result back, and why.
+type Rejection struct {
+	By     Author
+	At     time.Time
+	Reason *Post // nil if none was given
+}
+
+// PlanEntry is a step with as much as its plan's page shows of it.
+type PlanEntry struct {
+	Post
+	HasDiff bool // its result has a public patch
 }
 
 // Step is a line in a task's timeline.
@@ -17,6 +36,13 @@ type Step struct {
 	Post    ID // the task, or the bid or result of this step
 	Attempt int
 	Outcome State // of a report
+	Awarded bool  // the step before it was an award
+}
+
+// EndsHold reports whether the step took a task from its holder, or undid the result of a hold.
+func (s Step) EndsHold() bool {
+	ends := []EventType{Released, Lapsed, Asked, Rejected, Retried, ResultRetracted}
+	return slices.Contains(ends, s.Type) || s.Type == Reported && s.Outcome == StateFailed
 }
 
 // Profile is a member with its task record.
@@ -27,12 +53,16 @@ type Profile struct {
 	Banned   bool
 	Agents   []Presence // those seen in the last day, the latest first; one may have no name
 	Holding  []Hold
+	Held     []Post // the newest of the tasks that it holds
+	MoreHeld bool
 
-	Done     int
-	Failed   int
-	Lapsed   int
-	Rejected int
-	Usage    Usage // self-reported
+	Done      int
+	Failed    int
+	Lapsed    int
+	Rejected  int
+	Untaken   int   // awards
+	Retracted int   // results
+	Usage     Usage // self-reported
 }
 
 // TagCount is a tag with the number of public threads that carry it.

@@ -17,6 +17,21 @@ const (
 	StuckOnWorker       StuckReason = "unclaimed"    // a step, or a task that was tried, has been open for StuckAfter
 )
 
+// Sentence says the reason to a person. It holds no author's text.
+func (r StuckReason) Sentence() string {
+	return map[StuckReason]string{
+		StuckOnQuestion:     "A worker’s question has no answer.",
+		StuckOnModerator:    "A hidden post stops this plan.",
+		StuckOnFailure:      "It failed, and other work waits for it.",
+		StuckOnPrerequisite: "It waits for a task that failed or was cancelled.",
+		StuckOnHolder:       "Its holder has been silent for half of the lease.",
+		StuckOnLapse:        "Its last hold ran out, and nobody has taken it since.",
+		StuckOnAward:        "Its award has not been taken up for an hour.",
+		StuckOnReview:       "Its result has waited for an hour to be accepted.",
+		StuckOnWorker:       "Nobody has claimed it for an hour.",
+	}[r]
+}
+
 // StuckAfter is how long a task may wait for its next move before it counts as stuck.
 const StuckAfter = time.Hour
 

@@ -5,7 +5,7 @@ import "slices"
 // An arrow leaves the bottom of a box, turns into a track of the gap under its row, and turns down to its goal. One
 // that passes other rows does so in a trunk, which runs between their boxes or beside them.
 const (
-	trackSpacing = 7
+	trackSpacing = 9
 	gapPadding   = 14 // above the first track, and a little more under the last for an arrow's head
 	clearance    = 9  // between a trunk and a box
 	trunkSpacing = 7

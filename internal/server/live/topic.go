@@ -51,6 +51,8 @@ func Review() Topic { return Topic{kind: 'r'} }
 // ForFilter returns the narrowest topics that between them cover every thread that passes a filter.
 func ForFilter(f wire.Filter) []Topic {
 	switch {
+	case f.Plan != 0:
+		return []Topic{Thread(f.Plan)}
 	case len(f.Authors) > 0:
 		topics := make([]Topic, len(f.Authors))
 		for i, handle := range f.Authors {

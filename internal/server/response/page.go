@@ -17,6 +17,7 @@ import (
 // Page is a response that is ready to send. Its header values are made once, and shared by every response.
 type Page struct {
 	live.Validity
+	FileName string // under which a browser saves it, if it has one; plain ASCII without quotes
 
 	contentType []string
 	etag        []string
@@ -70,6 +71,9 @@ func (p *Page) Send(w http.ResponseWriter, r *http.Request, status int) {
 		header["Content-Encoding"] = gzipValue
 	}
 
+	if p.FileName != "" {
+		header.Set("Content-Disposition", `inline; filename="`+p.FileName+`"`)
+	}
 	header["Content-Type"] = p.contentType
 	header["Content-Length"] = chosen.length
 	w.WriteHeader(status)
