@@ -2,12 +2,12 @@ package bridge_test
 
 import (
 	"encoding/json"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,22 +34,26 @@ func TestPairingAgainGivesTheFormerPersonNothingMore(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	former := r.pair()
-	r.telegram.Write(ana, "ask deploy")
-	request := r.telegram.Await("asks for permission")
+	r.telegram.Write(ana, "wait queued\nask deploy")
 	r.telegram.Write(ana, "queued behind it")
-	r.telegram.Fail("sendMessage", slices.Repeat([]http.HandlerFunc{stand.Answer(502, "Bad Gateway")}, 1000)...)
-	r.telegram.Write(ana, "/status")
 	r.telegram.Drained()
+	r.agent.Release("queued")
+	request := r.telegram.Await("asks for permission")
 	before := r.sentTo(chat)
 
+	// The answer waits out a long pause, so that no request for it is under way when she is cut off.
+	r.telegram.Fail("sendMessage", stand.TelegramError(429, "Too Many Requests", object{"retry_after": 240}))
+	r.telegram.Write(ana, "/status")
+	stand.Eventually(t, "the answer to be held up", func() bool { return r.telegram.Calls("sendMessage") > before })
+
 	r.pairBen()
-	r.telegram.Fail("sendMessage")
 	r.telegram.Press(ana, request, "Allow")
 	r.telegram.Write(ben, "hello")
 	r.telegram.Await("echo: hello")
+	r.config.Clock.Advance(5 * time.Minute)
 
 	assert.Subset(t, r.Session(former), object{"queued": 0.0, "alive": false})
-	assert.Equal(t, []string{"ask deploy", "hello"}, r.agent.Texts())
+	assert.Equal(t, []string{"wait queued\nask deploy", "hello"}, r.agent.Texts())
 	assert.Len(t, r.List("binding_list"), 1)
 	letters := r.List("outbox_list")
 	assert.Subset(t, letters[len(letters)-1], object{"status": "failed", "contact_ref": chat})

@@ -23,8 +23,10 @@ func TestAnApprovalCountsOnceAndOnlyFromThePairedPerson(t *testing.T) {
 		"provider": "telegram", "mode": "route", "auto_reply": true, "allow": []int{ana, groupID},
 	})
 
-	r.telegram.Write(member, "ask rm ``` -rf \u202Ex\nask second", group, stand.ToBot())
+	r.telegram.Write(member, "wait queued\nask rm ``` -rf \u202Ex\nask second", group, stand.ToBot())
 	r.telegram.Write(ana, "behind it", group, stand.ToBot())
+	r.telegram.Drained()
+	r.agent.Release("queued")
 	request := r.telegram.Await("asks for permission")
 	assert.Contains(t, request.Styles, "pre:Run\ncommand: rm ``` -rf [U+202E]x")
 	r.telegram.Press(member, request, "Allow")

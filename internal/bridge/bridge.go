@@ -61,7 +61,9 @@ func Start(config Config) (*Bridge, error) {
 
 	err = store.Update(func(tx *state.Tx) error {
 		p.outbox.Resume(tx)
+		p.notices.Resume(tx)
 		p.queue.Resume(tx)
+		p.pastes().Resume(tx)
 		return nil
 	})
 	if err != nil {

@@ -42,6 +42,10 @@ type Limits struct {
 	FileBytes      int64
 	// Approval is how long a person has to answer a permission request.
 	Approval time.Duration
+	// Progress is how long a turn runs before its chat is shown what it is doing. With zero, it never is.
+	Progress time.Duration
+	// Paste is how long a message that its app may have split waits for the next part.
+	Paste time.Duration
 	// SendAttempts is how often the outbox tries a message while its provider is unreachable.
 	SendAttempts int
 	// Pace scales the providers' intervals between messages to one chat.
@@ -59,6 +63,8 @@ func DefaultLimits() Limits {
 		WakingsPerHour: 10,
 		FileBytes:      50 << 20,
 		Approval:       10 * time.Minute,
+		Progress:       10 * time.Second,
+		Paste:          2 * time.Second,
 		SendAttempts:   300,
 		Pace:           1,
 		Memory:         8 * 24 * time.Hour,

@@ -72,6 +72,8 @@ func newRig(t *testing.T, changes ...func(*rig)) *rig {
 	}
 	r.config.Limits.Retry = 5 * time.Millisecond
 	r.config.Limits.Pace = 0
+	r.config.Limits.Progress = 0
+	r.config.Limits.Paste = 5 * time.Millisecond
 	// Tests move the clock by hours, which a turn that runs meanwhile would take for silence.
 	r.config.Limits.Silence = 100_000 * time.Hour
 	r.config.Adapters["scripted"] = r.agent.Adapter()

@@ -15,8 +15,10 @@ import (
 	"agentgram/internal/bridge/files"
 	"agentgram/internal/bridge/host"
 	"agentgram/internal/bridge/launch"
+	"agentgram/internal/bridge/notice"
 	"agentgram/internal/bridge/outbox"
 	"agentgram/internal/bridge/pair"
+	"agentgram/internal/bridge/progress"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/provider/telegram"
 	"agentgram/internal/bridge/queue"
@@ -47,6 +49,7 @@ type parts struct {
 	sender    *outbox.Sender
 	outbox    *outbox.Outbox
 	downloads files.Downloads
+	notices   notice.Notices
 	approvals *approval.Approvals
 
 	launcher   launch.Launcher
@@ -92,7 +95,13 @@ func (p *parts) buildOutbound() {
 		Group:    p.group,
 		Log:      p.log,
 	}
-	p.approvals = &approval.Approvals{Store: p.store, Outbox: p.outbox, Timeout: limits.Approval}
+	p.notices = notice.Notices{Outbox: p.outbox, Providers: p.providers}
+	p.approvals = &approval.Approvals{
+		Store:   p.store,
+		Notices: p.notices,
+		Private: []string{p.config.StateDir, p.config.RuntimeFile, p.config.Home.Config, p.config.Home.State},
+		Timeout: limits.Approval,
+	}
 }
 
 func (p *parts) buildSessions(bridgeURL string) {
@@ -123,7 +132,18 @@ func (p *parts) buildSessions(bridgeURL string) {
 			Tokens:    p.tokens,
 			BridgeURL: bridgeURL,
 		},
-		Turns:     host.Turns{Store: p.store, Providers: p.providers, Downloads: p.downloads, Outbox: p.outbox},
+		Turns: host.Turns{
+			Store:     p.store,
+			Providers: p.providers,
+			Downloads: p.downloads,
+			Outbox:    p.outbox,
+			Progress: progress.Reporter{
+				Store:    p.store,
+				Notices:  p.notices,
+				Requests: p.approvals,
+				After:    config.Limits.Progress,
+			},
+		},
 		Approvals: p.approvals,
 	}
 	p.sessions = session.NewManager(p.store, sessionHost, config.Limits.Limits, p.log)
@@ -144,9 +164,9 @@ func (p *parts) buildInbound() {
 			Outbox:     p.outbox,
 		},
 		Approvals: p.approvals,
-		Commands:  command.Commands{Sessions: p.sessions, Spawner: p.spawner, Outbox: p.outbox},
+		Commands:  p.commands(),
 		Outbox:    p.outbox,
-		Delivery:  route.Delivery{Queue: p.queue, Spawner: p.spawner, Sessions: p.sessions},
+		Delivery:  route.Delivery{Pastes: p.pastes(), Spawner: p.spawner, Sessions: p.sessions},
 		Group:     p.group,
 	}
 
@@ -169,6 +189,26 @@ func (p *parts) buildInbound() {
 		Retries:    p.retries(watcher.LongestPause),
 		Group:      p.group,
 		Log:        p.log,
+	}
+}
+
+func (p *parts) commands() command.Commands {
+	work := command.Work{Store: p.store, Sessions: p.sessions, Requests: p.approvals, Queue: p.queue, Outbox: p.outbox}
+	return command.Commands{
+		Conversations: command.Conversations{Spawner: p.spawner, Work: work},
+		Work:          work,
+		Diffs:         command.Diffs{Store: p.store, Outbox: p.outbox, Group: p.group},
+		Outbox:        p.outbox,
+	}
+}
+
+func (p *parts) pastes() route.Pastes {
+	return route.Pastes{
+		Store:     p.store,
+		Providers: p.providers,
+		Intake:    route.Intake{Queue: p.queue, Approvals: p.approvals},
+		Group:     p.group,
+		Wait:      p.config.Limits.Paste,
 	}
 }
 

@@ -88,6 +88,7 @@ func (c claudeOptions) apply(launch *session.Launch) error {
 
 // setUpUnknown is for an agent that the bridge knows nothing about. It may be Claude's adapter.
 func setUpUnknown(launch *session.Launch, _ installation, o Options) error {
+	launch.Questions = true
 	return newClaudeOptions(o).apply(launch)
 }
 
@@ -95,9 +96,10 @@ func setUpClaude(launch *session.Launch, _ installation, o Options) error {
 	options := newClaudeOptions(o)
 	options.Settings = &claudeSettings{Hooks: map[string][]json.RawMessage{}}
 
-	// Besides the bridge's tools, these only load tools and keep the agent's list of steps.
+	// Besides the bridge's tools, these only load tools, ask the owner and keep the agent's list of steps.
 	unasked := slices.Concat(options.AllowedTools,
-		[]string{"ToolSearch", "TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate"})
+		[]string{"ToolSearch", "AskUserQuestion", "TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate"})
+	launch.Questions = true
 
 	if o.Task != nil {
 		if err := json.Unmarshal(o.Task.Hooks, options.Settings); err != nil {

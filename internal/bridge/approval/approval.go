@@ -1,150 +1,134 @@
-// Package approval answers an agent's permission requests: by its session's setting, or by asking
-// the session's owner in their chat.
+// Package approval answers an agent's permission requests and questions: by its session's setting, or
+// by asking the session's owner in their chat.
 package approval
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"fmt"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
-	"agentgram/internal/bridge/command"
-	"agentgram/internal/bridge/markup"
-	"agentgram/internal/bridge/outbox"
+	"agentgram/internal/bridge/gate"
+	"agentgram/internal/bridge/notice"
+	"agentgram/internal/bridge/project"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
 )
 
-const (
-	codeLength = 12
-	// maxShown is the most that anyone will read on a phone. A longer request is refused, since
-	// nobody should approve what they were not shown.
-	maxShown = 20_000
-)
-
 // Approvals holds the open requests. They live in memory, like the agents that asked.
 type Approvals struct {
-	Store  *state.Store
-	Outbox *outbox.Outbox
+	Store   *state.Store
+	Notices notice.Notices
+	// Private folders hold Agentgram's own files, which no lasting permission covers.
+	Private []string
 	// Timeout is how long a person has to answer.
 	Timeout time.Duration
 
-	open sync.Map // a code, to its openRequest
+	open sync.Map // a code, to its *openRequest
 }
 
-type openRequest struct {
-	sessionID string
-	person    state.Person
-	decision  chan bool
-}
-
-// Permit reports whether a session may do what it asks in this turn. It may wait for a person.
-func (a *Approvals) Permit(ctx context.Context, s state.Session, turn state.Turn, request session.Request) bool {
-	if s.Permissions == state.Allow && !turn.Untrusted {
-		return true
+// Permit decides on what a session asks in this turn. It may wait for a person.
+func (a *Approvals) Permit(
+	ctx context.Context, s state.Session, turn state.Turn, request session.Request,
+) session.Decision {
+	if request.Question == nil && s.Permissions == state.Allow && !turn.Untrusted {
+		return session.Decision{Allowed: true}
 	}
 
-	mayAsk := s.Permissions == state.Ask || s.Permissions == state.Allow
+	mayAsk := request.Question != nil || s.Permissions == state.Ask || s.Permissions == state.Allow
 	if !mayAsk || s.Owner == nil {
-		return false
+		return session.Decision{}
 	}
 
-	// The owner is asked in the thread where they wrote.
-	to := s.Owner.Address
-	if turn.From.SameChat(to) && turn.From.Provider != "" {
-		to = turn.From
+	r := newOpenRequest(s, turn, request)
+	var subject string
+	if err := a.Store.View(func(tx *state.Tx) { subject = project.Subject(tx, s, r.notice.To) }); err != nil {
+		return session.Decision{}
 	}
-	return a.ask(ctx, s, to, describe(request))
+
+	if request.Question != nil {
+		r.text = questionText(subject, *request.Question)
+		return a.ask(ctx, r, r.questionMessage())
+	}
+
+	c := newCall(request, gate.FoldersOf([]string{s.Cwd}, a.Private))
+	// Someone else's words may be behind these calls, so each one is asked about.
+	if !turn.Untrusted && s.Task == nil {
+		r.grant = c.grant(*s.Owner)
+	}
+	if r.grant.id != "" && slices.Contains(s.Grants, r.grant.id) {
+		return session.Decision{Allowed: true}
+	}
+
+	message := c.message(subject)
+	r.text = message.Text
+	return a.ask(ctx, r, r.withPermissionButtons(message))
 }
 
-func (a *Approvals) ask(ctx context.Context, s state.Session, to provider.Address, what string) bool {
-	post := func(message provider.Outgoing) error {
-		return a.Store.Update(func(tx *state.Tx) error {
-			a.Outbox.PostFleeting(tx, to, s.ID, message)
-			return nil
-		})
-	}
-
-	who := cmp.Or(s.Label, s.Adapter)
-	if len(what) > maxShown {
-		_ = post(provider.Outgoing{Text: who + " asked for something too long to show here, so it was refused."})
-		return false
-	}
-
-	code := rand.Text()[:codeLength]
-	request := openRequest{sessionID: s.ID, person: *s.Owner, decision: make(chan bool, 1)}
-	a.open.Store(code, request)
-	defer a.open.Delete(code)
-
+// ask posts a request, and waits until it is answered or can wait no longer.
+func (a *Approvals) ask(ctx context.Context, r *openRequest, message provider.Outgoing) session.Decision {
 	timeout := a.Store.Clock().After(a.Timeout)
-	err := post(provider.Outgoing{
-		Text: fmt.Sprintf("**%s asks for permission**\n%s", who, markup.Fence(what)),
-		Buttons: []provider.Button{
-			{Label: "Allow", Command: "/allow " + code},
-			{Label: "Refuse", Command: "/refuse " + code},
-		},
+	r.notice.AfterRestart = r.withOutcome("The bridge restarted before this was answered.")
+
+	err := a.Store.Update(func(tx *state.Tx) error {
+		r.notice = a.Notices.Post(tx, r.notice, r.sessionID, message)
+		a.open.Store(r.code, r)
+		return nil
 	})
 	if err != nil {
-		return false
+		a.open.Delete(r.code)
+		return session.Decision{}
 	}
 
 	select {
-	case allowed := <-request.decision:
-		return allowed
+	case decision := <-r.decision:
+		return decision
 	case <-timeout:
-		_ = post(provider.Outgoing{Text: "No answer came, so the request was refused."})
-		return false
+		a.giveUp(r, "Not answered.", r.timeoutSentence())
 	case <-ctx.Done():
-		return false
+		a.giveUp(r, "Cancelled before it was answered.", "")
+	}
+
+	// An answer may have come first after all.
+	select {
+	case decision := <-r.decision:
+		return decision
+	default:
+		return session.Decision{}
 	}
 }
 
-// IsAnswer reports whether a command has the form of an answer to a request.
-func IsAnswer(c command.Command) bool {
-	return (c.Name == "allow" || c.Name == "refuse") && len(c.Argument) == codeLength
-}
-
-// Result is what came of an answer.
-type Result int
-
-const (
-	Decided Result = iota
-	// NotOpen means that no request has the answer's code, or has it any longer.
-	NotOpen
-	// NotTheirs means that the request was put to someone else.
-	NotTheirs
-)
-
-// Answer decides a request, once, if it comes from the person who was asked.
-func (a *Approvals) Answer(tx *state.Tx, from state.Person, answer command.Command) Result {
-	code := strings.ToUpper(answer.Argument)
-	stored, open := a.open.Load(code)
-	if !open {
-		binding, bound := tx.AnyBinding(from.Address)
-		if bound && cmp.Or(binding.Person, binding.Contact) == from.ID {
-			a.Outbox.Say(tx, from.Address, "", "That request is no longer open.")
+// giveUp closes a request that is still open. A sentence is sent as a new message, since an edit rings no phone.
+func (a *Approvals) giveUp(r *openRequest, outcome, sentence string) {
+	// If the state cannot be written, the notice is closed at the next start.
+	_ = a.Store.Update(func(tx *state.Tx) error {
+		_, stillOpen := a.open.LoadAndDelete(r.code)
+		if !stillOpen {
+			return nil
 		}
-		return NotOpen
-	}
 
-	// Whoever was asked may have stopped being the owner since.
-	request := stored.(openRequest)
-	s, _ := state.Sessions.Get(tx, state.KeyOf(request.sessionID))
-	if !request.person.Is(from) || s.Owner == nil || !s.Owner.Is(from) {
-		return NotTheirs
-	}
+		a.Notices.Close(tx, r.notice, r.withOutcome(outcome))
+		if sentence != "" {
+			s, _ := state.Sessions.Get(tx, state.KeyOf(r.sessionID))
+			a.Notices.Outbox.Say(tx, r.notice.To, s.ID, project.Prefix(tx, s, r.notice.To)+sentence)
+		}
+		return nil
+	})
+	a.open.Delete(r.code)
+}
 
-	a.open.Delete(code)
-	allowed := answer.Name == "allow"
-	request.decision <- allowed
-	if allowed {
-		a.Outbox.Say(tx, from.Address, "", "Allowed.")
-	} else {
-		a.Outbox.Say(tx, from.Address, "", "Refused.")
+// Waiting reports whether a session waits for a person's answer.
+func (a *Approvals) Waiting(sessionID string) bool { return len(a.openFor(sessionID)) > 0 }
+
+// openFor lists a session's open requests.
+func (a *Approvals) openFor(sessionID string) []*openRequest {
+	var requests []*openRequest
+	for _, stored := range a.open.Range {
+		r := stored.(*openRequest)
+		if r.sessionID == sessionID {
+			requests = append(requests, r)
+		}
 	}
-	return Decided
+	return requests
 }

@@ -163,7 +163,7 @@ func (a *scripted) Prompt(ctx context.Context, r acp.PromptRequest) (acp.PromptR
 func (a *scripted) follow(ctx context.Context, id acp.SessionId, script string) (answered bool) {
 	for line := range strings.Lines(script) {
 		verb, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		answered = answered || slices.Contains([]string{"say", "history", "ask", "call"}, verb)
+		answered = answered || slices.Contains([]string{"say", "history", "ask", "tool", "form", "call"}, verb)
 
 		switch verb {
 		case "say":
@@ -175,6 +175,10 @@ func (a *scripted) follow(ctx context.Context, id acp.SessionId, script string) 
 			if !allowed {
 				return true
 			}
+		case "tool":
+			a.useTool(ctx, id, rest)
+		case "form":
+			a.askForm(ctx, id, rest)
 		case "call":
 			a.say(ctx, id, a.call(ctx, strings.SplitN(rest, " ", 3)))
 		case "wait":

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"math"
 	"strings"
 
 	"agentgram/internal/bridge/provider"
@@ -16,7 +17,7 @@ type entry struct {
 }
 
 // anyWords is for the commands that move the chat. Words after them must not reach the session that it leaves.
-const anyWords = maxLength
+const anyWords = math.MaxInt
 
 func list() []entry {
 	return []entry{
@@ -42,10 +43,31 @@ func Menu() []provider.MenuItem {
 }
 
 func (c Command) entry() (entry, bool) {
+	// Telegram sends /start when someone opens the chat.
+	if c.Name == "start" {
+		c.Name = "status"
+	}
+
 	for _, e := range list() {
 		if e.name == c.Name {
 			return e, len(strings.Fields(c.Argument)) <= e.maxWords
 		}
 	}
 	return entry{}, false
+}
+
+// help lists the commands that the asker may give.
+func help(r request) provider.Outgoing {
+	lines := []string{"Write what you want done, or send a command.", ""}
+	for _, e := range list() {
+		if r.isOwner || !e.forOwner {
+			lines = append(lines, r.spell(e.name)+" – "+e.about)
+		}
+	}
+
+	if r.isOwner {
+		lines = append(lines, "", "A project's name can follow, as in "+r.spell("new")+" shop. "+
+			"Reply to a message to write to the conversation that sent it.")
+	}
+	return say(strings.Join(lines, "\n"))
 }

@@ -1,21 +1,24 @@
 package command
 
 import (
-	"cmp"
-	"fmt"
+	"strings"
 
+	"agentgram/internal/bridge/access"
+	"agentgram/internal/bridge/markup"
 	"agentgram/internal/bridge/outbox"
 	"agentgram/internal/bridge/provider"
-	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/spawn"
 	"agentgram/internal/bridge/state"
 )
 
+const nothingRunning = "Nothing is running. Write a message to begin."
+
 // Commands answers the known commands.
 type Commands struct {
-	Sessions *session.Manager
-	Spawner  spawn.Spawner
-	Outbox   *outbox.Outbox
+	Conversations Conversations
+	Work          Work
+	Diffs         Diffs
+	Outbox        *outbox.Outbox
 }
 
 // Request is a command, with where it was given.
@@ -23,6 +26,8 @@ type Request struct {
 	Command
 	From    state.Person
 	ReplyTo provider.Address
+	// Mark is what starts a command in the asker's app.
+	Mark string
 	// Binding covers the chat, and Target is the session that a message there would go to.
 	Binding state.Binding
 	Target  string
@@ -31,80 +36,87 @@ type Request struct {
 	Restart  spawn.Restart
 }
 
+// request is a Request with its sessions looked up. A session that does not exist has no ID.
+type request struct {
+	Request
+	// bound is the chat's own session, and target the one that the command is about.
+	bound, target state.Session
+	isOwner       bool
+}
+
+// spell writes a command as the asker has to type it.
+func (r request) spell(name string) string { return r.Mark + name }
+
+func say(text string) provider.Outgoing { return provider.Outgoing{Text: text} }
+
 // Obey carries out a known command and answers it. It returns the session that the command was about.
 // It does nothing for someone who may not give commands there, or where the bot has nothing to do.
-func (c Commands) Obey(tx *state.Tx, r Request) (sessionID string, obeyed bool) {
-	// A session that is only replied to may be a task's, or trusted with more, so /new never copies it.
-	if r.Name == "new" {
-		r.Target = r.Binding.SessionID
-	}
+func (c Commands) Obey(tx *state.Tx, given Request) (sessionID string, obeyed bool) {
+	r := request{Request: given}
+	r.bound, _ = state.Sessions.Get(tx, state.KeyOf(r.Binding.SessionID))
+	r.target, _ = state.Sessions.Get(tx, state.KeyOf(r.Target))
+	r.isOwner = access.IsOwner(tx, r.From, r.bound)
 
-	s, bound := state.Sessions.Get(tx, state.KeyOf(r.Target))
-	if !bound && !r.CanSpawn {
+	if r.target.ID == "" && !r.CanSpawn {
 		return "", false
 	}
 	if r.Binding.Person != "" && r.Binding.Person != r.From.ID {
 		return "", false
 	}
 
-	var answer string
+	about, answer := c.carryOut(tx, r)
+	if answer.Text != "" {
+		c.Outbox.Post(tx, r.ReplyTo, about.ID, answer)
+	}
+	return about.ID, true
+}
+
+// carryOut returns the answer, and the session that a reply to it is for.
+func (c Commands) carryOut(tx *state.Tx, r request) (state.Session, provider.Outgoing) {
+	e, _ := r.entry()
+	if (e.forOwner || r.Argument != "") && !r.isOwner {
+		return r.target, say("Only this bot's owner can do that. " + r.spell("help") + " shows what you can do.")
+	}
+	if name, _, hasMore := strings.Cut(r.Argument, " "); hasMore {
+		alone := r.spell(e.name) + " " + markup.Literal(markup.Excerpt(name, maxTitle))
+		return r.target, say("Nothing was done. Send " + alone + " by itself, and then your message.")
+	}
+
+	// A reply to one of these answers goes wherever the chat is by then.
+	switch e.name {
+	case "help":
+		return state.Session{}, help(r)
+	case "projects":
+		return state.Session{}, listProjects(tx, r)
+	case "list":
+		return state.Session{}, c.Conversations.list(tx, r)
+	case "new":
+		return c.Conversations.start(tx, r)
+	case "switch":
+		return c.Conversations.switchTo(tx, r)
+	}
+	return c.actOnTarget(tx, r, e)
+}
+
+// actOnTarget carries out the commands that are about a conversation, which an argument can pick.
+func (c Commands) actOnTarget(tx *state.Tx, r request, e entry) (state.Session, provider.Outgoing) {
+	if r.Argument != "" {
+		picked := pick(tx, r)
+		if len(picked) == 0 {
+			return r.target, noSuchConversation(r)
+		}
+		r.target = picked[0]
+	}
+
 	switch {
-	case !bound:
-		answer = "Nothing is running. Write a message to begin."
-	case r.Name == "status" || r.Name == "start":
-		answer = c.status(tx, s, r.From.Address)
-	case s.Attached():
-		answer = "This chat talks to a conversation that is open on your computer. Stop or clear it there."
-	case r.Name == "stop":
-		answer = c.stop(tx, s)
-	default:
-		s, answer = c.startOver(tx, s, r)
+	case e.name == "stop":
+		return r.target, c.Work.stop(tx, r)
+	case e.name == "status":
+		return r.target, c.Work.status(tx, r)
+	case r.target.ID == "":
+		return r.target, say(nothingRunning)
+	case e.name == "retry":
+		return r.target, c.Work.retry(tx, r)
 	}
-
-	c.Outbox.Say(tx, r.ReplyTo, s.ID, answer)
-	return s.ID, true
-}
-
-func (c Commands) stop(tx *state.Tx, s state.Session) string {
-	stopped := c.Sessions.Stop(tx, s.ID)
-	if stopped == 0 {
-		return "Nothing was running."
-	}
-	return "Stopped. Write again to carry on."
-}
-
-// startOver returns the session that the chat has afterwards.
-func (c Commands) startOver(tx *state.Tx, old state.Session, r Request) (state.Session, string) {
-	fresh, err := c.Spawner.StartOver(tx, old, r.Restart)
-	if err != nil {
-		return old, "Too many conversations are waiting to start. Try again later."
-	}
-	return fresh, "This is a new conversation."
-}
-
-func (c Commands) status(tx *state.Tx, s state.Session, asker provider.Address) string {
-	process := c.Sessions.Status(s.ID)
-	waiting := tx.Queued(s.ID)
-
-	condition := "asleep, and wakes when you write"
-	switch {
-	case s.Attached():
-		condition = "attached"
-	case process.Busy:
-		condition = "working"
-		waiting = max(0, waiting-1)
-	case process.Alive:
-		condition = "idle"
-	case waiting > 0:
-		condition = "starting"
-	}
-
-	name := cmp.Or(s.Label, s.Adapter, "Your agent")
-	text := fmt.Sprintf("%s is %s. Messages waiting: %d.", name, condition, waiting)
-
-	// An error can quote the owner's files and paths.
-	if s.LastError != "" && s.Owner != nil && s.Owner.SameChat(asker) {
-		text += "\nLast error: " + s.LastError
-	}
-	return text
+	return r.target, c.Diffs.send(tx, r)
 }

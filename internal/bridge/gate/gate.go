@@ -23,6 +23,8 @@ const (
 	// hookWait is how long a client has to run the hook after its conversation opens.
 	hookWait = 20 * time.Second
 	refusal  = "This call was refused by the owner's permissions for this session."
+	// refusalInWords comes before what the owner typed.
+	refusalInWords = "This call was refused by the user, who wrote this to you instead:\n"
 )
 
 // StartEvent is the hook event with which a client shows that it runs the hook.
@@ -129,21 +131,30 @@ func (g *Gate) serve(w http.ResponseWriter, r *http.Request) {
 		g.markStarted()
 		return
 	}
-	if !g.decide(r.Context(), e) {
+
+	decision := g.decide(r.Context(), e)
+	switch {
+	case decision.Allowed:
+	case decision.Words != "":
+		http.Error(w, refusalInWords+decision.Words, http.StatusForbidden)
+	default:
 		http.Error(w, refusal, http.StatusForbidden)
 	}
 }
 
-func (g *Gate) decide(ctx context.Context, e event) bool {
+func (g *Gate) decide(ctx context.Context, e event) session.Decision {
 	// A read passes without being approved, so that the client still asks where the owner told it to.
 	if g.unasked.reads(e) {
 		g.record(e.CallID, false)
-		return true
+		return session.Decision{Allowed: true}
 	}
 
-	allowed := g.unasked.names(e.Tool) || g.permit(ctx, session.Request{Title: e.Tool, Input: e.Input})
-	g.record(e.CallID, allowed)
-	return allowed
+	decision := session.Decision{Allowed: true}
+	if !g.unasked.names(e.Tool) {
+		decision = g.permit(ctx, session.Request{Title: e.Tool, Input: e.Input, TakesWords: true})
+	}
+	g.record(e.CallID, decision.Allowed)
+	return decision
 }
 
 func (g *Gate) record(callID string, approved bool) {

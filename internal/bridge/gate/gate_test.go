@@ -20,7 +20,9 @@ import (
 type object = map[string]any
 
 func open(t *testing.T, unasked gate.Unasked) *gate.Gate {
-	g, err := gate.Open(unasked, func(_ context.Context, r session.Request) bool { return r.Title == "Permitted" })
+	g, err := gate.Open(unasked, func(_ context.Context, r session.Request) session.Decision {
+		return session.Decision{Allowed: r.Title == "Permitted"}
+	})
 	require.NoError(t, err)
 	t.Cleanup(g.Close)
 	return g

@@ -34,6 +34,28 @@ type Folders struct {
 	Private []string
 }
 
+// FoldersOf follows the links in the paths that it is given.
+func FoldersOf(readable, private []string) Folders {
+	return Folders{Readable: realPaths(readable), Private: realPaths(private)}
+}
+
+func realPaths(paths []string) []string {
+	paths = slices.Clone(paths)
+	for i, path := range paths {
+		paths[i] = RealPath(path)
+	}
+	return paths
+}
+
+// RealPath follows links. A path that does not exist yet stays as it is.
+func RealPath(path string) string {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return path
+	}
+	return target
+}
+
 // Allow reports whether a real path, and all that is under it, may be read unasked.
 func (f Folders) Allow(path string) bool {
 	return slices.ContainsFunc(f.Readable, func(readable string) bool {

@@ -38,5 +38,9 @@ func (p Processes) Launch(ctx context.Context, s state.Session, permit session.P
 		}
 		request.Task = task
 	}
-	return p.Launcher.Launch(ctx, request)
+
+	// An agent that cannot ask with buttons asks in its answer. A task is worked on with nobody watching.
+	launched, err := p.Launcher.Launch(ctx, request)
+	launched.Questions = launched.Questions && s.Owner != nil && s.Task == nil
+	return launched, err
 }

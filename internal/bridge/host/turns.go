@@ -6,12 +6,15 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
 	"agentgram/internal/bridge/approval"
 	"agentgram/internal/bridge/files"
 	"agentgram/internal/bridge/outbox"
+	"agentgram/internal/bridge/progress"
+	"agentgram/internal/bridge/project"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
@@ -33,6 +36,7 @@ type Turns struct {
 	Providers provider.Set
 	Downloads files.Downloads
 	Outbox    *outbox.Outbox
+	Progress  progress.Reporter
 }
 
 // Compose saves a turn's files, and says who wrote it where the agent could not otherwise tell.
@@ -58,12 +62,16 @@ func readsAsCommand(text string) bool {
 	return strings.HasPrefix(text, "/") || strings.HasPrefix(text, "$")
 }
 
-// Attend shows the typing sign while an answer is on its way.
-func (t Turns) Attend(ctx context.Context, _ state.Session, turn state.Turn, _ *session.Activity) {
+// Attend shows the typing sign, and in a long turn its progress, while an answer is on its way.
+func (t Turns) Attend(ctx context.Context, s state.Session, turn state.Turn, activity *session.Activity) {
 	p, inChat := t.Providers[turn.From.Provider]
 	if !inChat || !turn.AutoReply {
 		return
 	}
+
+	var reporting sync.WaitGroup
+	defer reporting.Wait()
+	reporting.Go(func() { t.Progress.Follow(ctx, s, turn, activity.Now) })
 
 	for ctx.Err() == nil {
 		if err := p.Typing(ctx, turn.From, turn.Ref); err != nil {
@@ -102,6 +110,6 @@ func failureText(s state.Session, turn state.Turn, failure string) string {
 // Tell posts text to a turn's chat, if answers go there.
 func (t Turns) Tell(tx *state.Tx, s state.Session, turn state.Turn, text string) {
 	if turn.AutoReply {
-		t.Outbox.Say(tx, turn.From, s.ID, text)
+		t.Outbox.Say(tx, turn.From, s.ID, project.Heading(tx, s, turn.From)+text)
 	}
 }

@@ -31,14 +31,12 @@ func (l Launcher) makeFolders(options *adapter.Options, s state.Session, filesDi
 
 	options.Dir = s.Cwd
 	options.FilesDir = filesDir
-	options.HomeDir = realPath(homeDir)
+	options.HomeDir = gate.RealPath(homeDir)
 	options.InstallDir = filepath.Join(l.StateDir, "adapters")
-	options.Folders = gate.Folders{
-		Readable: []string{realPath(s.Cwd), realPath(filesDir)},
-		Private: []string{
-			realPath(l.StateDir), realPath(l.RuntimeFile), realPath(l.Home.Config), realPath(l.Home.State),
-		},
-	}
+	options.Folders = gate.FoldersOf(
+		[]string{s.Cwd, filesDir},
+		[]string{l.StateDir, l.RuntimeFile, l.Home.Config, l.Home.State},
+	)
 	return nil
 }
 
@@ -55,13 +53,4 @@ func (l Launcher) moveToScratch(s *state.Session) error {
 		state.Sessions.Edit(tx, state.KeyOf(s.ID), func(stored *state.Session) { stored.Cwd = scratch })
 		return nil
 	})
-}
-
-// realPath follows links. A path that does not exist yet stays as it is.
-func realPath(path string) string {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return path
-	}
-	return target
 }

@@ -27,3 +27,6 @@ func Excerpt(text string, limit int) string {
 	}
 	return strings.TrimSpace(string([]rune(line)[:limit-1])) + "…"
 }
+
+// FenceDiff is Fence for a diff, which some apps colour.
+func FenceDiff(diff string) string { return strings.Replace(Fence(diff), "\n", "diff\n", 1) }

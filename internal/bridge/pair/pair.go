@@ -23,8 +23,7 @@ const (
 	lifetime   = 10 * time.Minute
 
 	greetingAttached = "Paired. What you write here goes to the conversation that is open on your computer."
-	greetingSpawned  = "Paired. Write what you want done.\n\n" +
-		"/new starts a new conversation\n/stop interrupts the agent\n/status shows what it is doing"
+	greetingSpawned  = "Paired. Write what you want done. /help shows the commands."
 )
 
 // Request asks for a code for one account.

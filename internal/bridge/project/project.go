@@ -100,12 +100,16 @@ func Of(tx *state.Tx, s state.Session, chat provider.Address) string {
 
 // Subject is how a sentence in Markdown begins when it is about a session: "**shop**: claude-code".
 func Subject(tx *state.Tx, s state.Session, chat provider.Address) string {
-	agent := markup.Literal(cmp.Or(s.Label, s.Adapter, "Your agent"))
+	return Prefix(tx, s, chat) + markup.Literal(cmp.Or(s.Label, s.Adapter, "Your agent"))
+}
+
+// Prefix goes before the bridge's own sentences about a session: "**shop**: ", or nothing.
+func Prefix(tx *state.Tx, s state.Session, chat provider.Address) string {
 	name := Of(tx, s, chat)
 	if name == "" {
-		return agent
+		return ""
 	}
-	return Bold(name) + ": " + agent
+	return Bold(name) + ": "
 }
 
 // Heading is the line above a session's answers. Until a project is added there is none to tell apart.

@@ -23,6 +23,13 @@ func checkButtons(buttons []Button) error {
 // choices puts buttons under a text, over as many messages as they need. If the labels cannot be
 // told apart on the buttons, the text lists them in full, with numbers that the buttons repeat.
 func (l Limits) choices(markdown string, buttons []Button) []Part {
+	buttons = slices.Clone(buttons)
+	for i, button := range buttons {
+		if button.Short != "" && markup.Length(button.Label) > l.Label {
+			buttons[i].Label = button.Short
+		}
+	}
+
 	text := markup.Parse(markdown)
 	if !l.labelsFit(buttons) {
 		var list string

@@ -13,6 +13,8 @@ type Outgoing struct {
 type Button struct {
 	Label   string `json:"label"`
 	Command string `json:"command"`
+	// Short, if set, stands in for a label that is too long for the app.
+	Short string `json:"short,omitempty"`
 }
 
 // The types of attachment.

@@ -57,6 +57,12 @@ type Traits struct {
 	Public bool
 	// Rooms means that a source is a place which others read. With none, a message goes to the contact alone.
 	Rooms bool
+	// ChatApp means that a person reads what is sent, and no program.
+	ChatApp bool
+	// SplitsAt, if set, is the length at which the app cuts what a person sends into several messages.
+	SplitsAt int
+	// KeepsSlash means that the app takes "/name" for its own, so that a person has to type "!name".
+	KeepsSlash bool
 	// SecretFrom says where to find the webhook's secret, if the provider issues it.
 	SecretFrom string
 }

@@ -22,16 +22,25 @@ func (q Queue) Add(tx *state.Tx, s state.Session, turn state.Turn) (uint64, erro
 // Retry queues again the turns of a session that were set aside, and returns how many there were.
 func (q Queue) Retry(tx *state.Tx, s state.Session) (int, error) {
 	count := 0
-	for key, turn := range state.SetAside.Scan(tx, state.KeyOf(s.ID)) {
-		turn.Failures = 0
-		turn.Error = ""
-		if _, err := q.Add(tx, s, turn); err != nil {
+	for _, turn := range state.SetAside.Scan(tx, state.KeyOf(s.ID)) {
+		if err := q.RetryTurn(tx, s, turn); err != nil {
 			return 0, err
 		}
-		state.SetAside.Delete(tx, key)
 		count++
 	}
 	return count, nil
+}
+
+// RetryTurn queues again one turn that was set aside.
+func (q Queue) RetryTurn(tx *state.Tx, s state.Session, turn state.Turn) error {
+	turn.Failures = 0
+	turn.Error = ""
+	if _, err := q.Add(tx, s, turn); err != nil {
+		return err
+	}
+
+	state.SetAside.Delete(tx, state.TurnKey(s.ID, turn.Number))
+	return nil
 }
 
 // Resume wakes the sessions that had turns waiting when the bridge last stopped.

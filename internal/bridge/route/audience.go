@@ -33,6 +33,10 @@ func (a arrival) forTheBot(tx *state.Tx) bool {
 	if named || state.Seen.Has(tx, album) {
 		return true
 	}
+	// Likewise, only the first part of a paste names the bot.
+	if _, continues := continued(tx, a); continues {
+		return true
+	}
 	if a.Audience == provider.ToOthers {
 		return false
 	}

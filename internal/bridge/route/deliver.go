@@ -1,19 +1,23 @@
 package route
 
 import (
+	"cmp"
 	"slices"
 
 	"agentgram/internal/bridge/access"
+	"agentgram/internal/bridge/markup"
 	"agentgram/internal/bridge/provider"
-	"agentgram/internal/bridge/queue"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/spawn"
 	"agentgram/internal/bridge/state"
 )
 
+// maxTitle is how many characters of its first message name a conversation.
+const maxTitle = 40
+
 // Delivery makes a message a turn, of the session that it is for or of a new one.
 type Delivery struct {
-	Queue    queue.Queue
+	Pastes   Pastes
 	Spawner  spawn.Spawner
 	Sessions *session.Manager
 }
@@ -159,6 +163,8 @@ func (d Delivery) enqueue(tx *state.Tx, s state.Session, a arrival, turn state.T
 		state.Sent.Put(tx, state.SentKey(a.from, a.Opens), state.Origin{SessionID: s.ID, Ts: tx.Now()})
 	}
 
-	_, err := d.Queue.Add(tx, s, turn)
-	return err
+	state.Sessions.Edit(tx, state.KeyOf(s.ID), func(stored *state.Session) {
+		stored.Title = cmp.Or(stored.Title, markup.Excerpt(a.ownWords(), maxTitle))
+	})
+	return d.Pastes.add(tx, a, state.Paste{SessionID: s.ID, Sender: a.person(), Turn: turn})
 }

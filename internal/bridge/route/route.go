@@ -114,15 +114,23 @@ func (r Router) routeOne(tx *state.Tx, a arrival) (Verdict, error) {
 	}
 
 	given := command.Parse(a.ownWords())
+	paste, continues := continued(tx, a)
+	if continues && !given.Known() {
+		return Verdict{Action: Routed, SessionID: paste.SessionID}, r.Delivery.Pastes.extend(tx, a, paste)
+	}
+	if err := r.Delivery.Pastes.releaseHeld(tx, a.person()); err != nil {
+		return Verdict{}, err
+	}
+
 	switch {
 	case approval.IsAnswer(given):
 		return r.answerRequest(tx, a, given), nil
 	case a.Withheld != "" && a.AutoReply:
 		return r.tellWithheld(tx, a), nil
-	case a.Press != "":
-		return Verdict{Action: Ignored, Reason: "unknown_button"}, nil
 	case given.Known() && a.AutoReply:
 		return r.obey(tx, a, given), nil
+	case a.Press != "":
+		return Verdict{Action: Ignored, Reason: "unknown_button"}, nil
 	}
 	return r.Delivery.deliver(tx, a)
 }
@@ -154,6 +162,7 @@ func (r Router) obey(tx *state.Tx, a arrival, given command.Command) Verdict {
 		Command:  given,
 		From:     a.person(),
 		ReplyTo:  a.replyTo(),
+		Mark:     r.commandMark(a),
 		Binding:  to.binding,
 		Target:   to.sessionID,
 		CanSpawn: a.canSpawn(),
@@ -163,4 +172,13 @@ func (r Router) obey(tx *state.Tx, a arrival, given command.Command) Verdict {
 		return Verdict{Action: Skipped}
 	}
 	return Verdict{Action: Handled, SessionID: sessionID}
+}
+
+// commandMark is what a person has to type before a command's name.
+func (r Router) commandMark(a arrival) string {
+	app, known := r.Providers[a.Provider]
+	if known && app.Traits().KeepsSlash {
+		return "!"
+	}
+	return "/"
 }

@@ -83,6 +83,9 @@ func (w *worker) prompt(turn state.Turn) (outcome Outcome, queued bool, err erro
 	a.client.pulse.beat()
 	watchers.Go(func() { cancel(w.watchSilence(ctx, a.client.pulse, turn)) })
 	outcome, err = a.prompt(ctx, prompt)
+	if err == nil {
+		cancel(ErrTurnDone)
+	}
 	return outcome, true, err
 }
 
@@ -93,7 +96,7 @@ func (w *worker) open(a *agent, turn state.Turn) (open *openTurn, ended func()) 
 
 	// The session is read again for each request, since its owner can change in mid-turn.
 	var over atomic.Bool
-	permit := func(ctx context.Context, request Request) bool {
+	permit := func(ctx context.Context, request Request) Decision {
 		session := w.queue.session()
 		if over.Load() {
 			return w.host.Permit(ctx, session, lateAudience.turn(session), request)

@@ -41,7 +41,7 @@ func (c *client) RequestPermission(
 
 	allowed := c.approved != nil && c.approved(string(r.ToolCall.ToolCallId))
 	if !allowed {
-		allowed = c.permit(ctx, turn.request(r.ToolCall))
+		allowed = c.permit(ctx, turn.request(r.ToolCall)).Allowed
 	}
 
 	kind := acp.PermissionOptionKindRejectOnce
@@ -56,10 +56,10 @@ func (c *client) RequestPermission(
 }
 
 // permit decides on a call in or after the latest turn. The question is dropped when the session is stopped.
-func (c *client) permit(ctx context.Context, request Request) bool {
+func (c *client) permit(ctx context.Context, request Request) Decision {
 	turn := c.turn.Load()
 	if turn == nil {
-		return false
+		return Decision{}
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
@@ -70,6 +70,10 @@ func (c *client) permit(ctx context.Context, request Request) bool {
 	done := c.pulse.asking()
 	defer done()
 
-	allowed := turn.permit(ctx, request)
-	return allowed && turn.ctx.Err() == nil
+	request.Reason = turn.progress().Said
+	decision := turn.permit(ctx, request)
+	if turn.ctx.Err() != nil {
+		return Decision{}
+	}
+	return decision
 }

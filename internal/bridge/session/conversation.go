@@ -16,9 +16,15 @@ var errCrashedRestoring = errors.New("restore the conversation")
 // openConversation takes a new process to where it may be given a turn. earlier is the
 // conversation to restore, or "".
 func (a *agent) openConversation(ctx context.Context, launch Launch, earlier acp.SessionId) error {
+	var can acp.ClientCapabilities
+	if launch.Questions {
+		can.Elicitation = &acp.ElicitationCapabilities{Form: &acp.ElicitationFormCapabilities{}}
+	}
+
 	hello, err := a.conn.Initialize(ctx, acp.InitializeRequest{
-		ProtocolVersion: acp.ProtocolVersionNumber,
-		ClientInfo:      &acp.Implementation{Name: "agentgram", Version: version.String()},
+		ClientCapabilities: can,
+		ProtocolVersion:    acp.ProtocolVersionNumber,
+		ClientInfo:         &acp.Implementation{Name: "agentgram", Version: version.String()},
 	})
 	if err != nil {
 		return a.explain(err)

@@ -21,6 +21,9 @@ var (
 	ErrUnguarded = errors.New("it was not shown the task")
 )
 
+// ErrTurnDone is the cause with which Attend's context ends if the agent got to the end of its turn.
+var ErrTurnDone = errors.New("the turn is done")
+
 // Final marks any other error of a launch as not worth another try.
 func Final(err error) error { return finalError{err} }
 
@@ -38,16 +41,16 @@ type Host interface {
 	Compose(ctx context.Context, session state.Session, turn state.Turn) Prompt
 	// Attend runs beside a turn, until ctx ends with it.
 	Attend(ctx context.Context, session state.Session, turn state.Turn, activity *Activity)
-	// Permit answers a permission request, which can come after the turn's end. It may wait for a person.
-	Permit(ctx context.Context, session state.Session, turn state.Turn, request Request) bool
+	// Permit answers a request or a question, which can come after the turn's end. It may wait for a person.
+	Permit(ctx context.Context, session state.Session, turn state.Turn, request Request) Decision
 	// Finish runs in the change that takes a turn off the queue.
 	Finish(tx *state.Tx, session state.Session, turn state.Turn, outcome Outcome)
 	// Tell passes on, to whoever hears the turn's answer, what the agent wrote after it or a word about it.
 	Tell(tx *state.Tx, session state.Session, turn state.Turn, text string)
 }
 
-// Permit reports whether an agent may do what it asks.
-type Permit func(context.Context, Request) bool
+// Permit decides on what an agent asks.
+type Permit func(context.Context, Request) Decision
 
 // Launch describes an agent's process and its conversation.
 type Launch struct {
@@ -64,6 +67,8 @@ type Launch struct {
 	AfterTurn func() error
 	// Approved, if set, reports whether a tool call has been allowed already.
 	Approved func(callID string) bool
+	// Questions lets the agent put choices to a person.
+	Questions bool
 	// Cleanup, if set, frees what the process needed.
 	Cleanup func()
 }
@@ -84,11 +89,25 @@ type Prompt struct {
 // File is a file on disk that comes with a turn.
 type File struct{ Path, MIME string }
 
-// Request is what an agent wants to do.
+// Request is what an agent wants to do or, with a Question, to know.
 type Request struct {
 	Title string
 	// Input is the tool's arguments, as JSON.
 	Input []byte
+	// Reason is what the agent last wrote before it asked.
+	Reason   string
+	Question *Question
+	// TakesWords says that a decision's Words will reach the agent.
+	TakesWords bool
+}
+
+// Decision answers a request. Its zero value refuses a call, and leaves a question unanswered.
+type Decision struct {
+	Allowed bool
+	// Words are what the person typed instead of pressing a button.
+	Words string
+	// Choices index the options of a question.
+	Choices []int
 }
 
 // Outcome is how a turn ended. With a Failure, the turn was set aside.

@@ -6,7 +6,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 )
 
-// unsupported is the rest of a client. The bridge advertises no files, terminals or forms.
+// unsupported is the rest of a client. The bridge advertises no files or terminals.
 type unsupported struct{}
 
 func (unsupported) ReadTextFile(context.Context, acp.ReadTextFileRequest) (acp.ReadTextFileResponse, error) {
@@ -37,12 +37,6 @@ func (unsupported) WaitForTerminalExit(
 	context.Context, acp.WaitForTerminalExitRequest,
 ) (acp.WaitForTerminalExitResponse, error) {
 	return acp.WaitForTerminalExitResponse{}, acp.NewMethodNotFound(acp.ClientMethodTerminalWaitForExit)
-}
-
-func (unsupported) CreateElicitation(
-	context.Context, acp.CreateElicitationRequest,
-) (acp.CreateElicitationResponse, error) {
-	return acp.CreateElicitationResponse{}, acp.NewMethodNotFound(acp.ClientMethodElicitationCreate)
 }
 
 func (unsupported) CompleteElicitation(context.Context, acp.CompleteElicitationNotification) error {

@@ -31,6 +31,8 @@ type Paste struct {
 	SessionID string `json:"sessionId"`
 	Sender    Person `json:"sender"`
 	Turn      Turn   `json:"turn"`
+	// CutInWord says that the next part goes on without a break.
+	CutInWord bool `json:"cutInWord,omitempty"`
 	// DueTs is when it stops waiting and becomes a turn.
 	DueTs int64 `json:"dueTs"`
 }

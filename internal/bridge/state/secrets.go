@@ -39,8 +39,16 @@ func (s *Store) Callback(to provider.Address) (replyURL, secret string, ok bool)
 
 // Redact removes every stored secret from text. It must not be called from inside Update.
 func (s *Store) Redact(text string) string {
+	secrets := []string{s.token}
+	_ = s.View(func(tx *Tx) { secrets = s.secrets(tx) })
+	return redact(text, secrets)
+}
+
+// RedactIn is Redact for use inside a change.
+func (s *Store) RedactIn(tx *Tx, text string) string { return redact(text, s.secrets(tx)) }
+
+func redact(text string, secrets []string) string {
 	// The longest goes first, in case it holds a shorter one.
-	secrets := s.secrets()
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 
 	var replacements []string
@@ -52,16 +60,16 @@ func (s *Store) Redact(text string) string {
 	return strings.NewReplacer(replacements...).Replace(text)
 }
 
-func (s *Store) secrets() []string {
+func (s *Store) secrets(tx *Tx) []string {
 	secrets := []string{s.token}
-	for _, credential := range Credentials.List(s, "") {
+	for _, credential := range Credentials.All(tx, "") {
 		secrets = append(secrets, credential.Token, credential.AppToken)
 	}
-	for _, endpoint := range Endpoints.List(s, "") {
+	for _, endpoint := range Endpoints.All(tx, "") {
 		secrets = append(secrets, endpoint.Secret, endpoint.VerifyToken, endpoint.ReplyURL)
 	}
 
-	for _, imported := range Imports.List(s, "") {
+	for _, imported := range Imports.All(tx, "") {
 		secrets = append(secrets, imported.Server.URL)
 		secrets = slices.AppendSeq(secrets, maps.Values(imported.Server.Env))
 		for _, header := range imported.Server.Headers {

@@ -16,6 +16,7 @@ import (
 	"agentgram/internal/bridge/attached"
 	"agentgram/internal/bridge/files"
 	"agentgram/internal/bridge/outbox"
+	"agentgram/internal/bridge/project"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
 )
@@ -88,6 +89,13 @@ func (t Transmitter) Send(ctx context.Context, m Message) Result {
 	}
 
 	m.To = to
+	if !provider.Blank(m.Text) {
+		_ = t.Store.View(func(tx *state.Tx) {
+			writer, _ := state.Sessions.Get(tx, state.KeyOf(m.SessionID))
+			m.Text = project.Heading(tx, writer, to) + m.Text
+		})
+	}
+
 	outgoing := provider.Outgoing{Key: uuid.NewString(), Text: m.Text, Attachments: attachments}
 	if m.Durable && t.heldUp(to) {
 		return t.keep(m, state.Letter{Message: outgoing}, nil)

@@ -39,6 +39,9 @@ func (*Provider) Traits() provider.Traits {
 		Listens:    true,
 		Sends:      true,
 		Public:     true,
+		ChatApp:    true,
+		SplitsAt:   4000,
+		KeepsSlash: true,
 		Rooms:      true,
 		SecretFrom: "the signing secret on the Slack app's Basic Information page",
 	}

@@ -42,6 +42,8 @@ func (*Provider) Traits() provider.Traits {
 		Webhooks:     true,
 		Listens:      true,
 		Sends:        true,
+		ChatApp:      true,
+		SplitsAt:     4096,
 		Pairs:        true,
 		Public:       true,
 	}

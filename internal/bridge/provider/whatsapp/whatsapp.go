@@ -49,6 +49,8 @@ func (*Provider) Traits() provider.Traits {
 		Name:       Name,
 		Webhooks:   true,
 		Sends:      true,
+		ChatApp:    true,
+		SplitsAt:   4096,
 		Public:     true,
 		SecretFrom: "the app secret in Meta's app settings",
 	}
