@@ -33,6 +33,8 @@ type bridgeCommand struct {
 	Run      bridgeRunCommand      `cmd:"" default:"withargs" help:"Run the bridge. This is what plain 'agentgram bridge' does."`
 	Pair     bridgePairCommand     `cmd:"" help:"Go from a bot's token to a working chat."`
 	Project  bridgeProjectCommand  `cmd:"" help:"List the folders in which you can start conversations from the chat."`
+	Status   bridgeStatusCommand   `cmd:"" help:"Say what works and what does not. It exits 1 if anything does not."`
+	Service  bridgeServiceCommand  `cmd:"" help:"Install the bridge as a user service (systemd, launchd), or remove it."`
 	Call     bridgeCallCommand     `cmd:"" help:"Call any tool of the running bridge."`
 	Connect  bridgeConnectCommand  `cmd:"" help:"Serve the bridge's tools to an agent over standard input and output."`
 	Simulate bridgeSimulateCommand `cmd:"" help:"Send one message down the real inbound path, with no provider or daemon."`
@@ -122,20 +124,28 @@ func (f daemonFlags) config(paths *bridgeCommand) (bridge.Config, error) {
 func parseAdapters(flags []string) (adapter.Set, error) {
 	adapters := adapter.Set{}
 	for _, flag := range flags {
-		name, line, _ := strings.Cut(flag, "=")
-		name = strings.TrimSpace(name)
-		command, err := shell.Fields(line, nil)
-		if err != nil || name == "" || len(command) == 0 {
-			return nil, fmt.Errorf("--adapter %q is not NAME=COMMAND", flag)
-		}
-
-		// An agent starts in its own directory, where a relative path would mean something else.
-		if strings.ContainsRune(command[0], filepath.Separator) {
-			command[0], _ = filepath.Abs(command[0])
+		name, command, err := parseAdapter(flag)
+		if err != nil {
+			return nil, err
 		}
 		adapters[name] = adapter.Custom(name, command)
 	}
 	return adapters, nil
+}
+
+func parseAdapter(flag string) (name string, command []string, err error) {
+	name, line, _ := strings.Cut(flag, "=")
+	name = strings.TrimSpace(name)
+	command, err = shell.Fields(line, nil)
+	if err != nil || name == "" || len(command) == 0 {
+		return "", nil, fmt.Errorf("--adapter %q is not NAME=COMMAND", flag)
+	}
+
+	// An agent starts in its own directory, where a relative path would mean something else.
+	if strings.ContainsRune(command[0], filepath.Separator) {
+		command[0], _ = filepath.Abs(command[0])
+	}
+	return name, command, nil
 }
 
 type bridgeRunCommand struct{ daemonFlags }

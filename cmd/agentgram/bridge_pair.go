@@ -1,20 +1,24 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"agentgram/internal/bridge/provider/slack"
 	"agentgram/internal/bridge/remote"
 	"agentgram/internal/bridge/tools"
 )
 
 type bridgePairCommand struct {
-	App           string `arg:"" enum:"telegram" help:"telegram."`
-	Token         string `env:"TELEGRAM_BOT_TOKEN" placeholder:"TOKEN" help:"The bot's token, or - to read it. It is asked for if none is stored."`
+	App           string `arg:"" enum:"telegram,slack" help:"telegram or slack."`
+	Token         string `env:"-" placeholder:"TOKEN" help:"The bot's token, or - to read it. For Telegram it can be in $TELEGRAM_BOT_TOKEN. It is asked for if none is stored."`
+	AppToken      string `env:"-" placeholder:"TOKEN" help:"Slack's app-level token, or - to read it."`
 	Alias         string `default:"default" help:"The name to keep the bot under."`
 	Agent         string `placeholder:"NAME" help:"The agent to start (default: the first --adapter, or else claude-code)."`
 	Permissions   string `default:"ask" enum:"ask,deny,allow" help:"When the agent wants to use a tool: ask in the chat, deny or allow."`
@@ -47,7 +51,8 @@ func (c bridgePairCommand) Run(ctx context.Context, paths *bridgeCommand) error 
 }
 
 func (c bridgePairCommand) pair(ctx context.Context, paths *bridgeCommand) error {
-	if err := c.storeToken(ctx, paths); err != nil {
+	app := c.app()
+	if err := c.storeTokens(ctx, paths, app); err != nil {
 		return err
 	}
 	cwd, err := workingDir()
@@ -68,11 +73,10 @@ func (c bridgePairCommand) pair(ctx context.Context, paths *bridgeCommand) error
 	}
 
 	var offer tools.PairResult
-	if err := paths.call(ctx, "telegram_bot_pair", args, &offer); err != nil {
+	if err := paths.call(ctx, app.pairTool, args, &offer); err != nil {
 		return err
 	}
-	fmt.Printf("\nOpen %s and press Start,\n", offer.Link)
-	fmt.Printf("or send @%s this code within ten minutes: %s\n\n", offer.Bot, offer.Code)
+	fmt.Printf(app.invitation, offer.Link, offer.Bot, offer.Code)
 
 	if err := awaitPairing(ctx, paths, offer); err != nil {
 		return err
@@ -81,26 +85,78 @@ func (c bridgePairCommand) pair(ctx context.Context, paths *bridgeCommand) error
 	return nil
 }
 
-// storeToken asks for a token only if none was given and no stored one works.
-func (c bridgePairCommand) storeToken(ctx context.Context, paths *bridgeCommand) error {
-	if c.Token == "" {
-		var stored tools.BotStatus
-		err := paths.call(ctx, "telegram_bot_token_status", tools.BotStatusArgs{Alias: c.Alias, Check: true}, &stored)
+// pairingApp is what differs between the apps that can pair.
+type pairingApp struct {
+	pairTool string
+	// invitation is a format for the link, the bot's name and the code.
+	invitation string
+	// token is the one that was given, if any.
+	token string
+	store func(ctx context.Context, paths *bridgeCommand, token string) error
+}
+
+func (c bridgePairCommand) app() pairingApp {
+	if c.App == slack.Name {
+		return pairingApp{
+			pairTool:   "slack_app_pair",
+			invitation: "\nOpen %s\nand send @%s this code in a direct message, within ten minutes: %s\n\n",
+			token:      c.Token,
+			store:      c.storeSlackTokens,
+		}
+	}
+	return pairingApp{
+		pairTool:   "telegram_bot_pair",
+		invitation: "\nOpen %s and press Start,\nor send @%s this code within ten minutes: %s\n\n",
+		token:      cmp.Or(c.Token, os.Getenv("TELEGRAM_BOT_TOKEN")),
+		store:      c.storeTelegramToken,
+	}
+}
+
+// storeTokens asks for tokens only if none was given and no stored one works.
+func (c bridgePairCommand) storeTokens(ctx context.Context, paths *bridgeCommand, app pairingApp) error {
+	if app.token == "" && c.AppToken == "" {
+		var stored tools.CheckResult
+		err := paths.call(ctx, "credential_check", tools.CheckArgs{Provider: c.App, Alias: c.Alias}, &stored)
 		if err == nil {
-			fmt.Printf("Using the stored token of @%s. For another bot, pass --token -\n", stored.Bot)
+			fmt.Printf("Using the stored token of %s. For another bot, pass --token -\n", stored.Account)
 			return nil
 		}
 	}
+	return app.store(ctx, paths, app.token)
+}
 
-	token := c.Token
-	if token == "" || token == "-" {
-		var err error
-		token, err = readSecret(ctx, "Paste the token that @BotFather gave you for /newbot (it stays hidden): ")
-		if err != nil {
-			return err
-		}
+func (c bridgePairCommand) storeTelegramToken(ctx context.Context, paths *bridgeCommand, given string) error {
+	token, err := givenOrRead(ctx, given, "Paste the token that @BotFather gave you for /newbot (it stays hidden): ")
+	if err != nil {
+		return err
 	}
 	return paths.call(ctx, "telegram_bot_token_set", tools.BotTokenArgs{Alias: c.Alias, Token: token}, nil)
+}
+
+func (c bridgePairCommand) storeSlackTokens(ctx context.Context, paths *bridgeCommand, given string) error {
+	if given == "" {
+		fmt.Printf("If you have no Slack app yet, this link creates one with all its settings:\n\n%s\n\n",
+			slack.NewAppLink())
+	}
+
+	const botPrompt = "Under Install App, install it, and paste its Bot User OAuth Token (it stays hidden): "
+	token, err := givenOrRead(ctx, given, botPrompt)
+	if err != nil {
+		return err
+	}
+	const appPrompt = "Under Basic Information, make an app-level token with connections:write, and paste it: "
+	appToken, err := givenOrRead(ctx, c.AppToken, appPrompt)
+	if err != nil {
+		return err
+	}
+	return paths.call(ctx, "credential_set", tools.CredentialArgs{Name: c.Alias, Token: token, AppToken: appToken}, nil)
+}
+
+func givenOrRead(ctx context.Context, given, prompt string) (string, error) {
+	if given != "" && given != "-" {
+		return given, nil
+	}
+	return readSecret(ctx, prompt)
 }
 
 func awaitPairing(ctx context.Context, paths *bridgeCommand, offer tools.PairResult) error {
@@ -122,7 +178,7 @@ func awaitPairing(ctx context.Context, paths *bridgeCommand, offer tools.PairRes
 		case !watcher.Pairing:
 			return errors.New("the code was not sent in time; run this again for a new one")
 		case watcher.LastError != "" && watcher.LastError != shownError:
-			fmt.Println("Telegram cannot be polled at the moment:", watcher.LastError)
+			fmt.Println("No message can arrive at the moment:", watcher.LastError)
 		}
 		shownError = watcher.LastError
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,7 @@ import (
 func readSecret(ctx context.Context, prompt string) (string, error) {
 	readLine := func() (string, error) {
 		fmt.Fprint(os.Stderr, prompt)
-		return bufio.NewReader(os.Stdin).ReadString('\n')
+		return readOneLine(os.Stdin)
 	}
 
 	if fd := int(os.Stdin.Fd()); term.IsTerminal(fd) {
@@ -49,6 +48,19 @@ func readSecret(ctx context.Context, prompt string) (string, error) {
 	case <-ctx.Done():
 	}
 	return "", errors.New("nothing was entered")
+}
+
+// readOneLine reads a byte at a time, so that the next line is left for the next question.
+func readOneLine(input io.Reader) (string, error) {
+	var line []byte
+	next := make([]byte, 1)
+	for next[0] != '\n' {
+		if _, err := io.ReadFull(input, next); err != nil {
+			return string(line), err
+		}
+		line = append(line, next[0])
+	}
+	return string(line), nil
 }
 
 // asksForSecret reports whether a word of `bridge call` has a secret read from standard input.

@@ -28,6 +28,7 @@ import (
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/spawn"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/bridge/status"
 	"agentgram/internal/bridge/sweep"
 	"agentgram/internal/bridge/tools"
 	"agentgram/internal/bridge/transmit"
@@ -222,12 +223,25 @@ func (p *parts) sweeper() sweep.Sweeper {
 	}
 }
 
+func (p *parts) inboundStatus() status.Inbound {
+	return status.Inbound{Store: p.store, Providers: p.providers, Watchers: p.watchers}
+}
+
+func (p *parts) reporter() status.Reporter {
+	return status.Reporter{Store: p.store, Sources: []status.Source{
+		p.inboundStatus(),
+		status.Accounts{Store: p.store, Providers: p.providers},
+		status.Agents{Store: p.store, Launcher: p.launcher},
+		status.Outbox{Store: p.store},
+	}}
+}
+
 func (p *parts) httpServer() *http.Server {
 	inbound := server.Inbound{Store: p.store, Providers: p.providers, Router: p.router, Tokens: p.tokens, Log: p.log}
 
 	handler := tools.Handler{Store: p.store, Tokens: p.tokens, Group: p.group, Log: p.log}
 	wireTools := &wirechannel.Tools{Store: p.store, Home: p.config.Home, Log: p.log}
-	return server.New(inbound, server.Tools{
+	return server.New(inbound, p.inboundStatus().Healthy, server.Tools{
 		Tokens:  p.tokens,
 		Owner:   tools.ForOwner(handler, p.ownerTools()...),
 		Session: tools.ForSessions(handler, p.messageTools()),
@@ -275,7 +289,8 @@ func (p *parts) ownerTools() []tools.Subject {
 		tools.Endpoints{Store: p.store, Providers: p.providers, AllowLists: p.allowLists},
 		tools.Pairing{Providers: p.providers, Agents: agentSettings, Launcher: p.launcher, Watchers: p.watchers},
 		tools.Projects{Store: p.store, Agents: agentSettings},
-		tools.Credentials{Store: p.store},
+		tools.Status{Reporter: p.reporter()},
+		tools.Credentials{Store: p.store, Providers: p.providers},
 		tools.Telegram{Store: p.store, API: p.providers[telegram.Name].(*telegram.Provider)},
 		tools.Imports{Store: p.store, Providers: p.providers},
 	}

@@ -86,8 +86,6 @@ func (s *Slack) call(method, authorization string, p map[string]string) (result 
 		return s.update(p)
 	case "auth.test":
 		return Object{"user": "stand_in", "user_id": "UBOT", "bot_id": "BBOT", "team_id": "T1"}, ""
-	case "bots.info":
-		return Object{"bot": Object{"app_id": "A1"}}, ""
 	case "conversations.open":
 		return Object{"channel": Object{"id": "D" + p["users"]}}, ""
 	case "files.getUploadURLExternal":

@@ -165,7 +165,7 @@ func (tg *Telegram) serve(w http.ResponseWriter, r *http.Request) {
 	case "deleteWebhook":
 		tg.webhook = nil
 	case "getWebhookInfo":
-		result = Object{"url": tg.webhook["url"]}
+		result = Object{"url": tg.webhook["url"], "pending_update_count": 0}
 	case "getFile":
 		result = Object{"file_path": p["file_id"]}
 		if len(tg.files[p["file_id"]]) > 20<<20 {

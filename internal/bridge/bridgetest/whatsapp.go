@@ -58,6 +58,7 @@ func NewWhatsApp(t testing.TB) *WhatsApp {
 		wa.media[id] = Sent{Kind: p["type"], Name: name, Data: data}
 		write(w, http.StatusOK, Object{"id": id})
 	})
+	routes.Handle("GET /"+PhoneNumberID, Answer(http.StatusOK, Object{"display_phone_number": "+1 555 9999"}))
 	routes.HandleFunc("GET /{id}", func(w http.ResponseWriter, r *http.Request) {
 		write(w, http.StatusOK, Object{"url": wa.URL + "/download/" + r.PathValue("id")})
 	})

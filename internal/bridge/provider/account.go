@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"errors"
 	"net/url"
 )
@@ -45,4 +46,17 @@ func (s Server) Check() error {
 func IsWebURL(address string) bool {
 	parsed, err := url.Parse(address)
 	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}
+
+// Checker is a provider that can ask its app about an account.
+type Checker interface {
+	// Check fails if the app does not take the account's token.
+	Check(ctx context.Context, alias string) (Standing, error)
+}
+
+// Standing is what an app says about an account.
+type Standing struct {
+	Name string
+	// Problem keeps messages from arriving. Advice is about a setting that may.
+	Problem, Advice string
 }

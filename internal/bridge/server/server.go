@@ -2,6 +2,7 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -25,9 +26,9 @@ type Tools struct {
 }
 
 // New returns the bridge's HTTP server.
-func New(inbound Inbound, tools Tools) *http.Server {
+func New(inbound Inbound, healthy Health, tools Tools) *http.Server {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", serveHealth)
+	mux.HandleFunc("GET /healthz", healthy.serve)
 	mux.HandleFunc("POST /inbound", inbound.servePlain)
 	mux.HandleFunc("POST /inbound/{slug}", inbound.serveWebhook)
 	mux.HandleFunc("GET /inbound/{slug}", inbound.serveHandshake)
@@ -42,9 +43,20 @@ func New(inbound Inbound, tools Tools) *http.Server {
 	}
 }
 
-func serveHealth(w http.ResponseWriter, _ *http.Request) {
+// Health reports whether messages can arrive and be stored.
+type Health func(context.Context) bool
+
+// serve gives no detail, since anyone who reaches the port can ask.
+func (healthy Health) serve(w http.ResponseWriter, r *http.Request) {
 	type health struct {
-		OK bool `json:"ok"`
+		OK     bool   `json:"ok"`
+		Reason string `json:"reason,omitempty"`
+	}
+
+	if !healthy(r.Context()) {
+		const reason = "polling or storage fails; run `agentgram bridge status`"
+		answer(w, http.StatusServiceUnavailable, health{Reason: reason})
+		return
 	}
 	answer(w, http.StatusOK, health{OK: true})
 }

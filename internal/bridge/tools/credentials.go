@@ -13,11 +13,15 @@ import (
 )
 
 // Credentials are the tools that store tokens.
-type Credentials struct{ Store *state.Store }
+type Credentials struct {
+	Store     *state.Store
+	Providers provider.Set
+}
 
 func (c Credentials) register(r registry) {
 	add(r, "credential_set", changes, c.set,
 		"Store a token for a Slack or WhatsApp alias, or for an MCP server's credentialRef.")
+	add(r, "credential_check", reads, c.check, "Ask Telegram, Slack or WhatsApp whose an alias's stored token is.")
 }
 
 // tokenView identifies a token without giving it away.
@@ -37,7 +41,8 @@ func viewToken(token string) tokenView {
 	return view
 }
 
-type credentialArgs struct {
+// CredentialArgs are the arguments of credential_set.
+type CredentialArgs struct {
 	Name          string `json:"name" jsonschema:"For Slack and WhatsApp, the alias"`
 	Token         string `json:"token"`
 	AppToken      string `json:"app_token,omitempty" jsonschema:"Slack's app-level token, for Socket Mode"`
@@ -50,7 +55,7 @@ type credentialResult struct {
 	tokenView
 }
 
-func (c Credentials) set(_ call, args credentialArgs) (credentialResult, error) {
+func (c Credentials) set(_ call, args CredentialArgs) (credentialResult, error) {
 	if err := checkName("name", args.Name); err != nil {
 		return credentialResult{}, err
 	}
@@ -68,4 +73,25 @@ func (c Credentials) set(_ call, args credentialArgs) (credentialResult, error) 
 		return nil
 	})
 	return credentialResult{OK: true, Name: args.Name, tokenView: viewToken(args.Token)}, err
+}
+
+// CheckArgs are the arguments of credential_check.
+type CheckArgs struct {
+	Provider string `json:"provider"`
+	Alias    string `json:"alias"`
+}
+
+// CheckResult is its result.
+type CheckResult struct {
+	Account string `json:"account"`
+}
+
+func (c Credentials) check(call call, args CheckArgs) (CheckResult, error) {
+	checker, canCheck := c.Providers[strings.ToLower(args.Provider)].(provider.Checker)
+	if !canCheck {
+		return CheckResult{}, provider.Unsupported("Use one of: slack, telegram, whatsapp.")
+	}
+
+	standing, err := checker.Check(call, args.Alias)
+	return CheckResult{Account: standing.Name}, err
 }

@@ -7,6 +7,7 @@ import (
 	"agentgram/internal/bridge/launch"
 	"agentgram/internal/bridge/pair"
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/provider/slack"
 	"agentgram/internal/bridge/provider/telegram"
 	"agentgram/internal/bridge/state"
 	"agentgram/internal/bridge/watcher"
@@ -25,9 +26,16 @@ func (p Pairing) register(r registry) {
 	pairTelegram := func(c call, args PairArgs) (PairResult, error) { return p.offer(c, telegram.Name, args) }
 	add(r, "telegram_bot_pair", changes, pairTelegram,
 		"Make a one-time code. Whoever sends it to the bot is bound to a session, and nobody else is let in.")
+
+	pairSlack := func(c call, args PairArgs) (PairResult, error) {
+		args.Alias = botAlias(args.Alias)
+		return p.offer(c, slack.Name, args)
+	}
+	add(r, "slack_app_pair", changes, pairSlack,
+		"Like telegram_bot_pair, for the Slack app whose two tokens credential_set has stored under the alias.")
 }
 
-// PairArgs are the arguments of telegram_bot_pair.
+// PairArgs are the arguments of telegram_bot_pair and slack_app_pair.
 type PairArgs struct {
 	Alias       string `json:"alias,omitempty"`
 	Adapter     string `json:"adapter,omitempty" jsonschema:"claude-code unless given"`

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"agentgram/internal/bridge/command"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/provider/telegram"
 	"agentgram/internal/bridge/state"
@@ -136,6 +137,11 @@ func (t Telegram) pointWebhook(c call, alias string, args webhookArgs) (string, 
 	secret := cmp.Or(args.Secret, endpoint.Secret, newSecret())
 	if err := t.API.SetWebhook(c, alias, args.URL, secret); err != nil {
 		return "", err
+	}
+
+	// Commands work without a menu, so a failure here is no failure of the webhook.
+	if endpoint.AutoReply {
+		_ = t.API.SetMenu(c, alias, command.Menu())
 	}
 	return secret, state.Endpoints.Change(t.Store, slug, func(e *state.Endpoint) { e.Secret = secret })
 }

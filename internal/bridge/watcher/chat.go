@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"agentgram/internal/bridge/command"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/route"
 	"agentgram/internal/bridge/state"
@@ -19,7 +20,13 @@ type Chat struct {
 
 // Listen has the watcher's provider fetch messages.
 func (c Chat) Listen(ctx context.Context, watcher state.Watcher, healthy func()) error {
+	var menu []provider.MenuItem
+	if watcher.AutoReply || watcher.Pairing != nil {
+		menu = command.Menu()
+	}
+
 	return c.Providers[watcher.Provider].Listen(ctx, provider.Feed{
+		Menu:     menu,
 		Alias:    watcher.Alias,
 		Source:   watcher.Source,
 		Interval: time.Duration(watcher.IntervalMs) * time.Millisecond,

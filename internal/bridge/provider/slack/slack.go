@@ -38,6 +38,7 @@ func (*Provider) Traits() provider.Traits {
 		Webhooks:   true,
 		Listens:    true,
 		Sends:      true,
+		Pairs:      true,
 		Public:     true,
 		ChatApp:    true,
 		SplitsAt:   4000,

@@ -77,19 +77,26 @@ func (p *Provider) connect(ctx context.Context, feed provider.Feed) error {
 	}
 }
 
-func (p *Provider) dial(ctx context.Context, alias string) (*websocket.Conn, error) {
+// socketURL is a secret, and works once.
+func (p *Provider) socketURL(ctx context.Context, alias string) (string, error) {
 	credential, _ := p.accounts.Credential(alias)
 	if credential.AppToken == "" {
-		return nil, fmt.Errorf("the credential %q has no app_token, which Socket Mode needs; "+
+		return "", fmt.Errorf("the credential %q has no app_token, which Socket Mode needs; "+
 			"add one with credential_set", alias)
 	}
 
 	var opened struct{ URL string }
-	if err := p.call(ctx, credential.AppToken, "apps.connections.open", provider.Form(nil), &opened); err != nil {
+	err := p.call(ctx, credential.AppToken, "apps.connections.open", provider.Form(nil), &opened)
+	return opened.URL, err
+}
+
+func (p *Provider) dial(ctx context.Context, alias string) (*websocket.Conn, error) {
+	address, err := p.socketURL(ctx, alias)
+	if err != nil {
 		return nil, err
 	}
 
-	socket, _, err := websocket.Dial(ctx, opened.URL, nil) //nolint:bodyclose // the library owns the body
+	socket, _, err := websocket.Dial(ctx, address, nil) //nolint:bodyclose // the library owns the body
 	if err != nil {
 		return nil, fmt.Errorf("open Slack's socket: %w", provider.WithoutURL(err))
 	}

@@ -15,6 +15,8 @@ func wantedUpdates() []string { return []string{"message", "edited_message", "ca
 type identity struct {
 	ID       provider.ID `json:"id"`
 	Username string      `json:"username"`
+	// HearsGroups is false under privacy mode, which is on for a new bot.
+	HearsGroups bool `json:"can_read_all_group_messages"`
 }
 
 // identity asks Telegram once for each token.
@@ -54,6 +56,41 @@ func (p *Provider) SetWebhook(ctx context.Context, alias, url, secret string) er
 	return p.call(ctx, alias, "setWebhook", body, nil)
 }
 
+type webhookInfo struct {
+	URL       string `json:"url"`
+	Waiting   int    `json:"pending_update_count"`
+	LastError string `json:"last_error_message"`
+}
+
+func (p *Provider) webhook(ctx context.Context, alias string) (webhookInfo, error) {
+	var info webhookInfo
+	err := p.call(ctx, alias, "getWebhookInfo", provider.Body{}, &info)
+	return info, err
+}
+
+// Check also asks whether Telegram's webhooks get through, which only Telegram can know.
+func (p *Provider) Check(ctx context.Context, alias string) (provider.Standing, error) {
+	var me identity
+	if err := p.call(ctx, alias, "getMe", provider.Body{}, &me); err != nil {
+		return provider.Standing{}, err
+	}
+	webhook, err := p.webhook(ctx, alias)
+	if err != nil {
+		return provider.Standing{}, err
+	}
+
+	standing := provider.Standing{Name: "@" + me.Username}
+	// Telegram keeps the last error after it has passed.
+	if webhook.Waiting > 0 && webhook.LastError != "" {
+		standing.Problem = fmt.Sprintf("%d updates wait for the webhook: %s", webhook.Waiting, webhook.LastError)
+	}
+	if !me.HearsGroups {
+		standing.Advice = "in a group it hears only replies and /command@" + me.Username +
+			"; for mentions, turn off /setprivacy at @BotFather and add it to the group again"
+	}
+	return standing, nil
+}
+
 // SetMenu lists commands in the menu beside the text box, in every chat with the bot.
 func (p *Provider) SetMenu(ctx context.Context, alias string, menu []provider.MenuItem) error {
 	type request struct {
@@ -69,10 +106,8 @@ func (p *Provider) Invite(ctx context.Context, alias, code string, takeOver bool
 		return provider.Invitation{}, fmt.Errorf("check the bot's token: %w", err)
 	}
 
-	var webhook struct {
-		URL string `json:"url"`
-	}
-	if err := p.call(ctx, alias, "getWebhookInfo", provider.Body{}, &webhook); err != nil {
+	webhook, err := p.webhook(ctx, alias)
+	if err != nil {
 		return provider.Invitation{}, err
 	}
 	if webhook.URL != "" && !takeOver {

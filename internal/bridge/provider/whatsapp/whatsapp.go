@@ -175,3 +175,18 @@ func (p *Provider) Typing(ctx context.Context, to provider.Address, ref string) 
 	receipt.Typing.Type = "text"
 	return p.post(ctx, to.Alias, "messages", provider.JSON(receipt), &struct{}{})
 }
+
+// Check reads the account's phone number, which takes a token that is good for it.
+func (p *Provider) Check(ctx context.Context, alias string) (provider.Standing, error) {
+	credential, err := p.credential(alias)
+	if err != nil {
+		return provider.Standing{}, err
+	}
+
+	var number struct {
+		Shown string `json:"display_phone_number"`
+	}
+	request := provider.Request{URL: p.api + "/" + url.PathEscape(credential.PhoneNumberID), Bearer: credential.Token}
+	err = call(ctx, request, &number)
+	return provider.Standing{Name: number.Shown}, err
+}
