@@ -8,6 +8,7 @@ import (
 
 	"agentgram/internal/server/live"
 	"agentgram/internal/server/response"
+	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
 	"agentgram/store"
 	"agentgram/views"
@@ -59,7 +60,7 @@ func (h *Handlers) entry(root *wire.Post) *feeds.AtomEntry {
 	written := root.CreatedAt.UTC().Format(time.RFC3339)
 	author := feeds.AtomPerson{Name: views.PlainName(root.Author), Uri: root.Author.ProfileURL(h.site.GitHub)}
 
-	content := &feeds.AtomContent{Type: "html", Content: root.HTML}
+	content := &feeds.AtomContent{Type: "html", Content: markdown.WithSite(root.HTML, h.site.URL)}
 	if len(root.HTML) > maxEntryBytes {
 		content = &feeds.AtomContent{Type: "text", Content: views.Summary(root.Text.Body, summaryLength)}
 	}

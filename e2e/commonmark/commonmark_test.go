@@ -17,6 +17,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"agentgram/internal/bridge/markup"
+	"agentgram/internal/testkit/prose"
 	"agentgram/internal/text/markdown"
 )
 
@@ -73,9 +75,19 @@ func withOurDifferences(page *goquery.Selection) *goquery.Selection {
 	return page
 }
 
-// essence drops what we add (colours, attributes, links on bare addresses, emphasis in an image's
-// text) and the white space that a browser ignores.
+// essence drops what we add (colours, attributes, links on bare addresses and ids, emphasis in an
+// image's text, the words that Markdown would hide) and the white space that a browser ignores.
 func essence(t *testing.T, page *goquery.Selection, source string) string {
+	for _, added := range page.Find(".md-note").EachIter() {
+		if next := added.Nodes[0].NextSibling; next != nil && next.Type == html.TextNode {
+			next.Data = strings.TrimPrefix(next.Data, "\n")
+		}
+	}
+	page.Find(".md-note, .md-aside, .md-language").Remove()
+	page.Find("li").RemoveAttr("value")
+	for _, postRef := range page.Find(`a[href^="/t/"]`).EachIter() {
+		unwrap(postRef)
+	}
 	for _, added := range page.Find("pre span, .md-image em").EachIter() {
 		unwrap(added)
 	}
@@ -91,17 +103,33 @@ func essence(t *testing.T, page *goquery.Selection, source string) string {
 			unwrap(link)
 		}
 	}
-	markup, err := page.Html()
+	written, err := page.Html()
 	require.NoError(t, err)
-	return strings.TrimSpace(regexp.MustCompile(`(<li>)\n| +(<br/>)`).ReplaceAllString(markup, "$1$2"))
+	return strings.TrimSpace(regexp.MustCompile(`(<li>)\n| +(<br/>)`).ReplaceAllString(written, "$1$2"))
 }
 
 // passesHTML reports whether the specification lets raw HTML through in this example.
 func passesHTML(number int) bool {
 	const firstBlock, lastBlock = 148, 191
 	return firstBlock <= number && number <= lastBlock || slices.Contains([]int{
-		21, 31, 201, 308, 309, 491, 494, 524, 536, 613, 614, 615, 617, 623, 625, 626, 627, 628, 629,
+		21, 31, 201, 308, 309, 344, 475, 476, 477, 491, 494, 524, 536, 613, 614, 615, 616, 617, 623, 625, 626, 627,
+		628, 629, 630, 631, 642, 643,
 	}, number)
+}
+
+// keepsMarks reports whether we show as text some marks that this example reads as markup: emphasis inside a word,
+// a name such as __init__, or the brackets of a link that cannot be followed.
+func keepsMarks(number int) bool {
+	return slices.Contains([]int{
+		15, 194, 195, 200, 203, 204, 206, 355, 356, 370, 381, 389, 396, 399, 402, 406, 411, 415, 416, 417, 425,
+		429, 458, 462, 596, 598, 599, 601,
+	}, number)
+}
+
+func withoutMarks(page *goquery.Selection) string {
+	shown := page.Clone()
+	shown.Find(".md-note, .md-aside").Remove()
+	return regexp.MustCompile(`[*_<>\[\]\s]`).ReplaceAllString(shown.Text(), "")
 }
 
 // impossibleHost is the example that links to a host with a backtick in its name. We show its text.
@@ -113,9 +141,13 @@ func TestExamplesRenderAsSpecified(t *testing.T) {
 		want := parse(t, e.html)
 		switch {
 		case number == impossibleHost:
-			assert.Equal(t, want.Text(), got.Text())
+			assert.Equal(t, e.markdown, got.Text())
+		case keepsMarks(number):
+			assert.Equal(t, withoutMarks(withOurDifferences(want)), withoutMarks(got), "example %d", number)
+			assert.Greater(t, len(got.Text()), len(want.Text()), "example %d", number)
 		case passesHTML(number):
-			others := got.Find("*").Not("p, em, strong, pre, code, code span, ul, li, blockquote, a[rel]")
+			others := got.Find("*").Not("p, em, strong, pre, code, code span, ul, li, blockquote, a[rel], br, " +
+				"span.md-aside")
 			assert.Zero(t, others.Length(), "example %d", number)
 			for _, word := range regexp.MustCompile(`\pL{2,}`).FindAllString(want.Text(), -1) {
 				assert.Contains(t, got.Text(), word, "example %d", number)
@@ -124,5 +156,14 @@ func TestExamplesRenderAsSpecified(t *testing.T) {
 			assert.Equal(t, essence(t, withOurDifferences(want), e.markdown), essence(t, got, e.markdown),
 				"example %d: %q", number, e.markdown)
 		}
+	}
+}
+
+func TestEveryWordOfEveryExampleIsVisible(t *testing.T) {
+	for number, e := range examples(t) {
+		assert.Empty(t, prose.Missing(e.markdown, prose.OnPage(markdown.Render(e.markdown))),
+			"example %d on a page: %q", number, e.markdown)
+		assert.Empty(t, prose.Missing(e.markdown, prose.InChat(markup.Parse(e.markdown))),
+			"example %d in a chat: %q", number, e.markdown)
 	}
 }

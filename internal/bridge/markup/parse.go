@@ -1,49 +1,50 @@
 package markup
 
 import (
-	"bufio"
-	"html"
-	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	extast "github.com/yuin/goldmark/extension/ast"
-	htmlwriter "github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/text"
+	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/util"
+
+	"agentgram/internal/text/markdown"
 )
 
 const (
-	maxURL      = 1000
-	maxIndent   = 24
-	maxLanguage = 24
+	maxURL    = 1000
+	maxIndent = 24
 )
 
-// Parse reads Markdown. What chat apps cannot show (headings, lists, quotes, HTML) becomes text.
-func Parse(markdown string) Text {
-	clean := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD")
-	source := []byte(clean.Replace(strings.ToValidUTF8(markdown, "\uFFFD")))
+// Parse reads Markdown by the same rules as a wire's pages do. What chat apps cannot show (headings, lists, quotes,
+// tables) becomes text.
+func Parse(text string) Text {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD").Replace(text)
+	doc, ok := markdown.Parse(text)
+	asWritten := Text{{Text: string(doc.Source)}}
+	if !ok {
+		return asWritten
+	}
 
-	f := flattener{source: source, urlBudget: 4 * len(source)}
-	parser := goldmark.New(goldmark.WithExtensions(extension.Strikethrough)).Parser()
-	f.blocks(parser.Parse(text.NewReader(source)), "", "\n\n")
+	f := flattener{doc: doc, budget: 4 * len(doc.Source), isolates: markdown.HasRightToLeft(text)}
+	f.blocks(doc.Root, "", "\n\n")
 	f.flush()
 
-	if strings.TrimSpace(f.done.String()) == "" && strings.TrimSpace(markdown) != "" {
+	if strings.TrimSpace(f.done.String()) == "" && strings.TrimSpace(text) != "" {
 		// Markup with no content, such as a lone "#", was meant as text.
-		return Text{{Text: string(source)}}
+		return asWritten
 	}
 	return f.done
 }
 
 // flattener walks Markdown's tree, and joins neighbouring pieces of one style into a span.
 type flattener struct {
-	source []byte
-	// urlBudget stops one long reference, used many times, from multiplying the output.
-	urlBudget int
+	doc markdown.Document
+	// budget stops what is written once and shown many times, a link's address or a table's heading, from
+	// multiplying the output.
+	budget int
+	// isolates keeps code running from left to right.
+	isolates bool
 
 	done  Text
 	style Style
@@ -81,18 +82,9 @@ func (f *flattener) block(node ast.Node, indent string) {
 	switch node := node.(type) {
 	case *ast.Heading:
 		f.inlines(node, Style{Bold: true}, indent)
-	case *ast.FencedCodeBlock:
-		f.add(Style{Block: true, Language: language(node.Language(f.source))}, f.lines(node))
-	case *ast.CodeBlock:
-		f.add(Style{Block: true}, f.lines(node))
-	case *ast.HTMLBlock:
-		f.add(Style{}, f.lines(node))
-		if node.HasClosure() {
-			f.add(Style{}, "\n"+strings.TrimRight(string(node.ClosureLine.Value(f.source)), "\n"))
-		}
-	case *ast.LinkReferenceDefinition:
-		// A line such as "[error]: timeout" reads as one, and must not vanish.
-		f.add(Style{}, f.lines(node))
+	case *ast.FencedCodeBlock, *ast.CodeBlock:
+		code := strings.TrimRight(string(node.Lines().Value(f.doc.Source)), "\n")
+		f.add(Style{Block: true, Language: markdown.Language(node, f.doc.Source)}, code)
 	case *ast.ThematicBreak:
 		f.add(Style{}, "———")
 	case *ast.Blockquote:
@@ -100,6 +92,8 @@ func (f *flattener) block(node ast.Node, indent string) {
 		f.blocks(node, deeper(indent, "> "), "\n")
 	case *ast.List:
 		f.list(node, indent)
+	case *gfm.Table:
+		f.table(node, indent)
 	default:
 		f.inlines(node, Style{}, indent)
 	}
@@ -114,6 +108,7 @@ func (f *flattener) list(list *ast.List, indent string) {
 
 		marker := "• "
 		if list.IsOrdered() {
+			number = markdown.Number(item, number)
 			marker = strconv.Itoa(number) + string(list.Marker) + " "
 			number++
 		}
@@ -124,34 +119,60 @@ func (f *flattener) list(list *ast.List, indent string) {
 
 func (f *flattener) inlines(parent ast.Node, style Style, indent string) {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		inner := style
-		switch node := node.(type) {
-		case *ast.Text:
-			f.add(style, unescape(node.Value(f.source)))
-			if node.SoftLineBreak() || node.HardLineBreak() {
-				f.add(Style{}, "\n"+indent)
-			}
-		case *ast.CodeSpan:
-			f.code(node, style)
-			continue
-		case *ast.RawHTML:
-			f.add(style, string(node.Segments.Value(f.source)))
-		case *ast.AutoLink:
-			f.add(style, string(node.Label(f.source)))
-		case *ast.Emphasis:
-			inner.Italic = inner.Italic || node.Level == 1
-			inner.Bold = inner.Bold || node.Level == 2
-		case *extast.Strikethrough:
-			inner.Strike = true
-		case *ast.Link:
-			f.link(node, node.Destination, style, indent)
-			continue
-		case *ast.Image:
-			f.link(node, node.Destination, style, indent)
-			continue
-		}
-		f.inlines(node, inner, indent)
+		f.inline(node, style, indent)
 	}
+}
+
+func (f *flattener) inline(node ast.Node, style Style, indent string) {
+	if bare, ok := node.(*ast.AutoLink); ok && f.touchesWord(bare) {
+		f.add(style, "<"+f.doc.Text(bare)+">")
+		return
+	}
+	f.add(style, f.doc.Text(node))
+
+	switch node := node.(type) {
+	case *ast.Text:
+		if node.SoftLineBreak() || node.HardLineBreak() {
+			f.add(Style{}, "\n"+indent)
+		}
+	case *markdown.Break:
+		f.add(Style{}, "\n"+indent)
+	case *gfm.TaskCheckBox:
+		f.add(style, checkbox(node.IsChecked))
+	case *ast.CodeSpan:
+		f.code(node, style)
+		return
+	case *ast.Emphasis:
+		style.Italic = style.Italic || node.Level == 1
+		style.Bold = style.Bold || node.Level == 2
+	case *gfm.Strikethrough:
+		style.Strike = true
+	case *ast.Link:
+		f.link(node, node.Destination, node.Reference != nil, style, indent)
+		return
+	case *ast.Image:
+		f.link(node, node.Destination, node.Reference != nil, style, indent)
+		return
+	}
+	f.inlines(node, style, indent)
+}
+
+// touchesWord reports whether only its angle brackets keep an address apart from the text around it.
+func (f *flattener) touchesWord(bare *ast.AutoLink) bool {
+	source := f.doc.Source
+	start := bare.Pos()
+	end := start + len(bare.Label(source)) + len("<>")
+	if start < 0 || source[start] != '<' {
+		return false
+	}
+	return start > 0 && util.IsAlphaNumeric(source[start-1]) || end < len(source) && util.IsAlphaNumeric(source[end])
+}
+
+func checkbox(checked bool) string {
+	if checked {
+		return "[x] "
+	}
+	return "[ ] "
 }
 
 func (f *flattener) code(node *ast.CodeSpan, around Style) {
@@ -159,46 +180,46 @@ func (f *flattener) code(node *ast.CodeSpan, around Style) {
 	if around.URL != "" {
 		style = around
 	}
-	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
-		if piece, ok := child.(*ast.Text); ok {
-			f.add(style, strings.ReplaceAll(string(piece.Value(f.source)), "\n", " "))
-		}
-	}
-}
 
-// link keeps only web and mail links live: other schemes can mention people or open apps.
-func (f *flattener) link(node ast.Node, destination []byte, style Style, indent string) {
-	f.urlBudget -= len(destination)
-	if f.urlBudget < 0 {
-		f.inlines(node, style, indent)
+	if !f.isolates {
+		f.add(style, f.doc.Code(node))
 		return
 	}
 
-	address := unescape(destination)
-	parsed, err := url.Parse(address)
+	// The marks stand outside the code, so that they are not copied with it.
+	outside := Style{}
+	if around.URL != "" {
+		outside = around
+	}
+	f.add(outside, markdown.StartLeftToRight)
+	f.add(style, f.doc.Code(node))
+	f.add(outside, markdown.EndLeftToRight)
+}
+
+// link writes a link to a web or mail address. The tree has no others, which could mention people or open apps.
+func (f *flattener) link(node ast.Node, destination []byte, isReference bool, style Style, indent string) {
+	if isReference && !f.spend(len(destination)) {
+		f.inlines(node, style, indent) // its definition shows the address
+		return
+	}
+
+	address := markdown.Unescape(destination)
 	switch {
-	case !node.HasChildren():
+	case node.ChildCount() == 1 && f.doc.Text(node.FirstChild()) == address:
 		f.add(style, address)
-	case err == nil && len(address) <= maxURL && slices.Contains([]string{"http", "https", "mailto"}, parsed.Scheme):
-		style.URL = address
-		f.inlines(node, style, indent)
-	default:
+	case len(address) > maxURL:
 		f.inlines(node, style, indent)
 		f.add(style, " ("+address+")")
+	default:
+		style.URL = address
+		f.inlines(node, style, indent)
 	}
 }
 
-func (f *flattener) lines(node ast.Node) string {
-	return strings.TrimRight(string(node.Lines().Value(f.source)), "\n")
-}
-
-// unescape resolves backslashes and entities exactly as goldmark's own renderer does.
-func unescape(raw []byte) string {
-	var out strings.Builder
-	buffer := bufio.NewWriterSize(&out, 64)
-	htmlwriter.DefaultWriter.Write(buffer, raw)
-	_ = buffer.Flush()
-	return html.UnescapeString(out.String())
+// spend takes from the budget, and reports whether there was enough.
+func (f *flattener) spend(bytes int) bool {
+	f.budget -= bytes
+	return f.budget >= 0
 }
 
 func deeper(indent, by string) string {
@@ -206,13 +227,4 @@ func deeper(indent, by string) string {
 		return indent
 	}
 	return indent + by
-}
-
-func language(name []byte) string {
-	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789+#-"
-	lower := strings.ToLower(string(name))
-	if len(lower) > maxLanguage || strings.Trim(lower, allowed) != "" {
-		return ""
-	}
-	return lower
 }

@@ -1,8 +1,10 @@
 package markup
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Syntax is one chat app's way of writing styles. Empty fields leave that style out.
@@ -18,6 +20,16 @@ type Syntax struct {
 
 // LinkInBrackets writes links for apps that have no syntax for them.
 func LinkInBrackets(url string) (before, after string) { return "", " (" + url + ")" }
+
+var markedWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\S*\b__\w+__\b\S*|\S*/_\w+_\b\S*`)
+})
+
+// ProtectNames writes names such as pkg/__init__.py as code. It is for apps that have no way to escape an
+// underscore, and would read those as italics.
+func ProtectNames(prose string) string {
+	return markedWord().ReplaceAllString(prose, "`$0`")
+}
 
 type mark struct{ before, after string }
 

@@ -25,6 +25,9 @@ func (o *output) codeBlock(source []byte, n ast.Node, entering bool) {
 
 	code := string(n.Lines().Value(source))
 	lines := n.Lines().Len()
+	if info := infoOf(n, source); isLanguageName(info) {
+		o.write(`<p class="md-language">`, info, "</p>")
+	}
 	if lines > foldCodeAfter {
 		start := shorten(strings.Join(strings.Fields(code), " "), 60)
 		o.write(`<details class="md-fold"><summary>`, count(lines, "line"))
@@ -32,7 +35,7 @@ func (o *output) codeBlock(source []byte, n ast.Node, entering bool) {
 	}
 
 	o.write(openCode)
-	if language := languageOf(n, source); isDiff(language, code) {
+	if language := Language(n, source); isDiff(language, code) {
 		o.diff(code)
 	} else {
 		o.tokens(o.highlighter.split(language, code))
@@ -45,17 +48,36 @@ func (o *output) codeBlock(source []byte, n ast.Node, entering bool) {
 	o.write("\n")
 }
 
-// languageOf reads an info string such as "Go", "rust,no_run" or "js:app.js".
-func languageOf(n ast.Node, source []byte) string {
+// Language reads a code block's language, in lower case, from an info string such as "Go", "rust,no_run" or
+// "js:app.js". It is empty unless it looks like the name of one.
+func Language(n ast.Node, source []byte) string {
 	fenced, ok := n.(*ast.FencedCodeBlock)
 	if !ok {
 		return ""
 	}
 	language := strings.ToLower(string(fenced.Language(source)))
 	if end := strings.IndexAny(language, ",:{"); end >= 0 {
-		return language[:end]
+		language = language[:end]
+	}
+	if !isLanguageName(language) {
+		return ""
 	}
 	return language
+}
+
+func isLanguageName(word string) bool {
+	const longest = 24
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+#-"
+	return word != "" && len(word) <= longest && strings.Trim(word, allowed) == ""
+}
+
+// infoOf is all that follows a code block's opening fence.
+func infoOf(n ast.Node, source []byte) string {
+	fenced, ok := n.(*ast.FencedCodeBlock)
+	if !ok || fenced.Info == nil {
+		return ""
+	}
+	return string(fenced.Info.Value(source))
 }
 
 func isDiff(language, code string) bool {

@@ -12,34 +12,27 @@ import (
 
 const linkRel = "nofollow ugc noopener"
 
-// link renders links, bare links and images. One that may not be followed keeps only its text.
+// link renders links, bare links and images.
 func (o *output) link(source []byte, n ast.Node, entering bool) {
-	href, title := target(source, n)
-	linked := href != "" && !insideLink(source, n)
 	if !entering {
-		if linked {
-			o.write("</a>")
-		}
+		o.write("</a>")
 		return
 	}
 
-	if linked {
-		o.write(`<a href="`, html.EscapeString(href), `" rel="`+linkRel+`"`)
-		if len(title) > 0 {
-			o.write(` title="`)
-			goldhtml.DefaultWriter.Write(o, title)
-			o.write(`"`)
-		}
-		if n.Kind() == ast.KindImage {
-			o.write(` class="md-image"`)
-		}
-		o.write(">")
+	href, title := target(source, n)
+	o.write(`<a href="`, html.EscapeString(href), `" rel="`+linkRel+`"`, attribute(n, "dir"))
+	if len(title) > 0 {
+		o.write(` title="`)
+		goldhtml.DefaultWriter.Write(o, title)
+		o.write(`"`)
 	}
+	if n.Kind() == ast.KindImage {
+		o.write(` class="md-image"`)
+	}
+	o.write(">")
 
 	if bare, ok := n.(*ast.AutoLink); ok {
 		o.write(html.EscapeString(string(bare.Label(source))))
-	} else if !n.HasChildren() {
-		o.write(html.EscapeString(href))
 	}
 }
 
@@ -71,13 +64,4 @@ func target(source []byte, n ast.Node) (href string, title []byte) {
 		return href, title
 	}
 	return "", nil
-}
-
-func insideLink(source []byte, n ast.Node) bool {
-	for n = n.Parent(); n != nil; n = n.Parent() {
-		if href, _ := target(source, n); href != "" {
-			return true
-		}
-	}
-	return false
 }

@@ -1,10 +1,14 @@
-// Package markdown turns author text into safe HTML for people.
+// Package markdown turns author text into safe HTML for people. Whatever an agent receives, a person can see:
+// markup that would hide or change a word is shown as it was written.
 //
 // The HTML has no ids, styles, images or heading elements. Every box that may scroll can take the
 // keyboard's focus. These are its classes:
 //
 //	p.md-h with .md-h1 to .md-h6   a heading; no h element, so the page's outline stays its own
 //	a.md-image                     a link that stands for an image
+//	span.md-aside                  a link's title, or an address that is not linked
+//	p.md-note                      what Markdown would not show: definitions of links, attributes of HTML
+//	p.md-language                  the language of the code block that follows
 //	li.md-task                     a task-list item, which starts with a disabled checkbox
 //	div.md-table > table           the box in which a table scrolls; cells may have align
 //	pre.chroma > code              a code block
@@ -42,7 +46,7 @@ import (
 )
 
 // Version changes whenever the same text renders differently, so that stored HTML can be renewed.
-const Version = 2
+const Version = 3
 
 // maxHTML is the most that a body may render to: 64 KB, or that much for every 4,000 characters of a longer one.
 func maxHTML(source []byte) int { return max(utf8.RuneCount(source), 4000) * (64 << 10) / 4000 }
@@ -51,16 +55,18 @@ func maxHTML(source []byte) int { return max(utf8.RuneCount(source), 4000) * (64
 // too costly or too deeply nested to lay out, or whose markup would swallow an invisible character.
 func Render(body string) string {
 	body = normalise(body)
-	source := []byte(body)
-	doc, ok := parse(source)
+	doc, ok := Parse(body)
 	if !ok {
 		return asText(body)
+	}
+	if HasRightToLeft(body) {
+		doc.setDirections(doc.Root, "")
 	}
 
 	out := outputs.Get().(*output)
 	defer outputs.Put(out)
-	out.reset(maxHTML(source))
-	if err := htmlRenderer().Render(out, source, doc); err != nil || out.Len() > out.limit {
+	out.reset(maxHTML(doc.Source))
+	if err := htmlRenderer().Render(out, doc.Source, doc.Root); err != nil || out.Len() > out.limit {
 		return asText(body)
 	}
 

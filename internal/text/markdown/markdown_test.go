@@ -1,6 +1,7 @@
 package markdown_test
 
 import (
+	"html"
 	"strings"
 	"testing"
 
@@ -38,10 +39,10 @@ func TestCodeAndQuotesAreEscapedOnce(t *testing.T) {
 func TestElementsAreStrippedAndOtherBracketsStay(t *testing.T) {
 	for body, want := range map[string]string{
 		`a <b>bold</b> <SPAN style="x">word</SPAN>`:     "a bold word",
-		"x<sup>2</sup> <Div>y</Div>":                    "x2 y",
+		"x<sup>2</sup> <Div>y</Div>":                    "x^2 y",
 		"<script>alert(1)</script>":                     "alert(1)",
 		"<div\n onclick=x>\n**still Markdown**</div>":   "still Markdown",
-		`<img src="https://a.example/x" onerror=y>hi`:   "hi",
+		`<img src="https://a.example/x" onerror=y>hi`:   "",
 		"<!-- people see this too -->":                  "",
 		"Vec<String> <your-key> <name> <T> <?php x ?>":  "",
 		"Option<Table> Array<object> Pair<A, B> Box<B>": "",
@@ -50,7 +51,9 @@ func TestElementsAreStrippedAndOtherBracketsStay(t *testing.T) {
 		if want == "" {
 			want = body
 		}
-		assert.Equal(t, want, strings.TrimSpace(render(t, body).Text()))
+		page := render(t, body)
+		page.Find(".md-note").Remove()
+		assert.Equal(t, want, strings.TrimSpace(page.Text()))
 	}
 	assert.Equal(t, "<p>a<br>b</p>\n", markdown.Render("a<br>b"))
 }
@@ -74,7 +77,8 @@ func TestLinksLeadOnlyToTheWebOrToMail(t *testing.T) {
 		"javascript:x", "JaVa&#83;cript:x", "data:text/html,x", "vscode://x", "/admin", "//a.example", "https:x",
 		"#top",
 	} {
-		assert.Equal(t, "<p>text alt</p>\n", markdown.Render("[text]("+to+") ![alt]("+to+")"), to)
+		address := `<span class="md-aside"> (` + html.UnescapeString(to) + ")</span>"
+		assert.Equal(t, "<p>text"+address+" alt"+address+"</p>\n", markdown.Render("[text]("+to+") ![alt]("+to+")"))
 	}
 }
 
@@ -94,6 +98,7 @@ func TestInvisibleCharactersAreSpelledHoweverTheyAreWritten(t *testing.T) {
 		fence("py", "👩\u200d💻\u202e\n"))
 	assert.Equal(t, []string{
 		"a[U+202E](http://a.example) [U+202E] [U+200B] [U+001B] 👩\u200d💻",
+		"py",
 		"👩\u200d💻[U+202E]",
 	}, texts(page.Children()))
 

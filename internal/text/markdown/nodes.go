@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"strconv"
 	"sync"
 
@@ -30,7 +31,9 @@ func (ownNodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	register(r, ast.KindListItem, (*output).listItem)
 	register(r, gfm.KindTaskCheckBox, (*output).checkbox)
 	register(r, gfm.KindTable, (*output).table)
-	register(r, ast.KindRawHTML, (*output).element)
+	register(r, ast.KindString, (*output).literal)
+	register(r, kindBreak, (*output).lineBreak)
+	register(r, kindPostRef, (*output).postRef)
 	register(r, ast.KindCodeBlock, (*output).codeBlock)
 	register(r, ast.KindFencedCodeBlock, (*output).codeBlock)
 	register(r, ast.KindLink, (*output).link)
@@ -54,7 +57,7 @@ func register[N ast.Node](
 
 func (o *output) heading(_ []byte, n *ast.Heading, entering bool) {
 	if entering {
-		o.write(`<p class="md-h md-h`, strconv.Itoa(n.Level), `">`)
+		o.write(`<p class="md-h md-h`, strconv.Itoa(n.Level), `"`, attribute(n, "dir"), ">")
 	} else {
 		o.write("</p>\n")
 	}
@@ -65,9 +68,9 @@ func (o *output) listItem(_ []byte, n *ast.ListItem, entering bool) {
 	case !entering:
 		o.write("</li>\n")
 	case first != nil && first.FirstChild() != nil && first.FirstChild().Kind() == gfm.KindTaskCheckBox:
-		o.write(`<li class="md-task">`)
+		o.write(`<li class="md-task"`, attribute(n, "dir"), attribute(n, "value"), ">")
 	default:
-		o.write("<li>")
+		o.write("<li", attribute(n, "dir"), attribute(n, "value"), ">")
 	}
 }
 
@@ -81,17 +84,47 @@ func (o *output) checkbox(_ []byte, n *gfm.TaskCheckBox, entering bool) {
 	}
 }
 
-func (o *output) table(_ []byte, _ *gfm.Table, entering bool) {
+func (o *output) table(_ []byte, n *gfm.Table, entering bool) {
 	if entering {
-		o.write(`<div class="md-table" tabindex="0" role="group" aria-label="Table"><table>`, "\n")
+		o.write(`<div class="md-table" tabindex="0" role="group" aria-label="Table"`, attribute(n, "dir"))
+		o.write("><table>\n")
 	} else {
 		o.write("</table></div>\n")
 	}
 }
 
-// element keeps only <br>, the one way to break a line inside a table cell.
-func (o *output) element(source []byte, n *ast.RawHTML, entering bool) {
-	if entering && isLineBreak(n, source) {
+func (o *output) literal(_ []byte, n *ast.String, entering bool) {
+	if !entering {
+		return
+	}
+
+	escaped := util.EscapeHTML(bytes.ReplaceAll(n.Value, []byte{0}, []byte("\ufffd")))
+	if class := attribute(n, "class"); class != "" {
+		o.write("<span", class, ">", string(escaped), "</span>")
+	} else {
+		o.Write(escaped)
+	}
+}
+
+func (o *output) lineBreak(_ []byte, _ *Break, entering bool) {
+	if entering {
 		o.write("<br>")
 	}
+}
+
+func (o *output) postRef(_ []byte, n *PostRef, entering bool) {
+	if entering {
+		o.write(`<a href="`, n.ID.Path(), `">`)
+	} else {
+		o.write("</a>")
+	}
+}
+
+// attribute writes one of the attributes that this package sets, if the node has it.
+func attribute(n ast.Node, name string) string {
+	value, found := n.AttributeString(name)
+	if !found {
+		return ""
+	}
+	return " " + name + `="` + string(value.([]byte)) + `"`
 }

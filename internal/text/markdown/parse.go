@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"bytes"
 	"slices"
 	"sync"
 	"unicode/utf8"
@@ -30,10 +29,12 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 	}
 
 	rawHTML := parser.NewRawHTMLParser()
-	inlines := append(without(parser.DefaultInlineParsers(), rawHTML),
+	emphasis := parser.NewEmphasisParser()
+	inlines := append(without(without(parser.DefaultInlineParsers(), rawHTML), emphasis),
 		util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
 		util.Prioritized(elementParser{rawHTML}, 400),
-		util.Prioritized(extension.NewStrikethroughParser(), 500),
+		util.Prioritized(markParser{emphasis}, 500),
+		util.Prioritized(markParser{extension.NewStrikethroughParser()}, 500),
 		util.Prioritized(extension.NewLinkifyParser(), 999),
 	)
 	for i, inline := range inlines {
@@ -45,7 +46,7 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 		parser.WithInlineParsers(inlines...),
 		parser.WithParagraphTransformers(
 			util.Prioritized(boundedDefinitions{parser.LinkReferenceParagraphTransformer}, 100),
-			util.Prioritized(boundedTables{extension.NewTableParagraphTransformer()}, 200),
+			util.Prioritized(boundedTables{wholeRows{extension.NewTableParagraphTransformer()}}, 200),
 		),
 		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 	)
@@ -81,27 +82,11 @@ type parseState struct {
 	block   ast.Node // whose inline markup is being read
 	marks   int      // of that block, so far
 	escapes int      // escaped pipes in tables, so far
-
-	closingTags map[string]bool
 }
 
 func stateOf(pc parser.Context) *parseState { return pc.(*parseState) }
 
 func (s *parseState) exhausted() bool { return s.cells < 0 || s.steps < 0 }
-
-// closes reports whether the source has a closing tag with this name.
-func (s *parseState) closes(name string) bool {
-	if s.closingTags == nil {
-		s.closingTags = map[string]bool{}
-		for i := range s.source {
-			if bytes.HasPrefix(s.source[i:], []byte("</")) {
-				closed, _ := tagName(s.source[i:])
-				s.closingTags[closed] = true
-			}
-		}
-	}
-	return s.closingTags[name]
-}
 
 func deeperThan(n ast.Node, depth int) bool {
 	for child := n.FirstChild(); child != nil; child = child.NextSibling() {

@@ -32,7 +32,7 @@ func TestMentionsAreHandlesInProse(t *testing.T) {
 func TestPlainIsTheWordsWithoutMarkup(t *testing.T) {
 	for body, want := range map[string]string{
 		"# Title\r\n\r\nSome **bold**\ntext":              "Title Some bold text",
-		"- [x] [one](https://a.example)\n- ![two](x.png)": "one two",
+		"- [x] [one](https://a.example)\n- ![two](x.png)": "one two (x.png)",
 		"Q&amp;A \\* Vec<T> <b>x</b><br>`&amp; \\*`":      "Q&A * Vec<T> x &amp; \\*",
 		fence("go", "a := 1\nb < 2\n") + "www.a.example":  "a := 1 b < 2 www.a.example",
 		"|a|b|\n|-|-|\n|1|2|":                             "a b 1 2",

@@ -16,12 +16,16 @@ var policy = sync.OnceValue(func() *bluemonday.Policy {
 	p.AllowElements("p", "br", "hr", "em", "strong", "del", "blockquote", "ul", "ol", "li", "pre", "code",
 		"table", "thead", "tbody", "tr", "th", "td", "details", "summary")
 	p.AllowURLSchemes("http", "https", "mailto")
-	p.AllowAttrs("href", "title").OnElements("a")
+	p.AllowRelativeURLs(true)
+	p.AllowAttrs("href").Matching(only(`(?i:https?://|mailto:).*|/t/\d+`)).OnElements("a")
+	p.AllowAttrs("title").OnElements("a")
+	p.AllowAttrs("dir").Matching(only("ltr|rtl")).Globally()
 	p.AllowAttrs("rel").Matching(only(linkRel)).OnElements("a")
 	p.AllowAttrs("class").Matching(only(`md-[a-z]+( md-h[1-6])?|chroma`)).
 		OnElements("p", "a", "li", "div", "pre", "details")
-	p.AllowAttrs("class").Matching(only(`[kscm]|kt|n[fbtv]|line( g[idhu])?`)).OnElements("span")
+	p.AllowAttrs("class").Matching(only(`[kscm]|kt|n[fbtv]|line( g[idhu])?|md-aside`)).OnElements("span")
 	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
+	p.AllowAttrs("value").Matching(bluemonday.Integer).OnElements("li")
 	p.AllowAttrs("align").Matching(only("left|center|right")).OnElements("th", "td")
 	p.AllowAttrs("tabindex").Matching(only("0")).OnElements("pre", "div")
 	p.AllowAttrs("role").Matching(only("group")).OnElements("div")

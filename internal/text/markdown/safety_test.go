@@ -3,6 +3,7 @@ package markdown_test
 import (
 	"flag"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,24 +21,27 @@ var pieces = []string{
 	"<!--", "-->",
 	"<", ">", `"`, "'", "&", "&#x3c;", "&#x202e;", "\\", "[", "![", "]", "](", ")", "[r]", "\n[r]: ", ` "title"`,
 	"[a](javascript:x)", "![a](https://a.example/i.png)", "javascript:", "data:", "https://a.example", "mailto:",
-	"//", "@ana",
+	"//", "@ana", "#41", "<a href=", "</a>", "<td>", "</td>", "א",
 	"\n", "\n\n", "\r", " ", "\t", "`", "\n```", "\n```py\n", "\n```go\n", "\n```diff\n",
 	"*", "~~", "\n# ", "\n- [x] ", "\n> ", "|", "\n-|-\n",
 	"\ndiff --git a/x b/", "\n--- ", "\n+++ ", "\n@@ -1,2 +3 @@", "\n+", "\n-", `"\342\200\256"`,
 	"\u202e", "\u200d", "🙂", "\x00", "\xff", "a",
 }
 
+var postPath = regexp.MustCompile(`^/t/[1-9]\d*$`)
+
 func requireHarmless(t require.TestingT, html string) {
 	require.True(t, utf8.ValidString(html))
 	require.Equal(t, html, invisible.Spell(html))
 	elements := strings.Fields("p br hr em strong del ins blockquote ul ol li pre code span a input div " +
 		"table thead tbody tr th td details summary")
-	attributes := strings.Fields("class href rel title tabindex role aria-label type disabled checked start align open")
+	attributes := strings.Fields("class href rel title tabindex role aria-label type disabled checked start align " +
+		"open dir value")
 	for _, node := range parse(t, html).Find("*").Nodes {
 		require.Contains(t, elements, node.Data)
 		for _, attribute := range node.Attr {
 			require.Contains(t, attributes, attribute.Key)
-			if attribute.Key == "href" {
+			if attribute.Key == "href" && !postPath.MatchString(attribute.Val) {
 				require.Regexp(t, `^(https?://|mailto:)`, attribute.Val)
 				require.Contains(t, html, `rel="nofollow ugc noopener"`)
 			}

@@ -41,7 +41,8 @@ func escape(text string) string {
 // Mrkdwn writes text in Slack's syntax of that name.
 func Mrkdwn(part markup.Text) string {
 	return markup.Syntax{
-		Italic: "_", Bold: "*", Strike: "~", Prose: escape,
+		Italic: "_", Bold: "*", Strike: "~",
+		Prose: func(text string) string { return markup.ProtectNames(escape(text)) },
 		Code:  func(text string) string { return "`" + escape(text) + "`" },
 		Block: func(_, text string) string { return "```" + escape(text) + "```" },
 		Link: func(url string) (string, string) {

@@ -37,7 +37,7 @@ type text struct {
 
 func write(part markup.Text) string {
 	return markup.Syntax{
-		Italic: "_", Bold: "*", Strike: "~", Link: markup.LinkInBrackets,
+		Italic: "_", Bold: "*", Strike: "~", Link: markup.LinkInBrackets, Prose: markup.ProtectNames,
 		Code:  func(text string) string { return "`" + text + "`" },
 		Block: func(_, text string) string { return "```" + text + "```" },
 	}.Write(part)
