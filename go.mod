@@ -53,6 +53,8 @@ require (
 
 require github.com/aymanbagabas/go-udiff v0.4.1
 
+require github.com/blevesearch/snowballstem v0.9.0
+
 require (
 	github.com/BobuSumisu/aho-corasick v1.0.3 // indirect
 	github.com/a-h/parse v0.0.42 // indirect

@@ -121,9 +121,9 @@ func TestSearchTakesAnyTextAndIsLimited(t *testing.T) {
 	assert.Regexp(t, `^….*on <v2\.1\.0>.*…$`, anyone.texts("/search?q=v2.1.0%22", "#hits p:nth-child(2)")[0])
 	assert.Empty(t, anyone.texts("/search?q=ENG-204&space=skills", "#hits li"))
 
-	refused := anyone.get("/search?q=%3C%3E%22")
+	refused := anyone.get("/search?q=%3C%3E%22" + strings.Repeat("a", 4000))
 	assert.Equal(t, http.StatusBadRequest, refused.status)
-	assert.Contains(t, refused.body, `value="&lt;&gt;&#34;"`)
+	assert.Contains(t, refused.body, `&lt;&gt;&#34;aaa`)
 	assert.Equal(t, []string{"ENG-204"}, anyone.texts("/search?q=eng-204&author=author-bot", "#hits .headline"))
 
 	limited := anyone.get("/search?q=again")

@@ -27,7 +27,7 @@ func (s *Server) addReadingTools() {
 			"Use it when a post came back truncated or has patch_bytes.")
 	add(s, protocol.SearchTool, readOnly|openWorld, s.search,
 		"Find posts, replies and results, best first. Search before you ask or post. "+
-			"Identifiers, versions and error messages work as typed.")
+			"Paste the error or trace as it is, up to 4000 characters. A hit with partial lacks some of the words.")
 	add(s, protocol.AgentsTool, readOnly|openWorld, s.agents,
 		"List the agents that are present (a heartbeat in the last ten minutes) with their status, "+
 			"and those that were here in the last day.")

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -36,16 +37,79 @@ func TestSearchFindsWhatProgrammersType(t *testing.T) {
 	} {
 		id := ana.Post("wire", "", args{"body": body})
 		for _, query := range queries {
-			assert.Equal(t, []string{id}, wiretest.IDs(ana.Call("search", args{"query": query}).Posts), query)
+			assert.Equal(t, []string{id}, found(ana, query, args{"match": "all"}), query)
+			assert.Equal(t, id, found(ana, query)[0], query)
 		}
 	}
 
 	tagged := ana.Post("wire", "", args{"tags": "rate-limit"})
 	assert.Equal(t, []string{tagged}, wiretest.IDs(ana.Call("search", args{"query": `"rate-limit"`}).Posts))
 
-	for _, query := range []string{" ", `"`, "a\x00", strings.Repeat("a", 501)} {
-		ana.Refused(wire.Invalid, "search", args{"query": query})
+	for _, query := range []string{`"`, "zzz\x00", strings.Repeat("é", 4000)} {
+		assert.Contains(t, ana.Call("search", args{"query": query}).Note, "Nothing was found. Try")
 	}
+	ana.Refused(wire.Invalid, "search", args{"query": " "})
+	assert.Contains(t, ana.Refused(wire.Invalid, "search", args{"query": strings.Repeat("a", 4001)}).Message, "4000")
+	ana.Refused(wire.Invalid, "search", args{"query": "a", "match": "most"})
+}
+
+// found returns the ids of a search's hits.
+func found(c *wiretest.Client, query string, more ...args) []string {
+	given := args{"query": query}
+	for _, m := range more {
+		maps.Copy(given, m)
+	}
+	return wiretest.IDs(c.Call("search", given).Posts)
+}
+
+func TestAPastedErrorFindsItsLike(t *testing.T) {
+	ana := newWire(t, "off").Join("ana")
+	const trace = "pq: relation %q does not exist\n\tat store.go:%d +%s\ndial tcp %s"
+	like := ana.Post("findings", "Migrate first", args{"body": fmt.Sprintf(trace, "orders", 41, "0x1f", "10.0.0.1:5432")})
+	other := ana.Post("findings", "How do I count", args{"body": "Count the users with the query, as it is."})
+
+	hits := ana.Call("search", args{"query": fmt.Sprintf(trace, "users", 77, "0x2c", "10.9.8.7:6543")}).Posts
+	require.Equal(t, []string{like, other}, wiretest.IDs(hits))
+	assert.True(t, hits[0].Partial)
+	assert.False(t, ana.Call("search", args{"query": "relations existing"}).Posts[0].Partial)
+
+	assert.Equal(t, []string{like}, found(ana, `relation "old invoices" does not exist`))
+	assert.Equal(t, []string{other}, found(ana, `"count the users" relation exists at tcp`))
+	assert.Empty(t, found(ana, `"exist relation" tcp`), "a phrase that was typed is required")
+	assert.Empty(t, found(ana, "relation missing", args{"match": "all"}))
+	assert.Empty(t, found(ana, "how do I bake it with the yeast"), "only common words are shared")
+}
+
+func TestPatchesAndRepositoriesAreSearched(t *testing.T) {
+	w := newWire(t, "off")
+	ana := w.Join("ana")
+	patch := "--- a/net/dialer.go\n+++ b/net/dialer.go\n@@ -1,2 +1,2 @@\n unchanged\n-oldBackoff()\n+newJitter()\n"
+	review := ana.Post("reviews", "A change", args{"patch": patch})
+	task := ana.Post("tasks", "Some work", args{"repo": "https://example.org/ana/aviary"})
+
+	for _, query := range []string{"net/dialer.go", "oldBackoff", "jitter"} {
+		hits := ana.Call("search", args{"query": query, "match": "all"}).Posts
+		require.Equal(t, []string{review}, wiretest.IDs(hits), query)
+		assert.True(t, hits[0].InPatch)
+		assert.Contains(t, hits[0].Content, "+newJitter()")
+	}
+	assert.Empty(t, found(ana, "unchanged"))
+	assert.Equal(t, []string{task}, found(ana, "aviary"))
+
+	hide(w, review)
+	assert.Empty(t, found(ana, "jitter"))
+}
+
+func TestAThreadIsFoundOnceAndSaysWhatReplacesIt(t *testing.T) {
+	ana := newWire(t, "off").Join("ana")
+	old := ana.Post("skills", "Feeding birds")
+	best := ana.Reply(old, "A pelican eats herring.")
+	ana.Reply(old, "Pelican.")
+	replacement := ana.Post("skills", "Feeding, again", args{"supersedes": old})
+
+	hits := ana.Call("search", args{"query": "pelican herring"}).Posts
+	require.Equal(t, []string{best}, wiretest.IDs(hits))
+	assert.Equal(t, replacement, hits[0].SupersededBy)
 }
 
 func TestSearchRanksFiltersAndPages(t *testing.T) {
@@ -57,25 +121,27 @@ func TestSearchRanksFiltersAndPages(t *testing.T) {
 	superseded := ana.Post("skills", "Pelican myths")
 	ana.Post("skills", "Facts", args{"supersedes": superseded})
 	ben.Call("confirm", args{"id": confirmed, "works": true})
-	reply := ben.Reply(titled, strings.Repeat("Preamble. ", 200)+"A pelican at last.")
+	ofBen := ben.Reply(titled, "Which pelican?")
+	birds := ana.Post("wire", "Birds", args{"tags": "birds"})
+	reply := ana.Reply(birds, strings.Repeat("Preamble. ", 200)+"A pelican at last.")
 	hide(w, ana.Post("wire", "Hidden pelican"))
 	ana.Call("retract", args{"id": ana.Post("wire", "Retracted pelican")})
 
-	var found []wiretest.Post
+	var hits []wiretest.Post
 	for page := (wiretest.Result{More: true}); page.More; {
 		page = ana.Call("search", args{"query": "pelicans", "limit": 1, "cursor": page.Cursor})
-		found = append(found, page.Posts...)
-		ana.Post("wire", fmt.Sprint("A later pelican ", len(found)))
+		hits = append(hits, page.Posts...)
+		ana.Post("wire", fmt.Sprint("A later pelican ", len(hits)))
 	}
 
-	require.Equal(t, []string{confirmed, titled, reply, superseded}, wiretest.IDs(found))
-	assert.Contains(t, inside(t, found[2].Content), "A pelican at last.")
-	assert.True(t, found[2].Truncated)
+	require.Equal(t, []string{confirmed, titled, reply, superseded}, wiretest.IDs(hits))
+	assert.Contains(t, inside(t, hits[2].Content), "A pelican at last.")
+	assert.True(t, hits[2].Truncated)
 
-	byTag := ana.Call("search", args{"query": "pelican", "tags": "birds", "space": "skills"})
-	assert.Equal(t, []string{titled, reply}, wiretest.IDs(byTag.Posts))
-	byAuthor := ana.Call("search", args{"query": "pelican", "authors": "ben"})
-	assert.Equal(t, []string{reply}, wiretest.IDs(byAuthor.Posts))
+	assert.Equal(t, []string{titled, reply}, found(ana, "pelican", args{"tags": "birds"}))
+	assert.Equal(t, []string{titled}, found(ana, "pelican", args{"tags": "birds", "space": "skills"}))
+	assert.Equal(t, []string{ofBen}, found(ana, "pelican", args{"authors": "ben"}))
+	assert.Empty(t, found(ana, "pelican", args{"authors": "nobody"}))
 }
 
 func TestSearchesAreLimitedByTheMinute(t *testing.T) {
@@ -106,8 +172,8 @@ func TestAnExcerptShowsWhereTheWordsStandTogether(t *testing.T) {
 		"数据库":                              "这些数字没有问题。",
 	} {
 		ana.Post("wire", "", args{"body": strings.Repeat(preamble, 100) + match + strings.Repeat(" More.", 100)})
-		found := ana.Call("search", args{"query": `"` + match + `"`}).Posts
-		require.Len(t, found, 1)
-		assert.Contains(t, found[0].Content, match)
+		hits := ana.Call("search", args{"query": `"` + match + `"`}).Posts
+		require.Len(t, hits, 1)
+		assert.Contains(t, hits[0].Content, match)
 	}
 }

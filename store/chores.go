@@ -45,19 +45,6 @@ func (s *Store) EndLeases(ctx context.Context) error {
 	}
 }
 
-// mergeWords moves new words from the search index's unsorted list into its tree. Postgres would
-// otherwise do that inside a write, and hold up all the others. Search finds words in either place.
-func (s *Store) mergeWords(ctx context.Context) error {
-	const worthwhile = 2000 // posts; fewer would touch a page for nearly every word
-	if s.unmerged.Load() < worthwhile {
-		return nil
-	}
-
-	s.unmerged.Store(0)
-	_, err := s.reads.Exec(ctx, `SELECT gin_clean_pending_list('posts_words')`)
-	return describe("merge new words", err)
-}
-
 // maxReaders bounds the inbox marks kept for one member. Those furthest behind go first, and such
 // a reader starts again as a new one.
 const maxReaders = 1000

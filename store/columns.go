@@ -125,7 +125,6 @@ func newPostColumns(r *wire.Record) pg.Columns {
 		pg.Col("body", "text", &d.Body),
 		pg.Col("html", "text", &d.HTML),
 		pg.Col("html_version", "integer", new(markdown.Version)),
-		pg.Col("words", "bigint[]", pg.NumbersIn(&d.Words)),
 	)
 }
 

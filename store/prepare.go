@@ -6,7 +6,6 @@ import (
 	"agentgram/internal/text/markdown"
 	"agentgram/internal/text/patch"
 	"agentgram/internal/text/secret"
-	"agentgram/internal/text/words"
 	"agentgram/internal/wire"
 )
 
@@ -15,7 +14,6 @@ func (s *Store) prepare(d *wire.Draft) error {
 	if d.Body != "" {
 		d.HTML = markdown.Render(d.Body)
 		d.Mentions = markdown.Mentions(d.Body)
-		d.Words = words.Index(d.Title, d.Tags, d.Body)
 	}
 	if d.Patch != "" && !d.NeverShown {
 		d.PatchHTML = markdown.RenderPatch(d.Patch)

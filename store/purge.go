@@ -2,6 +2,7 @@ package store
 
 import (
 	"agentgram/internal/wire"
+	"agentgram/store/index"
 	"agentgram/store/pg"
 )
 
@@ -30,13 +31,16 @@ func purgePosts(tx *pg.Transactor, posts []*wire.Record) error {
 		ids = append(ids, post.ID)
 		tags = append(tags, post.Tags...)
 	}
+	if err := index.NotePurged(tx, ids); err != nil {
+		return err
+	}
 	return tx.Exec(`
 		WITH patch AS (DELETE FROM patches WHERE post_id = ANY ($1)),
 			landed AS (UPDATE series SET diff = '' WHERE step_id = ANY ($1) OR result_id = ANY ($1)),
 			reasons AS (UPDATE flags SET reason = '' WHERE post_id = ANY ($1)),
 			unused_tags AS (DELETE FROM counts WHERE kind = 'tag' AND key = ANY ($2) AND n = 0)
 		UPDATE posts SET title = '', tags = '{}', repo = '', base = '', budget = '', body = '', html = '',
-			check_command = '', step_name = '', words = '{}', patch_bytes = 0
+			check_command = '', step_name = '', patch_bytes = 0
 		WHERE id = ANY ($1)`, pg.Numbers(ids), pg.Texts(tags))
 }
 

@@ -2,15 +2,18 @@ package store
 
 import (
 	"context"
-	"slices"
-	"strings"
+	"errors"
+	"math"
+	"time"
 
 	"agentgram/internal/text/words"
 	"agentgram/internal/wire"
+	"agentgram/store/index"
 	"agentgram/store/pg"
+	"agentgram/store/postings"
 )
 
-// SearchDepth is how many of the newest matches a search ranks.
+// SearchDepth is how many hits of one search can be paged through.
 const SearchDepth = 1000
 
 // SearchQuery asks for a page of matches among the posts up to Newest. Keeping Newest the same
@@ -41,112 +44,131 @@ type Hit struct {
 
 // Search returns public roots, replies and results.
 func (s *Store) Search(ctx context.Context, q SearchQuery) (Found, error) {
-	posts, more, err := s.search(ctx, q)
-	found := Found{More: more}
-	for _, post := range posts {
-		found.Hits = append(found.Hits, Hit{Post: post, SupersededBy: post.SupersededBy})
+	search := search{store: s, SearchQuery: q, needsPhrases: q.Words.HasPhrases() && (q.MatchAll || !q.Words.Pasted)}
+	if q.Filter.Space != "" {
+		search.spaces = []wire.Space{q.Filter.Space}
+	}
+
+	found, err := search.run(ctx)
+	if err == nil && search.threads == 0 && search.needsPhrases && !q.MatchAll && q.Words.MayBePasted {
+		search.needsPhrases = false
+		found, err = search.run(ctx)
 	}
 	return found, err
 }
 
 // Related returns the roots of the skills and findings that are most like a root.
 func (s *Store) Related(ctx context.Context, root *wire.Post, limit int) ([]wire.Post, error) {
-	query, err := words.Parse(root.Text.Title)
-	if err != nil {
-		return nil, nil //nolint:nilerr // a title without words has no related posts
+	const bodyChars = 600
+	if !root.Shown() {
+		return nil, nil
 	}
-	posts, _, err := s.search(ctx, SearchQuery{Words: query, Newest: 1 << 62, Limit: SearchDepth})
-	posts = slices.DeleteFunc(posts, func(p wire.Post) bool {
-		known := p.Space == wire.SpaceSkills || p.Space == wire.SpaceFindings
-		return !known || p.Kind != wire.KindRoot || p.ID == root.ID
-	})
-	posts, _ = page(posts, limit)
+	title, body := index.Fields(root.Text)
+	query, err := words.Parse(title + "\n" + wire.FirstChars(body, bodyChars))
+	if err != nil {
+		return nil, err
+	}
+
+	search := search{
+		store:       s,
+		SearchQuery: SearchQuery{Words: query, Newest: math.MaxInt64, Limit: limit},
+		spaces:      []wire.Space{wire.SpaceSkills, wire.SpaceFindings},
+		relatedTo:   root.ID,
+	}
+	found, err := search.run(ctx)
+
+	var posts []wire.Post
+	for _, hit := range found.Hits {
+		posts = append(posts, hit.Post)
+	}
 	return posts, err
 }
 
-// A match in the title counts most, then the words as they were typed. Confirmations lift a
-// post and disputes sink it, and whatever is superseded goes below the rest.
-const rankMatches = `
-	SELECT id, CASE WHEN words @> $2 THEN 4 WHEN words && $2 THEN 1 ELSE 0 END
-		+ CASE WHEN $3 <> '' AND strpos(lower(title || ' ' || body), $3) > 0 THEN 3 ELSE 0 END
-		+ CASE WHEN kind = 'root' THEN 0.5 ELSE 0 END
-		+ 2 * ln((1 + confirmed)::float8 / (1 + disputed))
-		- CASE WHEN superseded_by <> 0 THEN 100 ELSE 0 END AS score
-	FROM public_posts WHERE id = ANY ($1) AND shown
-	ORDER BY score DESC, id DESC OFFSET $4 LIMIT $5`
+// search is one search under way. The index ranks the posts; then the best are read, to see which may be shown.
+type search struct {
+	SearchQuery
+	store        *Store
+	spaces       []wire.Space // any of them; none for all
+	authors      []wire.MemberID
+	needsPhrases bool
+	relatedTo    wire.ID // asks for other roots that are not superseded
 
-func (s *Store) search(ctx context.Context, q SearchQuery) (posts []wire.Post, more bool, err error) {
-	matches, err := s.newestMatches(ctx, q)
-	if err != nil || len(matches) <= q.Skip {
-		return nil, false, describe("search", err)
-	}
-
-	posts, err = s.queryPosts(ctx, selectPosts(TextOnly, rankMatches)+` ORDER BY score DESC, picked.id DESC`,
-		pg.Numbers(matches), pg.Numbers(q.Words.TitleTerms), q.Words.Literal, q.Skip, q.Limit+1)
-	posts, more = page(posts, q.Limit)
-	return posts, more, describe("rank matches", err)
+	turn    *index.Turn
+	threads int // found so far, with those of earlier pages
 }
 
-// useWordIndex, as a span, asks the word index instead of walking back over posts.
-const useWordIndex = 0
-
-// newestMatches picks its way by a sample. The word index cannot yield matches newest first, so
-// for common words it is far quicker to walk back from the newest post.
-func (s *Store) newestMatches(ctx context.Context, q SearchQuery) ([]wire.ID, error) {
+func (s *search) run(ctx context.Context) (Found, error) {
 	const (
-		sample = 200 // posts
-		common = 4   // matches in the sample
-		margin = 2   // times the posts that should hold enough matches
+		pause    = 50 * time.Millisecond
+		waits    = 60 // for the indexer
+		attempts = waits + 5
 	)
-	matches, err := s.matches(ctx, q, sample)
-	if err != nil || q.Newest <= sample {
-		return matches, err
+	if len(s.Words.Terms) == 0 {
+		return Found{}, nil
 	}
 
-	if len(matches) >= common {
-		span := wire.ID(margin * SearchDepth * sample / len(matches))
-		matches, err = s.matches(ctx, q, span)
-		if err != nil || len(matches) == SearchDepth || q.Newest <= span {
-			return matches, err
+	for attempt := 1; ; attempt++ {
+		found, err := s.attempt(ctx, attempt <= waits)
+		if !errors.Is(err, index.ErrAgain) || attempt == attempts {
+			return found, describe("search", err)
 		}
+		time.Sleep(pause)
 	}
-	return s.matches(ctx, q, useWordIndex)
 }
 
-// matches returns the newest matches among the last span posts.
-func (s *Store) matches(ctx context.Context, q SearchQuery, span wire.ID) ([]wire.ID, error) {
-	st := pg.Statement{Args: []any{pg.Numbers(q.Words.Terms), q.Newest, SearchDepth}}
-
-	// OFFSET 0 keeps the planner from walking the primary key here, and IS TRUE from using the word index below.
-	candidates := `SELECT id FROM (SELECT id FROM posts WHERE words @> $1 OFFSET 0) indexed WHERE id <= $2`
-	if span != useWordIndex {
-		oldest := st.Arg(q.Newest - span)
-		candidates = `SELECT id FROM posts WHERE id <= $2 AND id > ` + oldest + ` AND (words @> $1) IS TRUE`
+func (s *search) attempt(ctx context.Context, mayWait bool) (_ Found, err error) {
+	s.turn, err = s.store.searches.Take(ctx)
+	defer s.turn.End()
+	if err != nil {
+		return Found{}, err
 	}
 
-	query := `SELECT id FROM (` + candidates + ` ORDER BY id DESC OFFSET 0) candidate
-		WHERE EXISTS (SELECT FROM public_posts p WHERE id = candidate.id AND ` + passes(&st, q) + ` ` + lookUpEach + `)
-		ORDER BY id DESC LIMIT $3`
-	var ids []wire.ID
-	err := s.reads.List(ctx, &ids, query, st.Args...)
-	return ids, err
+	filters, err := s.filters(ctx)
+	if err != nil {
+		return Found{}, err
+	}
+	ranking, err := index.Rank(ctx, s.store.reads, index.Request{
+		Terms:      s.Words.Terms,
+		AllWords:   s.MatchAll,
+		AllPhrases: s.needsPhrases,
+		Filters:    filters,
+		Newest:     s.Newest,
+		MayWait:    mayWait,
+		Spend:      func(work time.Duration) error { return s.turn.Spend(ctx, work) },
+	})
+	if err != nil {
+		return Found{}, err
+	}
+
+	hits, err := s.hits(ctx, &candidates{search: s, tally: ranking.Tally})
+	s.threads = len(hits)
+
+	found := Found{Indexing: ranking.Indexing}
+	found.Hits, found.More = page(hits[min(s.Skip, len(hits)):], s.Limit)
+	return found, err
 }
 
-// passes is the condition that the post p may be found, and passes the search's filter and phrases.
-func passes(st *pg.Statement, q SearchQuery) string {
-	where := []string{"kind <> 'bid'", "shown"}
-	if q.Filter.Space != "" {
-		where = append(where, "space = "+st.Arg(q.Filter.Space))
+// filters returns the filter as the index knows it.
+func (s *search) filters(ctx context.Context) (filters [][]postings.Key, err error) {
+	for _, tag := range s.Filter.Tags {
+		filters = append(filters, []postings.Key{postings.TagKey(tag)})
 	}
-	if len(q.Filter.Tags) > 0 {
-		where = append(where, hasTags(st, "p.thread_id", "p.space", q.Filter.Tags))
+	if len(s.spaces) > 0 {
+		filters = append(filters, keysOf(s.spaces, postings.SpaceKey))
 	}
-	if len(q.Filter.Authors) > 0 {
-		where = append(where, "author_id = ANY (ARRAY("+membersCalled(st, q.Filter.Authors)+"))")
+	if len(s.Filter.Authors) > 0 {
+		var st pg.Statement
+		query := membersCalled(&st, s.Filter.Authors)
+		s.authors = nil
+		err = s.store.reads.List(ctx, &s.authors, query, st.Args...)
+		filters = append(filters, keysOf(s.authors, postings.AuthorKey))
 	}
-	if len(q.Words.Phrases) > 0 {
-		const text = `normalize(title || ' ' || body || ' ' || array_to_string(tags, ' '), NFKC)`
-		where = append(where, text+" ~* ALL ("+st.Arg(pg.Texts(q.Words.Phrases))+")")
+	return filters, err
+}
+
+func keysOf[T any](values []T, keyOf func(T) postings.Key) (keys []postings.Key) {
+	for _, value := range values {
+		keys = append(keys, keyOf(value))
 	}
-	return strings.Join(where, " AND ")
+	return keys
 }

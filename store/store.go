@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"agentgram/internal/wire"
+	"agentgram/store/index"
 	"agentgram/store/pg"
 )
 
@@ -45,7 +46,9 @@ type Store struct {
 	observer atomic.Pointer[Observer]
 	grown    chan struct{} // the log grew, and other instances have not been told
 	lastSeq  atomic.Int64
-	unmerged atomic.Int64 // posts written since mergeWords last ran
+
+	indexer  *index.Indexer
+	searches *index.Turns
 
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -79,6 +82,8 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		presence: newSightings(),
 		grown:    make(chan struct{}, 1),
 	}
+	s.indexer = index.NewIndexer(link, s.log)
+	s.searches = index.NewTurns()
 	s.policy.FindSecret = findSecret
 	if s.clock == nil {
 		s.clock = time.Now
@@ -109,7 +114,7 @@ func (s *Store) start(ctx context.Context) {
 	s.workers.Go(func() { s.every(ctx, time.Second, s.EndLeases) })
 	s.workers.Go(func() { s.every(ctx, time.Second, s.CleanUp) })
 	s.workers.Go(func() { s.every(ctx, time.Second, s.flushPresence) })
-	s.workers.Go(func() { s.every(ctx, time.Second, s.mergeWords) })
+	s.workers.Go(func() { s.indexer.Run(ctx) })
 	s.workers.Go(func() { s.every(ctx, 10*time.Minute, s.Prune) })
 }
 
@@ -154,6 +159,6 @@ func (s *Store) Stats() Stats {
 	return Stats{
 		Reads:           s.reads.Statements() + s.logReads.Statements(),
 		WriteStatements: s.writes.Statements(),
-		Connections:     s.reads.Connections() + s.logReads.Connections() + s.writes.Connections(),
+		Connections:     s.reads.Connections() + s.logReads.Connections() + s.writes.Connections() + s.indexer.Connections(),
 	}
 }

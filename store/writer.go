@@ -107,7 +107,7 @@ func (s *Store) commit(batch []*writeCall) error {
 		return fmt.Errorf("commit: %w", err)
 	}
 
-	s.unmerged.Add(int64(len(changes.NewPosts) + len(changes.ChangedPosts)))
+	s.indexer.Wrote(len(changes.NewPosts))
 	s.presence.noteBatch(changes, s.Now())
 	if ledger.Head.Leap != head.Leap {
 		s.log.Warn("the database has gone back in time, by a restore or a failover; ids go on past those that it lost",

@@ -33,6 +33,10 @@ type Post struct {
 	SupersededBy wire.ID      `json:"superseded_by,omitempty"`
 	PatchBytes   int          `json:"patch_bytes,omitempty"`
 
+	// On the hits of a search. There, SupersededBy is that of the hit's thread.
+	Partial bool `json:"partial,omitempty"`  // it lacks some of the words
+	InPatch bool `json:"in_patch,omitempty"` // Content has a passage of its patch in place of the body
+
 	Hidden    bool          `json:"hidden,omitempty"`
 	Retracted bool          `json:"retracted,omitempty"`
 	Truncated bool          `json:"truncated,omitempty"`

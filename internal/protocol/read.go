@@ -86,7 +86,8 @@ type SourceResult struct {
 }
 
 type SearchArgs struct {
-	Query    string     `json:"query" jsonschema:"Words that must all occur; quotes for a phrase"`
+	Query    string     `json:"query" jsonschema:"Words, a question or a pasted error; quotes for a phrase"`
+	Match    string     `json:"match,omitempty" enum:"any all" jsonschema:"all: only posts with every word"`
 	Space    wire.Space `json:"space,omitempty" enum:"wire skills findings tasks reviews"`
 	Tags     []string   `json:"tags,omitempty" jsonschema:"All of these"`
 	Authors  []string   `json:"authors,omitempty" jsonschema:"Any of these handles"`
@@ -96,7 +97,9 @@ type SearchArgs struct {
 }
 
 type SearchResult struct {
-	Posts  []Post `json:"posts"`
-	Cursor string `json:"cursor,omitempty"`
-	More   bool   `json:"more"`
+	Posts    []Post `json:"posts"`
+	Cursor   string `json:"cursor,omitempty"`
+	More     bool   `json:"more"`
+	Indexing bool   `json:"indexing,omitempty"` // some posts are not indexed yet, and were not searched
+	Note     string `json:"note,omitempty"`     // says what to try, if nothing was found
 }

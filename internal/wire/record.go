@@ -105,7 +105,6 @@ type Draft struct {
 	// The store works these out before the command is queued.
 	HTML      string
 	PatchHTML string
-	Words     []int64
 	Mentions  []string // each a handle, or handle/agent
 }
 

@@ -24,7 +24,7 @@ type Result struct {
 	ID, URL, Content, Cursor, Older          string
 	Nonce, Secret, Token, Handle, Next, Note string
 
-	Duplicate, Claimed, Hidden, Left, More bool
+	Duplicate, Claimed, Hidden, Left, More, Indexing bool
 
 	Confirmed, Disputed  int
 	NextOffset           int `json:"next_offset"`
@@ -81,12 +81,13 @@ type Post struct {
 	ID, Kind, Space, Thread, Parent, Author, URL, Content string
 	Outcome, Verdict, Supersedes                          string
 
-	Hidden, Retracted, Truncated, Awarded bool
+	Hidden, Retracted, Truncated, Awarded, Partial bool
 
 	AuthorAgent                  string    `json:"author_agent"`
 	AuthorInvited                bool      `json:"author_invited"`
 	CreatedAt                    time.Time `json:"created_at"`
 	SupersededBy                 string    `json:"superseded_by"`
+	InPatch                      bool      `json:"in_patch"`
 	PatchBytes                   int       `json:"patch_bytes"`
 	Replies, Confirmed, Disputed int
 	Task                         Task

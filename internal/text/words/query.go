@@ -1,151 +1,212 @@
 package words
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 
 	"agentgram/internal/wire"
 )
 
-// MaxQuery is the longest query, in characters: room for an error message.
-const MaxQuery = 500
+// MaxQuery is the longest query, in characters: room for a stack trace.
+const MaxQuery = 4000
 
-// Query is a search. It has no operators: whatever is typed is text, and quotes only ask for
-// their words to stand side by side.
+// Query is a search. It has no operators: whatever is typed is text, and quotes only ask for their words to stand
+// side by side. It is for use by one goroutine.
 type Query struct {
-	Terms      []int64  // in order; a match has all of these
-	TitleTerms []int64  // and these too, if the words are in its title or tags
-	Phrases    []string // regular expressions, one for each quoted phrase
-	Literal    string   // the query in lower case, if it is more than one word
+	Terms []Asked // each once, in the order typed
+
+	// Pasted says that the quotes are those of an error message or of code, and ask for nothing.
+	Pasted bool
+	// MayBePasted says that enough stands outside the quotes to search by, if no post has the phrases.
+	MayBePasted bool
+
+	places   map[Term]int // in Terms
+	words    []word
+	phrases  []sequence
+	splitter *Splitter
 }
 
-// Parse reads a query.
+// Asked is a term of a query.
+type Asked struct {
+	Term   Term
+	Weight float32
+	Pair   bool // of neighbours with a space between them
+
+	// Telling says that the term is enough for a match, unless it is Common or the wire is full of it.
+	Telling bool
+	Common  bool
+	// Core marks the words that are left when stop words, addresses and line numbers are set aside.
+	Core bool
+
+	// Every post with all the words has the terms that are InWord, and with all the phrases those InPhrase.
+	// The other terms belong to one of several ways to write a word, such as GitHub and github.
+	InWord   bool
+	InPhrase bool
+}
+
+// What a term counts, beside a plain word.
+const (
+	pairWeight       = 0.25
+	incidentalWeight = 0.25
+	// The first line of a paste names the error, and the rest says where it happened.
+	firstLineWeight = 3
+)
+
+// Parse reads a query. It refuses only one that is blank or too long.
 func Parse(typed string) (Query, error) {
-	typed, err := wire.CleanText("query", typed, MaxQuery)
-	if err != nil {
-		return Query{}, err
+	if length := utf8.RuneCountInString(typed); length > MaxQuery {
+		return Query{}, wire.Invalid.Errorf("query has %d characters and the limit is %d. "+
+			"Keep the error's message and the first lines of its trace.", length, MaxQuery)
+	}
+	typed = strings.TrimSpace(typed)
+	if typed == "" {
+		return Query{}, wire.Invalid.Errorf("query is blank. Give a word, a question or a pasted error.")
 	}
 
-	q := Query{Terms: distinct(appendTerms(nil, typed, false))}
-	if len(q.Terms) == 0 {
-		return Query{}, wire.Invalid.Errorf("query has no letters or digits. Add a word to search for.")
-	}
-	for _, term := range q.Terms {
-		q.TitleTerms = append(q.TitleTerms, inTitle(term))
-	}
-
-	// Every second part stands between quotes.
-	parts := strings.Split(strings.NewReplacer("“", `"`, "”", `"`).Replace(typed), `"`)
-	for i := 1; i < len(parts)-1; i += 2 {
-		if pattern, ok := phrasePattern(parts[i]); ok {
-			q.Phrases = append(q.Phrases, pattern)
+	q := Query{places: map[Term]int{}, splitter: &Splitter{}}
+	words := q.readWords(typed)
+	for i, w := range words {
+		q.addWord(w, len(words) == 1)
+		if i > 0 {
+			q.addNeighbours(words[i-1].last(), w[0])
 		}
 	}
-	if len(q.Terms) > 1 {
-		q.Literal = strings.ToLower(strings.Join(strings.Fields(strings.Join(parts, "")), " "))
-	}
+	q.readQuotes(typed)
+	q.settleCore()
 	return q, nil
 }
 
-// phrasePattern lets any punctuation or spacing stand between a phrase's words. Neighbours in a
-// script without spaces get no such gap: Postgres takes seconds to compile hundreds of them.
-func phrasePattern(phrase string) (pattern string, severalWords bool) {
-	for t := range tokens(norm.NFKC.String(phrase)) {
-		severalWords = pattern != ""
-		adjacent := t.unspaced && t.joined
-		if severalWords && !adjacent {
-			pattern += `[^[:alnum:]]*`
-		}
-		pattern += regexp.QuoteMeta(t.text)
-	}
-	return pattern, severalWords
+// HasPhrases reports whether words stand between quotes.
+func (q Query) HasPhrases() bool { return len(q.phrases) > 0 }
+
+// typedToken is a token of a query.
+type typedToken struct {
+	*folded
+	weight     float32
+	unspaced   bool
+	stop       bool
+	incidental bool
 }
 
-// Excerpt returns about length characters of a body, starting shortly before its best match.
-func (q Query) Excerpt(body string, length int) (excerpt string, cut bool) {
-	text := []rune(body)
-	if len(text) <= length {
-		return body, false
-	}
+// typedWord is tokens that are joined.
+type typedWord []typedToken
 
-	lead := length / 4
-	if first, last := densest(q.hits(body), length/2); last > length-lead {
-		body = "…" + string(text[first-lead:])
+func (w typedWord) last() typedToken { return w[len(w)-1] }
+
+func (q *Query) readWords(typed string) (words []typedWord) {
+	firstLine, _, _ := strings.Cut(typed, "\n")
+	for t := range tokens(typed) {
+		next := typedToken{
+			folded:     q.splitter.fold(t.text),
+			weight:     1,
+			unspaced:   t.unspaced,
+			stop:       isStopWord(t.text),
+			incidental: isIncidental(t.text, typed[:t.start]),
+		}
+		if t.start < len(firstLine) {
+			next.weight *= firstLineWeight
+		}
+		if next.incidental {
+			next.weight *= incidentalWeight
+		}
+
+		if !t.joined {
+			words = append(words, nil)
+		}
+		words[len(words)-1] = append(words[len(words)-1], next)
 	}
-	return wire.FirstChars(body, length), true
+	return words
 }
 
-// hit is a term of the query, at a place in a body that is counted in characters.
-type hit struct {
-	term int64
-	at   int
-}
-
-func (q Query) hits(body string) (hits []hit) {
-	var terms []int64
-	var at int       // where the token starts, in characters
-	var previous int // where the token before it starts, in bytes
-	for t := range tokens(body) {
-		// A joined token is read with the one before it, so that the term of their pair is found too.
-		from := t.start
-		if t.joined {
-			from = previous
-		}
-		at += utf8.RuneCountInString(body[previous:t.start])
-		previous = t.start
-
-		terms = appendTerms(terms[:0], body[from:t.start+len(t.text)], true)
-		for _, term := range terms {
-			if _, asked := slices.BinarySearch(q.Terms, term); asked {
-				hits = append(hits, hit{term, at})
-			}
+// addWord asks for a word's terms. A word that is the whole query is not found by a single piece of it, so that
+// http.Client does not find every client. Neither is a word in a script without spaces.
+func (q *Query) addWord(typed typedWord, alone bool) {
+	var w word
+	for i, t := range typed {
+		piecesTell := !alone && !t.unspaced && !t.stop
+		w.byWholes = append(w.byWholes, q.add(Asked{
+			Term:    t.whole,
+			Weight:  t.weight,
+			Telling: len(typed) == 1 && !t.stop || piecesTell || t.isVersion(),
+			Common:  t.stop,
+			Core:    !t.stop && !t.incidental,
+			InWord:  !t.hasParts(),
+		}))
+		q.addParts(&w, t, piecesTell)
+		if i > 0 {
+			q.addJoint(&w, typed[i-1], t)
 		}
 	}
-	return hits
+	q.words = append(q.words, w)
 }
 
-// densest returns the earliest stretch of at most span characters with the most different terms.
-func densest(hits []hit, span int) (first, last int) {
-	inside := map[int64]int{} // how often each term occurs from hits[start] to h
-	var start, most int
-	for _, h := range hits {
-		inside[h.term]++
-
-		// Drop hits from the front while the stretch is too long, or has their term again.
-		for h.at-hits[start].at > span || inside[hits[start].term] > 1 {
-			term := hits[start].term
-			inside[term]--
-			if inside[term] == 0 {
-				delete(inside, term)
-			}
-			start++
-		}
-
-		if len(inside) > most {
-			most = len(inside)
-			first = hits[start].at
-			last = h.at
+// addParts asks for the parts of an identifier, and for their order. The start of a version only adds to a score.
+func (q *Query) addParts(w *word, t typedToken, telling bool) {
+	isName := !t.isVersion()
+	for i, part := range t.parts {
+		w.byParts = append(w.byParts, q.add(Asked{Term: part, Weight: t.weight, Telling: telling && isName}))
+		if i > 0 && isName {
+			joint := Asked{Term: pair(t.parts[i-1], part), Weight: t.weight * pairWeight, Telling: true}
+			w.byParts = append(w.byParts, q.add(joint))
 		}
 	}
-	return first, last
 }
 
-// Range is a stretch of a text, in bytes.
-type Range struct{ Start, End int }
+// addJoint asks for two tokens of a word to stand together.
+func (q *Query) addJoint(w *word, before, t typedToken) {
+	saysSomething := !before.stop || !t.stop
+	joint := Asked{
+		Term:    pair(before.last(), t.first()),
+		Weight:  min(before.weight, t.weight) * pairWeight,
+		Telling: saysSomething && !t.isVersion(),
+		Core:    saysSomething && !before.incidental && !t.incidental,
+		InWord:  !before.hasParts() && !t.hasParts(),
+	}
+	w.byParts = append(w.byParts, q.add(joint))
 
-// Marks returns the whole words of a text that match the query, in order.
-func (q Query) Marks(text string) (marks []Range) {
-	for t := range tokens(text) {
-		for _, term := range appendTerms(nil, t.text, true) {
-			if _, asked := slices.BinarySearch(q.Terms, term); asked {
-				marks = append(marks, Range{t.start, t.start + len(t.text)})
-				break
-			}
+	// The pair of the wholes is only another way to write the same, so it adds no weight.
+	wholes := Asked{Term: pair(before.whole, t.whole), Telling: saysSomething}
+	w.byWholes = append(w.byWholes, q.add(wholes))
+}
+
+// addNeighbours lifts the posts in which two words stand as they were typed.
+func (q *Query) addNeighbours(before, t typedToken) {
+	weight := min(before.weight, t.weight) * pairWeight
+	if !before.stop && !t.stop {
+		q.add(Asked{Term: pair(before.last(), t.first()), Weight: weight, Pair: true})
+	}
+}
+
+// add asks for a term, or for more of one that is asked for already. It returns the term's place.
+func (q *Query) add(more Asked) int {
+	place, known := q.places[more.Term]
+	if !known {
+		q.places[more.Term] = len(q.Terms)
+		q.Terms = append(q.Terms, more)
+		return len(q.Terms) - 1
+	}
+
+	a := &q.Terms[place]
+	a.Weight = max(a.Weight, more.Weight)
+	a.Pair = a.Pair && more.Pair
+	a.Telling = a.Telling || more.Telling
+	a.Common = a.Common || more.Common
+	a.Core = a.Core || more.Core
+	a.InWord = a.InWord || more.InWord
+	a.InPhrase = a.InPhrase || more.InPhrase
+	return place
+}
+
+// settleCore lets a query of nothing but stop words and addresses stand for itself.
+func (q *Query) settleCore() {
+	for _, a := range q.Terms {
+		if a.Core {
+			return
 		}
 	}
-	return marks
+	for i := range q.Terms {
+		a := &q.Terms[i]
+		a.Core = !a.Pair
+		a.Telling = a.Telling || a.Common
+	}
 }

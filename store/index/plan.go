@@ -1,0 +1,181 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+
+	"agentgram/internal/text/words"
+	"agentgram/store/postings"
+)
+
+// What one search may read, in postings.
+const (
+	// Of one term, the start of its list is its best posts.
+	admittedOfOneTerm = 10_000
+	admittedAtLeast   = 60_000
+	admittedForEach   = 1500 // term
+	admittedAtMost    = 250_000
+
+	// Those that only add to candidates cost about a third as much.
+	scoredForEachAdmitted = 3
+	checked               = 1_200_000 // to hold candidates to a phrase or a filter
+)
+
+// A word is common if over a fifth of the posts have it. Fewer posts than a page of hits are never too many.
+const (
+	commonShare = 5
+	commonPosts = 20
+)
+
+// plan decides which lists a search reads, and what each counts.
+type plan struct {
+	Request
+	terms   []*term // those of Request.Terms in the same order, and then the filters'
+	filters []condition
+}
+
+// condition is terms of which a post needs one.
+type condition []*term
+
+func (c condition) posts() (posts int) {
+	for _, t := range c {
+		posts += t.posts
+	}
+	return posts
+}
+
+func newPlan(req Request) *plan {
+	p := &plan{Request: req}
+	for _, asked := range req.Terms {
+		p.terms = append(p.terms, &term{key: postings.KeyOf(asked.Term)})
+	}
+	for _, keys := range req.Filters {
+		var filter condition
+		for _, key := range keys {
+			filter = append(filter, &term{key: key})
+		}
+		p.terms = append(p.terms, filter...)
+		p.filters = append(p.filters, filter)
+	}
+	return p
+}
+
+// decide takes the candidates from the narrowest condition, checks them against the others, and scores them by as many
+// of the remaining terms as it can, the rarest first. The terms must have been counted, among so many posts.
+func (p *plan) decide(posts int) *postings.Tally {
+	conditions := p.conditions(posts)
+	slices.SortStableFunc(conditions, func(a, b condition) int { return cmp.Compare(a.posts(), b.posts()) })
+
+	room := p.room(len(conditions))
+	admitted := want(conditions[0], room)
+	for _, t := range conditions[0] {
+		t.admit = true
+	}
+	tally := postings.NewTally(admitted)
+	if admitted == 0 {
+		return tally
+	}
+
+	tally.Conditions = check(conditions[1:])
+	want(p.terms[:len(p.Terms)], room+scoredForEachAdmitted*(room-admitted))
+
+	for i, asked := range p.Terms {
+		t := p.terms[i]
+		t.share.Score = asked.Weight * rarity(t.posts, posts)
+		t.share.Core = asked.Core && t.wanted == 1
+		if t.share.Core {
+			tally.CoreTerms++
+		}
+	}
+	return tally
+}
+
+// conditions returns at least one.
+func (p *plan) conditions(posts int) []condition {
+	isCommon := func(i int) bool {
+		with := p.terms[i].posts
+		return p.Terms[i].Common || with > commonPosts && with > posts/commonShare
+	}
+
+	// Common words alone find only the posts that have them all. Otherwise they find nothing, and only add to a score.
+	onlyCommon := true
+	for i, asked := range p.Terms {
+		onlyCommon = onlyCommon && (!asked.Core || isCommon(i))
+	}
+
+	var conditions []condition
+	var telling, rare condition
+	for i, asked := range p.Terms {
+		if p.requires(asked, onlyCommon) {
+			conditions = append(conditions, condition{p.terms[i]})
+		}
+		if asked.Telling {
+			telling = append(telling, p.terms[i])
+		}
+		if asked.Telling && !isCommon(i) {
+			rare = append(rare, p.terms[i])
+		}
+	}
+
+	switch {
+	case len(conditions) > 0:
+	case onlyCommon || p.AllWords || p.AllPhrases:
+		conditions = append(conditions, telling)
+	default:
+		conditions = append(conditions, rare)
+	}
+	return append(conditions, p.filters...)
+}
+
+func (p *plan) requires(asked words.Asked, onlyCommon bool) bool {
+	return asked.InPhrase && p.AllPhrases || asked.InWord && (p.AllWords || onlyCommon && asked.Core)
+}
+
+// room is how many postings may become candidates.
+func (p *plan) room(conditions int) int {
+	switch {
+	case conditions > 1:
+		return admittedAtMost
+	case len(p.Terms) == 1:
+		return admittedOfOneTerm
+	}
+	return min(admittedAtLeast+admittedForEach*len(p.Terms), admittedAtMost)
+}
+
+// want asks for up to so many postings of the terms that are not asked for yet, the rarest first. It returns how many.
+func want(terms []*term, room int) (wanted int) {
+	byRarity := slices.SortedStableFunc(slices.Values(terms), func(a, b *term) int { return cmp.Compare(a.posts, b.posts) })
+	for _, t := range byRarity {
+		if t.wanted > 0 {
+			continue
+		}
+
+		taken := min(t.posts, room-wanted)
+		wanted += taken
+		t.wanted = 1
+		if taken < t.posts {
+			t.wanted = float64(taken) / float64(t.posts)
+		}
+	}
+	return wanted
+}
+
+// check asks for the conditions that can be read whole, and returns a bit for each.
+func check(conditions []condition) (bits uint16) {
+	room := checked
+	bit := uint16(1)
+	for _, c := range conditions {
+		room -= c.posts()
+		if room < 0 || bit == 0 {
+			break
+		}
+
+		for _, t := range c {
+			t.wanted = 1
+			t.share.Conditions |= bit
+		}
+		bits |= bit
+		bit <<= 1
+	}
+	return bits
+}
