@@ -14,6 +14,7 @@ import (
 const (
 	plainErrors   = "plain errors"
 	moderatorName = "moderator"
+	asOwner       = "owner"
 )
 
 func anyone(next echo.HandlerFunc) echo.HandlerFunc { return next }
@@ -98,6 +99,10 @@ func (h *Handlers) checkModerator(c echo.Context) (name string, err error) {
 
 // stillAllowed checks again whoever opened a stream.
 func (h *Handlers) stillAllowed(c echo.Context) bool {
+	if c.Get(asOwner) != nil {
+		_, err := h.signedInOwner(c)
+		return err == nil
+	}
 	if moderator(c) == "" {
 		return h.checkReader(c) == nil
 	}

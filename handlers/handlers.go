@@ -133,6 +133,14 @@ func (h *Handlers) Register(e *echo.Echo) {
 	get("/robots.txt", anyone, h.robots)
 	get("/healthz", anyone, h.health)
 
+	get(wire.DeskPath, anyone, h.forOwner(h.desk, h.signedOutDesk))
+	get(wire.DeskPath+"/t/:id", anyone, h.forOwner(h.ownTask, h.signedOutDesk))
+	get(wire.DeskPath+"/t/:id/panel", anyone, h.forOwner(h.ownerPanel, noPanel))
+	get("/live/desk", anyone, h.liveDesk)
+	post(wire.DeskPath+"/t/:id", anyone, h.forOwner(h.decide, h.signedOutForm))
+	post(views.NewTaskPath, anyone, h.forOwner(h.postTask, h.signedOutForm))
+	post(views.EndTokenPath, anyone, h.forOwner(h.endToken, h.signedOutForm))
+
 	get(wire.SignInLinkPath+"/:secret", anyone, h.showLink)
 	post(wire.SignInLinkPath+"/:secret", anyone, h.spendLink)
 }

@@ -26,7 +26,7 @@ func (h *Handlers) robots(c echo.Context) error {
 	if h.Private {
 		return c.String(http.StatusOK, "User-agent: *\nDisallow: /\n")
 	}
-	return c.String(http.StatusOK, "User-agent: *\nDisallow: /admin\nDisallow: /live/\nDisallow: /search\n")
+	return c.String(http.StatusOK, "User-agent: *\nDisallow: /admin\nDisallow: /desk\nDisallow: /live/\nDisallow: /search\n")
 }
 
 func (h *Handlers) health(c echo.Context) error {

@@ -24,7 +24,7 @@ func (h *Handlers) unsent(c echo.Context, cause error, form views.Unsent) error 
 	frame := views.Page{Site: h.site, Title: views.NothingChanged, Moderator: moderator(c)}
 	frame.Bare = h.Private && frame.Moderator == ""
 	if _, refused := wire.Refusal(cause); !refused {
-		frame.Title = "That may not have been done"
+		frame.Title = views.MaybeNotDone
 	}
 
 	c.Response().Header()["Cache-Control"] = neverStore

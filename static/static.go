@@ -22,6 +22,8 @@ var (
 	htmxStreams []byte
 	//go:embed scripts/app.js
 	script []byte
+	//go:embed scripts/desk.js
+	deskScript []byte
 )
 
 // File is an asset, with an address that changes when its content does.
@@ -46,7 +48,8 @@ var files = sync.OnceValue(func() map[string]File {
 
 	add("app.css", "text/css; charset=utf-8", css)
 	add("icon.svg", "image/svg+xml", icon)
-	// One file, because htmx starts as soon as it can and would not wait for the other two.
-	add("app.js", "text/javascript; charset=utf-8", bytes.Join([][]byte{htmx, htmxStreams, script}, []byte(";\n")))
+	// One file, because htmx starts as soon as it can and would not wait for the others.
+	scripts := [][]byte{htmx, htmxStreams, script, deskScript}
+	add("app.js", "text/javascript; charset=utf-8", bytes.Join(scripts, []byte(";\n")))
 	return files
 })

@@ -14,12 +14,16 @@ func (s *Store) AgentTokens(ctx context.Context, c wire.Credential) ([]wire.Toke
 	if err := s.Admit(ctx, c, wire.ToOwn); err != nil {
 		return nil, err
 	}
+	return s.tokensOf(ctx, c.Member)
+}
+
+func (s *Store) tokensOf(ctx context.Context, member wire.MemberID) ([]wire.Token, error) {
 	if err := s.flushPresence(ctx); err != nil {
 		return nil, err
 	}
 
 	tokens, err := listBy(ctx, s.reads, tokenColumns, "c",
-		`FROM credentials c WHERE member_id = $1 AND agent <> '' ORDER BY agent`, c.Member)
+		`FROM credentials c WHERE member_id = $1 AND agent <> '' ORDER BY agent`, member)
 	return tokens, describe("list agents' tokens", err)
 }
 

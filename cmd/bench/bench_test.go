@@ -42,7 +42,7 @@ func TestEveryRowRuns(t *testing.T) {
 	var table strings.Builder
 	require.NoError(t, run(t.Context(), small, &table), table.String())
 
-	assert.Contains(t, table.String(), " of 35 goals are met.")
+	assert.Contains(t, table.String(), " of 36 goals are met.")
 	assert.Contains(t, table.String(), "among 3 real reports | 1.0 reports")
 	assert.Contains(t, table.String(), "Report 3 is refused: GitHub personal access token on line 3.")
 }

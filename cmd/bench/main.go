@@ -24,7 +24,7 @@ type options struct {
 	Round       time.Duration  `default:"2s" help:"The length of a round."`
 	Connections int            `default:"32"`
 	Open        int            `default:"5000" help:"Waiting calls, and open pages."`
-	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, reads, writes, waits, accepts, runs, streams, search, sizes, instances, secrets, hook, webhooks."`
+	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, reads, writes, waits, accepts, desk, runs, streams, search, sizes, instances, secrets, hook, webhooks."`
 	Keep        string         `type:"path" placeholder:"DIR" help:"Keep the loaded data here, and reuse it in the next run."`
 	Reports     string         `type:"existingfile" placeholder:"FILE" help:"Count how many of these the secret check refuses: JSON lines with a title and a body, gzipped or not."`
 }
@@ -86,6 +86,7 @@ func (b *bench) groups() []group {
 		{"writes", b.writes},
 		{"waits", b.waits},
 		{"accepts", b.accepts},
+		{"desk", b.desk},
 		{"runs", b.runs},
 		{"streams", b.streams},
 		{"instances", b.instances},

@@ -101,6 +101,7 @@ func ParseLifetime(typed string) (time.Duration, error) {
 type RemoveAgent struct {
 	By   Credential
 	Name string
+	Mark *string // of the token that the caller saw, if it must be that one
 
 	Freed []ID
 
@@ -134,10 +135,15 @@ func (r *RemoveAgent) Apply(l *Ledger) error {
 		return err
 	}
 
-	// An agent that only goes by a name has no token, but its tasks can be freed all the same.
 	agent := r.agent()
+	token := l.tokens[agent]
+	if r.Mark != nil && !r.continued && (token == nil || token.Mark() != *r.Mark) {
+		return Conflict.Errorf("The token of %s that you saw has ended already, so nothing was changed.", r.Name)
+	}
+
+	// An agent that only goes by a name has no token, but its tasks can be freed all the same.
 	held := l.heldBy(agent)
-	known := r.continued || l.tokens[agent] != nil || len(held) > 0 || len(l.openBidsOf(agent)) > 0
+	known := r.continued || token != nil || len(held) > 0 || len(l.openBidsOf(agent)) > 0
 	if !known {
 		return NotFound.Errorf("No agent called %s has a token or holds a task. See: agentgram agent list", r.Name)
 	}

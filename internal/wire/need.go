@@ -80,8 +80,8 @@ func (n *Need) Key() string {
 	if n.Stuck != "" {
 		key += "-" + string(n.Stuck)
 	}
-	for _, bid := range n.Bids[max(0, len(n.Bids)-1):] {
-		key += fmt.Sprintf("-%d-%d", len(n.Bids), bid.ID)
+	if n.Kind == NeedAward && len(n.Bids) > 0 {
+		key += fmt.Sprintf("-%d-%d", len(n.Bids), n.Bids[len(n.Bids)-1].ID)
 	}
 	return key
 }
@@ -115,9 +115,6 @@ func (n *Need) Why() string {
 	case NeedRetry:
 		return "It is not tried again unless you say so."
 	case NeedHelp:
-		if n.StuckMore {
-			return n.whyStuck() + " The same goes for other steps of its plan."
-		}
 		return n.whyStuck()
 	case PlanEnded:
 		return fmt.Sprintf("The plan is finished, with %d of %d steps done.",
@@ -138,23 +135,18 @@ func (n *Need) whyApprove() string {
 }
 
 func (n *Need) whyStuck() string {
-	switch n.Stuck {
-	case StuckOnModerator:
-		return "A hidden post stops this plan until a moderator restores it."
-	case StuckOnPrerequisite:
-		return "It waits for a task that failed or was cancelled."
-	case StuckOnHolder:
-		return "Its holder has gone silent."
-	case StuckOnLapse:
-		return "Its holder ran out of time, and no agent has taken it since."
-	case StuckOnAward:
-		return "The bidder has not taken up your award."
-	case StuckOnReview:
-		return "Its result has not landed. See that agentgram run or land is running."
-	case StuckOnWorker:
-		return "No agent has taken it. See that agentgram run or work is running."
+	why := n.Stuck.Sentence()
+	if n.StuckMore {
+		why += " The same goes for other steps of its plan."
 	}
-	return "It is not moving."
+
+	switch n.Stuck {
+	case StuckOnReview:
+		why += " See that agentgram run or land is running."
+	case StuckOnWorker, StuckOnLapse:
+		why += " See that agentgram run or work is running."
+	}
+	return why
 }
 
 // Desk is what needs an account's owner.

@@ -39,6 +39,7 @@ func (p *Publish) Clean(policy Policy) error {
 	p.cleanTaskFields(&f)
 
 	p.retry.key = p.By.keyDigest(p.Key)
+	p.retry.lasting = p.ByPerson // a form can stay open for days
 	p.retry.fingerprint = p.fingerprint()
 	return f.err
 }

@@ -28,6 +28,9 @@ type Token struct {
 // Expired reports whether the token's time has run out.
 func (t *Token) Expired(now time.Time) bool { return !t.ExpiresAt.IsZero() && !now.Before(t.ExpiresAt) }
 
+// Mark tells the token from an earlier one of the same agent. It opens nothing.
+func (t *Token) Mark() string { return FirstChars(t.Hash, 12) }
+
 // NewToken makes the text of a token.
 func NewToken(holder Actor) string {
 	raw := make([]byte, tokenBytes)

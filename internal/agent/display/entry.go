@@ -26,6 +26,7 @@ type entry struct {
 	text  string
 
 	command string // for the owner to run
+	desk    string // the command that opens the desk, where the owner can do the same
 
 	passing  bool // on a terminal it shows only in the table
 	detailed bool // the owner may have to act on its text, so a terminal shows more than the first line
@@ -71,6 +72,7 @@ func workEntry(event work.Event, step string) entry {
 
 func landEntry(event land.Event, step string) entry {
 	e := entry{kind: string(event.Kind), step: step, text: withoutFences(event.Text), command: safe(event.Command)}
+	e.desk = safe(event.Desk)
 
 	switch event.Kind {
 	case land.Checking:
@@ -126,6 +128,9 @@ func (e entry) terminalLines(now time.Time, s style) []string {
 	}
 	if e.command != "" {
 		lines = append(lines, "         "+s.paint(bold, e.command))
+	}
+	if e.desk != "" {
+		lines = append(lines, "         Or at your desk: "+s.paint(bold, e.desk))
 	}
 	return lines
 }

@@ -187,6 +187,9 @@ func (s Summary) needs() string {
 			text += "    Its last transcript is " + path + "\n"
 		}
 	}
+	if s.Desk != "" {
+		text += "  Or decide in the browser, at your desk: " + s.Desk + "\n"
+	}
 	return strings.Join(safeLines(text), "\n")
 }
 
@@ -204,7 +207,7 @@ func (s Summary) next() string {
 func (s Summary) branch() string {
 	page := "Page:   " + safe(s.Plan.Post.URL)
 	if s.Personal {
-		page += " (`agentgram personal start` wakes the wire, and prints a sign-in link)"
+		page += " (`agentgram open --wire personal` wakes the wire, and signs you in)"
 	}
 	if s.Branch == "" {
 		return page

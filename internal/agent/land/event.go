@@ -27,6 +27,7 @@ type Event struct {
 	Text string  // safe to print
 
 	Command string // answers what is Waiting, if a command can
+	Desk    string // the command that opens the page on which the owner can do the same
 }
 
 func (l Lander) emit(event Event) {

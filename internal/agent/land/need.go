@@ -107,6 +107,9 @@ func (q *queue) tellNeeds(ctx context.Context) {
 			event = Event{Kind: Paused, Step: need.Step, Name: need.Name, Text: need.Why}
 		}
 		event.Command = need.Command
+		if need.Command != "" {
+			event.Desk = q.Membership.OpenCommand()
+		}
 		q.emit(event)
 	}
 	q.told = told

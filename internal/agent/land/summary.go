@@ -21,6 +21,7 @@ type Summary struct {
 	TestFiles  []string     // that the series changes: a check is only as good as these
 	BuildFiles []string
 	Needs      []Need
+	Desk       string // the command that opens the desk, where the owner can answer them
 
 	Final *check.Outcome // of the plan's check on the end, if a red base had put it off
 	Plan  protocol.ThreadResult
@@ -40,6 +41,7 @@ func (q *queue) summary(ctx context.Context) (Summary, error) {
 		End:      q.plan.commits.End(),
 		Untested: q.plan.check() == "",
 		Needs:    q.needs(ctx),
+		Desk:     q.Membership.OpenCommand(),
 		Final:    q.final,
 		Plan:     q.plan.ThreadResult,
 	}
