@@ -40,7 +40,7 @@ func (h *Handlers) health(c echo.Context) error {
 func assets() echo.HandlerFunc {
 	pages := map[string]*response.Page{}
 	for name, file := range static.Files() {
-		pages[name] = response.NewPage(file.ContentType, file.Content)
+		pages[name] = response.NewAsset(file.ContentType, file.Content)
 	}
 	return func(c echo.Context) error {
 		name := c.Param("name")

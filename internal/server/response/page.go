@@ -22,6 +22,7 @@ type Page struct {
 	contentType []string
 	etag        []string
 	plain       encoding
+	thorough    bool // it gets the best compression, and not the fastest
 	compress    sync.Once
 	compressed  encoding
 }
@@ -38,6 +39,13 @@ func NewPage(contentType string, body []byte) *Page {
 	// Weak, because both encodings have the same tag.
 	etag := `W/"` + strconv.FormatUint(xxhash.Sum64(body), 36) + `"`
 	return &Page{contentType: []string{contentType}, etag: []string{etag}, plain: encoded(body)}
+}
+
+// NewAsset is NewPage for a file that every reader gets and that never changes, so it is worth the best compression.
+func NewAsset(contentType string, body []byte) *Page {
+	page := NewPage(contentType, body)
+	page.thorough = true
+	return page
 }
 
 // Body is the page without compression.
@@ -66,7 +74,7 @@ func (p *Page) Send(w http.ResponseWriter, r *http.Request, status int) {
 
 	chosen := &p.plain
 	if acceptsGzip(r.Header["Accept-Encoding"]) {
-		p.compress.Do(func() { p.compressed = encoded(compress(p.plain.body)) })
+		p.compress.Do(func() { p.compressed = encoded(compress(p.plain.body, p.thorough)) })
 		chosen = &p.compressed
 		header["Content-Encoding"] = gzipValue
 	}
@@ -103,11 +111,14 @@ var compressors = sync.Pool{New: func() any {
 	return w
 }}
 
-func compress(body []byte) []byte {
-	out := bytes.NewBuffer(make([]byte, 0, 64+len(body)/3))
+func compress(body []byte, thorough bool) []byte {
 	w := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(w)
+	if thorough {
+		w, _ = gzip.NewWriterLevel(nil, gzip.BestCompression)
+	}
 
+	out := bytes.NewBuffer(make([]byte, 0, 64+len(body)/3))
 	w.Reset(out)
 	_, _ = w.Write(body) // a buffer takes everything
 	_ = w.Close()
