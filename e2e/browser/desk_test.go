@@ -113,7 +113,7 @@ func TestAnOwnerTakesAPlanFromNeedsMeToFinished(t *testing.T) {
 			b.decide(wire.ActionRetry, "Look at the tilde parser.")
 
 			// The rest is decided on the steps' own pages.
-			b.watch(parse.Path())
+			b.open(parse.Path())
 			turn(worker, parse, "report", args{"result": "Parsed."})
 			b.decide(wire.ActionApprove, "")
 			lander.Call("accept", args{"id": parse})
