@@ -77,7 +77,9 @@ func (c servePersonalCommand) serve(
 	defer server.Close()
 	server.Router.Pre(func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(request echo.Context) error {
-			host.NoteRequest()
+			if request.Request().Header.Get(personal.PassiveHeader) == "" {
+				host.NoteRequest()
+			}
 			return next(request)
 		}
 	})

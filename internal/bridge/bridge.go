@@ -63,6 +63,7 @@ func Start(config Config) (*Bridge, error) {
 		p.outbox.Resume(tx)
 		p.notices.Resume(tx)
 		p.queue.Resume(tx)
+		p.decider.Resume(tx)
 		p.pastes().Resume(tx)
 		return nil
 	})
@@ -72,6 +73,7 @@ func Start(config Config) (*Bridge, error) {
 
 	p.watchers.Resume()
 	p.group.Go(p.sweeper().Run)
+	p.group.Go(p.desks.Run)
 	p.group.Go(func(context.Context) { _ = b.server.Serve(listener) })
 
 	withdraw, err := runtime.Publish(config.RuntimeFile)

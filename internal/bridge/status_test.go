@@ -115,7 +115,7 @@ func TestSlackPairsOnePerson(t *testing.T) {
 	code := r.Call("slack_app_pair", pairing)["code"].(string)
 	r.slack.Push(stand.SlackEvent("D2", "U2", "1.1", "WRONGCODE123"))
 	r.slack.Push(stand.SlackEvent("D1", "U1", "1.2", code))
-	r.slack.Await("Paired.")
+	assert.Contains(t, r.slack.Await("Paired.").Text, "!help")
 
 	r.slack.Push(stand.SlackEvent("D2", "U2", "1.3", code))
 	r.slack.Push(stand.SlackEvent("D1", "U1", "1.4", "hello"))

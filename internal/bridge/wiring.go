@@ -12,6 +12,7 @@ import (
 	"agentgram/internal/bridge/background"
 	"agentgram/internal/bridge/backoff"
 	"agentgram/internal/bridge/command"
+	"agentgram/internal/bridge/desk"
 	"agentgram/internal/bridge/files"
 	"agentgram/internal/bridge/host"
 	"agentgram/internal/bridge/launch"
@@ -62,6 +63,8 @@ type parts struct {
 
 	router   route.Router
 	watchers *watcher.Watchers
+	decider  desk.Decider
+	desks    *desk.Wires
 }
 
 // newParts builds against the flow of a message: first the way out, then the sessions, then the way in.
@@ -77,6 +80,7 @@ func newParts(config Config, store *state.Store, runtime remote.Runtime) *parts 
 	}
 	p.buildOutbound()
 	p.buildSessions(runtime.URL())
+	p.buildDesk()
 	p.buildInbound()
 	return p
 }
@@ -155,6 +159,18 @@ func (p *parts) buildSessions(bridgeURL string) {
 	p.allowLists = access.AllowLists{Sessions: p.sessions}
 }
 
+func (p *parts) buildDesk() {
+	items := desk.Items{Store: p.store, Outbox: p.outbox, Providers: p.providers}
+	p.decider = desk.Decider{Items: items, Home: p.config.Home, Retries: p.retries(time.Minute), Group: p.group}
+	p.desks = &desk.Wires{
+		Items:    items,
+		Home:     p.config.Home,
+		Interval: max(p.config.Limits.Retry, 50*time.Millisecond),
+		Group:    p.group,
+		Log:      p.log,
+	}
+}
+
 func (p *parts) buildInbound() {
 	p.router = route.Router{
 		Providers: p.providers,
@@ -165,6 +181,7 @@ func (p *parts) buildInbound() {
 			Outbox:     p.outbox,
 		},
 		Approvals: p.approvals,
+		Desk:      desk.Replies{Items: p.decider.Items, Decider: p.decider},
 		Commands:  p.commands(),
 		Outbox:    p.outbox,
 		Delivery:  route.Delivery{Pastes: p.pastes(), Spawner: p.spawner, Sessions: p.sessions},
@@ -233,6 +250,7 @@ func (p *parts) reporter() status.Reporter {
 		status.Accounts{Store: p.store, Providers: p.providers},
 		status.Agents{Store: p.store, Launcher: p.launcher},
 		status.Outbox{Store: p.store},
+		p.desks,
 	}}
 }
 
@@ -289,6 +307,7 @@ func (p *parts) ownerTools() []tools.Subject {
 		tools.Endpoints{Store: p.store, Providers: p.providers, AllowLists: p.allowLists},
 		tools.Pairing{Providers: p.providers, Agents: agentSettings, Launcher: p.launcher, Watchers: p.watchers},
 		tools.Projects{Store: p.store, Agents: agentSettings},
+		tools.Desk{Store: p.store, Providers: p.providers},
 		tools.Status{Reporter: p.reporter()},
 		tools.Credentials{Store: p.store, Providers: p.providers},
 		tools.Telegram{Store: p.store, API: p.providers[telegram.Name].(*telegram.Provider)},

@@ -29,6 +29,7 @@ func list() []entry {
 		{name: "stop", about: "Stop what is running", maxWords: 1},
 		{name: "retry", about: "Try again what failed or was stopped", maxWords: 1},
 		{name: "diff", about: "Show the uncommitted changes", forOwner: true, maxWords: 1},
+		{name: "desk", about: "Show what needs you on your wires", forOwner: true},
 		{name: "help", about: "Show the commands"},
 	}
 }

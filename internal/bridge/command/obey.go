@@ -86,6 +86,9 @@ func (c Commands) carryOut(tx *state.Tx, r request) (state.Session, provider.Out
 	switch e.name {
 	case "help":
 		return state.Session{}, help(r)
+	case "desk":
+		// The desk takes this command itself from the person who gets it.
+		return state.Session{}, say("The desk does not come to you. At the computer, desk_set can change that.")
 	case "projects":
 		return state.Session{}, listProjects(tx, r)
 	case "list":

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ const (
 	lifetime   = 10 * time.Minute
 
 	greetingAttached = "Paired. What you write here goes to the conversation that is open on your computer."
-	greetingSpawned  = "Paired. Write what you want done. /help shows the commands."
+	greetingSpawned  = "Paired. Write what you want done. %shelp shows the commands."
 )
 
 // Request asks for a code for one account.
@@ -86,7 +87,7 @@ type Pairings struct {
 
 // Complete makes the sender of a matching code the only person whom the watcher lets in. It returns
 // the session that they are bound to.
-func (p Pairings) Complete(tx *state.Tx, watcher state.Watcher, person state.Person) string {
+func (p Pairings) Complete(tx *state.Tx, watcher state.Watcher, person state.Person, commandMark string) string {
 	pairing := *watcher.Pairing
 	before := watcher.Channel
 
@@ -114,7 +115,7 @@ func (p Pairings) Complete(tx *state.Tx, watcher state.Watcher, person state.Per
 		watcher.Mode = state.RouteOrSpawn
 		watcher.Agent = pairing.Agent
 		sessionID = session.ID
-		greeting = greetingSpawned
+		greeting = fmt.Sprintf(greetingSpawned, commandMark)
 	}
 
 	state.Watchers.Put(tx, state.KeyOf(watcher.ID), watcher)

@@ -19,3 +19,9 @@ func (a Address) Chat() Address {
 func (a Address) SameChat(other Address) bool {
 	return a.Alias == other.Alias && a.Source == other.Source && a.Contact == other.Contact
 }
+
+// PrivateChats is a provider on which a person can also write in chats that others read.
+type PrivateChats interface {
+	// PrivateChat is the bot's chat with only this person, who wrote at the given address.
+	PrivateChat(wroteAt Address, person string) Address
+}

@@ -47,6 +47,7 @@ type Router struct {
 	Approvals *approval.Approvals
 	Commands  command.Commands
 	Delivery  Delivery
+	Desk      Desk
 	Outbox    *outbox.Outbox
 	Group     *background.Group
 }
@@ -93,7 +94,8 @@ func (r Router) routeOne(tx *state.Tx, a arrival) (Verdict, error) {
 	// A wrong code is met with silence, like anything else from a stranger.
 	if pair.Matches(tx, a.watcher, a.ownWords()) {
 		a.noteIDs(tx)
-		return Verdict{Action: Handled, SessionID: r.Pairings.Complete(tx, a.watcher, a.person())}, nil
+		sessionID := r.Pairings.Complete(tx, a.watcher, a.person(), r.commandMark(a))
+		return Verdict{Action: Handled, SessionID: sessionID}, nil
 	}
 
 	if !r.admits(a) {
@@ -114,6 +116,9 @@ func (r Router) routeOne(tx *state.Tx, a arrival) (Verdict, error) {
 	}
 
 	given := command.Parse(a.ownWords())
+	if verdict, taken := r.toDesk(tx, a, given); taken {
+		return verdict, nil
+	}
 	paste, continues := continued(tx, a)
 	if continues && !given.Known() {
 		return Verdict{Action: Routed, SessionID: paste.SessionID}, r.Delivery.Pastes.extend(tx, a, paste)

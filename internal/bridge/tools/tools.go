@@ -42,7 +42,7 @@ func ForSessions(handler Handler, messages Messages) *sdk.Server {
 func Catalog(ctx context.Context) (protocol.Catalog, error) {
 	server := ForOwner(Handler{},
 		Messages{}, Inbox{}, Outbox{}, Agents{}, Bindings{}, Watchers{}, Endpoints{}, Pairing{},
-		Status{}, Credentials{}, Telegram{}, Imports{}, Projects{})
+		Status{}, Desk{}, Credentials{}, Telegram{}, Imports{}, Projects{})
 
 	clientEnd, serverEnd := sdk.NewInMemoryTransports()
 	if _, err := server.Connect(ctx, serverEnd, nil); err != nil {

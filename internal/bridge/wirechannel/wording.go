@@ -65,10 +65,8 @@ func forAgent(notice protocol.Notice) string {
 func forChat(notice protocol.Notice) string {
 	text := headline(notice) + "\n" + notice.Post.URL
 
-	lines := strings.Split(string(notice.Post.Content), "\n")
-	if len(lines) > 2 {
-		betweenMarkers := strings.Join(lines[1:len(lines)-1], "\n")
-		text += "\n" + markup.Fence(strings.TrimSpace(betweenMarkers))
+	if words := strings.TrimSpace(notice.Post.Content.Inside()); words != "" {
+		text += "\n" + markup.Fence(words)
 	}
 	return text
 }

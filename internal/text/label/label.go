@@ -74,3 +74,9 @@ func (c Content) Title() string {
 	}
 	return title
 }
+
+// Inside returns the header lines and the body of the one post in a content. Like Body, it must never go to a model.
+func (c Content) Inside() string {
+	_, inside, _ := strings.Cut(string(c), ">>>\n")
+	return inside[:max(0, strings.LastIndex(inside, "\n<<<END UNTRUSTED "))]
+}

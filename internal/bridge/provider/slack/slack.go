@@ -48,6 +48,15 @@ func (*Provider) Traits() provider.Traits {
 	}
 }
 
+// PrivateChat has no source unless that is a direct channel, so that messages go to the person's inbox.
+func (*Provider) PrivateChat(wroteAt provider.Address, person string) provider.Address {
+	if !strings.HasPrefix(wroteAt.Source, "D") {
+		wroteAt.Source = ""
+	}
+	wroteAt.Contact = person
+	return wroteAt.Chat()
+}
+
 func (*Provider) Pace(provider.Address) (time.Duration, int) { return time.Second, 3 }
 
 func (p *Provider) credential(alias string) (provider.Credential, error) {

@@ -54,6 +54,12 @@ func (*Provider) Canonical(address provider.Address) provider.Address {
 	return address
 }
 
+// PrivateChat has the person's own id.
+func (*Provider) PrivateChat(wroteAt provider.Address, person string) provider.Address {
+	wroteAt.Contact = person
+	return wroteAt.Chat()
+}
+
 func (*Provider) Pace(to provider.Address) (time.Duration, int) {
 	isGroup := strings.HasPrefix(to.Contact, "-")
 	if isGroup {
