@@ -30,6 +30,7 @@ type Request struct {
 type Reply struct {
 	Text      string
 	Tool      string
+	Before    string // Claude only: what it writes before its call
 	Namespace string // Codex only
 	Arguments any    // for Codex, a string makes it a free-form call
 
@@ -176,9 +177,19 @@ func writeAnthropic(s stream, reply Reply) {
 		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": "scripted",
 		"content": []any{}, "usage": usage,
 	}})
-	s.send("content_block_start", Object{"index": 0, "content_block": block})
-	s.send("content_block_delta", Object{"index": 0, "delta": delta})
-	s.send("content_block_stop", Object{"index": 0})
+
+	index := 0
+	sendBlock := func(block, delta Object) {
+		s.send("content_block_start", Object{"index": index, "content_block": block})
+		s.send("content_block_delta", Object{"index": index, "delta": delta})
+		s.send("content_block_stop", Object{"index": index})
+		index++
+	}
+	if reply.Before != "" {
+		sendBlock(Object{"type": "text", "text": ""}, Object{"type": "text_delta", "text": reply.Before})
+	}
+	sendBlock(block, delta)
+
 	s.send("message_delta", Object{"delta": Object{"stop_reason": stop}, "usage": usage})
 	s.send("message_stop", Object{})
 }

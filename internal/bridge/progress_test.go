@@ -10,9 +10,11 @@ import (
 	stand "agentgram/internal/bridge/bridgetest"
 )
 
+func withProgress(r *rig) { r.config.Limits.Progress = 10 * time.Second }
+
 func TestALongTurnHasOneMessageThatIsEditedInPlace(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, func(r *rig) { r.config.Limits.Progress = 10 * time.Second })
+	r := newRig(t, withProgress)
 	r.pair(object{"cwd": folder(t, "shop"), "permissions": "allow"})
 	r.telegram.Write(ana, tool("Build", object{})+"wait build\n"+tool("Test", object{})+"wait test")
 	r.agent.Await("wait build")

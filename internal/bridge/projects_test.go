@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -93,6 +94,10 @@ func TestAMistakeInACommandReachesNoAgent(t *testing.T) {
 	r.Call("project_remove", object{"name": "gone"})
 	assert.Len(t, r.List("project_list"), 2)
 
+	r.Call("inbound_watcher_start", object{"provider": "telegram", "mode": "spawn"})
+	r.telegram.Write(ana, "/new blog")
+	r.telegram.Await("This chat cannot move")
+
 	r.telegram.Write(ana, "/help")
 	help := r.telegram.Await("or send a command").Text
 	for _, item := range command.Menu() {
@@ -117,6 +122,43 @@ func TestNobodyButTheOwnerLearnsOfTheProjects(t *testing.T) {
 	assert.NotContains(t, r.telegram.Await("or send a command").Text, "/projects")
 	assert.Len(t, r.telegram.Containing("Only this bot's owner"), len(refused))
 	assert.Empty(t, r.telegram.Containing("blog"))
+}
+
+func TestAStrangerGetsNoProjectAndStopsOnlyTheirOwnWork(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.pairWithProjects()
+	r.telegram.Write(ana, "wait mine")
+	r.agent.Await("wait mine")
+	push := r.agentpush()
+
+	push.Receive(stand.Event("eve", 1, "hello"))
+	r.watch(object{"mode": "route-or-spawn", "auto_reply": true})
+	assert.Equal(t, "echo: new: hello", push.Await("echo: ").Text)
+
+	push.Receive(stand.Event("eve", 2, "/new blog"))
+	r.passUntil(time.Second, "a refusal", func() bool { return len(push.Containing("Only this bot's owner")) > 0 })
+	push.Receive(stand.Event("eve", 3, "/stop"))
+	r.passUntil(time.Second, "an answer", func() bool { return len(push.Containing("Nothing was running.")) > 0 })
+
+	r.agent.Release("mine")
+	r.telegram.Await("echo: wait mine")
+}
+
+func TestStopInATopicLeavesTheRestAndOffersIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.pairWithProjects()
+	topic := object{"message_thread_id": 9, "is_topic_message": true}
+	r.telegram.Write(ana, "wait outside")
+	r.telegram.Write(ana, "/new blog", topic)
+	r.telegram.Write(ana, "wait inside", topic)
+	r.agent.Await("wait outside")
+
+	r.telegram.Write(ana, "/stop", topic)
+	stopped := r.telegram.Await("• blog: wait inside\n\nOther work in this chat is still running.")
+	r.telegram.Press(ana, stopped, "Stop 1")
+	r.telegram.Await("• shop: wait outside")
 }
 
 func TestRetryLeavesOutWhatALaterMessagePassedOver(t *testing.T) {

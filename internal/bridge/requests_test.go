@@ -31,8 +31,8 @@ func TestAnEditIsShownAsADiffAndCanBeAllowedForTheConversation(t *testing.T) {
 	r.pair(object{"cwd": shop})
 	r.telegram.Write(ana, "large")
 	request := r.telegram.Await("The file has all 24 KB.")
-	files := r.telegram.Sent()
-	assert.Equal(t, 1000, strings.Count(string(files[len(files)-2].Data), "\n+a line of a large file"))
+	file := r.telegram.AwaitFile("large.txt.diff.txt")
+	assert.Equal(t, 1000, strings.Count(string(file.Data), "\n+a line of a large file"))
 	r.telegram.Press(ana, request, "Allow")
 	r.telegram.Await("ran Write")
 

@@ -189,6 +189,16 @@ func (s *Sent) replace(edited Sent) {
 	s.Buttons = edited.Buttons
 }
 
+// AwaitFile waits for the first file with a name.
+func (s *service) AwaitFile(name string) Sent {
+	s.t.Helper()
+	hasName := func(m Sent) bool { return m.Name == name }
+	Eventually(s.t, "the file "+name, func() bool { return slices.ContainsFunc(s.Sent(), hasName) })
+
+	all := s.Sent()
+	return all[slices.IndexFunc(all, hasName)]
+}
+
 // Answer is a fault that gives a fixed response.
 func Answer(status int, body any) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { write(w, status, body) }

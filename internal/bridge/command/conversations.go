@@ -104,10 +104,11 @@ func (c Conversations) startLike(tx *state.Tx, r request, like state.Session) (s
 // leave keeps the chat's former session on its list, and says so if that is still at work.
 func (c Conversations) leave(tx *state.Tx, r request) string {
 	state.Sessions.Edit(tx, state.KeyOf(r.bound.ID), func(s *state.Session) {
-		s.StartedIn = cmp.Or(s.StartedIn, r.From.Address)
+		s.StartedIn = cmp.Or(s.StartedIn, r.Binding.Address)
 	})
 
-	if !c.Work.running(tx, r.bound) {
+	// A topic that gets its own conversation takes nothing from the chat around it.
+	if !c.Work.running(tx, r.bound) || r.Binding.Thread != r.From.Thread {
 		return ""
 	}
 	return " The last one is still working, and will answer here."

@@ -33,7 +33,9 @@ type Request struct {
 	Target  string
 	// CanSpawn says that a message there would start a session, and Restart how /new would.
 	CanSpawn bool
-	Restart  spawn.Restart
+	// AlwaysSpawns says that every message there starts one, whatever the chat is bound to.
+	AlwaysSpawns bool
+	Restart      spawn.Restart
 }
 
 // request is a Request with its sessions looked up. A session that does not exist has no ID.
@@ -80,6 +82,10 @@ func (c Commands) carryOut(tx *state.Tx, r request) (state.Session, provider.Out
 	if name, _, hasMore := strings.Cut(r.Argument, " "); hasMore {
 		alone := r.spell(e.name) + " " + markup.Literal(markup.Excerpt(name, maxTitle))
 		return r.target, say("Nothing was done. Send " + alone + " by itself, and then your message.")
+	}
+
+	if r.AlwaysSpawns && (e.name == "switch" || (e.name == "new" && r.Argument != "")) {
+		return r.target, say("This chat cannot move: its watcher is in mode spawn, so each message starts afresh.")
 	}
 
 	// A reply to one of these answers goes wherever the chat is by then.

@@ -67,6 +67,11 @@ func numberOf(tx *state.Tx, sessionID string) uint64 {
 
 // title tells a conversation from the others, in plain text: "shop: Fix the cart".
 func title(tx *state.Tx, r request, s state.Session) string {
+	// Its first message may have been someone else's.
+	if !r.isOwner {
+		return "An earlier conversation"
+	}
+
 	about := cmp.Or(s.Title, s.Label, "no messages yet")
 	if s.Attached() {
 		return "open on your computer: " + about

@@ -73,6 +73,9 @@ func lastSetAside(tx *state.Tx, r request, s state.Session) []state.Turn {
 // isMine reports whether a letter was for the asker's chat.
 func (r request) isMine(letter state.Letter) bool { return letter.To.SameChat(r.From.Address) }
 
+// failedLetters leaves out those that bounced after the bridge had let go of their text.
 func failedLetters(tx *state.Tx, r request) []state.Letter {
-	return slices.DeleteFunc(state.Failed.All(tx, ""), func(letter state.Letter) bool { return !r.isMine(letter) })
+	return slices.DeleteFunc(state.Failed.All(tx, ""), func(letter state.Letter) bool {
+		return !r.isMine(letter) || letter.Message.Text == ""
+	})
 }

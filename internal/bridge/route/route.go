@@ -164,14 +164,15 @@ func (r Router) obey(tx *state.Tx, a arrival, given command.Command) Verdict {
 	}
 
 	sessionID, obeyed := r.Commands.Obey(tx, command.Request{
-		Command:  given,
-		From:     a.person(),
-		ReplyTo:  a.replyTo(),
-		Mark:     r.commandMark(a),
-		Binding:  to.binding,
-		Target:   to.sessionID,
-		CanSpawn: a.canSpawn(),
-		Restart:  a.restart(to.binding),
+		Command:      given,
+		From:         a.person(),
+		ReplyTo:      a.replyTo(),
+		Mark:         r.commandMark(a),
+		Binding:      to.binding,
+		Target:       to.sessionID,
+		CanSpawn:     a.canSpawn(),
+		AlwaysSpawns: a.Mode == state.Spawn,
+		Restart:      a.restart(to.binding),
 	})
 	if !obeyed {
 		return Verdict{Action: Skipped}
