@@ -96,8 +96,8 @@ func (c *candidates) deepen(ctx context.Context) error {
 func (c *candidates) mostConfirmed(ctx context.Context) ([]wire.ID, error) {
 	const most = 2000
 	var ids []wire.ID
-	err := c.store.reads.Get(ctx, pg.NumbersIn(&ids), `
-		SELECT ARRAY(SELECT id FROM posts WHERE confirmed > 0 ORDER BY confirmed DESC, id DESC LIMIT $1)`, most)
+	err := c.store.reads.List(ctx, &ids, `
+		SELECT id FROM posts WHERE confirmed > 0 ORDER BY confirmed DESC, id DESC LIMIT $1`, most)
 	return ids, err
 }
 

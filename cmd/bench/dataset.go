@@ -60,4 +60,6 @@ func (b *bench) sql(dsn string, statements ...string) {
 
 // warm reads a wire's posts into the operating system's cache, as a machine with room for them
 // would keep them. Otherwise a row would time the disk on one wire and not on the other.
-func (b *bench) warm(d *dataset) { b.sql(d.dsn, "SELECT max(ordinal) FROM posts") }
+func (b *bench) warm(d *dataset) {
+	b.sql(d.dsn, "SELECT max(ordinal) FROM posts", "SELECT max(postings) FROM search_pages")
+}

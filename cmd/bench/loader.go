@@ -33,6 +33,7 @@ func (l *loader) load() {
 	l.joinMembers(min(2000, l.posts/10))
 	l.writeLandmarks()
 	l.writeThreads()
+	l.awaitIndex(l.dataset)
 }
 
 func (l *loader) joinMembers(count int) {
@@ -162,4 +163,5 @@ func (l *loader) fillPool() {
 			l.root(w, wire.SpaceTasks, []string{poolTag})
 		}
 	})
+	l.awaitIndex(l.dataset)
 }

@@ -26,7 +26,7 @@ type options struct {
 	Open        int            `default:"5000" help:"Waiting calls, and open pages."`
 	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, reads, writes, waits, accepts, desk, runs, streams, search, sizes, instances, secrets, hook, webhooks."`
 	Keep        string         `type:"path" placeholder:"DIR" help:"Keep the loaded data here, and reuse it in the next run."`
-	Reports     string         `type:"existingfile" placeholder:"FILE" help:"Count how many of these the secret check refuses: JSON lines with a title and a body, gzipped or not."`
+	Reports     string         `type:"existingfile" placeholder:"FILE" help:"Real bug reports, to measure search and the secret check by: JSON lines with id, title, body and duplicates, gzipped or not."`
 }
 
 func main() {

@@ -43,18 +43,3 @@ func (b *bench) heartbeats(c *conn) {
 func newestPosts() traffic {
 	return repeating(toolRequest("", "read", nil), containing("UNTRUSTED"))
 }
-
-func (b *bench) search() {
-	cold := b.coldThreads()
-	baseline := func() sample { return b.drive(1, cold(), b.wire.process) }
-	searching := func(word string) func() sample {
-		calls := repeating(toolRequest("", "search", args{"query": word}), containing(word))
-		return func() sample { return b.drive(1, calls, b.wire.process) }
-	}
-
-	rounds := b.alternate(baseline, searching(rareWord), searching(commonWord))
-	b.report.time("`search` for a rare word", rounds[1].p50, rounds[1],
-		rounds[0].p50, "uncached thread page", atMost(10))
-	b.report.time("`search` for a word in a third of all posts", rounds[2].p50, rounds[2],
-		rounds[0].p50, "uncached thread page", atMost(50))
-}

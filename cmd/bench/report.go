@@ -77,6 +77,10 @@ func (r *report) amount(name string, value float64, unit string, g goal) {
 	fmt.Fprintf(r.out, "| %s | %.1f %s | | | | | %s |\n", name, value, unit, r.judge(g, value))
 }
 
+func (r *report) share(name string, value float64, g goal) {
+	fmt.Fprintf(r.out, "| %s | %.3f | | | | | %s |\n", name, value, r.judge(g, value))
+}
+
 func (s sample) mean() time.Duration { return time.Duration(float64(time.Second) / s.perSecond) }
 
 func perSecond(s sample) string {

@@ -34,6 +34,11 @@ func byTurns(tokens []string, tool string, given args, check func([]byte)) traff
 	for _, token := range tokens {
 		requests = append(requests, toolRequest(token, tool, given))
 	}
+	return inTurn(requests, check)
+}
+
+// inTurn sends the requests over and over.
+func inTurn(requests [][]byte, check func([]byte)) traffic {
 	var turn atomic.Int64
 	return traffic{func() []byte { return requests[int(turn.Add(1))%len(requests)] }, check}
 }

@@ -61,7 +61,7 @@ func (b *bench) writes() {
 
 	writing := func(connections int, requests func(int) [][]byte) func() sample {
 		return func() sample {
-			return b.drive(connections, onceEach(requests(b.share(40_000)), expectStored), b.wire.process)
+			return b.driveUntilIndexed(connections, onceEach(requests(b.share(40_000)), expectStored))
 		}
 	}
 

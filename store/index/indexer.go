@@ -10,6 +10,12 @@ import (
 	"agentgram/store/pg"
 )
 
+// The advisory locks of the two workers. The numbers only have to be ones that no other program takes.
+const (
+	AddLock     = 0x616772_01
+	RewriteLock = 0x616772_02
+)
+
 // Indexer brings the index up to date. Every instance runs one, and a lock lets one of them do each step.
 type Indexer struct {
 	// Adding has its own worker, so that new posts do not wait for a long merge.
@@ -19,8 +25,7 @@ type Indexer struct {
 
 // NewIndexer returns an indexer that connects once it runs.
 func NewIndexer(link *pg.Link, log *slog.Logger) *Indexer {
-	const addLock, rewriteLock = 0x616772_01, 0x616772_02 // any numbers that no other program takes
-	return &Indexer{adder: newWorker(link, addLock, log), rewriter: newWorker(link, rewriteLock, log)}
+	return &Indexer{adder: newWorker(link, AddLock, log), rewriter: newWorker(link, RewriteLock, log)}
 }
 
 // Wrote says that this instance has stored posts. Those of an instance that died are found by looking each second.
@@ -64,18 +69,20 @@ func (x *Indexer) keepRewriting(ctx context.Context) {
 	}
 }
 
-// gather waits while posts keep coming, since one segment for many costs far less than one for each.
+// gather waits for more posts, since one segment for many costs far less than one for each. It stops early when there
+// are plenty, or when a burst has ended.
 func (x *Indexer) gather(ctx context.Context) {
 	const (
-		pause     = 50 * time.Millisecond
-		maxPauses = 10
+		pause     = 20 * time.Millisecond
+		maxPauses = 25
+		burst     = 100
 	)
 	defer x.written.Store(0)
 
 	var before int64
 	for range maxPauses {
 		written := x.written.Load()
-		if written == before || written >= batchPosts/2 {
+		if written == 0 || written >= batchPosts/2 || written >= burst && written == before {
 			return
 		}
 		before = written
