@@ -46,7 +46,8 @@ func newManaged(t *testing.T, manager string) managed {
 func (m managed) bridge(args ...string) (string, error) {
 	command := exec.Command(harness.Binary(m.t), append([]string{"bridge"}, args...)...)
 	command.Env = []string{
-		"HOME=" + m.home, "PATH=" + filepath.Join(m.home, "bin"), "ANTHROPIC_API_KEY=" + m.key, "OTHER_SECRET=unrelated",
+		"HOME=" + m.home, "PATH=" + filepath.Join(m.home, "bin"),
+		"ANTHROPIC_API_KEY=" + m.key, "OTHER_SECRET=unrelated",
 	}
 	output, err := command.CombinedOutput()
 	return string(output), err
@@ -84,8 +85,9 @@ func TestTheServiceRunsTheBridgeAndIsRemovedAgain(t *testing.T) {
 	} {
 		t.Run(c.manager, func(t *testing.T) {
 			m := newManaged(t, c.manager)
+			adapter := "own=agent " + m.key
 			for range 2 {
-				output, err := m.bridge("service", "install", "--listen", "127.0.0.1:0", "--adapter", "own=agent "+m.key)
+				output, err := m.bridge("service", "install", "--listen", "127.0.0.1:0", "--adapter", adapter)
 				require.NoError(t, err, output)
 				assert.NotContains(t, output, m.key)
 			}

@@ -74,7 +74,8 @@ func TestWhateverOtherAppsCarryReachesTheAgent(t *testing.T) {
 	slackChange := func(before, after string, more object) {
 		message := object{"user": "U1", "ts": "1.1", "text": after, "edited": object{"ts": after}}
 		r.Webhook("slack", stand.SlackEvent("D1", "", "2.2", "", object{
-			"subtype": "message_changed", "message": stand.With(message, more), "previous_message": object{"text": before},
+			"subtype": "message_changed", "message": stand.With(message, more),
+			"previous_message": object{"text": before},
 		}))
 	}
 	table := object{"type": "table", "rows": [][]object{{{"text": "a"}, {"elements": []object{{"text": "b"}}}}}}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,6 +62,22 @@ func TestHealthAndStatusFollowThePolling(t *testing.T) {
 	assert.NotContains(t, lines, revoked)
 
 	r.Call("telegram_bot_token_set", object{"token": stand.BotToken})
+	r.awaitHealth(http.StatusOK)
+}
+
+func TestASecondPollerShowsBetweenItsConflicts(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	conflict := stand.TelegramError(http.StatusConflict, "Conflict: terminated by other getUpdates request", nil)
+	r.telegram.Fail("getUpdates", nil, conflict, nil, conflict, nil, conflict)
+	r.Call("inbound_watcher_start", object{"provider": "telegram", "mode": "route", "allow": []string{chat}})
+	stand.Eventually(t, "a good poll after the conflicts", func() bool { return r.telegram.Calls("getUpdates") >= 8 })
+
+	r.awaitHealth(http.StatusServiceUnavailable)
+	_, lines := r.statusLines()
+	assert.Contains(t, lines, "terminated by other getUpdates request")
+
+	r.config.Clock.Advance(time.Minute)
 	r.awaitHealth(http.StatusOK)
 }
 

@@ -73,13 +73,13 @@ func (d Decider) carry(ctx context.Context, key state.Key) {
 	}
 }
 
-func (d Decider) send(ctx context.Context, item state.DeskItem) (protocol.Task, error) {
+func (d Decider) send(ctx context.Context, item state.DeskItem) (*protocol.Task, error) {
 	if owner, found := d.Items.owner(); !found || !samePerson(owner, item.Owner) {
-		return protocol.Task{}, protocol.Refuse(wire.Forbidden, "The desk is no longer yours.")
+		return nil, protocol.Refuse(wire.Forbidden, "The desk is no longer yours.")
 	}
 	membership, err := d.membership(item.Wire)
 	if err != nil {
-		return protocol.Task{}, err
+		return nil, err
 	}
 	defer membership.Close()
 
@@ -89,18 +89,18 @@ func (d Decider) send(ctx context.Context, item state.DeskItem) (protocol.Task, 
 	// The revision means nothing on a wire that was made anew, where another task has this id.
 	desk, err := protocol.DeskTool.Call(ctx, membership, protocol.DeskArgs{})
 	if err != nil {
-		return protocol.Task{}, err
+		return nil, err
 	}
 	isItsTask := func(need protocol.Need) bool {
 		return need.Task.ID == item.Task && need.Task.CreatedAt.UnixMilli() == item.TaskTs
 	}
 	if !desk.More && !slices.ContainsFunc(desk.Needs, isItsTask) {
-		return protocol.Task{}, protocol.Refuse(wire.Conflict, "It no longer needs you.")
+		return nil, protocol.Refuse(wire.Conflict, "It no longer needs you.")
 	}
 
 	markTried := func(stored *state.DeskItem) { stored.Decision.Tried = true }
 	if err := state.DeskItems.Change(d.Items.Store, state.KeyOf(item.Code), markTried); err != nil {
-		return protocol.Task{}, err
+		return nil, err
 	}
 	result, err := protocol.DecideTool.Call(ctx, membership, protocol.DecideArgs{
 		ID:       item.Task,
@@ -109,10 +109,7 @@ func (d Decider) send(ctx context.Context, item state.DeskItem) (protocol.Task, 
 		Bid:      item.Decision.Bid,
 		Text:     item.Decision.Text,
 	})
-	if err != nil {
-		return protocol.Task{}, err
-	}
-	return *result.Task, nil
+	return result.Task, err
 }
 
 func (d Decider) membership(address string) (*client.Membership, error) {
@@ -130,7 +127,7 @@ func (d Decider) membership(address string) (*client.Membership, error) {
 
 // record stores what came of one try and tells the owner. It is given the item as it was before the try, and
 // reports whether to try again.
-func (d Decider) record(tx *state.Tx, before state.DeskItem, task protocol.Task, failure error) (again bool) {
+func (d Decider) record(tx *state.Tx, before state.DeskItem, task *protocol.Task, failure error) (again bool) {
 	item, _ := state.DeskItems.Get(tx, state.KeyOf(before.Code))
 	decision := *item.Decision
 	say := func(format string, args ...any) {

@@ -107,7 +107,8 @@ func (r Replies) find(tx *state.Tx, m route.DeskMessage, about topic) (state.Des
 }
 
 func offers(item state.DeskItem, choice topic) bool {
-	return slices.ContainsFunc(item.Message.Buttons, func(b provider.Button) bool { return b.Command == choice.command() })
+	sendsChoice := func(button provider.Button) bool { return button.Command == choice.command() }
+	return slices.ContainsFunc(item.Message.Buttons, sendsChoice)
 }
 
 func (r Replies) press(tx *state.Tx, m route.DeskMessage, choice topic) {

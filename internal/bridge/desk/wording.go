@@ -29,9 +29,9 @@ type announcement struct {
 
 func (a announcement) message(item state.DeskItem) provider.Outgoing {
 	need := a.need
-	paragraphs := []string{
-		fmt.Sprintf("**%s** on %s\n#%s “%s”", heading(need.Kind), wireName(item.Wire), item.Task, line(need.Task.Content.Title())),
-	}
+	title := line(need.Task.Content.Title())
+	opening := fmt.Sprintf("**%s** on %s\n#%s “%s”", heading(need.Kind), wireName(item.Wire), item.Task, title)
+	paragraphs := []string{opening}
 
 	if need.Post != nil {
 		paragraphs = append(paragraphs, quote(*need.Post))
@@ -47,7 +47,7 @@ func (a announcement) message(item state.DeskItem) provider.Outgoing {
 	case a.patch != nil:
 		paragraphs = append(paragraphs, "Their patch is the file "+a.patch.Name+" above.")
 	case showsPatch(need):
-		paragraphs = append(paragraphs, "Their patch could not be fetched. Read it on the task's page before you decide.")
+		paragraphs = append(paragraphs, "Their patch could not be fetched. Read it on the task's page first.")
 	}
 
 	paragraphs = append(paragraphs, line(need.Why)+summary(need.Summary)+"\n"+markup.Literal(a.link))
@@ -145,23 +145,27 @@ func buttons(code string, need protocol.Need) []provider.Button {
 				all = append(all, provider.Button{Label: "Award " + authorOf(bid), Command: award.command()})
 			}
 		default:
-			all = append(all, provider.Button{Label: action.Label(), Command: topic{code: code, action: action}.command()})
+			choice := topic{code: code, action: action}
+			all = append(all, provider.Button{Label: action.Label(), Command: choice.command()})
 		}
 	}
 	return all
 }
 
-func outcomeOf(item state.DeskItem, task protocol.Task) string {
+func outcomeOf(item state.DeskItem, task *protocol.Task) string {
+	if item.Decision.Action == wire.ActionAward && task != nil {
+		return fmt.Sprintf("You awarded #%s to %s.", item.Task, line(task.Holder))
+	}
+
 	formats := map[wire.OwnerAction]string{
 		wire.ActionAnswer:   "You answered #%s.",
 		wire.ActionApprove:  "You approved #%s.",
 		wire.ActionAccept:   "You accepted #%s.",
 		wire.ActionSendBack: "You sent #%s back.",
-		wire.ActionAward:    "You awarded #%s to " + strings.ReplaceAll(line(task.Holder), "%", "%%") + ".",
 		wire.ActionRetry:    "You had #%s tried again.",
 		wire.ActionRelease:  "You took #%s back from its holder.",
 	}
-	return fmt.Sprintf(formats[item.Decision.Action], item.Task)
+	return fmt.Sprintf(cmp.Or(formats[item.Decision.Action], "You decided on #%s."), item.Task)
 }
 
 func whyClosed(item state.DeskItem) string {

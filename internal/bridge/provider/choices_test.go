@@ -119,7 +119,8 @@ func TestAnEditReplacesTextAndButtons(t *testing.T) {
 		parts := app.send(t, provider.Outgoing{Text: long, Buttons: buttons})
 		asked := parts[len(parts)-1]
 		edit := func() error {
-			step, err := app.Provider.(provider.Editor).Edit(app.to, asked.ID, provider.Outgoing{Text: long + "Allowed."})
+			answered := provider.Outgoing{Text: long + "Allowed."}
+			step, err := app.Provider.(provider.Editor).Edit(app.to, asked.ID, answered)
 			require.NoError(t, err)
 			_, err = step(t.Context())
 			return err

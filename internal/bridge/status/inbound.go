@@ -54,6 +54,8 @@ func (in Inbound) checkWatcher(w state.Watcher) Check {
 		return Checkf(Notice, name, "stopped; inbound_watcher_start starts it again")
 	case health.LastError != "":
 		return Checkf(Failing, name, "no messages arrive: %s", health.LastError)
+	case health.Recurring != "":
+		return Checkf(Failing, name, "it fails again and again: %s", health.Recurring)
 	case w.Wire != nil && w.Wire.PausedUntilTs > in.Store.Clock().Now().UnixMilli():
 		return Checkf(Notice, name, "claims no tasks for now: %s", cmp.Or(w.Wire.Problem, "an agent failed"))
 	case isChat && chat.Traits().Public && len(w.Allow) == 0:

@@ -42,7 +42,7 @@ type PairArgs struct {
 	Cwd         string `json:"cwd"`
 	Permissions string `json:"permissions,omitempty" jsonschema:"ask (the default), deny or allow"`
 
-	Attach bool `json:"attach,omitempty" jsonschema:"Pair with the conversation that is open in cwd, instead of starting one"`
+	Attach bool `json:"attach,omitempty" jsonschema:"Pair with the conversation that is open in cwd; start none"`
 
 	DeleteWebhook bool `json:"delete_webhook,omitempty" jsonschema:"Remove the bot's webhook, which rules out polling"`
 }

@@ -64,7 +64,7 @@ func (t Telegram) setToken(_ call, args BotTokenArgs) (botTokenResult, error) {
 // BotStatusArgs are the arguments of telegram_bot_token_status.
 type BotStatusArgs struct {
 	Alias string `json:"alias,omitempty"`
-	Check bool   `json:"check,omitempty" jsonschema:"Also ask Telegram for the bot's name, and fail if it refuses the token"`
+	Check bool   `json:"check,omitempty" jsonschema:"Ask Telegram for the bot's name; fail if the token is bad"`
 }
 
 // BotStatus is its result.
@@ -92,7 +92,7 @@ func (t Telegram) tokenStatus(c call, args BotStatusArgs) (BotStatus, error) {
 type webhookArgs struct {
 	URL    string `json:"url"`
 	Alias  string `json:"alias,omitempty"`
-	Secret string `json:"secret_token,omitempty" jsonschema:"Leave it out for a URL that ends in one of this bridge's slugs"`
+	Secret string `json:"secret_token,omitempty" jsonschema:"Leave it out for a URL of this bridge's own"`
 }
 
 type webhookResult struct {

@@ -6,10 +6,18 @@ import (
 	"time"
 )
 
+// A watcher is unsteady while it has begun to fail this often within this time.
+const (
+	unsteadyRelapses = 3
+	unsteadyWithin   = time.Minute
+)
+
 // Health is how a watcher's last fetch went.
 type Health struct {
 	LastPollTs int64
 	LastError  string
+	// Recurring is an error that keeps coming back between good fetches, as when another program polls the bot.
+	Recurring string
 }
 
 // run is one watcher, from a start to the next change of its settings.
@@ -20,6 +28,9 @@ type run struct {
 	mu       sync.Mutex
 	health   Health
 	failures int
+	// relapses are the times of the latest failures that came after a good fetch, and relapse is the last one.
+	relapses []time.Time
+	relapse  string
 }
 
 func (r *run) end() {
@@ -27,10 +38,15 @@ func (r *run) end() {
 	<-r.done
 }
 
-func (r *run) current() Health {
+func (r *run) current(now time.Time) Health {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.health
+
+	health := r.health
+	if len(r.relapses) == unsteadyRelapses && now.Sub(r.relapses[0]) < unsteadyWithin {
+		health.Recurring = r.relapse
+	}
+	return health
 }
 
 func (r *run) succeeded(at time.Time) {
@@ -45,6 +61,11 @@ func (r *run) succeeded(at time.Time) {
 func (r *run) failed(at time.Time, problem string) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+
+	if r.failures == 0 {
+		r.relapses = append(r.relapses[max(0, len(r.relapses)+1-unsteadyRelapses):], at)
+		r.relapse = problem
+	}
 
 	r.health = Health{LastPollTs: at.UnixMilli(), LastError: problem}
 	r.failures++

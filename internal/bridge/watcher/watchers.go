@@ -100,7 +100,7 @@ func (ws *Watchers) Health(id string) Health {
 	if !found {
 		return Health{}
 	}
-	return latest.(*run).current()
+	return latest.(*run).current(ws.Store.Clock().Now())
 }
 
 // restart ends the old run before the new one begins, so that a provider never sees two.

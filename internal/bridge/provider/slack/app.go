@@ -54,7 +54,7 @@ func (p *Provider) Invite(ctx context.Context, alias, _ string, _ bool) (provide
 		return provider.Invitation{}, fmt.Errorf("check the bot token, which starts with xoxb-: %w", err)
 	}
 	if me.Bot == "" {
-		return provider.Invitation{}, provider.Refuse("that token is a person's; use the bot token, which starts with xoxb-")
+		return provider.Invitation{}, provider.Refuse("that is a person's token; a bot's starts with xoxb-")
 	}
 	if _, err := p.socketURL(ctx, alias); err != nil {
 		return provider.Invitation{}, fmt.Errorf("check the app-level token, which starts with xapp-: %w", err)
