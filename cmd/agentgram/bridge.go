@@ -39,6 +39,7 @@ type bridgeCommand struct {
 	Connect  bridgeConnectCommand  `cmd:"" help:"Serve the bridge's tools to an agent over standard input and output."`
 	Simulate bridgeSimulateCommand `cmd:"" help:"Send one message down the real inbound path, with no provider or daemon."`
 	Import   bridgeImportCommand   `cmd:"" help:"Take over agentproto's endpoints, bot tokens, imports, cursors and bindings."`
+	Repair   bridgeRepairCommand   `cmd:"" help:"Recover all that is sound from a damaged state file, and keep a copy of it."`
 	Hook     bridgeHookCommand     `cmd:"" hidden:"" help:"Answer a hook event of Claude Code."`
 	Gate     bridgeGateCommand     `cmd:"" hidden:"" help:"Take an agent's tool call to the bridge that started it."`
 	Outlet   bridgeOutletCommand   `cmd:"" hidden:"" help:"Open a sandbox's one port, and run an agent."`
@@ -155,6 +156,5 @@ func (c bridgeRunCommand) Run(ctx context.Context, paths *bridgeCommand) error {
 	if err != nil {
 		return err
 	}
-	<-ctx.Done()
-	return b.Close()
+	return b.Wait(ctx)
 }

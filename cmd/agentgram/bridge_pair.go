@@ -46,8 +46,7 @@ func (c bridgePairCommand) Run(ctx context.Context, paths *bridgeCommand) error 
 	}
 
 	fmt.Println("Leave this running. Next time, `agentgram bridge` is enough.")
-	<-ctx.Done()
-	return b.Close()
+	return b.Wait(ctx)
 }
 
 func (c bridgePairCommand) pair(ctx context.Context, paths *bridgeCommand) error {

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"time"
 
+	"agentgram/internal/bridge/alarm"
 	"agentgram/internal/bridge/background"
 	"agentgram/internal/bridge/importer"
 	"agentgram/internal/bridge/provider"
@@ -33,6 +34,8 @@ type Bridge struct {
 	group     *background.Group
 	providers provider.Set
 	store     *state.Store
+	// fatal gets the error with which the bridge cannot go on.
+	fatal chan error
 }
 
 // Start opens the state, takes up whatever was in progress, and serves until Close.
@@ -57,6 +60,7 @@ func Start(config Config) (*Bridge, error) {
 		group:     p.group,
 		providers: p.providers,
 		store:     store,
+		fatal:     make(chan error, 1),
 	}
 
 	err = store.Update(func(tx *state.Tx) error {
@@ -71,6 +75,7 @@ func Start(config Config) (*Bridge, error) {
 		return nil, errors.Join(err, listener.Close(), b.Close())
 	}
 
+	p.group.Go(alarm.Alarm{Store: store, Providers: p.providers, Log: p.log, Fatal: b.fatal}.Run)
 	p.watchers.Resume()
 	p.group.Go(p.sweeper().Run)
 	p.group.Go(p.desks.Run)
@@ -86,6 +91,16 @@ func Start(config Config) (*Bridge, error) {
 
 // Runtime says where the bridge listens, and holds its token.
 func (b *Bridge) Runtime() remote.Runtime { return b.runtime }
+
+// Wait closes the bridge when ctx ends, or when its state file is found damaged, and then says so.
+func (b *Bridge) Wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return b.Close()
+	case err := <-b.fatal:
+		return errors.Join(fmt.Errorf("the bridge has stopped, because of its state file: %w", err), b.Close())
+	}
+}
 
 // Close stops everything. Turns and messages that are cut short are taken up at the next start.
 func (b *Bridge) Close() error {

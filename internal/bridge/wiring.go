@@ -154,7 +154,8 @@ func (p *parts) buildSessions(bridgeURL string) {
 	p.sessions = session.NewManager(p.store, sessionHost, config.Limits.Limits, p.log)
 
 	p.listeners = attached.NewListeners(config.Clock)
-	p.queue = queue.Queue{Sessions: p.sessions, Listeners: p.listeners}
+	replies := attached.Replies{Store: p.store, Outbox: p.outbox, Group: p.group}
+	p.queue = queue.Queue{Sessions: p.sessions, Listeners: p.listeners, Replies: replies}
 	p.spawner = spawn.Spawner{Dir: p.dir, PerHour: config.Limits.SpawnsPerHour}
 	p.allowLists = access.AllowLists{Sessions: p.sessions}
 }
@@ -224,7 +225,7 @@ func (p *parts) pastes() route.Pastes {
 	return route.Pastes{
 		Store:     p.store,
 		Providers: p.providers,
-		Intake:    route.Intake{Queue: p.queue, Approvals: p.approvals},
+		Intake:    route.Intake{Queue: p.queue, Approvals: p.approvals, Outbox: p.outbox},
 		Group:     p.group,
 		Wait:      p.config.Limits.Paste,
 	}
@@ -286,7 +287,7 @@ func (p *parts) messageTools() tools.Messages {
 }
 
 func (p *parts) ownerTools() []tools.Subject {
-	fetcher := attached.Fetcher{Store: p.store, Listeners: p.listeners, Downloads: p.downloads}
+	fetcher := attached.Fetcher{Store: p.store, Listeners: p.listeners, Downloads: p.downloads, Replies: p.queue.Replies}
 	agentSettings := tools.AgentSettings{Store: p.store, Adapters: p.config.Adapters}
 	watcherSettings := tools.WatcherSettings{
 		Store:           p.store,
@@ -300,8 +301,15 @@ func (p *parts) ownerTools() []tools.Subject {
 	return []tools.Subject{
 		p.messageTools(),
 		tools.Inbox{Store: p.store, Fetcher: fetcher},
-		tools.Outbox{Store: p.store},
-		tools.Agents{Store: p.store, Settings: agentSettings, Spawner: p.spawner, Sessions: p.sessions, Queue: p.queue},
+		tools.Outbox{Store: p.store, Outbox: p.outbox},
+		tools.Agents{
+			Store:    p.store,
+			Settings: agentSettings,
+			Spawner:  p.spawner,
+			Sessions: p.sessions,
+			Queue:    p.queue,
+			Sweeper:  p.sweeper(),
+		},
 		tools.Bindings{Store: p.store, Providers: p.providers},
 		tools.Watchers{Store: p.store, Settings: watcherSettings, Watchers: p.watchers, Sessions: p.sessions},
 		tools.Endpoints{Store: p.store, Providers: p.providers, AllowLists: p.allowLists},

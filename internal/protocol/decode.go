@@ -25,8 +25,8 @@ func (p Parameters[Args]) Parse(arguments []byte) (Args, error) {
 // strings, and null is absent. An error is a *wire.Error that names the argument.
 func (p Parameters[Args]) Decode(given Fields) (Args, error) {
 	var args Args
-	if _, ignored := any(args).(IgnoredArgs); ignored {
-		return args, nil
+	if _, ignored := any(args).(interface{ ignoresUnknown() }); ignored {
+		return p.DecodeKnown(given)
 	}
 	err := p.list.decode(given, reflect.ValueOf(&args).Elem())
 	return args, err

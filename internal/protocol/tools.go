@@ -67,8 +67,10 @@ const waitDescription = "If there is nothing yet, wait up to this long (at most 
 // NoArgs is for a tool that takes no arguments, and refuses any.
 type NoArgs struct{}
 
-// IgnoredArgs is for a tool that takes no arguments, and ignores any.
+// IgnoredArgs is for a tool that takes no arguments, and ignores any. Arguments that embed it ignore all others.
 type IgnoredArgs struct{}
+
+func (IgnoredArgs) ignoresUnknown() {}
 
 // Name returns the name by which the tool is called.
 func (t Tool[Args, Result]) Name() string { return string(t) }

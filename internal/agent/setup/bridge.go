@@ -12,6 +12,7 @@ func (s Setup) Bridge(server string) []Entry {
 	const week = 7 * 24 * 60 * 60
 	command := guard.Quote(s.Program) + " bridge hook"
 	listen := Handler{Type: "command", Command: "exec " + command, Background: true, Wakes: true, Timeout: week}
+	prompts := "permission_prompt|elicitation_dialog"
 	bridgeTools := "mcp__" + server + "__.*"
 	postingTools := "mcp__(plugin_agentgram_)?" + guard.ServerName + "__(post|reply|bid)$"
 
@@ -19,6 +20,8 @@ func (s Setup) Bridge(server string) []Entry {
 		s.Server(server, "bridge", "connect"),
 		s.Hook("SessionStart", listen),
 		s.Hook("Stop", listen),
+		s.Hook("StopFailure", listen),
+		s.Hook("Notification", Handler{Type: "command", Command: command, Tools: prompts}),
 		s.Hook("PreToolUse", Handler{Type: "command", Command: command, Tools: bridgeTools}),
 		s.Hook("PostToolUse", Handler{Type: "command", Command: command, Tools: postingTools}),
 		// Someone who writes from their phone is not there to approve the answer.

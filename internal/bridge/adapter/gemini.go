@@ -71,6 +71,10 @@ func setUpGemini(launch *session.Launch, _ installation, o Options) error {
 		return err
 	}
 
+	if err := trustGeminiFolder(launch, o.Dir, owners); err != nil {
+		return err
+	}
+
 	// The file tools reach the session's folders and any that the settings add. A policy cannot
 	// leave out a part of that, so either all of it may be read unasked or none.
 	unasked := append(o.ownTools(geminiTool), "update_topic", "write_todos")
@@ -99,7 +103,7 @@ func limitGemini(_ *session.Launch, o Options) (args, env []string, err error) {
 	})
 
 	// The folder is empty, and in one that is not trusted Gemini CLI connects to no MCP server.
-	return args, []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, err
+	return args, []string{geminiTrustVariable + "=true"}, err
 }
 
 // geminiArguments saves rules as a policy, and returns the arguments that load it and that open

@@ -23,16 +23,22 @@ type geminiSettings struct {
 	denials []geminiRule
 	// addsFolders means that the file tools reach beyond the session's folders.
 	addsFolders bool
+	// trustsAll means that the owner has switched off the list of trusted folders.
+	trustsAll bool
+}
+
+func geminiHome() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home)
 }
 
 func readGeminiSettings(project string) (geminiSettings, error) {
-	home, _ := os.UserHomeDir()
-	home = cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home)
+	home := geminiHome()
 
 	var settings geminiSettings
 	for _, dir := range []string{home, project} {
 		path := filepath.Join(dir, ".gemini", "settings.json")
-		if err := settings.addSettings(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := settings.addSettings(path, dir == home); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return settings, fmt.Errorf("read %s: %w", path, err)
 		}
 	}
@@ -44,7 +50,7 @@ func readGeminiSettings(project string) (geminiSettings, error) {
 	return settings, nil
 }
 
-func (s *geminiSettings) addSettings(path string) error {
+func (s *geminiSettings) addSettings(path string, isOwners bool) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -55,13 +61,17 @@ func (s *geminiSettings) addSettings(path string) error {
 	}
 
 	var file struct {
-		Context struct{ IncludeDirectories []string }
-		Tools   struct{ Exclude []string }
+		Context  struct{ IncludeDirectories []string }
+		Tools    struct{ Exclude []string }
+		Security struct{ FolderTrust struct{ Enabled *bool } }
 	}
 	if err := json.Unmarshal(text, &file); err != nil {
 		return err
 	}
 
+	if enabled := file.Security.FolderTrust.Enabled; isOwners && enabled != nil {
+		s.trustsAll = !*enabled
+	}
 	s.addsFolders = s.addsFolders || len(file.Context.IncludeDirectories) > 0
 	for _, excluded := range file.Tools.Exclude {
 		// An entry is a tool's name, or the shell tool's with the start of a command in brackets.

@@ -25,6 +25,7 @@ type Fetcher struct {
 	Store     *state.Store
 	Listeners *Listeners
 	Downloads files.Downloads
+	Replies   Replies
 }
 
 // Next drops the turns up to the cursor and returns those after it, waiting for one until the deadline.
@@ -35,6 +36,9 @@ func (f Fetcher) Next(ctx context.Context, args remote.NextArgs, deadline <-chan
 	}
 
 	err = f.Store.Update(func(tx *state.Tx) error {
+		if args.Answer != nil {
+			f.Replies.relay(tx, args.SessionID, after, *args.Answer)
+		}
 		if err := acknowledge(tx, args.SessionID, after); err != nil {
 			return err
 		}
@@ -77,6 +81,7 @@ func acknowledge(tx *state.Tx, id string, upTo uint64) error {
 			break
 		}
 		tx.Dequeue(id, turn.Number)
+		state.Sessions.Edit(tx, state.KeyOf(id), func(s *state.Session) { s.UsedTs = tx.Now() })
 	}
 	return nil
 }
@@ -105,9 +110,13 @@ func (f Fetcher) waiting(ctx context.Context, id string, after uint64) (remote.N
 	result := remote.NextResult{Turns: []remote.Turn{}}
 	var turns []state.Turn
 	var paired state.Watcher
-	err := f.Store.View(func(tx *state.Tx) {
+	err := f.Store.Update(func(tx *state.Tx) error {
 		paired = access.PairedWatcher(tx)
 		turns, result.More = firstTurns(tx, id)
+		for _, turn := range turns {
+			state.Turns.Edit(tx, state.TurnKey(id, turn.Number), func(t *state.Turn) { t.Started = true })
+		}
+		return nil
 	})
 
 	for _, turn := range turns {

@@ -26,6 +26,10 @@ import (
 //	call SERVER TOOL JSON  call a tool, and answer with its result
 //	wait NAME              wait for Release(NAME)
 //	crash NAME             exit, until Release(NAME)
+//	later NAME LINE        follow LINE in the background, after Release(NAME)
+//	flood COUNT            answer with COUNT chunks at once, each a dot
+//	end REASON             as the last line, end the turn with this stop reason and no echo
+//	error CODE MESSAGE     as the last line, fail the turn
 type Agent struct {
 	t   testing.TB
 	dir string
@@ -37,12 +41,13 @@ const (
 	RejectsRestore = "rejects-restore"
 	DiesRestoring  = "dies-restoring"
 	LoggedOut      = "logged-out"
+	ReplaysMuch    = "replays-much"
 	StdioOnly      = "stdio-only"
 )
 
 // Entry is one line of the journal that all of an agent's processes write.
 type Entry struct {
-	// Event is new, resume, load, turn or done.
+	// Event is new, resume, load, turn, done or later.
 	Event, Conversation, Text, Cwd, Mode string
 	PID, Images                          int
 	Servers                              []acp.McpServer

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -70,7 +71,7 @@ func (a *scripted) Initialize(context.Context, acp.InitializeRequest) (acp.Initi
 	can := acp.AgentCapabilities{LoadSession: true}
 	can.McpCapabilities.Http = !a.is(StdioOnly)
 	can.PromptCapabilities.Image = true
-	if !a.is(LoadsOnly) {
+	if !a.is(LoadsOnly) && !a.is(ReplaysMuch) {
 		can.SessionCapabilities.Resume = &acp.SessionResumeCapabilities{}
 	}
 	return acp.InitializeResponse{ProtocolVersion: acp.ProtocolVersionNumber, AgentCapabilities: can}, nil
@@ -113,6 +114,9 @@ func (a *scripted) ResumeSession(_ context.Context, r acp.ResumeSessionRequest) 
 func (a *scripted) LoadSession(ctx context.Context, r acp.LoadSessionRequest) (acp.LoadSessionResponse, error) {
 	modes, err := a.open("load", r.SessionId, r.Cwd, r.McpServers, r.Meta)
 	a.say(ctx, r.SessionId, "a replayed answer")
+	if a.is(ReplaysMuch) {
+		a.flood(r.SessionId, longReplay)
+	}
 	return acp.LoadSessionResponse{Modes: modes}, err
 }
 
@@ -152,6 +156,9 @@ func (a *scripted) Prompt(ctx context.Context, r acp.PromptRequest) (acp.PromptR
 		//nolint:nilerr // the protocol wants a result
 		return acp.PromptResponse{StopReason: acp.StopReasonCancelled}, nil
 	}
+	if response, given, err := ending(a.script(text)); given {
+		return response, err
+	}
 	if !answered {
 		a.say(ctx, id, "echo: "+text)
 	}
@@ -163,7 +170,7 @@ func (a *scripted) Prompt(ctx context.Context, r acp.PromptRequest) (acp.PromptR
 func (a *scripted) follow(ctx context.Context, id acp.SessionId, script string) (answered bool) {
 	for line := range strings.Lines(script) {
 		verb, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		answered = answered || slices.Contains([]string{"say", "history", "ask", "tool", "form", "call"}, verb)
+		answered = answered || slices.Contains([]string{"say", "history", "ask", "tool", "form", "call", "flood"}, verb)
 
 		switch verb {
 		case "say":
@@ -181,6 +188,11 @@ func (a *scripted) follow(ctx context.Context, id acp.SessionId, script string) 
 			a.askForm(ctx, id, rest)
 		case "call":
 			a.say(ctx, id, a.call(ctx, strings.SplitN(rest, " ", 3)))
+		case "later":
+			a.later(id, rest)
+		case "flood":
+			count, _ := strconv.Atoi(rest)
+			a.flood(id, count)
 		case "wait":
 			for !a.released(rest) && ctx.Err() == nil {
 				time.Sleep(10 * time.Millisecond)

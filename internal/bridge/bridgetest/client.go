@@ -79,12 +79,12 @@ func (c *Client) Refused(tool string, arguments Object) string {
 // Session returns a session's line of agent_list, or nil.
 func (c *Client) Session(id string) Object {
 	c.t.Helper()
-	for _, session := range c.List("agent_list") {
-		if session["sessionId"] == id {
-			return session
-		}
+	var sessions []Object
+	c.decode("agent_list", Object{"sessionId": id}, &sessions)
+	if len(sessions) == 0 {
+		return nil
 	}
-	return nil
+	return sessions[0]
 }
 
 // AwaitSession waits until a field of a session has a value.

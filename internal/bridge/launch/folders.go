@@ -1,12 +1,14 @@
 package launch
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
 	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/bridge/adapter"
 	"agentgram/internal/bridge/gate"
+	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
 )
 
@@ -27,6 +29,11 @@ func (l Launcher) makeFolders(options *adapter.Options, s state.Session, filesDi
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
+	}
+
+	// Starting a program in a missing folder fails as if the program were missing.
+	if info, err := os.Stat(s.Cwd); err != nil || !info.IsDir() {
+		return session.Final(fmt.Errorf("its folder %s has been moved or deleted, or cannot be opened", s.Cwd))
 	}
 
 	options.Dir = s.Cwd

@@ -20,7 +20,7 @@ func (s *Sender) recorded(ctx context.Context, shipment Shipment, request provid
 		if err := maySend(tx, shipment); err != nil {
 			return err
 		}
-		if shipment.SessionID != "" {
+		if shipment.Edits == "" {
 			text := shipment.Message.Text
 			state.Doubts.Put(tx, doubt, state.Doubt{SessionID: shipment.SessionID, Text: text, Ts: tx.Now()})
 		}
@@ -84,8 +84,12 @@ func remember(tx *state.Tx, shipment Shipment, receipt provider.Receipt) provide
 	}
 
 	for _, ref := range receipt.Refs {
-		if ref != "" && shipment.SessionID != "" {
-			state.Sent.Put(tx, state.SentKey(to, ref), state.Origin{SessionID: shipment.SessionID, Ts: tx.Now()})
+		key := state.SentKey(to, ref)
+		if shipment.SessionID == "" {
+			key = state.OwnKey(to, ref)
+		}
+		if ref != "" {
+			state.Sent.Put(tx, key, state.Origin{SessionID: shipment.SessionID, Ts: tx.Now()})
 		}
 	}
 	return to

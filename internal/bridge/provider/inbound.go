@@ -42,6 +42,9 @@ type Message struct {
 	Ref, RepliesTo string
 	// Edits is the Ref of the sender's earlier message, if this is a new version of that.
 	Edits string
+	// RepliesToBot is set where the app says that the bot wrote that message, and RepliedText where it has its text.
+	RepliesToBot bool
+	RepliedText  string
 	// Messages of one delivery that share a Batch make a single turn.
 	Batch string
 

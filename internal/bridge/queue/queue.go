@@ -2,6 +2,8 @@
 package queue
 
 import (
+	"errors"
+
 	"agentgram/internal/bridge/attached"
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/state"
@@ -11,19 +13,29 @@ import (
 type Queue struct {
 	Sessions  *session.Manager
 	Listeners *attached.Listeners
+	Replies   attached.Replies
 }
 
 // Add puts a turn at the end of a session's queue, and returns its number.
 func (q Queue) Add(tx *state.Tx, s state.Session, turn state.Turn) (uint64, error) {
 	q.wake(tx, s)
-	return tx.Enqueue(s.ID, turn)
+	number, err := tx.Enqueue(s.ID, turn)
+	if err == nil {
+		turn.Number = number
+		q.expectReply(tx, s, turn)
+	}
+	return number, err
 }
 
-// Retry queues again the turns of a session that were set aside, and returns how many there were.
+// Retry queues again the turns of a session that were set aside, as many as fit, and returns how many.
 func (q Queue) Retry(tx *state.Tx, s state.Session) (int, error) {
 	count := 0
 	for _, turn := range state.SetAside.Scan(tx, state.KeyOf(s.ID)) {
-		if err := q.RetryTurn(tx, s, turn); err != nil {
+		err := q.RetryTurn(tx, s, turn)
+		if errors.Is(err, state.ErrQueueFull) && count > 0 {
+			break
+		}
+		if err != nil {
 			return 0, err
 		}
 		count++
@@ -35,6 +47,7 @@ func (q Queue) Retry(tx *state.Tx, s state.Session) (int, error) {
 func (q Queue) RetryTurn(tx *state.Tx, s state.Session, turn state.Turn) error {
 	turn.Failures = 0
 	turn.Error = ""
+	turn.Answered = false
 	if _, err := q.Add(tx, s, turn); err != nil {
 		return err
 	}
@@ -46,9 +59,16 @@ func (q Queue) RetryTurn(tx *state.Tx, s state.Session, turn state.Turn) error {
 // Resume wakes the sessions that had turns waiting when the bridge last stopped.
 func (q Queue) Resume(tx *state.Tx) {
 	for _, s := range state.Sessions.Scan(tx, "") {
-		if tx.Queued(s.ID) > 0 {
+		if turn, waiting := state.Turns.First(tx, state.KeyOf(s.ID)); waiting {
 			q.wake(tx, s)
+			q.expectReply(tx, s, turn)
 		}
+	}
+}
+
+func (q Queue) expectReply(tx *state.Tx, s state.Session, turn state.Turn) {
+	if s.Attached() && turn.AutoReply && !turn.FromWire {
+		tx.After(func() { q.Replies.Expect(s.ID, turn.Number) })
 	}
 }
 

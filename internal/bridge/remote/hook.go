@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,9 @@ import (
 
 // ExitWake is the exit code with which a background hook has Claude Code read its standard error.
 const ExitWake = 2
+
+// maxAnswer is the most bytes that one message to a chat can hold.
+const maxAnswer = 200_000
 
 // Hook ties an open Claude Code conversation to the bridge.
 type Hook struct {
@@ -29,9 +33,27 @@ type hookEvent struct {
 	Tool     string          `json:"tool_name"`
 	Input    json.RawMessage `json:"tool_input"`
 	Response json.RawMessage `json:"tool_response"`
+	// Answer is the text that a turn ended with, and Error the kind of failure that ended it.
+	Answer string `json:"last_assistant_message"`
+	Error  string `json:"error"`
+	// Message is the text of a notification.
+	Message string `json:"message"`
 }
 
 func (e hookEvent) sessionID() string { return "claude-" + e.Session }
+
+func (e hookEvent) endsTurn() bool { return e.Name == "Stop" || e.Name == "StopFailure" }
+
+// lastWords are what the sender of a turn's messages gets, if the conversation sent them nothing.
+func (e hookEvent) lastWords() string {
+	if e.Name == "StopFailure" {
+		return "The agent could not handle that message: " + cmp.Or(e.Answer, e.Error)
+	}
+	if len(e.Answer) > maxAnswer {
+		return strings.ToValidUTF8(e.Answer[:maxAnswer], "") + "\n\n[The rest of this answer is too long to send.]"
+	}
+	return e.Answer
+}
 
 // Run answers one event, and reports whether it wrote messages that should wake the conversation.
 func (h Hook) Run(ctx context.Context, stdin io.Reader) (wake bool, err error) {
@@ -48,7 +70,10 @@ func (h Hook) Run(ctx context.Context, stdin io.Reader) (wake bool, err error) {
 		return false, h.nameConversation(e)
 	case "PostToolUse":
 		h.followPost(ctx, e)
-	case "SessionStart", "Stop":
+	case "Notification":
+		// With no bridge running there is nobody to tell.
+		_ = Call(ctx, h.RuntimeFile, "inbound_prompted", PromptedArgs{SessionID: e.sessionID(), Prompt: e.Message}, nil)
+	case "SessionStart", "Stop", "StopFailure":
 		return h.listen(ctx, e)
 	}
 	return false, nil

@@ -38,6 +38,8 @@ type listener struct {
 	event        hookEvent
 	handoverFile string
 	cursor       string
+	// answer goes with the cursor, if this hook is for the end of a turn.
+	answer *string
 	// stays is false for a scripted run, which a waiting hook would keep from exiting.
 	stays bool
 	// project is the folder in which the conversation offers itself to a pairing, if it stays.
@@ -75,12 +77,16 @@ func (h Hook) newListener(e hookEvent) (*listener, error) {
 		l.project, _ = filepath.EvalSymlinks(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), e.Dir))
 	}
 
-	if e.Name == "Stop" || e.Source == "compact" {
+	if e.endsTurn() || e.Source == "compact" {
 		var last handover
 		_, _ = home.Read(l.handoverFile, &last) // without it, messages are repeated rather than lost
 		l.cursor = last.Cursor
 	} else {
 		_ = os.Remove(l.handoverFile)
+	}
+
+	if e.endsTurn() && l.cursor != "" {
+		l.answer = new(e.lastWords())
 	}
 	return l, nil
 }
@@ -93,7 +99,7 @@ func (l *listener) becomeOnlyListener(ctx context.Context, lock *flock.Flock) (b
 	}
 
 	_, _ = l.fetch(ctx, 0, l.project)
-	if err != nil || !l.stays || l.event.Name == "Stop" {
+	if err != nil || !l.stays || l.event.endsTurn() {
 		return false, err
 	}
 
@@ -125,6 +131,7 @@ func (l *listener) awaitTurns(ctx context.Context) (wake bool, err error) {
 			continue
 		case protocol.Refused(err, wire.Invalid):
 			l.cursor = "" // the bridge's state is a new one
+			l.answer = nil
 		}
 
 		offered = l.project
@@ -133,10 +140,13 @@ func (l *listener) awaitTurns(ctx context.Context) (wake bool, err error) {
 }
 
 func (l *listener) fetch(ctx context.Context, wait int, project string) (NextResult, error) {
-	args := NextArgs{SessionID: l.event.sessionID(), Cursor: l.cursor, Wait: wait, Cwd: project}
+	args := NextArgs{SessionID: l.event.sessionID(), Cursor: l.cursor, Wait: wait, Cwd: project, Answer: l.answer}
 
 	var fetched NextResult
 	err := Call(ctx, l.RuntimeFile, "inbound_next", args, &fetched)
+	if err == nil {
+		l.answer = nil
+	}
 	return fetched, err
 }
 

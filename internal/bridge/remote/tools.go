@@ -6,6 +6,14 @@ type NextArgs struct {
 	Cursor    string `json:"cursor,omitempty"`
 	Wait      int    `json:"wait_seconds,omitempty" arg:"signed" jsonschema:"At most 50"`
 	Cwd       string `json:"cwd,omitempty" jsonschema:"Offers this session to a pairing in that directory"`
+	// Answer is a pointer because an empty answer is still the end of a turn.
+	Answer *string `json:"answer,omitempty" arg:"exact" jsonschema:"Your last words, for a sender who got no reply"`
+}
+
+// PromptedArgs are the arguments of the tool inbound_prompted.
+type PromptedArgs struct {
+	SessionID string `json:"sessionId"`
+	Prompt    string `json:"prompt,omitempty" jsonschema:"What the terminal asks"`
 }
 
 // NextResult is its result. Passing its cursor to the next call acknowledges its turns.

@@ -40,6 +40,9 @@ func (a arrival) destination(tx *state.Tx) destination {
 		if !bound {
 			binding, bound = tx.AnyBinding(a.from)
 		}
+		if !bound {
+			binding, bound = state.Offers.Get(tx, state.AddressKey(a.from.Chat()))
+		}
 		if bound {
 			return destination{bound: true, binding: binding, sessionID: origin.SessionID}
 		}

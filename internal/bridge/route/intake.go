@@ -2,6 +2,7 @@ package route
 
 import (
 	"agentgram/internal/bridge/approval"
+	"agentgram/internal/bridge/outbox"
 	"agentgram/internal/bridge/queue"
 	"agentgram/internal/bridge/state"
 )
@@ -10,6 +11,7 @@ import (
 type Intake struct {
 	Queue     queue.Queue
 	Approvals *approval.Approvals
+	Outbox    *outbox.Outbox
 }
 
 // add queues a turn, unless the session was waiting for its sender and takes the words as their answer.
@@ -19,6 +21,5 @@ func (i Intake) add(tx *state.Tx, s state.Session, sender state.Person, turn sta
 		return nil
 	}
 
-	_, err := i.Queue.Add(tx, s, turn)
-	return err
+	return i.queueOrSetAside(tx, s, turn)
 }

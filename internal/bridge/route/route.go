@@ -137,7 +137,7 @@ func (r Router) routeOne(tx *state.Tx, a arrival) (Verdict, error) {
 	case a.Press != "":
 		return Verdict{Action: Ignored, Reason: "unknown_button"}, nil
 	}
-	return r.Delivery.deliver(tx, a)
+	return r.deliver(tx, a)
 }
 
 // acknowledgePress stops the button's spinner, whoever pressed it, and says nothing more.

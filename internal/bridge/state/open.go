@@ -1,6 +1,7 @@
 package state
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
@@ -67,7 +69,7 @@ func create(path string) error {
 	err = db.Update(func(raw *bolt.Tx) error {
 		tx := &Tx{raw: raw}
 		meta.Put(tx, "format", strconv.Itoa(format))
-		meta.Put(tx, "token", rand.Text()+rand.Text())
+		meta.Put(tx, "token", newBridgeToken())
 		return tx.err
 	})
 	if err := errors.Join(err, db.Close()); err != nil {
@@ -82,9 +84,24 @@ func create(path string) error {
 	return err
 }
 
+func newBridgeToken() string { return rand.Text() + rand.Text() }
+
 func damaged(cause any) error {
 	return fmt.Errorf("%w (%v) and was left untouched; "+
 		"`agentgram bridge repair` keeps a copy of it and recovers all that is sound", ErrDamaged, cause)
+}
+
+// lockToRead takes the lock that bbolt takes to read, which no running bridge lets anyone have.
+func lockToRead(path string) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
+	defer cancel()
+
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	_, err = lock.TryRLockContext(ctx, lockTimeout/20)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, ErrInUse
+	}
+	return func() { _ = lock.Close() }, err
 }
 
 // inspect reads the whole file without writing to it, and returns the bridge's token.
@@ -98,12 +115,18 @@ func inspect(path string) (token string, err error) {
 		}
 	}()
 
-	info, err := os.Stat(path)
+	unlock, err := lockToRead(path)
 	if err != nil {
 		return "", err
 	}
-	if info.Size() == 0 {
-		return "", damaged("it is empty")
+	defer unlock()
+
+	file, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	if err := checkLayout(file); err != nil {
+		return "", err
 	}
 
 	db, err := bolt.Open(path, 0o600, &bolt.Options{ReadOnly: true, Timeout: lockTimeout, PreLoadFreelist: true})
@@ -116,7 +139,7 @@ func inspect(path string) (token string, err error) {
 	defer db.Close()
 
 	err = db.View(func(raw *bolt.Tx) error {
-		if raw.Size() > info.Size() {
+		if raw.Size() > int64(len(file)) {
 			return damaged("it is cut short")
 		}
 		token, err = readMeta(&Tx{raw: raw})

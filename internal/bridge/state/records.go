@@ -29,10 +29,10 @@ const (
 	Outbox Table[Letter] = "outbox" // AddressKey of the chat, then the letter's number
 	Failed Table[Letter] = "failed" // the letter's number
 
-	Editable Table[Posted]  = "editable" // the message's key
-	Doubts   Table[Doubt]   = "doubts"   // AddressKey of the chat, a random id
-	Offers   Table[Binding] = "offers"   // AddressKey; the binding that a reply to a partly sent message makes
-	Deleted  Table[int64]   = "deleted"  // session; when it was deleted
+	Editable Table[Posted]   = "editable" // the message's key
+	Doubts   Table[Doubt]    = "doubts"   // AddressKey of the chat, a random id
+	Offers   Table[Binding]  = "offers"   // AddressKey; the binding that a reply to a partly sent message makes
+	Deleted  Table[Deletion] = "deleted"  // session
 
 	Posts   Table[Origin]  = "posts"   // wire, post id
 	Drafts  Table[Draft]   = "drafts"  // wire, the post's key
@@ -68,6 +68,9 @@ type Origin struct {
 
 // SentKey identifies a message that was sent to a chat, by the chat's own id for it.
 func SentKey(chat provider.Address, ref string) Key { return AddressKey(chat.Chat()) + KeyOf(ref) }
+
+// OwnKey identifies in Sent a message that the bridge wrote itself, for no session.
+func OwnKey(chat provider.Address, ref string) Key { return SentKey(chat, "own/"+ref) }
 
 // Letter is a message on its way to a chat, or one that could not be delivered.
 type Letter struct {

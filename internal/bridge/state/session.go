@@ -9,6 +9,9 @@ import (
 // MaxQueue is the most turns that one session can have waiting.
 const MaxQueue = 1000
 
+// maxOverflow is how many more turns are set aside while a queue stays full.
+const maxOverflow = 10_000
+
 // ErrQueueFull refuses a turn beyond MaxQueue.
 var ErrQueueFull = errors.New("queue_full")
 
@@ -104,12 +107,16 @@ type Turn struct {
 	Error    string `json:"error,omitempty"`
 	// Answered means that the session has written to the turn's chat since it saw the turn.
 	Answered bool `json:"answered,omitempty"`
+	// Reminded means that the sender has been told why an attached session may be slow.
+	Reminded bool `json:"reminded,omitempty"`
 }
 
 // queue counts a session's turns, so that adding one needs no scan.
 type queue struct {
 	Length int    `json:"length"`
 	Last   uint64 `json:"last"`
+	// Overflow counts the turns that found it full since it last took one.
+	Overflow int `json:"overflow,omitempty"`
 }
 
 // TurnKey identifies a turn, queued or set aside.
@@ -138,6 +145,23 @@ func (tx *Tx) Enqueue(session string, turn Turn) (uint64, error) {
 	queues.Put(tx, KeyOf(session), queue{Length: q.Length + 1, Last: turn.Number})
 	Turns.Put(tx, TurnKey(session, turn.Number), turn)
 	return turn.Number, nil
+}
+
+// Overflow sets aside a turn that found its queue full, and reports whether there was room for that.
+func (tx *Tx) Overflow(session string, turn Turn) bool {
+	q, _ := queues.Get(tx, KeyOf(session))
+	if q.Overflow >= maxOverflow {
+		return false
+	}
+
+	q.Overflow++
+	q.Last++
+	queues.Put(tx, KeyOf(session), q)
+
+	turn.Number = q.Last
+	turn.Error = "its queue was full"
+	SetAside.Put(tx, TurnKey(session, turn.Number), turn)
+	return true
 }
 
 // Dequeue removes a turn, and reports whether it was still there.

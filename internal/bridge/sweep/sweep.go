@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// postMemory is how long a post on the wire can wake the session that wrote it.
-	postMemory = 90 * 24 * time.Hour
+	// authorMemory is how long a reply to a message, or to a post on the wire, finds the session that wrote it.
+	authorMemory = 90 * 24 * time.Hour
 	// chunkSize keeps each change short, so that webhooks are not held up behind one.
 	chunkSize = 1000
 )
@@ -51,12 +51,17 @@ func (s Sweeper) sweep() error {
 	originTs := func(o state.Origin) int64 { return o.Ts }
 	return errors.Join(
 		expire(s.Store, state.Seen, s.Memory, func(ts int64) int64 { return ts }),
-		expire(s.Store, state.Sent, s.Memory, originTs),
-		expire(s.Store, state.Failed, s.Memory, func(l state.Letter) int64 { return l.CreatedTs }),
-		expire(s.Store, state.Posts, postMemory, originTs),
+		expire(s.Store, state.Sent, max(s.Memory, authorMemory), originTs),
+		expire(s.Store, state.Failed, s.Memory, func(l state.Letter) int64 { return max(l.CreatedTs, l.FailedTs) }),
+		expire(s.Store, state.Editable, s.Memory, func(p state.Posted) int64 { return p.Ts }),
+		expire(s.Store, state.Doubts, s.Memory, func(d state.Doubt) int64 { return d.Ts }),
+		expire(s.Store, state.Offers, s.Memory, func(b state.Binding) int64 { return b.LastSeenTs }),
+		expire(s.Store, state.Posts, authorMemory, originTs),
 		expire(s.Store, state.Wakings, time.Hour, slices.Max[[]int64]),
 		s.removeOldFiles(),
-		s.removeStrangersFolders(),
+		s.expireStrangers(),
+		s.RemoveFolders(),
+		expire(s.Store, state.Deleted, authorMemory, func(d state.Deletion) int64 { return d.Ts }),
 	)
 }
 

@@ -11,6 +11,7 @@ import (
 	"agentgram/internal/bridge/session"
 	"agentgram/internal/bridge/spawn"
 	"agentgram/internal/bridge/state"
+	"agentgram/internal/bridge/sweep"
 	"agentgram/internal/protocol"
 )
 
@@ -21,15 +22,18 @@ type Agents struct {
 	Spawner  spawn.Spawner
 	Sessions *session.Manager
 	Queue    queue.Queue
+	Sweeper  sweep.Sweeper
 }
 
 func (a Agents) register(r registry) {
 	add(r, "agent_start", changes, a.start, "Start an agent session. It keeps its id and its history across restarts.")
 	add(r, "agent_prompt", changes, a.prompt, "Queue a turn for a session, and optionally wait for its answer.")
-	add(r, "agent_list", reads, a.list, "List the sessions, with their queues and last errors.")
+	add(r, "agent_list", reads, a.list, "List the newest sessions, with their queues and last errors.")
 	add(r, "agent_stop", changes, a.stop,
 		"End a session's process and set its waiting turns aside. A later message starts it again.")
 	add(r, "agent_retry", changes, a.retry, "Queue again the turns of a session that were set aside.")
+	add(r, "agent_delete", changes, a.delete,
+		"Delete a session, or all that are long unused, with their turns and the folders that the bridge made.")
 }
 
 // withSession runs a change on a session that must exist.
@@ -74,7 +78,7 @@ func (a Agents) start(c call, args startArgs) (sessionArgs, error) {
 
 	if failed != nil {
 		err := a.Store.Update(func(tx *state.Tx) error {
-			state.Sessions.Delete(tx, state.KeyOf(s.ID))
+			tx.DeleteSession(s.ID)
 			return nil
 		})
 		return sessionArgs{}, cmp.Or(err, failed)

@@ -1,6 +1,7 @@
 package wirechannel
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,8 +94,17 @@ func (n notices) wake(tx *state.Tx, notice protocol.Notice, origin state.Origin)
 		turn.AutoReply = true
 	}
 
+	if tx.WasDeleted(origin.SessionID) {
+		return nil
+	}
+
 	s, _ := state.Sessions.Get(tx, state.KeyOf(origin.SessionID))
 	number, err := n.queue.Add(tx, s, turn)
+	if errors.Is(err, state.ErrQueueFull) {
+		// One full queue must not hold up the inbox. The notice stays on the wire in any case.
+		tx.Overflow(s.ID, turn)
+		return nil
+	}
 	if err != nil {
 		return err
 	}

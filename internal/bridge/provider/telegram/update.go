@@ -134,6 +134,8 @@ func (m message) envelope() provider.Message {
 	}
 	if m.RepliesTo != nil {
 		envelope.RepliesTo = string(m.RepliesTo.ID)
+		envelope.RepliesToBot = m.RepliesTo.From.Bot
+		envelope.RepliedText = m.RepliesTo.Text + m.RepliesTo.Caption
 	}
 	// An ordinary reply in a group has a thread id too.
 	if m.InTopic {

@@ -14,6 +14,7 @@ type incoming struct {
 	User           string `json:"from_user_id"`
 	Group          string `json:"group_id"`
 	Context        struct {
+		From           string `json:"from"`
 		ID             string
 		Forwarded      bool
 		OftenForwarded bool `json:"frequently_forwarded"`
@@ -45,12 +46,13 @@ func parseMessage(raw json.RawMessage) provider.Message {
 
 	contact := cmp.Or(in.From, in.User)
 	message := provider.Message{
-		ID:        in.ID,
-		Ref:       in.ID,
-		Source:    contact,
-		Contact:   contact,
-		RepliesTo: cmp.Or(in.Context.ID, in.Reaction.To),
-		Raw:       raw,
+		ID:           in.ID,
+		Ref:          in.ID,
+		Source:       contact,
+		Contact:      contact,
+		RepliesTo:    cmp.Or(in.Context.ID, in.Reaction.To),
+		RepliesToBot: in.Group == "" && in.Context.From != "" && in.Context.From != contact,
+		Raw:          raw,
 	}
 	if in.Group != "" {
 		message.Audience = provider.ToGroup
