@@ -18,6 +18,8 @@ type Inlet struct {
 	Name string
 	// WatcherID is set for a watcher, whose channel is then read from the state. Only watchers can spawn.
 	WatcherID string
+	// refusable is what mayRefuse says of the request.
+	refusable bool
 }
 
 // arrival is one turn's worth of messages from one sender. It embeds the first of them.

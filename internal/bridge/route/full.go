@@ -2,8 +2,10 @@ package route
 
 import (
 	"errors"
+	"slices"
 	"time"
 
+	"agentgram/internal/bridge/command"
 	"agentgram/internal/bridge/outbox"
 	"agentgram/internal/bridge/provider"
 	"agentgram/internal/bridge/state"
@@ -15,25 +17,28 @@ const (
 	notTakenNotice = "Too many messages are waiting, so yours was not taken. Please write again later."
 )
 
-// deliver gives a message to its session. A full queue is the sender's trouble alone: a refusal would
-// have the provider hold back everyone's messages behind this one, /stop among them.
+// deliver gives a message to its session. A full queue is the trouble of its own senders alone.
 func (r Router) deliver(tx *state.Tx, a arrival) (Verdict, error) {
 	if reason := r.checkAuthor(tx, a); reason != "" {
 		return Verdict{Action: Skipped, Reason: reason}, nil
 	}
 
+	if a.refusable && a.Mode != state.Spawn && tx.Queued(a.destination(tx).sessionID) >= state.MaxQueue {
+		return Verdict{}, state.ErrQueueFull
+	}
+
 	verdict, err := r.Delivery.deliver(tx, a)
-	if errors.Is(err, state.ErrQueueFull) && !sendsAgain(a.from) {
+	if errors.Is(err, state.ErrQueueFull) {
 		tellHourly(tx, r.Outbox, a.turn(""), notTakenNotice)
 		return Verdict{Action: Skipped, Reason: state.ErrQueueFull.Error()}, nil
 	}
 	return verdict, err
 }
 
-// queueOrSetAside fails on a full queue only where the sender can try again.
+// queueOrSetAside keeps a turn that finds its queue full, and tells its sender.
 func (i Intake) queueOrSetAside(tx *state.Tx, s state.Session, turn state.Turn) error {
 	_, err := i.Queue.Add(tx, s, turn)
-	if !errors.Is(err, state.ErrQueueFull) || sendsAgain(turn.From) {
+	if !errors.Is(err, state.ErrQueueFull) {
 		return err
 	}
 
@@ -46,8 +51,16 @@ func (i Intake) queueOrSetAside(tx *state.Tx, s state.Session, turn state.Turn) 
 	return nil
 }
 
-// sendsAgain reports whether the sender is a program that gets a refusal itself, and nobody else's.
-func sendsAgain(from provider.Address) bool { return from.Provider == "" || from.Provider == "generic" }
+// mayRefuse reports whether a request can be refused for a full queue: it will come again, and nothing
+// else waits for it meanwhile. A watcher's cursor and Telegram's webhook would hold back all that
+// follows, /stop included, and Slack gives up within minutes.
+func mayRefuse(in Inlet, messages []provider.Message) bool {
+	sendsAgain := slices.Contains([]string{"", "generic", "agentpush", "whatsapp"}, in.Provider)
+	wouldWait := func(m provider.Message) bool {
+		return m.Contact != messages[0].Contact || m.Press != "" || command.Parse(m.Text).Known()
+	}
+	return in.WatcherID == "" && sendsAgain && !slices.ContainsFunc(messages, wouldWait)
+}
 
 // tellHourly answers a turn's sender, but not so often that a flood of messages causes a flood of answers.
 func tellHourly(tx *state.Tx, out *outbox.Outbox, turn state.Turn, text string) {

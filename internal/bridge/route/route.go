@@ -54,6 +54,8 @@ type Router struct {
 
 // Route decides on messages and stores their ids and turns, all in the caller's change.
 func (r Router) Route(tx *state.Tx, in Inlet, messages []provider.Message) ([]Verdict, error) {
+	in.refusable = mayRefuse(in, messages)
+
 	var verdicts []Verdict
 	for _, batch := range batches(messages) {
 		verdict, err := r.routeOne(tx, r.arrive(tx, in, batch))
