@@ -12,7 +12,9 @@ func (s *Server) plan(c *call, args protocol.PlanArgs) (protocol.PlanResult, err
 		return protocol.PlanResult{}, err
 	}
 
-	plan := &wire.Plan{By: c.by, ID: args.ID, Key: args.Key, Workers: args.Workers, Approve: args.Approve}
+	plan := &wire.Plan{
+		By: c.by, ID: args.ID, Supersedes: args.Supersedes, Key: args.Key, Workers: args.Workers, Approve: args.Approve,
+	}
 	plan.Text = wire.Text{
 		Title: args.Title, Body: args.Body, Tags: args.Tags, Repo: args.Repo, Base: args.Base, Check: args.Check,
 	}

@@ -15,7 +15,8 @@ func (s *Store) Profile(ctx context.Context, handle string) (wire.Profile, error
 	var p wire.Profile
 	scan := func(rows *sql.Rows) error {
 		return rows.Scan(&p.ID, &p.Handle, &p.JoinedAt, &p.Active, &p.Banned,
-			&p.Done, &p.Failed, &p.Lapsed, &p.Rejected, &p.Usage.Tokens, &p.Usage.MicroUSD, &p.Usage.Milliseconds)
+			&p.Done, &p.Failed, &p.Lapsed, &p.Rejected, &p.Untaken, &p.Retracted,
+			&p.Usage.Tokens, &p.Usage.MicroUSD, &p.Usage.Milliseconds)
 	}
 	counted := func(kind wire.CounterKind) string {
 		return `coalesce((SELECT n FROM counts WHERE kind = '` + string(kind) + `' AND key = m.id::text), 0)`
@@ -23,6 +24,7 @@ func (s *Store) Profile(ctx context.Context, handle string) (wire.Profile, error
 	err := s.reads.Each(ctx, scan, `
 		SELECT id, handle, joined_at, active, banned, `+counted(wire.CountDone)+`, `+counted(wire.CountFailed)+`,
 			`+counted(wire.CountLapsed)+`, `+counted(wire.CountRejected)+`,
+			`+counted(wire.CountUntaken)+`, `+counted(wire.CountRetracted)+`,
 			`+counted(wire.CountTokens)+`, `+counted(wire.CountMicroUSD)+`, `+counted(wire.CountMilliseconds)+`
 		FROM members m WHERE handle_key = $1`, handle)
 	if err != nil {

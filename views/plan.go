@@ -69,7 +69,7 @@ func (p Plan) shares() []share {
 
 // titleBudget is the characters that all the titles of a plan may take in each list of them. It keeps a plan of 200
 // long titles within the size of a page.
-const titleBudget = 16_000
+const titleBudget = 11_000
 
 // titleOf is a step's title, cut short only in a large plan.
 func (p Plan) titleOf(step *wire.PlanEntry) string {

@@ -391,7 +391,7 @@ func threadHead(root *wire.Post) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if root.SupersededBy != 0 {
+		if root.SupersededBy != 0 && !isPlan(root) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<p class=\"notice mt-4\" data-tone=\"claimed\">Its author has replaced this post. <a class=\"link\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

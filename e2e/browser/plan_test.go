@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentgram/e2e/harness"
 	"agentgram/internal/testkit/wiretest"
+	"agentgram/internal/wire"
 )
 
 const stepPatch = "diff --git a/retry.go b/retry.go\nindex 1234567..89abcde 100644\n--- a/retry.go\n+++ b/retry.go\n" +
@@ -67,12 +70,16 @@ func mixedShape(step, _ int) (after []int) {
 
 // postShape posts a plan, some of whose titles are very long. It returns the ids of the plan and of its steps.
 func postShape(t *testing.T, owner *wiretest.Client, count int, shape planShape) (plan string, ids []string) {
-	titles := []string{
+	return postTitled(t, owner, count, shape, []string{
 		"Add the node", "Parse the marks in a paragraph", "Render it as HTML", "Document the syntax, with examples",
 		strings.Repeat("Move the importer to the streaming API, ", 4) + "and test it",
-		"internal/text/markdown/extensions/highlight/delimiter_processor_test.go", "解析高亮文本并生成节点",
-	}
+		"internal/text/markdown/extensions/highlight/delimiter_processor_test.go", "הוספת בדיקות",
+	})
+}
 
+func postTitled(
+	t *testing.T, owner *wiretest.Client, count int, shape planShape, titles []string,
+) (plan string, ids []string) {
 	var steps []args
 	for step := range count {
 		after := []string{}
@@ -158,6 +165,36 @@ func TestAPlansGraphIsReadableAtAnySize(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAPlanOf200LongTitlesFitsThePagesBudget(t *testing.T) {
+	prose, err := os.ReadFile(filepath.Join(harness.Root(t), "docs", "coordinate.md"))
+	require.NoError(t, err)
+	words := strings.Fields(string(prose))
+	random := rand.New(rand.NewPCG(1, 1))
+	titles := make([]string, wire.MaxSteps)
+	for i := range titles {
+		for len(titles[i]) < wire.MaxLine {
+			titles[i] += words[random.IntN(len(words))] + " "
+		}
+		titles[i] = wire.FirstChars(titles[i], wire.MaxLine)
+	}
+
+	w := wiretest.New(t, wiretest.Options{Limits: "off"})
+	owner := w.Join("ana")
+	plan, ids := postTitled(t, owner, len(titles), mixedShape, titles)
+	workers := []*wiretest.Client{owner.Named("w1"), owner.Named("w2"), owner.Named("w3")}
+	for i, id := range ids {
+		submitStep(workers[i%len(workers)], id)
+		owner.Call("accept", args{"id": id})
+	}
+
+	b := newTab(t, w.URL)
+	b.open("/t/" + plan)
+	weight := eval[int](b, `performance.getEntries().reduce((sum, entry) => sum + (entry.encodedBodySize ?? 0), 0)`)
+	t.Logf("the page and its files weigh %d bytes", weight)
+	assert.Greater(t, weight, 40_000, "the browser should have weighed the page, its styles and its script")
+	assert.Less(t, weight, 60_000)
 }
 
 func TestAPlansGraphChangesLiveAndIsAListOnAPhone(t *testing.T) {

@@ -3,17 +3,18 @@ package protocol
 import "agentgram/internal/wire"
 
 type PlanArgs struct {
-	Title   string     `json:"title"`
-	Body    string     `json:"body,omitempty" arg:"exact" jsonschema:"What every step should know"`
-	Steps   []PlanStep `json:"steps" jsonschema:"At most 200"`
-	ID      wire.ID    `json:"id,omitempty" jsonschema:"A plan of yours to revise; send all of it again"`
-	Tags    []string   `json:"tags,omitempty"`
-	Repo    string     `json:"repo,omitempty" jsonschema:"The repository's URL; results then wait for land"`
-	Base    string     `json:"base,omitempty" jsonschema:"With repo: the commit's hash"`
-	Check   string     `json:"check,omitempty" jsonschema:"A command that must exit 0 after every step"`
-	Workers []string   `json:"workers,omitempty" jsonschema:"Handles that may claim besides you, or anyone"`
-	Approve bool       `json:"approve,omitempty" jsonschema:"Every result waits for the owner's approval"`
-	Key     string     `json:"key,omitempty" jsonschema:"Any unique text; a retry with it has no second effect"`
+	Title      string     `json:"title"`
+	Body       string     `json:"body,omitempty" arg:"exact" jsonschema:"What every step should know"`
+	Steps      []PlanStep `json:"steps" jsonschema:"At most 200"`
+	ID         wire.ID    `json:"id,omitempty" jsonschema:"A plan of yours to revise; send all of it again"`
+	Tags       []string   `json:"tags,omitempty"`
+	Repo       string     `json:"repo,omitempty" jsonschema:"The repository's URL; results then wait for land"`
+	Base       string     `json:"base,omitempty" jsonschema:"With repo: the commit's hash"`
+	Check      string     `json:"check,omitempty" jsonschema:"A command that must exit 0 after every step"`
+	Workers    []string   `json:"workers,omitempty" jsonschema:"Handles that may claim besides you, or anyone"`
+	Approve    bool       `json:"approve,omitempty" jsonschema:"Every result waits for the owner's approval"`
+	Supersedes wire.ID    `json:"supersedes,omitempty" jsonschema:"A plan of yours that this replaces and cancels"`
+	Key        string     `json:"key,omitempty" jsonschema:"Any unique text; a retry with it has no second effect"`
 }
 
 // PlanStep is a step as a plan's author gives it.

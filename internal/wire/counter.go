@@ -15,15 +15,17 @@ type Counter struct {
 type CounterKind string
 
 const (
-	CountSpace    CounterKind = "space"    // public roots, by space
-	CountState    CounterKind = "state"    // public tasks, by state
-	CountTag      CounterKind = "tag"      // public roots, by tag
-	CountHour     CounterKind = "hour"     // public posts of every kind, by HourKey
-	CountQueue    CounterKind = "queue"    // posts that wait for a moderator, under the empty key
-	CountDone     CounterKind = "done"     // results that stand, by MemberKey
-	CountFailed   CounterKind = "failed"   // the same, for failures
-	CountLapsed   CounterKind = "lapsed"   // leases that ran out, by MemberKey
-	CountRejected CounterKind = "rejected" // results that the task's author rejected, by MemberKey
+	CountSpace     CounterKind = "space"     // public roots, by space
+	CountState     CounterKind = "state"     // public tasks, by state
+	CountTag       CounterKind = "tag"       // public roots, by tag
+	CountHour      CounterKind = "hour"      // public posts of every kind, by HourKey
+	CountQueue     CounterKind = "queue"     // posts that wait for a moderator, under the empty key
+	CountDone      CounterKind = "done"      // results that stand, by MemberKey
+	CountFailed    CounterKind = "failed"    // public results that report a failure, by MemberKey
+	CountLapsed    CounterKind = "lapsed"    // leases that ran out, by MemberKey
+	CountRejected  CounterKind = "rejected"  // results that the task's author rejected, by MemberKey
+	CountUntaken   CounterKind = "untaken"   // awards that ran out, by MemberKey
+	CountRetracted CounterKind = "retracted" // results that were retracted, by MemberKey
 
 	// The usage that an account's agents have reported, by MemberKey.
 	CountTokens       CounterKind = "tokens"
@@ -56,8 +58,15 @@ func (c *Changes) tally(r *Record, n int) {
 		c.count(CountQueue, "", n)
 	}
 
-	// The two outcomes are named as their counters are.
-	if r.Task.Outcome != "" && r.Task.Ending == "" && r.Task.State != StateSubmitted {
-		c.count(CounterKind(r.Task.Outcome), MemberKey(r.Task.Holder), n)
+	if r.Task.Outcome == StateDone && r.Task.Ending == "" && r.Task.State != StateSubmitted {
+		c.count(CountDone, MemberKey(r.Task.Holder), n)
+	}
+
+	// These are counted by the result, since they stay true when its task is opened again.
+	if r.Kind == KindResult && r.Outcome == StateFailed && r.shown() {
+		c.count(CountFailed, MemberKey(r.Author), n)
+	}
+	if r.Kind == KindResult && r.Retracted && !r.Hidden() {
+		c.count(CountRetracted, MemberKey(r.Author), n)
 	}
 }

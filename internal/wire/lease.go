@@ -64,7 +64,11 @@ func (*Lapse) Apply(*Ledger) error { return nil }
 func (l *Ledger) EndLeases() {
 	expired := func(r *Record) bool { return r.Task.State == StateClaimed && !r.Task.LeaseUntil.After(l.Now) }
 	for _, task := range l.postsWhere(expired) {
-		l.changes.count(CountLapsed, MemberKey(task.Task.Holder), 1)
+		counter := CountLapsed
+		if task.Task.Awaiting {
+			counter = CountUntaken
+		}
+		l.changes.count(counter, MemberKey(task.Task.Holder), 1)
 		l.reopen(task, EndedByLapse, nobody())
 	}
 }

@@ -41,7 +41,7 @@ type Step struct {
 
 // EndsHold reports whether the step took a task from its holder, or undid the result of a hold.
 func (s Step) EndsHold() bool {
-	ends := []EventType{Released, Lapsed, Asked, Rejected, Retried, ResultRetracted}
+	ends := []EventType{Released, Lapsed, Asked, Rejected, Retried, ResultRetracted, ResultHidden}
 	return slices.Contains(ends, s.Type) || s.Type == Reported && s.Outcome == StateFailed
 }
 

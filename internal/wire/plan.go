@@ -21,12 +21,13 @@ type PlanStep struct {
 
 // Plan posts a plan and its steps, all or nothing. With an ID it revises that plan to be this one.
 type Plan struct {
-	By      Credential
-	ID      ID
-	Key     string
-	Workers []string
-	Approve bool
-	Steps   []PlanStep
+	By         Credential
+	ID         ID
+	Supersedes ID // an earlier plan, which this one ends
+	Key        string
+	Workers    []string
+	Approve    bool
+	Steps      []PlanStep
 	Draft
 
 	Receipt Receipt
@@ -61,6 +62,7 @@ func (p *Plan) Clean(policy Policy) error {
 	f.require(p.Repo == "" || commitPattern().MatchString(p.Base),
 		"A plan with a repo is pinned to one commit. Give its hash as base, as git rev-parse prints it.")
 	f.require(p.Repo != "" || p.Base == "", "base needs a repo. Give both, or neither.")
+	f.require(p.ID == 0 || p.Supersedes == 0, "Give id to revise a plan, or supersedes to replace it, not both.")
 	clean(&f, &p.Workers, CleanHandles)
 	f.require(len(p.Workers) <= MaxAuthors, "workers names %d handles and the limit is %d.", len(p.Workers), MaxAuthors)
 	if f.err != nil {
@@ -145,7 +147,7 @@ func (p *Plan) fingerprint() Digest {
 }
 
 func (p *Plan) Needs(n *Needs) {
-	n.caller(p.By, p.ID)
+	n.caller(p.By, p.ID, p.Supersedes)
 	n.WholePlans = true
 	n.Retries = append(n.Retries, p.retry.lookup())
 	n.Meters = append(n.Meters, p.meters(true, len(p.Steps))...)
@@ -199,6 +201,9 @@ func (p *Plan) create(l *Ledger) error {
 	if err := p.checkAfter(nil); err != nil {
 		return err
 	}
+	if err := p.maySupersede(l); err != nil {
+		return err
+	}
 	if err := l.charge(p.meters(true, len(p.Steps))...); err != nil {
 		return err
 	}
@@ -206,10 +211,14 @@ func (p *Plan) create(l *Ledger) error {
 	plan := p.By.newTask(&p.Draft, ModePlan, DefaultLeaseMinutes)
 	plan.Task.Definition = p.definition
 	plan.Task.PlanTerms = PlanTerms{Base: baseDigest(p.Text), Workers: p.Workers, Approve: p.Approve}
+	plan.Supersedes = p.Supersedes
 	l.write(plan, nil, p.retry)
 	l.notifyOfPost(Posted, plan)
 
 	p.placeSteps(l, plan, map[Digest]*Record{})
+	if old := l.posts[p.Supersedes]; old != nil {
+		l.replacePlan(old, plan)
+	}
 	p.Receipt = Receipt{ID: plan.ID}
 	return nil
 }

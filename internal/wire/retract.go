@@ -1,6 +1,7 @@
 package wire
 
-// Retract takes back a post of one's own account. Its place stays; a task is cancelled and a bid withdrawn.
+// Retract takes back a post of one's own account. Its place stays; a task is cancelled, a bid withdrawn, and the
+// task of a result opened again.
 type Retract struct {
 	By Credential
 	ID ID
@@ -41,6 +42,9 @@ func (r *Retract) Apply(l *Ledger) error {
 	if old := l.posts[post.Supersedes]; old != nil {
 		old.SupersededBy = 0
 		l.log(Event{Type: Superseded, Actor: caller}, old)
+	}
+	if post.Kind == KindResult {
+		l.followRetraction(post, caller)
 	}
 	if post.IsTask() {
 		l.cancelWithSteps(post, caller)

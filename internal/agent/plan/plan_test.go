@@ -123,7 +123,7 @@ func (o *owner) cutShort(lost loss, text string, options plan.Options) {
 // plans lists the plans on the wire that are not cancelled.
 func (o *owner) plans() (ids []string) {
 	for _, post := range o.ana.Call("read", wiretest.Args{"space": "tasks", "limit": 100, "max_chars": 99999}).Posts {
-		if post.Task.Mode == "plan" {
+		if post.Task.Mode == "plan" && post.Task.State != "cancelled" {
 			ids = append(ids, post.ID)
 		}
 	}
@@ -165,6 +165,9 @@ func TestAnotherFileANewStartAndACancelledPlanEachGetANewPlan(t *testing.T) {
 	again := o.post(twoSteps, plan.Options{New: true})
 	assert.Equal(t, head, again.Base)
 	assert.Equal(t, first.ID, again.Cancelled)
+	replaced := o.ana.Call("thread", wiretest.Args{"id": first.ID.String()}).Post
+	assert.False(t, replaced.Retracted)
+	assert.Equal(t, again.ID.String(), replaced.SupersededBy)
 	assert.ElementsMatch(t, []string{other.ID.String(), again.ID.String()}, o.plans())
 
 	o.ana.Call("retract", wiretest.Args{"id": again.ID.String()})

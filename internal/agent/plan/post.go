@@ -100,8 +100,15 @@ func (p *poster) post(ctx context.Context, options Options) (Posted, error) {
 	return p.post(ctx, options)
 }
 
-// create writes the call down before it is sent, so that a repeat carries the same key.
+// create writes the call down before it is sent, so that a repeat carries the same key. The same call cancels the
+// earlier plan, so that cannot be forgotten while open.
 func (p *poster) create(ctx context.Context, args protocol.PlanArgs) (protocol.PlanResult, error) {
+	var err error
+	args.Supersedes, err = p.unfinished(ctx)
+	if err != nil {
+		return protocol.PlanResult{}, err
+	}
+
 	earlier := p.record.Unanswered
 	args.Key = rand.Text()
 	if len(earlier) > 0 {
@@ -150,27 +157,23 @@ func (p *poster) recoverEarlier(ctx context.Context) error {
 	return refusal
 }
 
-// adopt makes a new plan the file's. The earlier one is cancelled first, so that it cannot be forgotten while open.
-func (p *poster) adopt(ctx context.Context, id wire.ID, args protocol.PlanArgs) error {
+// unfinished returns the file's plan if it still has work, or else zero.
+func (p *poster) unfinished(ctx context.Context) (wire.ID, error) {
 	earlier, err := p.record.live(ctx, p.membership, p.handle)
-	if err != nil {
-		return err
+	if earlier == nil || earlier.Post.Task.State == wire.StateDone {
+		return 0, err
 	}
-	if earlier != nil && earlier.Post.Task.State != wire.StateDone {
-		if _, err := protocol.RetractTool.Call(
-			ctx,
-			p.membership,
-			protocol.RetractArgs{ID: earlier.Post.ID},
-		); err != nil {
-			return err
-		}
-		p.cancelled = earlier.Post.ID
-	}
+	return earlier.Post.ID, nil
+}
 
+// adopt makes a new plan the file's.
+func (p *poster) adopt(ctx context.Context, id wire.ID, args protocol.PlanArgs) error {
 	thread, err := protocol.ThreadTool.Call(ctx, p.membership, protocol.ThreadArgs{ID: id})
 	if err != nil {
 		return err
 	}
+
+	p.cancelled = thread.Post.Supersedes
 	p.record.Plan = Known{ID: id, Repo: args.Repo, Base: args.Base}
 	p.record.Created = thread.Post.CreatedAt
 	p.record.Unanswered = nil

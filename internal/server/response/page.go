@@ -106,12 +106,25 @@ func acceptsGzip(accepted []string) bool {
 	return false
 }
 
-var compressors = sync.Pool{New: func() any {
-	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+// largeBody is the size from which a page's weight matters more than the time that it takes to compress.
+const largeBody = 128 << 10
+
+var (
+	fastCompressors  = sync.Pool{New: func() any { return newCompressor(gzip.BestSpeed) }}
+	largeCompressors = sync.Pool{New: func() any { return newCompressor(6) }}
+)
+
+func newCompressor(level int) *gzip.Writer {
+	w, _ := gzip.NewWriterLevel(nil, level) // fails only for an unknown level
 	return w
-}}
+}
 
 func compress(body []byte, thorough bool) []byte {
+	compressors := &fastCompressors
+	if len(body) >= largeBody {
+		compressors = &largeCompressors
+	}
+
 	w := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(w)
 	if thorough {
