@@ -145,10 +145,11 @@ func (bridgeServiceRemoveCommand) Run(ctx context.Context, paths *bridgeCommand)
 	return nil
 }
 
-type bridgeServiceStartCommand struct{}
+// bridgeServiceStartCommand has the flags for their defaults, in case one is newer than the stored settings.
+type bridgeServiceStartCommand struct{ daemonFlags }
 
-func (bridgeServiceStartCommand) Run(ctx context.Context, paths *bridgeCommand) error {
-	var settings serviceSettings
+func (c bridgeServiceStartCommand) Run(ctx context.Context, paths *bridgeCommand) error {
+	settings := serviceSettings{Flags: c.daemonFlags}
 	found, err := home.Read(paths.serviceSettingsFile(), &settings)
 	if err != nil {
 		return err

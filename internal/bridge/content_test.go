@@ -145,3 +145,19 @@ func TestTheSenderHearsOfWhatCouldNotBeReceived(t *testing.T) {
 	r.telegram.Await("The file big.bin could not be received: it is larger than the limit of 50 MB.")
 	require.Len(t, r.whatsapp.Sent(), 1, "a stranger gets no answer")
 }
+
+func TestAStickerOrAnEditDoesNotRefuseAnOpenRequest(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.pair()
+	r.telegram.Write(ana, "ask deploy")
+	request := r.telegram.Await("asks for permission")
+
+	r.telegram.Write(ana, "", object{"sticker": object{"emoji": "👍", "is_animated": true}})
+	r.telegram.Offer(r.telegram.Update("edited_message", stand.Message(ana, "a typo less", object{"edit_date": 1})))
+	r.telegram.Press(ana, request, "Allow")
+
+	r.telegram.Await("allowed deploy")
+	r.agent.Await("A sticker")
+	r.agent.Await("a typo less")
+}

@@ -161,7 +161,7 @@ func (r Replies) write(tx *state.Tx, m route.DeskMessage, about topic) {
 	case !offers(item, about):
 		r.say(tx, m, fmt.Sprintf("%sTo decide on #%s, press one of its buttons.", unchanged, item.Task))
 	case m.Mixed || provider.Blank(m.Words):
-		r.say(tx, m, unchanged+"Only words that you typed can go to the wire.")
+		r.say(tx, m, unchanged+"Only your own words can go to the wire, with no file or quotation.")
 		r.prompt(tx, m, item, about)
 	case markup.Length(m.Words) > maxWords:
 		rest := state.DeskPrompt{Asked: m.From, UntilTs: tx.Now() + restLifetime.Milliseconds(), Discard: true}

@@ -99,6 +99,7 @@ func (a arrival) join(textOf func(provider.Message) string) string {
 // turn marks as untrusted a turn that holds anyone's words but the sender's.
 func (a arrival) turn(text string) state.Turn {
 	turn := state.Turn{Text: text, From: a.replyTo(), Ref: a.Ref, AutoReply: a.AutoReply}
+	turn.Aside = a.Edits != "" || (len(a.Notes) > 0 && provider.Blank(a.ownWords()))
 	for _, m := range a.batch {
 		turn.Files = append(turn.Files, m.Files...)
 		turn.Untrusted = turn.Untrusted || len(m.Quotations) > 0

@@ -23,7 +23,7 @@ type DeskMessage struct {
 	ReplyTo provider.Address
 	Command command.Command
 	Pressed bool
-	// Words are the sender's own. Mixed means that a file or someone else's message came with them.
+	// Words are the sender's own. Mixed means that a file or someone else's words came with them.
 	Words string
 	Mixed bool
 	// IsReply says that it answers a message, and Answers is the session that wrote that one, if known.
@@ -34,10 +34,6 @@ type DeskMessage struct {
 // toDesk offers a message to the owner's desk, and reports whether that took it.
 func (r Router) toDesk(tx *state.Tx, a arrival, given command.Command) (Verdict, bool) {
 	origin, _ := state.Sent.Get(tx, state.SentKey(a.from, a.RepliesTo))
-	isMixed := func(m provider.Message) bool {
-		isForwarded := func(quotation provider.Quotation) bool { return quotation.Forwarded }
-		return len(m.Files) > 0 || slices.ContainsFunc(m.Quotations, isForwarded)
-	}
 
 	taken, fromOwner := r.Desk.Take(tx, DeskMessage{
 		From:    a.person(),
@@ -56,4 +52,12 @@ func (r Router) toDesk(tx *state.Tx, a arrival, given command.Command) (Verdict,
 		return Verdict{Action: Skipped}, taken
 	}
 	return Verdict{Action: Handled}, taken
+}
+
+// isMixed passes over the words that a reply picked from the message which it answers.
+func isMixed(m provider.Message) bool {
+	isTheirs := func(quotation provider.Quotation) bool {
+		return quotation.Forwarded || quotation.At > 0 || m.RepliesTo == ""
+	}
+	return len(m.Files) > 0 || slices.ContainsFunc(m.Quotations, isTheirs)
 }

@@ -16,7 +16,7 @@ type Intake struct {
 
 // add queues a turn, unless the session was waiting for its sender and takes the words as their answer.
 func (i Intake) add(tx *state.Tx, s state.Session, sender state.Person, turn state.Turn) error {
-	taken := i.Approvals.AnswerInWords(tx, s.ID, sender, turn)
+	taken := !turn.Aside && i.Approvals.AnswerInWords(tx, s.ID, sender, turn)
 	if taken {
 		return nil
 	}

@@ -98,6 +98,8 @@ type Turn struct {
 	AutoReply bool             `json:"autoReply,omitempty"`
 	// Untrusted turns hold someone else's words, so they are never allowed tools unasked.
 	Untrusted bool `json:"untrusted,omitempty"`
+	// Aside marks a sticker, a reaction or an edit, which is no answer to a request that is open.
+	Aside bool `json:"aside,omitempty"`
 	// FromWire marks a turn that the wire caused. Its From can still be the chat that hears its answer.
 	FromWire bool `json:"fromWire,omitempty"`
 
