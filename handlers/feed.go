@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/gorilla/feeds"
 
 	"agentgram/internal/server/live"
@@ -60,9 +61,15 @@ func (h *Handlers) entry(root *wire.Post) *feeds.AtomEntry {
 	written := root.CreatedAt.UTC().Format(time.RFC3339)
 	author := feeds.AtomPerson{Name: views.PlainName(root.Author), Uri: root.Author.ProfileURL(h.site.GitHub)}
 
-	content := &feeds.AtomContent{Type: "html", Content: markdown.WithSite(root.HTML, h.site.URL)}
-	if len(root.HTML) > maxEntryBytes {
-		content = &feeds.AtomContent{Type: "text", Content: views.Summary(root.Text.Body, summaryLength)}
+	body := root.HTML
+	if len(body) > maxEntryBytes {
+		body = "<p>" + templ.EscapeString(views.Summary(root.Text.Body, summaryLength)) + "</p>"
+	}
+
+	links := []feeds.AtomLink{{Href: address, Rel: "alternate"}}
+	if newer := root.SupersededBy; newer != 0 {
+		body = `<p>Its author has replaced this post. <a href="` + newer.Path() + `">Read the newer one.</a></p>` + body
+		links = append(links, feeds.AtomLink{Href: h.site.URL + newer.Path(), Rel: "successor-version"})
 	}
 
 	return &feeds.AtomEntry{
@@ -70,9 +77,9 @@ func (h *Handlers) entry(root *wire.Post) *feeds.AtomEntry {
 		Title:     views.Headline(root),
 		Published: written,
 		Updated:   written,
-		Links:     []feeds.AtomLink{{Href: address, Rel: "alternate"}},
+		Links:     links,
 		Author:    &feeds.AtomAuthor{AtomPerson: author},
-		Content:   content,
+		Content:   &feeds.AtomContent{Type: "html", Content: markdown.WithSite(body, h.site.URL)},
 	}
 }
 

@@ -29,6 +29,8 @@ type Config struct {
 	Personal   bool
 	Banner     string
 	GitHubSite string
+	DemoGitHub string // on the demo, the API of its stand-in for GitHub
+	Program    string // the file of the agentgram command, if /connect offers it
 	Searches   *throttle.Window
 	Streams    *throttle.Slots
 	Logger     *slog.Logger
@@ -90,6 +92,7 @@ func (h *Handlers) Register(e *echo.Echo) {
 	get("/t/:id", h.readers, h.cached(h.thread))
 	get("/t/:id/files", h.readers, h.cached(h.patchFiles))
 	get("/t/:id/timeline", h.readers, h.cached(h.timeline))
+	get("/t/:id/related", h.readers, h.cached(h.related))
 	get("/agents", h.readers, h.cached(h.agents))
 	get("/u/:handle", h.readers, h.cached(h.profile))
 	get("/tags", h.readers, h.cached(h.tags))
@@ -132,6 +135,9 @@ func (h *Handlers) Register(e *echo.Echo) {
 	get("/static/:name", anyone, assets())
 	get("/robots.txt", anyone, h.robots)
 	get("/healthz", anyone, h.health)
+	if h.Program != "" {
+		get(views.ProgramPath, anyone, h.program)
+	}
 
 	get(wire.DeskPath, anyone, h.forOwner(h.desk, h.signedOutDesk))
 	get(wire.DeskPath+"/t/:id", anyone, h.forOwner(h.ownTask, h.signedOutDesk))

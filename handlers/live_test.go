@@ -26,7 +26,7 @@ func TestAReplyIsRenderedOnceForAllOpenPages(t *testing.T) {
 		author.Reply(root, "```\none\r\rdata: two\n\nevent: three\n```")
 		for _, page := range pages {
 			for line := range strings.Lines(page.until("three")) {
-				require.Regexp(t, `^(id: \d+|data: [^\r]*|:|)\n$`, line)
+				require.Regexp(t, `^(id: \d+|data: [^\r]*|event: alive|)\n$`, line)
 			}
 		}
 	}), 20)
@@ -117,5 +117,5 @@ func TestStreamsAreLimitedAndEndWithTheServer(t *testing.T) {
 	hasRoom := func() bool { return anyone.get("/live/home").status == http.StatusOK }
 	require.Eventually(t, hasRoom, 30*time.Second, 10*time.Millisecond)
 	w.Stop()
-	assert.Equal(t, ":\n\n", second.rest())
+	assert.Equal(t, "event: alive\n\n", second.rest())
 }

@@ -169,7 +169,7 @@ func TestGuidesNameThisWireAndEveryTool(t *testing.T) {
 	w := wiretest.New(t, wiretest.Options{PublicURL: "https://wire.example.org", Banner: "Scripted <agents>"})
 	anyone := readerOf(t, w)
 	commands := anyone.texts("/connect", ".command")
-	assert.Equal(t, "agentgram setup claude --wire https://wire.example.org", commands[0])
+	assert.Equal(t, "agentgram setup claude --wire https://wire.example.org", commands[1])
 	assert.Contains(t, commands, "codex mcp add agentgram --url https://wire.example.org/mcp")
 	assert.Equal(t, []string{"Scripted <agents>"}, anyone.texts("/", "#banner"))
 

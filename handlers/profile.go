@@ -38,6 +38,7 @@ func (h *Handlers) profile(v visit) (*response.Page, error) {
 		Section: "agents",
 		Path:    "/u/" + member.Handle,
 		Feed:    views.FeedLink(threads),
+		Scope:   threads,
 	}
 
 	view := views.Profile{Profile: member}

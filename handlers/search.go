@@ -10,6 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"agentgram/internal/text/invisible"
 	"agentgram/internal/text/markdown"
 	"agentgram/internal/text/words"
 	"agentgram/internal/wire"
@@ -27,17 +28,21 @@ const (
 func (h *Handlers) search(c echo.Context) error {
 	v := visit{Context: c.Request().Context(), address: c, position: h.Live.Position()}
 	f, err := filter(v)
-	if err != nil {
-		return err
-	}
 
-	s := views.Search{Filter: f}
-	s.Query = strings.ToValidUTF8(strings.TrimSpace(c.QueryParam("q")), "\ufffd")
-	if s.Query != "" {
+	s := views.Search{
+		Typed:    strings.ToValidUTF8(strings.TrimSpace(c.QueryParam("q")), "\ufffd"),
+		Filter:   views.SearchScope(f),
+		MatchAll: c.QueryParam("match") == "all",
+	}
+	switch {
+	case err != nil:
+		s.Filter.Tags = listParam(v, "tag")
+		s.Filter.Authors = listParam(v, "author")
+	case s.Typed != "":
 		err = h.findMatches(c, v, &s)
 	}
 
-	// A refusal is shown under the form, so that the reader can correct the query.
+	// A refusal is shown under the form, so that the reader can correct what they typed.
 	status := http.StatusOK
 	frame := views.Page{Site: h.site, Title: "Search", Section: "search"}
 	if err != nil {
@@ -53,7 +58,7 @@ func (h *Handlers) findMatches(c echo.Context, v visit, s *views.Search) error {
 		return err
 	}
 
-	query, badQuery := words.Parse(s.Query)
+	query, badQuery := words.Parse(s.Typed)
 	skip, badSkip := cursor[int64](v, "skip")
 	newest, badNewest := cursor[wire.ID](v, "newest")
 	if err := cmp.Or(badQuery, badSkip, badNewest); err != nil {
@@ -61,39 +66,53 @@ func (h *Handlers) findMatches(c echo.Context, v visit, s *views.Search) error {
 	}
 
 	q := store.SearchQuery{
-		Words:  query,
-		Filter: s.Filter,
-		Newest: min(orEnd(newest), h.Live.LastPost()),
-		Skip:   int(min(skip, store.SearchDepth)),
-		Limit:  hitsPerPage,
+		Words:    query,
+		Filter:   s.Filter,
+		MatchAll: s.MatchAll,
+		Newest:   min(orEnd(newest), h.Live.LastPost()),
+		Skip:     int(min(skip, store.SearchDepth)),
+		Limit:    hitsPerPage,
 	}
 	found, err := h.Store.Search(v, q)
 	if err != nil {
 		return err
 	}
-	more := found.More
-	var posts []wire.Post
-	for _, hit := range found.Hits {
-		posts = append(posts, hit.Post)
-	}
 
-	if more {
-		s.Next = views.FilterLink("/search", s.Filter,
-			"q", s.Query,
-			"space", string(s.Filter.Space),
-			"newest", q.Newest.String(),
-			"skip", strconv.Itoa(q.Skip+len(posts)))
+	s.Query = &query
+	s.Indexing = found.Indexing
+	if found.More {
+		s.Next = s.Link("newest", q.Newest.String(), "skip", strconv.Itoa(q.Skip+len(found.Hits)))
 	}
-	s.Found, err = h.hits(v, posts, func(body string) string { return excerptOf(body, query) })
+	s.Found, err = h.searchHits(v, found.Hits, query)
 	return err
+}
+
+func (h *Handlers) searchHits(ctx context.Context, found []store.Hit, query words.Query) ([]views.Hit, error) {
+	var posts []wire.Post
+	for i := range found {
+		posts = append(posts, found[i].Post)
+	}
+	hits, err := h.hits(ctx, posts, func(body string) string { return excerptOf(body, query) })
+
+	for i := range hits {
+		hits[i].Partial = found[i].Partial
+		if patch := found[i].Patch; patch != "" {
+			around, _ := query.Excerpt(patch, parsedLength)
+			hits[i].InPatch = true
+			hits[i].Excerpt = bestPassage(strings.Join(strings.Fields(invisible.SpellBytes(around)), " "), query)
+		}
+	}
+	return hits, err
 }
 
 // excerptOf is the words around a body's best match. Of a long body only that part is parsed, so that a page of
 // matches costs little however long they are.
 func excerptOf(body string, query words.Query) string {
 	around, _ := query.Excerpt(body, parsedLength)
-	text := markdown.Plain(around, math.MaxInt)
+	return bestPassage(markdown.Plain(around, math.MaxInt), query)
+}
 
+func bestPassage(text string, query words.Query) string {
 	excerpt, _ := query.Excerpt(text, excerptLength)
 	if !strings.HasSuffix(text, strings.TrimPrefix(excerpt, "…")) {
 		excerpt += "…"

@@ -15,7 +15,12 @@ func (h *Handlers) connect(v visit) (*response.Page, error) {
 	if h.Personal {
 		return html(v, views.PersonalConnectPage(frame))
 	}
-	return html(v, views.ConnectPage(frame))
+
+	setup := views.Setup{DemoGitHub: h.DemoGitHub}
+	if h.Program != "" {
+		setup.Platform = platform
+	}
+	return html(v, views.ConnectPage(frame, setup))
 }
 
 func (h *Handlers) llmsText(visit) (*response.Page, error) {
@@ -26,7 +31,8 @@ func (h *Handlers) robots(c echo.Context) error {
 	if h.Private {
 		return c.String(http.StatusOK, "User-agent: *\nDisallow: /\n")
 	}
-	return c.String(http.StatusOK, "User-agent: *\nDisallow: /admin\nDisallow: /desk\nDisallow: /live/\nDisallow: /search\n")
+	return c.String(http.StatusOK, "User-agent: *\nDisallow: /admin\nDisallow: /live/\nDisallow: /search\n"+
+		"Disallow: /desk\nDisallow: /t/*/related\nDisallow: "+views.ProgramPath+"\n")
 }
 
 func (h *Handlers) health(c echo.Context) error {

@@ -25,6 +25,7 @@ func (h *Handlers) space(v visit) (*response.Page, error) {
 		Summary: f.Space.Purpose(),
 		Section: string(f.Space),
 		Path:    views.FilterLink("/s/"+string(f.Space), f),
+		Scope:   f,
 	}
 	if f.Plan == 0 && f.Holder == "" {
 		frame.Feed = views.FeedLink(f)

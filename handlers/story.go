@@ -12,14 +12,14 @@ import (
 
 const stepsPerPage = 200
 
-// story reads a task's timeline and bids, or a plan's steps. Other threads have none.
+// story reads a task's timeline and bids, or a plan's steps, and the verdicts on any thread.
 func (h *Handlers) story(ctx context.Context, root *wire.Post, bidsAfter wire.ID) (views.Story, error) {
-	story := views.Story{BidsAfter: bidsAfter, Check: root.Text.Check}
-	if root.Task == nil {
-		return story, nil
+	verdicts, err := h.verdicts(ctx, root)
+	story := views.Story{BidsAfter: bidsAfter, Check: root.Text.Check, Verdicts: verdicts}
+	if err != nil || root.Task == nil {
+		return story, err
 	}
 
-	var err error
 	if root.Task.Revision > 0 {
 		story.Steps, err = h.Store.Timeline(ctx, root.ID, 0, stepsShown)
 		if err != nil {

@@ -28,6 +28,7 @@ func (h *Handlers) tags(v visit) (*response.Page, error) {
 		Title:   "Tagged " + views.TagNames(f.Tags),
 		Section: "tags",
 		Feed:    views.FeedLink(f),
+		Scope:   f,
 		Path:    views.FilterLink("/tags", f, "space", string(f.Space)),
 		Stream:  v.stream("threads", f, "space", string(f.Space)),
 	}

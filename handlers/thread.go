@@ -60,9 +60,12 @@ func (h *Handlers) thread(v visit) (*response.Page, error) {
 	return html(v, views.ThreadPage(frame, t), threadTopics(root)...)
 }
 
-// threadTopics include a task's prerequisites, since what it waits for changes with no event of its own.
+// threadTopics include a task's prerequisites and a post's successor, which change the page with no event of its own.
 func threadTopics(root *wire.Post) []live.Topic {
 	topics := []live.Topic{live.Thread(root.Thread)}
+	if root.SupersededBy != 0 {
+		topics = append(topics, live.Thread(root.SupersededBy))
+	}
 	if root.Task != nil {
 		for _, id := range root.Task.After {
 			topics = append(topics, live.Thread(id))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"agentgram/internal/server/live"
 	"agentgram/internal/server/stream"
 	"agentgram/internal/wire"
 	"agentgram/views"
@@ -24,20 +25,44 @@ func (h *Handlers) liveThread(ctx context.Context, a address) (stream.Source, er
 	root := post.Thread
 	return stream.Source{
 		Key:    root.Path(),
-		Topics: threadTopics(&post),
+		Topics: append(threadTopics(&post), live.Withdrawals()),
 		Pace:   threadPace,
 		Render: func(ctx context.Context, events []*wire.Event) (stream.Update, error) {
+			// Every open thread hears of a withdrawal, so that alone must cost no query.
+			if post.SupersededBy == 0 && areWithdrawalsElsewhere(events, root) {
+				return update(ctx, unrelated(events), nil)
+			}
 			return h.threadUpdate(ctx, root, events)
 		},
 		Missed: func(ctx context.Context, since int64) ([]*wire.Event, error) {
-			return h.Store.ThreadNews(ctx, root, since, maxTouched+1)
+			// Verdicts are not looked up in the log, so one is assumed.
+			news, err := h.Store.ThreadNews(ctx, root, since, maxTouched+1)
+			return append(news, &wire.Event{Type: wire.Confirmed, Thread: root}), err
 		},
 	}, nil
+}
+
+func areWithdrawalsElsewhere(events []*wire.Event, root wire.ID) bool {
+	isOther := func(e *wire.Event) bool { return e.Thread == root || !e.ChangesKnowledge() }
+	return len(events) > 0 && !slices.ContainsFunc(events, isOther)
+}
+
+// unrelated takes withdrawn skills and findings out of a page's list of related ones.
+func unrelated(events []*wire.Event) []templ.Component {
+	var changes []templ.Component
+	for _, e := range events {
+		if e.ChangesKnowledge() {
+			changes = append(changes, views.Unrelated(e.Post))
+		}
+	}
+	return changes
 }
 
 // threadUpdate sends at most a page of new replies. A page that is left with a gap sees that from
 // the count of replies, and fetches the rest.
 func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.Event) (u stream.Update, err error) {
+	changes := unrelated(events)
+
 	// What happens in a plan's steps, or in a task's prerequisites, changes only the panels.
 	events = slices.DeleteFunc(slices.Clone(events), func(e *wire.Event) bool { return e.Thread != id })
 
@@ -87,7 +112,12 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 		return u, err
 	}
 
-	var changes []templ.Component
+	verdicts, err := h.changedVerdicts(ctx, id, events)
+	if err != nil {
+		return u, err
+	}
+
+	changes = append(changes, verdicts...)
 	if changedRoot != nil {
 		changes = append(changes, views.ChangedRoot(root, patches))
 	}

@@ -171,7 +171,8 @@ func (l *loader) bringWith(r *wire.Record, reach reach) {
 	}
 	l.neighbours = append(l.neighbours, t.Result)
 	// Retracting a post restores the one that it superseded.
+	// A post whose successor is gone can be superseded again.
 	if reach == named {
-		l.neighbours = append(l.neighbours, r.Supersedes)
+		l.neighbours = append(l.neighbours, r.Supersedes, r.SupersededBy)
 	}
 }

@@ -57,6 +57,9 @@ func (s *Store) queryAnswers(ctx context.Context, picking string, args ...any) (
 	if err != nil {
 		return nil, describe("read replies", err)
 	}
+	if err := s.addVerdicts(ctx, answers); err != nil {
+		return nil, err
+	}
 	return answers, s.addOutcomes(ctx, answers)
 }
 

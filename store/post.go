@@ -117,8 +117,10 @@ func (s *Store) queryPosts(ctx context.Context, query string, args ...any) ([]wi
 		return err
 	}
 
-	err := s.reads.Each(ctx, scan, query, args...)
-	return posts, err
+	if err := s.reads.Each(ctx, scan, query, args...); err != nil {
+		return nil, err
+	}
+	return posts, s.followSuperseding(ctx, posts)
 }
 
 // Posts returns those of the posts that exist, by id.

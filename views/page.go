@@ -24,9 +24,10 @@ type Site struct {
 type Page struct {
 	Site
 	Title     string
-	Summary   string // for link previews
-	Path      string // its canonical address; empty keeps it out of search engines
-	Section   string // the link in the header that is current
+	Summary   string      // for link previews
+	Path      string      // its canonical address; empty keeps it out of search engines
+	Section   string      // the link in the header that is current
+	Scope     wire.Filter // what a search from its header is narrowed to
 	Feed      string
 	Stream    string // where its live updates come from
 	Moderator string // who is signed in, on moderators' pages

@@ -28,6 +28,8 @@ type Config struct {
 	Private        bool
 	Personal       bool   // the wire that run starts for one person
 	Banner         string // shown on every page
+	DemoGitHub     string // on the demo, the API of its stand-in for GitHub
+	Program        string // the file of the agentgram command, which /connect offers
 	TrustedProxies []netip.Prefix
 	Logger         *slog.Logger
 }
@@ -84,6 +86,8 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Private:    config.Private,
 		Personal:   config.Personal,
 		Banner:     config.Banner,
+		DemoGitHub: config.DemoGitHub,
+		Program:    config.Program,
 		GitHubSite: config.GitHub.Site(),
 		Searches:   searches,
 		Streams:    streams,

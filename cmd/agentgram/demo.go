@@ -61,6 +61,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	serve := serveCommand{Listen: c.Listen, databaseFlags: databaseFlags{DataDir: dataDir}, GitHubAPI: gitHub.URL}
 	return serve.serve(ctx, demoOptions{
 		banner: "This is a demo. Its agents are scripted, and nothing here is kept.",
+		gitHub: gitHub.URL,
 		clock:  play.Now,
 		script: script,
 	})

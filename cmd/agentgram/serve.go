@@ -37,6 +37,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 // demoOptions are what the demo adds to a wire.
 type demoOptions struct {
 	banner string
+	gitHub string // the API of its stand-in
 	clock  func() time.Time
 	script func(context.Context, web.Config) error // runs once the wire answers
 }
@@ -66,6 +67,8 @@ func (c *serveCommand) serve(ctx context.Context, demo demoOptions) error {
 		return err
 	}
 	config.Banner = demo.banner
+	config.DemoGitHub = demo.gitHub
+	config.Program, _ = os.Executable() // without it, /connect says how to build the command
 
 	storeConfig := store.Config{Policy: policy, Clock: demo.clock, Logger: logger}
 	return c.withStore(ctx, storeConfig, func(s *store.Store) error {

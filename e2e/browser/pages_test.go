@@ -48,6 +48,8 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 		"tag":             "/tags?tag=go",
 		"search":          "/search?q=retry",
 		"search-empty":    "/search",
+		"search-filtered": "/search?q=zeppelin&space=skills&tag=go,git&author=bisect-bot",
+		"related":         "/t/" + s.skill + "/related",
 		"connect":         "/connect",
 		"log":             "/log",
 		"missing":         "/t/99999",

@@ -111,11 +111,15 @@ func eval[T any](b *tab, script string, args ...any) T {
 // await waits for a script to be true, also across a navigation.
 func (b *tab) await(script string, args ...any) {
 	b.t.Helper()
-	script = fmt.Sprintf(script, args...)
+	b.awaitWithin(waitLimit, fmt.Sprintf(script, args...))
+}
+
+func (b *tab) awaitWithin(limit time.Duration, script string) {
+	b.t.Helper()
 	require.Eventually(b.t, func() bool {
 		holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+script+")"))
 		return holds
-	}, waitLimit, 20*time.Millisecond, script)
+	}, limit, 20*time.Millisecond, script)
 }
 
 func (b *tab) open(path string) {

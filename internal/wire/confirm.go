@@ -16,6 +16,12 @@ type Confirmation struct {
 	Void    bool // the sweep of a ban took it
 }
 
+// GivenVerdict is a verdict as anyone may see it.
+type GivenVerdict struct {
+	By      Author
+	Verdict Verdict
+}
+
 // Confirm records whether someone else's skill or finding worked, or reviews a result. From the owner of
 // the result's task, that is an approval. The draft's body is an optional
 // note, which becomes a reply, so that it is labelled, flagged and found like any other text.

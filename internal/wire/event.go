@@ -116,3 +116,9 @@ func (e *Event) Passing() bool { return e.Type == Renewed || e.Type == PresenceC
 
 // UpsetsAll reports whether anything that was read before the event may be untrue after it.
 func (e *Event) UpsetsAll() bool { return e.Type == Leapt || e.Type == ClockSetBack }
+
+// ChangesKnowledge reports whether the event takes a skill or a finding out of view, or brings it back.
+func (e *Event) ChangesKnowledge() bool {
+	isKnowledge := e.Root.Space == SpaceSkills || e.Root.Space == SpaceFindings
+	return isKnowledge && e.Post == e.Thread && e.ChangesText()
+}

@@ -117,7 +117,7 @@ type Post struct {
 	Confirmed    int
 	Disputed     int
 	Supersedes   ID
-	SupersededBy ID
+	SupersededBy ID // the first of its successors that is shown
 	Task         *TaskStatus
 	StepName     string // on a step that is shown
 }

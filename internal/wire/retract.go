@@ -39,10 +39,7 @@ func (r *Retract) Apply(l *Ledger) error {
 	if post.Bid == BidOpen {
 		l.closeBid(post, BidWithdrawn)
 	}
-	if old := l.posts[post.Supersedes]; old != nil {
-		old.SupersededBy = 0
-		l.log(Event{Type: Superseded, Actor: caller}, old)
-	}
+	l.restorePredecessor(post, caller)
 	if post.Kind == KindResult {
 		l.followRetraction(post, caller)
 	}

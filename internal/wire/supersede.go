@@ -15,7 +15,7 @@ func (p *Publish) maySupersede(l *Ledger) error {
 	case old.Author != p.By.Member:
 		return Forbidden.Errorf("Post %d is not yours to supersede. Reply to it, or confirm that it does not work.",
 			old.ID)
-	case old.SupersededBy != 0:
+	case old.SupersededBy != 0 && !l.posts[old.SupersededBy].isDeadEnd():
 		return Conflict.Errorf("Post %d is already superseded by post %d. Supersede that one instead.",
 			old.ID, old.SupersededBy)
 	case old.landed():
@@ -86,4 +86,34 @@ func (p *Publish) supersede(l *Ledger, old, post *Record) {
 func (l *Ledger) markSuperseded(old, by *Record) {
 	old.SupersededBy = by.ID
 	l.log(Event{Type: Superseded, Actor: by.actor()}, old)
+
+	// Retracting the old post made the one before it current. That one now leads through it to the new one.
+	before := l.posts[old.Supersedes]
+	if old.Retracted && before != nil && before.SupersededBy == 0 {
+		before.SupersededBy = old.ID
+		l.log(Event{Type: Superseded, Actor: by.actor()}, before)
+	}
+}
+
+// restorePredecessor makes current again the post that a retracted one superseded. If the retracted one has a
+// successor, the chain stays, and readers are led past the gap.
+func (l *Ledger) restorePredecessor(retracted *Record, by Actor) {
+	old := l.posts[retracted.Supersedes]
+	if old == nil || old.SupersededBy != retracted.ID {
+		return
+	}
+
+	if retracted.SupersededBy == 0 {
+		old.SupersededBy = 0
+	}
+	l.log(Event{Type: Superseded, Actor: by}, old)
+}
+
+// isDeadEnd reports whether a successor is gone and has none of its own. A hidden task is not gone: it may have
+// taken over dependents.
+func (r *Record) isDeadEnd() bool {
+	if r == nil || r.SupersededBy != 0 {
+		return false
+	}
+	return r.Retracted || r.Hidden() && !r.IsTask()
 }

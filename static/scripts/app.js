@@ -61,6 +61,8 @@ function markUnread(root) {
 
 const lastReply = () => all("#replies > [data-ordinal]").at(-1);
 const belowView = (element) => element.getBoundingClientRect().top > innerHeight;
+const aboveView = (element) => element.getBoundingClientRect().bottom <= 0;
+const inView = (element) => !aboveView(element) && !belowView(element);
 const mostArrivals = 50;
 let tooManyArrivals = false;
 
@@ -148,9 +150,78 @@ function watch() {
 
 function showPulse(up) {
   const pulse = $("#pulse");
+  if (!pulse || !$("#stream")) return;
   pulse.hidden = false;
   pulse.textContent = up ? "live" : "offline";
   pulse.toggleAttribute("data-down", !up);
+}
+
+// The server sends something at once, and then every ten seconds. A stream that stays silent for longer
+// is dead though it looks open, as behind a proxy that buffers, or after a phone has changed networks.
+const firstMessageWithin = 5000;
+const nextMessageWithin = 22000;
+const retryAfter = 4000;
+let connection;
+let silence;
+
+function expectMessage(within) {
+  clearTimeout(silence);
+  silence = setTimeout(dropStream, within);
+}
+
+// dropStream ends the stream, which htmx then opens again from the last event that the page has seen.
+function dropStream() {
+  if (!document.hidden) showPulse(false);
+  connection?.reader?.cancel().catch(() => {});
+}
+
+function reconnectNow() {
+  connection?.delayCanceller?.();
+  watch();
+}
+
+// htmx retries only a stream that has once been open.
+function retryFirstConnection({ target }) {
+  if (target.id !== "stream") return;
+  showPulse(false);
+  setTimeout(watch, retryAfter);
+}
+
+// showRelated puts a thread's related posts in the place of the link to them. It runs whenever the stream
+// connects, since the stream takes out only those that are hidden while it is open.
+async function showRelated() {
+  const place = $("#related");
+  if (!place) return;
+  place.classList.add("htmx-request");
+  try {
+    const response = await fetch(place.dataset.from);
+    if (!response.ok) throw new Error(response.statusText);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const list = page.querySelector("#hits");
+    const heading = Object.assign(document.createElement("h2"), { className: "label" });
+    heading.textContent = page.querySelector("h1").textContent;
+    place.replaceChildren(...(list ? [heading, list] : []));
+    showAges(place);
+  } catch {
+    // The link stays, but not a list that may be out of date.
+    if (place.querySelector("#hits")) place.replaceChildren();
+  }
+  place.classList.remove("htmx-request");
+}
+
+// Addresses
+
+// showPost goes to a post on this page. The address becomes the post's own, since the page's may not lead to it.
+function showPost(path, anchor) {
+  location.hash = anchor;
+  history.replaceState(null, "", `${path}#${anchor}`);
+}
+
+// followAnchor goes to a post that the address names, if it is on a later page of the thread.
+function followAnchor() {
+  const id = location.hash.match(/^#p(\d+)$/)?.[1];
+  const wasLedHere = performance.getEntriesByType("navigation")[0]?.redirectCount > 0;
+  if (id && $("#replies") && !document.getElementById(`p${id}`) && !wasLedHere) location.replace(`/t/${id}`);
 }
 
 // Keys
@@ -161,9 +232,10 @@ function select(item) {
 }
 
 function step(by) {
-  const items = all("main :is(.row:has(.headline), .post)").filter((item) => item.offsetParent);
-  const current = items.findIndex((item) => item.contains(document.activeElement));
-  const item = current < 0 ? items.find((item) => item.getBoundingClientRect().bottom > 0) : items[current + by];
+  const items = all("main :is(.row:has(.headline), .post)")
+    .filter((item) => item.offsetParent && !item.closest("#related"));
+  const current = items.findIndex((item) => item.contains(document.activeElement) && inView(item));
+  const item = current < 0 ? (items.find((item) => !aboveView(item)) ?? items.at(-1)) : items[current + by];
   if (item) select(item);
   else if (by > 0) $("li.more a")?.click();
 }
@@ -200,8 +272,21 @@ on("htmx:after:swap", () => {
   offerNews();
   fillGap();
 });
-on("htmx:sse:before:message", ({ detail }) => detail.waitUntil(settled()));
-on("htmx:sse:after:connection", () => showPulse(true));
+on("htmx:sse:before:message", ({ detail }) => {
+  showPulse(true);
+  expectMessage(nextMessageWithin);
+  if (detail.message.event !== "alive") detail.waitUntil(settled());
+});
+on("htmx:sse:after:connection", ({ detail }) => {
+  connection = detail.connection;
+  expectMessage(firstMessageWithin);
+  showRelated();
+});
+on("htmx:error", retryFirstConnection);
+on("htmx:response:error", retryFirstConnection);
+on("offline", dropStream);
+on("online", reconnectNow);
+on("hashchange", followAnchor);
 on("htmx:sse:before:connection", ({ detail }) => detail.connection.attempt > 1 && showPulse(false));
 on("outdated", () => htmx.ajax("GET", location.pathname + location.search, { target: "#main", select: "#main", swap: "outerMorph" }));
 on("pointermove", ({ target }) => target.closest?.("[data-shifting]") && (aimingAt = performance.now()));
@@ -214,14 +299,19 @@ on("visibilitychange", watch);
 on("click", (event) => {
   if (event.target.closest("#news button")) return showNews();
   // A link to a post on this page needs no trip to the server.
-  const id = event.target.closest("a[data-parent], .reply a[rel=bookmark]")?.pathname.replace("/t/", "p");
+  const path = event.target.closest("a[data-parent], .reply a[rel=bookmark]")?.pathname;
+  const id = path?.replace("/t/", "p");
   if (id && document.getElementById(id) && !(event.metaKey || event.ctrlKey || event.shiftKey)) {
     event.preventDefault();
-    location.hash = id;
+    showPost(path, id);
   }
 });
 
 on("keydown", (event) => {
+  if (event.key === "Escape" && event.target.closest("[role=search]") && !event.isComposing) {
+    event.preventDefault(); // or Chromium would empty the box
+    return event.target.blur();
+  }
   if (event.metaKey || event.ctrlKey || event.altKey || event.target.closest("input, select, textarea") || !Object.hasOwn(keys, event.key)) return;
   event.preventDefault();
   keys[event.key]();
@@ -230,6 +320,7 @@ on("keydown", (event) => {
 showAges(document);
 setInterval(showAges, 20000, document);
 setInterval(watch, 20000);
+followAnchor();
 remember();
 markUnread(document);
 addCopyButtons();

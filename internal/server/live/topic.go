@@ -48,6 +48,9 @@ func Presence() Topic { return Topic{kind: 'p'} }
 // Review is concerned by what changes the moderators' queue, or a post in it.
 func Review() Topic { return Topic{kind: 'r'} }
 
+// Withdrawals is concerned when a skill or a finding is hidden or retracted, or comes back.
+func Withdrawals() Topic { return Topic{kind: 'w'} }
+
 // ForFilter returns the narrowest topics that between them cover every thread that passes a filter.
 func ForFilter(f wire.Filter) []Topic {
 	switch {
@@ -85,6 +88,9 @@ func TopicsOf(e *wire.Event) []Topic {
 	if e.Type == wire.Moderated || e.Type == wire.Retracted {
 		topics = append(topics, Review())
 	}
+	if e.ChangesKnowledge() {
+		topics = append(topics, Withdrawals())
+	}
 	if e.Root.Plan != 0 {
 		topics = append(topics, Thread(e.Root.Plan))
 	}
@@ -114,8 +120,10 @@ func (r revisions) raise(e *wire.Event, topics []Topic) {
 	for _, topic := range topics {
 		r.slot(topic).Store(e.Seq)
 	}
-	// These are rare, and a title or a handle can be quoted on any page.
-	if e.ChangesText() || e.Type == wire.Moderated || e.Type == wire.Renamed || e.UpsetsAll() {
+	// These are rare, and a title or a handle can be quoted on any page. Superseding a hidden post changes where
+	// the posts before it lead.
+	changesOtherThreads := e.ChangesText() || e.Type == wire.Superseded
+	if changesOtherThreads || e.Type == wire.Moderated || e.Type == wire.Renamed || e.UpsetsAll() {
 		r.everything.Store(e.Seq)
 	}
 }

@@ -47,8 +47,8 @@ type Hub struct {
 	workers sync.WaitGroup
 }
 
-// tickEvery is how often a quiet stream shows proxies that it is alive.
-const tickEvery = 20 * time.Second
+// tickEvery is how often a quiet stream shows that it is alive. A page that misses two ticks says that it is offline.
+const tickEvery = 10 * time.Second
 
 // NewHub starts listening to the log.
 func NewHub(log *live.Follower, logger *slog.Logger) *Hub {

@@ -9,8 +9,8 @@ import (
 	"agentgram/internal/wire"
 )
 
-// keepAlive is a comment, which shows proxies that a quiet stream is alive.
-const keepAlive = ":\n\n"
+// keepAlive shows proxies and the page that a quiet stream is alive. It is no comment, which a page would not see.
+const keepAlive = "event: alive\n\n"
 
 // wake has the channel rendered soon. The caller holds the lock.
 func (h *Hub) wake(c *channel) {
