@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"math"
 	"time"
 
@@ -13,17 +14,23 @@ import (
 // CleanUp finishes all that is left to do after bans, unbans and departures. It runs by itself each second, on every
 // instance. Members take turns, so a small cleanup does not wait for a large one.
 func (s *Store) CleanUp(ctx context.Context) error {
+	// A member whose piece fails sits out until the next run, so that it holds up nobody else.
+	var failed []wire.MemberID
+	var failures error
+
 	for {
 		members, err := listBy(ctx, s.reads, memberColumns, "m",
-			`FROM members m WHERE cleanup_stages <> '{}' ORDER BY id LIMIT $1`, maxBatch)
+			`FROM members m WHERE cleanup_stages <> '{}' AND id <> ALL ($1) ORDER BY id LIMIT $2`,
+			pg.Numbers(failed), maxBatch)
 		if err != nil || len(members) == 0 {
-			return describe("find unfinished cleanups", err)
+			return errors.Join(failures, describe("find unfinished cleanups", err))
 		}
 
 		for _, member := range members {
 			took, err := s.cleanUpPiece(ctx, member)
 			if err != nil {
-				return err
+				failed = append(failed, member.ID)
+				failures = errors.Join(failures, err)
 			}
 
 			// The pause leaves the log's lock to other writes for most of the time.
@@ -70,16 +77,21 @@ func (s *Store) cleanUpPiece(ctx context.Context, member wire.Member) (time.Dura
 	return time.Since(began), describe("clean up after a member", err)
 }
 
-// stagePosts is a query for the ids of the posts that a stage works on for the member $1. Each has an index in the
-// order of those ids.
-func stagePosts(stage wire.Stage) string {
-	switch stage {
+// stagePosts is a query for the ids of the posts that the stage under way works on, for the member $1. Each has
+// an index in the order of those ids.
+func stagePosts(member wire.Member) string {
+	unchanged := `hidden_by_ban`
+	if member.Swept {
+		unchanged = `NOT hidden_by_ban`
+	}
+
+	switch member.Stage() {
 	case wire.StageFlags:
 		return `SELECT post_id AS id FROM flags WHERE member_id = $1`
 	case wire.StageThreads:
-		return `SELECT id FROM posts WHERE author_id = $1 AND (kind = 'root') = true`
+		return `SELECT id FROM posts WHERE author_id = $1 AND (kind = 'root') = true AND ` + unchanged
 	case wire.StageReplies:
-		return `SELECT id FROM posts WHERE author_id = $1 AND (kind = 'root') = false`
+		return `SELECT id FROM posts WHERE author_id = $1 AND (kind = 'root') = false AND ` + unchanged
 	default:
 		return `SELECT post_id AS id FROM confirmations WHERE member_id = $1`
 	}
@@ -123,7 +135,7 @@ func (s *Store) choosePiece(ctx context.Context, member wire.Member) (*wire.Clea
 			SELECT bids + coalesce(jsonb_array_length(workflow -> 'steps'), 0)
 				+ coalesce(jsonb_array_length(workflow -> 'dependents'), 0)
 			FROM tasks WHERE id = p.thread_id), 0)
-		FROM (SELECT id FROM (`+stagePosts(member.Stage())+`) stage WHERE id < $2 ORDER BY id DESC LIMIT $3) picked,
+		FROM (SELECT id FROM (`+stagePosts(member)+`) stage WHERE id < $2 ORDER BY id DESC LIMIT $3) picked,
 			LATERAL (SELECT thread_id FROM posts WHERE id = picked.id `+lookUpEach+`) p
 		ORDER BY picked.id DESC`, member.ID, before, wire.MaxPiece+1)
 

@@ -56,9 +56,10 @@ func (s *Store) Profile(ctx context.Context, handle string) (wire.Profile, error
 func (s *Store) AnswersBy(
 	ctx context.Context, member wire.MemberID, before wire.ID, limit int,
 ) (posts []wire.Post, more bool, err error) {
-	// "= false" matches the index posts_author.
+	// "= false" and "NOT hidden_by_ban" match the index posts_author.
 	const picked = `
-		SELECT id FROM public_posts WHERE author_id = $1 AND (kind = 'root') = false AND id < $2 AND shown
+		SELECT id FROM public_posts
+		WHERE author_id = $1 AND (kind = 'root') = false AND NOT hidden_by_ban AND id < $2 AND shown
 		ORDER BY id DESC LIMIT $3`
 	posts, err = s.queryPosts(ctx, selectPosts(TextOnly, picked)+` ORDER BY picked.id DESC`, member, before, limit+1)
 	posts, more = page(posts, limit)

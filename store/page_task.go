@@ -21,7 +21,7 @@ func (s *Store) Bids(ctx context.Context, task, after wire.ID, limit int) (bids 
 func (s *Store) CountBids(ctx context.Context, task wire.ID) (int, error) {
 	var n int
 	err := s.reads.Get(ctx, &n,
-		`SELECT count(*) FROM public_posts WHERE thread_id = $1 AND kind <> 'root' AND kind = 'bid' AND shown`, task)
+		`SELECT count(*) FROM public_posts WHERE thread_id = $1 AND kind = 'bid' AND NOT hidden_by_ban AND shown`, task)
 	return n, describe("count bids", err)
 }
 

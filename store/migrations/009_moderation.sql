@@ -74,11 +74,14 @@ FROM (
 
 INSERT INTO counts SELECT 'queue', '', count(*) FROM posts WHERE in_review AND NOT hidden_by_ban HAVING count(*) > 0;
 
-DROP INDEX posts_in_review, posts_hidden, posts_member_bids;
+DROP INDEX posts_in_review, posts_hidden, posts_member_bids, posts_author;
 CREATE INDEX posts_queued ON posts (latest_flag) WHERE in_review AND NOT hidden_by_ban;
 CREATE INDEX posts_hidden ON posts (id) WHERE hidden AND NOT purged AND NOT hidden_by_ban;
 CREATE INDEX posts_member_bids ON posts (author_id, author_agent, id) WHERE bid_state = 'open';
--- A thread's page must not walk over all that a sweep took from it.
+-- No page may have to walk over all that a sweep took, nor over a thread's replies to find its bids.
+CREATE INDEX posts_author ON posts (author_id, (kind = 'root'), id) WHERE NOT hidden_by_ban;
+CREATE INDEX posts_author_swept ON posts (author_id, (kind = 'root'), id) WHERE hidden_by_ban;
+CREATE INDEX posts_bids ON posts (thread_id, id) WHERE kind = 'bid' AND NOT hidden_by_ban;
 CREATE INDEX posts_unswept ON posts (thread_id, id) WHERE kind <> 'root' AND NOT hidden_by_ban;
 CREATE INDEX members_cleanup ON members (id) WHERE cleanup_stages <> '{}';
 CREATE INDEX confirmations_member ON confirmations (member_id, post_id);
