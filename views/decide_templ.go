@@ -34,7 +34,7 @@ func choicesFor(c *wire.Case) (choices []choice) {
 		choices = append(choices, choice{wire.ActionDismiss, "these flags no longer count"})
 	}
 	if !c.Retracted && (c.Hidden || !s.Restored) {
-		choices = append(choices, choice{wire.ActionRestore, "show it, whatever flags follow"})
+		choices = append(choices, choice{wire.ActionRestore, "show it, despite any flags"})
 	}
 	if c.Retracted && s.HiddenByModerator {
 		choices = append(choices, choice{wire.ActionRestore, "lift the hiding; it stays retracted"})
@@ -488,7 +488,7 @@ func PurgePage(d Admin, cases []wire.Case, form url.Values) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 34, "\">Go back without it</a></p></form></div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 34, "\">Go back</a></p></form></div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
