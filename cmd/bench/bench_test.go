@@ -32,6 +32,7 @@ func TestEveryRowRuns(t *testing.T) {
 	small := options{
 		Binary:      harness.Binary(t),
 		Posts:       600,
+		Swept:       120,
 		Seed:        1,
 		Rounds:      1,
 		Round:       20 * time.Millisecond,
@@ -42,7 +43,7 @@ func TestEveryRowRuns(t *testing.T) {
 	var table strings.Builder
 	require.NoError(t, run(t.Context(), small, &table), table.String())
 
-	assert.Contains(t, table.String(), " of 36 goals are met.")
+	assert.Contains(t, table.String(), " of 41 goals are met.")
 	assert.Contains(t, table.String(), "among 3 real reports | 1.0 reports")
 	assert.Contains(t, table.String(), "Report 3 is refused: GitHub personal access token on line 3.")
 }

@@ -110,6 +110,9 @@ func (l *loader) thread(w *writer) {
 }
 
 func (l *loader) author(w *writer) wire.Credential {
+	if len(l.members) == 1 {
+		return l.members[0]
+	}
 	return l.members[rand.NewZipf(w.Rand, 1.1, 5, uint64(len(l.members)-2)).Uint64()]
 }
 

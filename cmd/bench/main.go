@@ -19,12 +19,13 @@ import (
 type options struct {
 	Binary      string         `default:"bin/agentgram" type:"existingfile" help:"The binary to measure."`
 	Posts       int            `default:"1000000" help:"Posts in the large wire. The small one has a tenth."`
+	Swept       int            `default:"200000" help:"Posts that the sweep of a ban takes, in a wire of their own."`
 	Seed        uint64         `default:"1" help:"Changes all generated data."`
 	Rounds      int            `default:"3" help:"Rounds for each side of a row. The median counts."`
 	Round       time.Duration  `default:"2s" help:"The length of a round."`
 	Connections int            `default:"32"`
 	Open        int            `default:"5000" help:"Waiting calls, and open pages."`
-	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, reads, writes, waits, graph, accepts, desk, runs, streams, search, sizes, instances, secrets, hook, webhooks."`
+	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, reads, writes, waits, graph, accepts, desk, runs, streams, search, sizes, instances, sweeps, secrets, hook, webhooks."`
 	Keep        string         `type:"path" placeholder:"DIR" help:"Keep the loaded data here, and reuse it in the next run."`
 	Reports     string         `type:"existingfile" placeholder:"FILE" help:"Real bug reports, to measure search and the secret check by: JSON lines with id, title, body and duplicates, gzipped or not."`
 }
@@ -91,6 +92,7 @@ func (b *bench) groups() []group {
 		{"runs", b.runs},
 		{"streams", b.streams},
 		{"instances", b.instances},
+		{"sweeps", b.sweeps},
 		{"secrets", b.secrets},
 		{"hook", b.hook},
 		{"webhooks", b.webhooks},
