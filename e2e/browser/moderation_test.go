@@ -34,11 +34,6 @@ func newQueue(t *testing.T) (w *wiretest.Wire, b *tab, flagged []string) {
 	return w, b, flagged
 }
 
-func (b *tab) decide(id, action, reason string) {
-	b.click(`#p` + id + ` [value=` + action + `]`)
-	b.fill(`#p`+id+` [action="/admin/moderate"] [name=reason]`, reason)
-}
-
 func (b *tab) typedReason(within string) string {
 	return eval[string](b, `document.querySelector(%q).value`, within+" [name=reason]")
 }
@@ -47,7 +42,9 @@ func TestTheQueueFollowsOtherModeratorsAndKeepsWhatOneIsTyping(t *testing.T) {
 	w, b, flagged := newQueue(t)
 	b.expect("status of 409")
 	contested := "#p" + flagged[2]
-	b.decide(flagged[2], "restore", "It looks like a joke")
+	reason := contested + ` [action="/admin/moderate"] [name=reason]`
+	b.click(contested + " [value=restore]")
+	b.fill(reason, "It looks like a joke")
 
 	id, err := wire.ParseID(flagged[2])
 	require.NoError(t, err)
@@ -62,7 +59,7 @@ func TestTheQueueFollowsOtherModeratorsAndKeepsWhatOneIsTyping(t *testing.T) {
 	b.click("#news button")
 	b.awaitText("#rows > li", "Flagged just now")
 
-	b.fill(contested+` [action="/admin/moderate"] [name=reason]`, "\r")
+	b.fill(reason, "\r")
 	b.awaitText("[role=alert]", "has decided about post")
 	assert.Equal(t, "It looks like a joke", b.typedReason(contested))
 	b.inspect("admin-stale")
