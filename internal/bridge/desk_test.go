@@ -17,11 +17,11 @@ import (
 	"agentgram/internal/testkit/wiretest"
 )
 
-// member makes the rig's machine a member of a wire, with no watcher.
-func (r *rig) member(address string, account *wiretest.Client, handle string) {
+// member makes the rig's machine a member of a wire as ana, with no watcher.
+func (r *rig) member(address string, account *wiretest.Client) {
 	membership, err := client.Open(r.config.Home, address)
 	require.NoError(r.t, err)
-	require.NoError(r.t, membership.Keep(handle, account.Token))
+	require.NoError(r.t, membership.Keep("ana", account.Token))
 }
 
 // deskRig has ana paired, and a member of a new wire.
@@ -30,7 +30,7 @@ func deskRig(t *testing.T) (*rig, *wiretest.Wire, *wiretest.Client) {
 	r := newRig(t)
 	r.pair()
 	owner := w.Join("ana")
-	r.member(w.URL, owner, "ana")
+	r.member(w.URL, owner)
 	return r, w, owner
 }
 
@@ -76,6 +76,18 @@ func TestAQuestionArrivesOnceAndIsAnsweredOnceAcrossRestarts(t *testing.T) {
 	r.agent.Await("for the agent")
 	assert.Equal(t, []string{"for the agent"}, r.agent.Texts())
 	assert.Len(t, r.telegram.Containing("A question"), 1)
+}
+
+func TestAReplyToAQuestionWhoseSendWasNotConfirmedIsItsAnswer(t *testing.T) {
+	t.Parallel()
+	r, _, owner := deskRig(t)
+	r.telegram.Fail("sendMessage", stand.Hangup)
+	task := askOwner(owner, "Which port?")
+	question := r.telegram.Await("A question")
+
+	unrecorded := object{"message_id": 999, "from": object{"id": 111, "is_bot": true}, "text": question.Text}
+	r.telegram.Write(ana, "Port 8080", object{"reply_to_message": unrecorded})
+	r.telegram.Await("You answered #" + task)
 }
 
 func (r *rig) awaitEmptyOutbox() {
@@ -130,7 +142,7 @@ func TestOnlyTheOwnerGetsTheDeskAndCanPressItsButtons(t *testing.T) {
 	w := wiretest.New(t, wiretest.Options{})
 	r := newRig(t)
 	owner := w.Join("ana")
-	r.member(w.URL, owner, "ana")
+	r.member(w.URL, owner)
 	offer := r.Call("telegram_bot_pair", object{"adapter": "scripted", "cwd": t.TempDir()})
 	r.telegram.Write(ana, "/start "+offer["code"].(string), stand.InGroup(-5))
 	r.telegram.Await("Paired.")
@@ -179,7 +191,7 @@ func TestADecisionWaitsForAWireThatIsDownAndAStaleOneChangesNothing(t *testing.T
 	r := newRig(t)
 	r.pair()
 	owner := w.Join("ana")
-	r.member(front.URL, owner, "ana")
+	r.member(front.URL, owner)
 	kept := askOwner(owner, "Which port?")
 	overtaken := askOwner(owner, "Which host?")
 	questions := []stand.Sent{r.telegram.Await("│ Which port?"), r.telegram.Await("│ Which host?")}
@@ -226,7 +238,7 @@ func TestTheDeskWorksOnSlackAndWhatsApp(t *testing.T) {
 	w := wiretest.New(t, wiretest.Options{})
 	r := newRig(t)
 	owner := w.Join("ana")
-	r.member(w.URL, owner, "ana")
+	r.member(w.URL, owner)
 
 	r.Call("credential_set", object{"name": "work", "token": stand.SlackBotToken})
 	r.Endpoint("slack", object{"alias": "work"})
