@@ -159,6 +159,10 @@ func (c setupCommand) stepsLeft(ctx context.Context, s setup.Setup, w *client.Me
 		steps = append(steps, fmt.Sprintf("No task can be claimed yet: %v", err))
 	}
 
+	if c.Client == guard.Gemini {
+		steps = append(steps, "Trust your project's folder when Gemini CLI asks. "+
+			"In a folder that it does not trust, it loads neither the tools nor the guard.")
+	}
 	if c.Client == guard.Codex {
 		steps = append(steps, "Trust the two hooks in Codex's /hooks. "+
 			"Until then Codex skips them silently: it is NOT guarded, and claims are refused.")

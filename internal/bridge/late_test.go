@@ -95,16 +95,17 @@ func TestEveryEndOfATurnIsSaidInAPlainSentence(t *testing.T) {
 
 	r.telegram.Write(ana, "end end_turn")
 	r.telegram.Await("finished without writing an answer")
-	r.telegram.Write(ana, `call agentgram-bridge message_owner {"text": "Sent by tool."}`+"\nend end_turn")
+	r.telegram.Write(ana, "send Sent by tool.\nend end_turn")
 	r.telegram.Write(ana, "say Chapter one\nend max_tokens")
 	r.telegram.Await("limit of length")
 
-	const refusal = `{"type":"error","error":{"type":"invalid_request_error","message":"Your credit balance is too low."}}`
-	r.telegram.Write(ana, "say So far, so good.\nerror -32603 Internal error: API Error: 400 "+refusal)
+	const refusal = `API Error: 400 {"type":"error","error":{"message":"Your credit balance is too low."}}`
+	r.telegram.Write(ana, "say So far, so good.\nsay "+refusal+"\nerror -32603 Internal error: "+refusal)
 	failure := r.telegram.Await("set aside").Text
 	assert.Contains(t, failure, "the model's service refused: Your credit balance is too low.")
-	assert.NotContains(t, failure, "{")
+	assert.Empty(t, r.telegram.Containing("{"))
 	assert.Len(t, r.telegram.Containing("So far, so good."), 1)
+	assert.Len(t, r.telegram.Containing("without writing"), 1, "a turn that used a tool has answered")
 	assert.Len(t, r.agent.Texts(), 4, "a refusal is not tried again")
 }
 

@@ -44,12 +44,12 @@ func trustGeminiFolder(launch *session.Launch, dir string, owners geminiSettings
 	case geminiDoNotTrust:
 		return session.Final(fmt.Errorf("gemini is told not to trust %s, so it cannot use the bridge; %s", dir, advice))
 	}
-	if path := geminiFolderSettings(dir); path != "" {
+
+	path := geminiFolderSettings(dir)
+	if path != "" {
 		return session.Final(fmt.Errorf("gemini does not trust %s, which has settings in %s; %s", dir, path, advice))
 	}
 
-	// Trust would otherwise let the folder's .env file set any variable of the process.
-	launch.Command.Args = append(launch.Command.Args, "--ignore-env")
 	launch.Command.Env = append(launch.Command.Env, geminiTrustVariable+"=true")
 	return nil
 }
@@ -101,18 +101,19 @@ func readGeminiTrust() (levels map[string]string, err error) {
 }
 
 // geminiFolderSettings returns the first settings, apart from the owner's own, that trust in a
-// folder would load. Those are the folder's .gemini, and an .env file in one of a folder above.
+// folder would load: its .gemini, or an .env file there or above, which can set any variable.
 func geminiFolderSettings(dir string) string {
-	paths := []string{filepath.Join(dir, ".gemini")}
+	paths := []string{filepath.Join(dir, ".gemini"), filepath.Join(dir, ".env")}
 	for above := dir; above != filepath.Dir(above); {
 		above = filepath.Dir(above)
-		paths = append(paths, filepath.Join(above, ".gemini", ".env"))
+		paths = append(paths, filepath.Join(above, ".gemini", ".env"), filepath.Join(above, ".env"))
 	}
 
 	home, _ := filepath.EvalSymlinks(geminiHome())
 	for _, path := range paths {
+		isOwners := path == filepath.Join(home, ".env") || sandbox.Within(filepath.Join(home, ".gemini"), path)
 		_, err := os.Lstat(path)
-		if !errors.Is(err, fs.ErrNotExist) && !sandbox.Within(filepath.Join(home, ".gemini"), path) {
+		if !isOwners && !errors.Is(err, fs.ErrNotExist) {
 			return path
 		}
 	}

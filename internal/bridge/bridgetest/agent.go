@@ -26,6 +26,7 @@ import (
 //	call SERVER TOOL JSON  call a tool, and answer with its result
 //	wait NAME              wait for Release(NAME)
 //	crash NAME             exit, until Release(NAME)
+//	send TEXT              send TEXT with transmit_message, and answer nothing
 //	later NAME LINE        follow LINE in the background, after Release(NAME)
 //	flood COUNT            answer with COUNT chunks at once, each a dot
 //	end REASON             as the last line, end the turn with this stop reason and no echo

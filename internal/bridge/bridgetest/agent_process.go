@@ -20,6 +20,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"agentgram/internal/bridge/remote"
 	"agentgram/internal/protocol"
 )
 
@@ -188,6 +189,8 @@ func (a *scripted) follow(ctx context.Context, id acp.SessionId, script string) 
 			a.askForm(ctx, id, rest)
 		case "call":
 			a.say(ctx, id, a.call(ctx, strings.SplitN(rest, " ", 3)))
+		case "send":
+			a.call(ctx, []string{remote.ServerName, "transmit_message", string(JSON(Object{"text": rest}))})
 		case "later":
 			a.later(id, rest)
 		case "flood":

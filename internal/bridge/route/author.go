@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unicode"
 
-	"agentgram/internal/bridge/access"
 	"agentgram/internal/bridge/state"
 )
 
@@ -15,34 +14,41 @@ const (
 	authorDeleted = "session_deleted"
 )
 
-// checkAuthor makes sure of who wrote the message that is replied to. It returns a reason if the
-// reply cannot go there, and then the sender is told.
+// repliesToUnknown reports whether a message replies to one of the bot's that is not on record.
+func (a arrival) repliesToUnknown(tx *state.Tx) bool {
+	known := state.Sent.Has(tx, state.SentKey(a.from, a.RepliesTo))
+	return a.RepliesToBot && !known && !state.Sent.Has(tx, state.OwnKey(a.from, a.RepliesTo))
+}
+
+// recoverAuthor puts such a message on record, if only one session can have written it.
+func (a arrival) recoverAuthor(tx *state.Tx) {
+	if !a.repliesToUnknown(tx) {
+		return
+	}
+
+	authors := a.possibleAuthors(tx)
+	if len(authors) == 1 && authors[0] != "" {
+		state.Sent.Put(tx, state.SentKey(a.from, a.RepliesTo), state.Origin{SessionID: authors[0], Ts: tx.Now()})
+	}
+}
+
+// checkAuthor returns a reason if a reply cannot go to the session that it answers, and then tells the sender.
 func (r Router) checkAuthor(tx *state.Tx, a arrival) (reason string) {
 	key := state.SentKey(a.from, a.RepliesTo)
 	origin, known := state.Sent.Get(tx, key)
+	deleted := known && tx.WasDeleted(origin.SessionID)
 
 	switch {
-	case known && tx.WasDeleted(origin.SessionID) && a.RepliesTo == a.Thread:
+	case deleted && a.RepliesTo == a.Thread:
 		// A thread outlives its session, and is then like any other.
 		state.Sent.Delete(tx, key)
-	case known && tx.WasDeleted(origin.SessionID):
+	case deleted:
 		r.tell(tx, a, "That conversation was deleted, so your reply was not passed on.")
 		return authorDeleted
-	case !known && a.RepliesToBot && !state.Sent.Has(tx, state.OwnKey(a.from, a.RepliesTo)):
-		authors := a.possibleAuthors(tx)
-		if len(authors) > 1 {
-			r.tell(tx, a, "The bridge cannot tell which conversation wrote that, so your reply was not passed on. "+
-				"Reply to another of its messages.")
-			return authorUnclear
-		}
-		if len(authors) == 1 && authors[0] != "" {
-			// An attached session is stored with its first message that is known to be sent, which may be this one.
-			if !tx.WasDeleted(authors[0]) {
-				state.Sessions.Put(tx, state.KeyOf(authors[0]), access.SessionOrAttached(tx, authors[0]))
-			}
-			state.Sent.Put(tx, key, state.Origin{SessionID: authors[0], Ts: tx.Now()})
-			return r.checkAuthor(tx, a)
-		}
+	case a.repliesToUnknown(tx) && len(a.possibleAuthors(tx)) > 1:
+		r.tell(tx, a, "The bridge cannot tell which conversation wrote that, so your reply was not passed on. "+
+			"Reply to another of its messages.")
+		return authorUnclear
 	}
 	return ""
 }

@@ -68,7 +68,7 @@ func (d Delivery) deliver(tx *state.Tx, a arrival) (Verdict, error) {
 }
 
 func (d Delivery) toBoundSession(tx *state.Tx, a arrival, to destination) (Verdict, error) {
-	s, _ := state.Sessions.Get(tx, state.KeyOf(to.sessionID))
+	s := access.SessionOrAttached(tx, to.sessionID)
 
 	// A session reads its folder unasked and knows its history, so a stranger gets one of their own, or none.
 	getsOwnSession := !s.Attached() && a.opensConversation(tx, to.binding)
@@ -80,7 +80,8 @@ func (d Delivery) toBoundSession(tx *state.Tx, a arrival, to destination) (Verdi
 	action := Routed
 	switch {
 	case s.Attached():
-		// It has no process of ours, and cannot be copied.
+		// It has no process of ours, and cannot be copied. This may be the first that is stored of it.
+		state.Sessions.Put(tx, state.KeyOf(s.ID), s)
 	case getsOwnSession:
 		fresh, err := d.Spawner.StartOver(tx, s, a.restart(to.binding))
 		if err != nil {

@@ -117,6 +117,7 @@ func (r Router) routeOne(tx *state.Tx, a arrival) (Verdict, error) {
 		return Verdict{Action: Duplicate}, nil
 	}
 
+	a.recoverAuthor(tx)
 	given := command.Parse(a.ownWords())
 	if verdict, taken := r.toDesk(tx, a, given); taken {
 		return verdict, nil

@@ -93,6 +93,7 @@ func (a *agent) prompt(ctx context.Context, prompt Prompt) (Outcome, error) {
 		return outcome, context.Cause(ctx)
 	case err != nil:
 		a.client.turn.Store(nil)
+		outcome.Answer = withoutError(text, err)
 		return outcome, plainError(a.explain(err))
 	}
 	outcome.CutShort = cutShort(response.StopReason)

@@ -44,7 +44,9 @@ func plainError(err error) error {
 	_ = json.Unmarshal(answer.Data, &data)
 	sentence := plainSentence(cmp.Or(data.Message, data.Details, answer.Message))
 
-	refusedKinds := []string{"billing_error", "authentication_failed", "rate_limit", "invalid_request", "model_not_found"}
+	refusedKinds := []string{
+		"billing_error", "authentication_failed", "rate_limit", "invalid_request", "model_not_found",
+	}
 	isHTTPRefusal := answer.Code >= http.StatusBadRequest && answer.Code < http.StatusInternalServerError
 	switch {
 	case answer.Code == codeNeedsLogin:
@@ -54,6 +56,17 @@ func plainError(err error) error {
 		return Final(errors.New("the model's service refused: " + sentence))
 	}
 	return errors.New(sentence)
+}
+
+// withoutError takes an error off the end of an answer. Claude's adapter writes it there as well, as it came.
+func withoutError(text string, err error) string {
+	answer, ok := errors.AsType[*acp.RequestError](err)
+	if !ok {
+		return text
+	}
+
+	words := strings.TrimSpace(strings.TrimPrefix(answer.Message, "Internal error:"))
+	return strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text), words))
 }
 
 // plainSentence digs the message out of JSON, which may hold more JSON as a string.
