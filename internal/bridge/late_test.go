@@ -72,12 +72,13 @@ func TestASilentTurnIsReportedAndGivesUpItsPlace(t *testing.T) {
 	other := r.startAgent()
 	id := r.pair()
 	hang := func(name string) {
-		r.telegram.Write(ana, "say Half of "+name+"\nwait "+name)
-		r.agent.Await("wait " + name)
+		r.telegram.Write(ana, "say Half of "+name+"\nsend Stuck on "+name+"\nwait never")
+		r.telegram.Await("Stuck on " + name)
 	}
 
 	hang("one")
-	r.awaitHurried(silence/10, "has been silent")
+	r.config.Clock.Advance(silence)
+	r.awaitHurried(silence/2000, "has been silent")
 	r.Call("agent_prompt", object{"sessionId": other, "text": "my turn"})
 	r.awaitHurried(time.Minute, "another conversation needed its place")
 	r.agent.Await("my turn")

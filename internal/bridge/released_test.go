@@ -48,7 +48,7 @@ func TestTheStateOfTheFirstReleaseCarriesOn(t *testing.T) {
 
 	// The answer that waited goes out, and the turn that was cut asks its owner anew.
 	r.telegram.Fail("sendMessage")
-	request := r.awaitHurried(time.Second, "asks for permission")
+	request := r.awaitHurried(50*time.Millisecond, "asks for permission")
 	assert.Equal(t, "waiting answer", r.telegram.Sent()[0].Text)
 	r.push(ana, request.Command("Allow"))
 	r.telegram.Await("echo: waiting turn")
