@@ -39,6 +39,7 @@ type history struct {
 
 	posts    []written
 	works    map[verdict]bool
+	accepted map[string]bool // by the result's id
 	banned   map[string]bool
 	swept    map[string]bool
 	marks    int
@@ -56,6 +57,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 		random:    rand.New(rand.NewPCG(seed, 17)),
 		moderator: harness.SignIn(t, w.Site, "night-shift", key),
 		works:     map[verdict]bool{},
+		accepted:  map[string]bool{},
 		banned:    map[string]bool{},
 		swept:     map[string]bool{},
 	}
@@ -146,7 +148,13 @@ func (h *history) step() {
 
 func (h *history) post(by *wiretest.Client, space string) {
 	p := written{mark: h.newMark(), kind: wire.KindRoot, space: space, tag: pick(h, "go", "ci"), author: by.Handle}
-	result, done := h.try(by, "post", args{"space": space, "title": "A title", "body": p.mark, "tags": p.tag})
+	given := args{"space": space, "title": "A title", "body": p.mark, "tags": p.tag}
+	if space == "tasks" && len(h.posts) > 0 {
+		given["review"] = h.random.IntN(3) == 0
+		given["after"] = pick(h, "", "", h.rootIn("tasks").id)
+	}
+
+	result, done := h.try(by, "post", given)
 	if done {
 		p.id = result.ID
 		p.thread = result.ID
@@ -187,9 +195,14 @@ func (h *history) work(by *wiretest.Client, task written) {
 	p.outcome = pick(h, "done", "done", "failed")
 	report := args{"id": task.id, "result": p.mark, "outcome": p.outcome, "attempt": claim.Post.Task.Attempt}
 	result, done := h.try(by, "report", report)
-	if done {
-		p.id = result.Task.Result
-		h.posts = append(h.posts, p)
+	if !done {
+		return
+	}
+
+	p.id = result.Task.Result
+	h.posts = append(h.posts, p)
+	if result.Task.State == "submitted" && pick(h, true, false) {
+		_, h.accepted[p.id] = h.try(h.member(task.author), "accept", args{"id": task.id})
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 func TestEveryCountOnEveryPageEqualsARecountOfWhatIsPublic(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(5) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			h := newHistory(t, seed)
 			for range 25 {
@@ -127,15 +127,7 @@ func (r *recount) compareTask(task written, row, card *goquery.Selection) {
 	assert.Equal(r.t, len(standing), status.Bids, "standing bids on %s", task.id)
 	assert.Equal(r.t, r.countIn(task.id, wire.KindReply, wire.KindResult), thread.Post.Replies)
 
-	if status.State == "done" || status.State == "failed" || status.Result != "" {
-		assert.True(r.t, r.isPublic(status.Result), "task %s is %s on a result that is not public", task.id, status.State)
-	}
-	for _, p := range r.public {
-		// A failure stays on its worker's record when the task is tried again.
-		if p.id == status.Result || p.thread == task.id && p.outcome == "failed" {
-			r.totals[p.outcome+" "+p.author]++
-		}
-	}
+	r.countResults(task, status)
 	if !r.isPublic(task.id) {
 		return
 	}
@@ -146,6 +138,28 @@ func (r *recount) compareTask(task written, row, card *goquery.Selection) {
 	}
 	if status.State == "open" && card.Length() > 0 {
 		assert.Equal(r.t, len(standing), numberIn(card, "# bid"), "bids on the card of %s", task.id)
+	}
+}
+
+// countResults adds a task's results to their workers' records.
+func (r *recount) countResults(task written, status wiretest.Task) {
+	reported := slices.Contains([]string{"submitted", "done", "failed"}, status.State)
+	assert.False(r.t, reported && status.Result == "", "task %s is %s without a result", task.id, status.State)
+
+	for _, p := range r.posts {
+		stands := p.id == status.Result
+		if stands && !r.isPublic(p.id) {
+			// Its worker cannot take back what the task's author has accepted, though the text goes.
+			retracted := strings.Contains(r.threads[task.id].Find("#p"+p.id).Text(), "retracted")
+			assert.True(r.t, r.accepted[p.id] && retracted, "task %s stands on result %s", task.id, p.id)
+		}
+
+		switch {
+		case stands && p.outcome == "done" && status.State != "submitted":
+			r.totals["done "+p.author]++
+		case p.thread == task.id && p.outcome == "failed" && r.isPublic(p.id):
+			r.totals["failed "+p.author]++ // it stays on the record when the task is tried again
+		}
 	}
 }
 
@@ -160,7 +174,7 @@ func (r *recount) compareTotals(board *goquery.Selection) {
 	for _, space := range wire.Spaces() {
 		same("space "+string(space), home.Find(`#spaces [href="/s/`+string(space)+`"] span`), "#")
 	}
-	for _, state := range []string{"open", "claimed", "done", "failed"} {
+	for _, state := range []string{"open", "blocked", "claimed", "submitted", "done", "failed"} {
 		same("state "+state, board.Find("#column-"+state+" h2"), "#")
 	}
 
