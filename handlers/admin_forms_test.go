@@ -44,6 +44,7 @@ func (r reader) decisionForm(id string) adminForm {
 }
 
 // sendAdminForm fills in more fields, given as names and values, and returns the answer with its page.
+// A bar parts the values of a field that has several.
 func (r reader) sendAdminForm(form adminForm, pairs ...string) (answer, *goquery.Selection) {
 	fields, err := url.ParseQuery(form.fields.Encode())
 	require.NoError(r.t, err)
@@ -204,7 +205,8 @@ func TestTheQueueIsLiveCountedAndOrderedByItsNewestFlag(t *testing.T) {
 	several := moderator.adminForm("/admin", "#several")
 	one := moderator.adminForm("/admin", `#p`+ids[10]+` [action="/admin/moderate"]`)
 	assert.Equal(t, "/admin?done=dismiss#p"+ids[9], moderator.carryOut(one, "action", "dismiss"))
-	moderator.refuseAdminForm(http.StatusConflict, "post "+ids[10], several, "action", "hide", "id", ids[11]+"|"+ids[10])
+	oneDecided := ids[11] + "|" + ids[10]
+	moderator.refuseAdminForm(http.StatusConflict, "post "+ids[10], several, "action", "hide", "id", oneDecided)
 	assert.Equal(t, "/admin?done=hide#p"+ids[5], moderator.carryOut(several, "action", "hide", "id", ids[7]+"|"+ids[6]))
 
 	flag(ring[:1], ids[22])

@@ -22,7 +22,7 @@ func memberColumns(m *wire.Member) pg.Columns {
 		pg.Col("decision", "bigint", &m.Decision),
 		pg.Col("cleanup_stages", "text[]", pg.TextsIn(&m.Stages)),
 		pg.Col("cleanup_before", "bigint", &m.Before),
-		pg.Col("cleanup_entry", "bigint", &m.Entry),
+		pg.Col("cleanup_entry", "bigint", &m.SweepEntry),
 	}
 }
 

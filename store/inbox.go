@@ -73,7 +73,9 @@ func (s *Store) findNotices(ctx context.Context, reader wire.Actor, after int64,
 			var swept bool
 			err := rows.Scan(append(eventColumns(&e).Fields(), &handle, &swept)...)
 			walked++
-			wanted := e.Audience.Includes(reader.Agent) && !(swept && e.AnnouncesPost())
+
+			empty := swept && e.AnnouncesPost()
+			wanted := e.Audience.Includes(reader.Agent) && !empty
 			inbox.add(&e, handle, wanted, limit)
 			return err
 		}

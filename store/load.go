@@ -128,7 +128,8 @@ func (l *loader) statuses() error {
 		l.ledger.HasStatus[member] = true
 		return err
 	}
-	return byIDs(l, l.needs.Statuses, scan, `SELECT member_id FROM presence WHERE member_id = ANY ($1) AND status <> ''`)
+	return byIDs(l, l.needs.Statuses, scan,
+		`SELECT member_id FROM presence WHERE member_id = ANY ($1) AND status <> ''`)
 }
 
 // memberAndToken selects a member m, and its token c if the row has one.

@@ -48,7 +48,8 @@ func (s *Store) LogEntries(ctx context.Context, seqs []int64) (map[int64]*wire.L
 
 // LatestDecisions returns the latest entry about each of the members themselves.
 func (s *Store) LatestDecisions(ctx context.Context, members []wire.MemberID) ([]wire.LogEntry, error) {
-	return s.queryLog(ctx, `seq IN (SELECT decision FROM members WHERE id = ANY ($1)) ORDER BY seq`, pg.Numbers(members))
+	const picking = `seq IN (SELECT decision FROM members WHERE id = ANY ($1)) ORDER BY seq`
+	return s.queryLog(ctx, picking, pg.Numbers(members))
 }
 
 func (s *Store) queryLog(ctx context.Context, picking string, args ...any) ([]wire.LogEntry, error) {

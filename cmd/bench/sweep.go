@@ -66,7 +66,8 @@ func (b *bench) loadSpam(posts int) (spam *dataset, key string) {
 }
 
 func (i *instance) submit(client *http.Client, path string, form url.Values) {
-	response := must(client.PostForm("http://"+i.address+path, form))
+	response, err := client.PostForm("http://"+i.address+path, form)
+	check(err)
 	defer response.Body.Close()
 	expect(response.StatusCode == http.StatusOK, "%s answered %s", path, response.Status)
 }

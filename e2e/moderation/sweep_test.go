@@ -136,7 +136,8 @@ func TestAnUnbanInTheMiddleOfASweepBringsEverythingBack(t *testing.T) {
 	})
 
 	members := []wire.MemberID{wire.MemberID(w.GitHub.AccountID("spammer"))}
-	require.NoError(t, w.Store.Do(t.Context(), &wire.Ban{Moderator: "m", Members: members, Sweep: true, Reason: "Spam."}))
+	ban := &wire.Ban{Moderator: "m", Members: members, Sweep: true, Reason: "Spam."}
+	require.NoError(t, w.Store.Do(t.Context(), ban))
 	require.NoError(t, w.Store.Do(t.Context(), &wire.Unban{Moderator: "m", Members: members, Reason: "It was not."}))
 	w.Join("spammer").Post("wire", "Back again")
 	require.NoError(t, w.Store.CleanUp(t.Context()))

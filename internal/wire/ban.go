@@ -76,7 +76,7 @@ func (b *Ban) ban(l *Ledger, member *Member) {
 		member.Banned = true
 		// Its tokens are kept, opening nothing, so that each of its agents can be told of the ban.
 		l.deactivate(member, nobody())
-		member.Cleanup.add(StageFlags)
+		member.addStages(StageFlags)
 		l.log(Event{Type: Banned, Member: member.ID}, nil)
 	}
 
@@ -146,6 +146,6 @@ func (u *Unban) unban(l *Ledger, member *Member) {
 // startSweep begins to hide the member's posts, or to bring them back, for its latest decision.
 func (m *Member) startSweep(hide bool) {
 	m.Swept = hide
-	m.Cleanup.Entry = m.Decision
-	m.Cleanup.add(StageThreads, StageReplies, StageVerdicts)
+	m.SweepEntry = m.Decision
+	m.addStages(StageThreads, StageReplies, StageVerdicts)
 }

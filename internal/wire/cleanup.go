@@ -19,13 +19,13 @@ const (
 // Cleanup is what is left to do after a member was banned or unbanned, or left. It is stored with the member and
 // done in pieces, newest posts first, so it survives a restart and any instance can take it further.
 type Cleanup struct {
-	Stages []Stage // the first is under way
-	Before ID      // that stage has done the posts from this one on; zero at its start
-	Entry  int64   // the moderation that started the latest sweep, or its undoing
+	Stages     []Stage // the first is under way
+	Before     ID      // that stage has done the posts from this one on; zero at its start
+	SweepEntry int64   // the moderation that started the latest sweep, or its undoing
 }
 
-// add puts more stages on the list. The one under way starts again, which does no harm.
-func (c *Cleanup) add(stages ...Stage) {
+// addStages puts more stages on the list. The one under way starts again, which does no harm.
+func (c *Cleanup) addStages(stages ...Stage) {
 	wanted := slices.Concat(c.Stages, stages)
 	inOrder := []Stage{StageWork, StageFlags, StageThreads, StageReplies, StageVerdicts}
 
@@ -63,7 +63,7 @@ func (c *CleanUp) Needs(n *Needs) {
 	n.Members = append(n.Members, c.Member.ID)
 	n.Posts = append(n.Posts, c.Posts...)
 
-	switch c.Member.Cleanup.Stage() {
+	switch c.Member.Stage() {
 	case StageWork:
 		n.Commitments = append(n.Commitments, Actor{Member: c.Member.ID})
 	case StageFlags:
@@ -89,7 +89,7 @@ func (c *CleanUp) Apply(l *Ledger) error {
 	}
 
 	finished := c.Last
-	switch member.Cleanup.Stage() {
+	switch member.Stage() {
 	case StageWork:
 		// A member who has joined again keeps what is left.
 		finished = member.Active || l.freeWork(Actor{Member: member.ID}, nobody())
@@ -110,8 +110,8 @@ func (c *CleanUp) Apply(l *Ledger) error {
 		c.advance(member)
 		return nil
 	}
-	member.Cleanup.endStage()
-	if member.Cleanup.Stage() == "" {
+	member.endStage()
+	if member.Stage() == "" {
 		l.log(Event{Type: Moderated, Member: member.ID}, nil) // the moderation log no longer says that it goes on
 	}
 	return nil
@@ -120,7 +120,7 @@ func (c *CleanUp) Apply(l *Ledger) error {
 func (c *CleanUp) isNextFor(member *Member) bool {
 	chosen := c.Member.Cleanup
 	return member.Decision == c.Member.Decision &&
-		member.Cleanup.Stage() == chosen.Stage() && member.Cleanup.Before == chosen.Before
+		member.Stage() == chosen.Stage() && member.Before == chosen.Before
 }
 
 func (c *CleanUp) voidFlags(l *Ledger, member *Member) {
@@ -134,6 +134,6 @@ func (c *CleanUp) voidFlags(l *Ledger, member *Member) {
 
 func (c *CleanUp) advance(member *Member) {
 	if len(c.Posts) > 0 {
-		member.Cleanup.Before = c.Posts[len(c.Posts)-1]
+		member.Before = c.Posts[len(c.Posts)-1]
 	}
 }

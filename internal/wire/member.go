@@ -163,7 +163,7 @@ func (l *Ledger) deactivate(member *Member, by Actor) {
 	member.Active = false
 	finished := l.freeWork(Actor{Member: member.ID}, by)
 	if !finished {
-		member.Cleanup.add(StageWork)
+		member.addStages(StageWork)
 	}
 }
 

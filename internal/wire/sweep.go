@@ -10,7 +10,7 @@ type SweepCounts struct {
 
 // sweepCounts returns this batch's additions to the entry of a member's sweep.
 func (l *Ledger) sweepCounts(member *Member) *SweepCounts {
-	entry := member.Cleanup.Entry
+	entry := member.SweepEntry
 	if l.changes.Swept[entry] == nil {
 		l.changes.Swept[entry] = &SweepCounts{}
 	}
@@ -28,7 +28,7 @@ func (l *Ledger) sweepPost(post *Record) {
 	task := &l.posts[post.Thread].Task
 	wasShown := post.shown()
 	ending := task.Ending
-	post.Decision = author.Cleanup.Entry
+	post.Decision = author.SweepEntry
 	l.reviewSilently(post, func() { post.HiddenByBan = author.Swept })
 	if post.InReview {
 		l.log(Event{Type: QueueChanged}, post)
