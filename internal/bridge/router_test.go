@@ -194,7 +194,8 @@ func TestAStrangersFoldersAreRemovedInTime(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	dir := state.Dir(r.config.StateDir)
-	r.agentpush().Receive(stand.Event("eve", 1, "hello"))
+	server := r.agentpush()
+	server.Receive(stand.Event("eve", 1, "hello"))
 	watcher := r.watch()
 	r.agent.Await("new: hello")
 	stranger := r.List("agent_list")[0]["sessionId"].(string)
@@ -212,7 +213,11 @@ func TestAStrangersFoldersAreRemovedInTime(t *testing.T) {
 	})
 	assert.NoDirExists(t, dir.Home(stranger))
 	assert.DirExists(t, dir.Work(owners))
-	assert.Contains(t, r.prompt(stranger, "back again"), "back again")
+	assert.Nil(t, r.Session(stranger))
+
+	server.Receive(stand.Event("eve", 2, "back again"))
+	r.watch()
+	r.agent.Await("new: back again")
 }
 
 func TestSpawnsOverTheHourlyLimitWait(t *testing.T) {
