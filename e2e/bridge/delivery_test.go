@@ -73,7 +73,9 @@ func TestAnOpenClaudeCodeIsHeardWhateverItDoesInItsTerminal(t *testing.T) {
 	m.run("", "setup", "claude", "--bridge")
 
 	var next atomic.Value
-	m.model = agents.NewModel(t, func(context.Context, agents.Request) agents.Reply { return next.Load().(agents.Reply) })
+	m.model = agents.NewModel(t, func(context.Context, agents.Request) agents.Reply {
+		return next.Load().(agents.Reply)
+	})
 	next.Store(agents.Reply{Text: "In plain text."})
 
 	claude := "exec " + guard.Quote(agents.Program(t, "claude")) + " --permission-mode default"

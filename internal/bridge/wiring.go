@@ -287,7 +287,12 @@ func (p *parts) messageTools() tools.Messages {
 }
 
 func (p *parts) ownerTools() []tools.Subject {
-	fetcher := attached.Fetcher{Store: p.store, Listeners: p.listeners, Downloads: p.downloads, Replies: p.queue.Replies}
+	fetcher := attached.Fetcher{
+		Store:     p.store,
+		Listeners: p.listeners,
+		Downloads: p.downloads,
+		Replies:   p.queue.Replies,
+	}
 	agentSettings := tools.AgentSettings{Store: p.store, Adapters: p.config.Adapters}
 	watcherSettings := tools.WatcherSettings{
 		Store:           p.store,

@@ -12,7 +12,8 @@ const editAttempts = 3
 // message in several parts, it changes the last. It does nothing where the app cannot edit, and an
 // edit that fails is dropped.
 func (o *Outbox) Edit(tx *state.Tx, to provider.Address, key string, message provider.Outgoing) {
-	if _, edits := o.Sender.Providers[to.Provider].(provider.Editor); !edits {
+	_, edits := o.Sender.Providers[to.Provider].(provider.Editor)
+	if !edits || tx.Revoked(to) {
 		return
 	}
 

@@ -23,7 +23,7 @@ func (q queue) session() state.Session {
 	return session
 }
 
-// next returns the oldest turn, if there is one.
+// next returns the oldest turn, if there is one. A turn that cannot be read stops the bridge, by way of the store.
 func (q queue) next() (turn state.Turn, ok bool) {
 	_ = q.store.View(func(tx *state.Tx) {
 		turn, ok = state.Turns.First(tx, state.KeyOf(q.id))

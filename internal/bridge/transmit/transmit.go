@@ -90,10 +90,13 @@ func (t Transmitter) Send(ctx context.Context, m Message) Result {
 
 	m.To = to
 	if !provider.Blank(m.Text) {
-		_ = t.Store.View(func(tx *state.Tx) {
+		err := t.Store.View(func(tx *state.Tx) {
 			writer, _ := state.Sessions.Get(tx, state.KeyOf(m.SessionID))
 			m.Text = project.Heading(tx, writer, to) + m.Text
 		})
+		if err != nil {
+			return NotSent(err)
+		}
 	}
 
 	outgoing := provider.Outgoing{Key: uuid.NewString(), Text: m.Text, Attachments: attachments}
