@@ -53,7 +53,7 @@ func viewLetter(letter state.Letter, status string) letterView {
 
 type lettersArgs struct {
 	protocol.IgnoredArgs
-	After int `json:"after,omitempty" jsonschema:"The last id of the last page, to get later ones"`
+	After int `json:"after,omitempty" jsonschema:"The highest id of the last page, to get later ones"`
 	Limit int `json:"limit,omitempty" jsonschema:"100 unless given, and at most 500"`
 }
 
@@ -70,7 +70,11 @@ func (o Outbox) list(_ call, args lettersArgs) ([]letterView, error) {
 
 	views = slices.DeleteFunc(views, func(v letterView) bool { return v.ID <= uint64(args.After) })
 	slices.SortFunc(views, func(a, b letterView) int { return cmp.Compare(a.ID, b.ID) })
-	return views[:min(len(views), pageSize(args.Limit))], err
+	views = views[:min(len(views), pageSize(args.Limit))]
+
+	// Within a page, "waiting" comes before "failed".
+	slices.SortStableFunc(views, func(a, b letterView) int { return cmp.Compare(b.Status, a.Status) })
+	return views, err
 }
 
 type resendArgs struct {
