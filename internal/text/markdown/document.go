@@ -29,10 +29,15 @@ func Parse(body string) (Document, bool) {
 		return d, false
 	}
 
+	// Elements with addresses become links, which may nest without end.
 	d.stripElements()
+	if deeperThan(root, maxDepth) {
+		return d, false
+	}
+
 	d.keepLinkText(root, nil)
 	d.keepBlockText()
-	return d, !deeperThan(root, maxDepth)
+	return d, true
 }
 
 // Text returns the text of a node that has some of its own: prose, a string or a bare address.

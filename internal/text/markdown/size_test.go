@@ -52,6 +52,11 @@ func TestABodyThatWouldTakeTooLongIsShownAsText(t *testing.T) {
 	}
 }
 
+func TestElementsNestedTooDeeplyAreShownAsText(t *testing.T) {
+	body := strings.Repeat("<q src=x>a", 4000) + strings.Repeat("</q>", 4000)
+	assert.Equal(t, body, render(t, body).Find("pre.md-plain").Text())
+}
+
 func TestThePagesOfAPatchShowEveryLineOnce(t *testing.T) {
 	const size = 200 << 10
 	const file = "diff --git a/f# b/f#\n--- a/f#\n+++ b/f#\n@@ -1 +1 @@\n-old #\n+new #\n"
