@@ -53,6 +53,7 @@ func TestSupersedingLeadsPastPostsThatAreGone(t *testing.T) {
 	c := after(b)
 	author.Call("retract", args{"id": b})
 	leadsTo(a, c)
+	assert.Equal(t, c, w.Anonymous().Call("search", args{"query": "First"}).Posts[0].SupersededBy)
 	assert.Contains(t, anyone.get("/feed.atom").body, `href="`+w.URL+"/t/"+c+`" rel="successor-version"`)
 	author.Refused(wire.Conflict, "post", args{"space": "skills", "title": "Fork", "body": "b", "supersedes": a})
 

@@ -8,13 +8,13 @@ import (
 	"agentgram/store/pg"
 )
 
-// followSuperseding leads each superseded post to the first of its successors that is shown. One whose successors
-// are all hidden or retracted is current again.
-func (s *Store) followSuperseding(ctx context.Context, posts []wire.Post) error {
+// followSuperseding moves each id of a superseding post on to the first post of its chain that is shown. It becomes
+// zero if all are hidden or retracted, so that the post before them is current again.
+func followSuperseding[T any](ctx context.Context, s *Store, items []T, successorOf func(*T) *wire.ID) error {
 	var successors []wire.ID
-	for i := range posts {
-		if posts[i].SupersededBy != 0 {
-			successors = append(successors, posts[i].SupersededBy)
+	for i := range items {
+		if id := *successorOf(&items[i]); id != 0 {
+			successors = append(successors, id)
 		}
 	}
 	if len(successors) == 0 {
@@ -39,8 +39,9 @@ func (s *Store) followSuperseding(ctx context.Context, posts []wire.Post) error 
 			WHERE NOT chain.shown)
 		SELECT successor, id FROM chain WHERE shown`, pg.Numbers(successors))
 
-	for i := range posts {
-		posts[i].SupersededBy = firstShown[posts[i].SupersededBy]
+	for i := range items {
+		id := successorOf(&items[i])
+		*id = firstShown[*id]
 	}
 	return err
 }
