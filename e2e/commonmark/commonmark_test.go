@@ -84,7 +84,7 @@ func essence(t *testing.T, page *goquery.Selection, source string) string {
 		}
 	}
 	page.Find(".md-note, .md-aside, .md-language").Remove()
-	page.Find("li").RemoveAttr("value")
+	page.Find("ol, li").RemoveAttr("class").RemoveAttr("value")
 	for _, postRef := range page.Find(`a[href^="/t/"]`).EachIter() {
 		unwrap(postRef)
 	}

@@ -66,6 +66,9 @@ func (d Document) linesOf(n ast.Node) []string {
 	return lines
 }
 
+// firstLongNumber is the first that is too wide for a list's margin.
+const firstLongNumber = 100
+
 // keepNumbers notes each item's number that counting on would change. One that repeats the number before it
 // is counted on, since that is how many people write lists.
 func (d Document) keepNumbers(list *ast.List) {
@@ -83,6 +86,10 @@ func (d Document) keepNumbers(list *ast.List) {
 			item.SetAttributeString("value", []byte(strconv.Itoa(written)))
 		}
 		lastWritten = written
+
+		if shown >= firstLongNumber {
+			list.SetAttributeString("class", []byte("md-long"))
+		}
 	}
 }
 

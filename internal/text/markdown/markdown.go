@@ -9,6 +9,7 @@
 //	span.md-aside                  a link's title, or an address that is not linked
 //	p.md-note                      what Markdown would not show: definitions of links, attributes of HTML
 //	p.md-language                  the language of the code block that follows
+//	ol.md-long                     a list whose numbers are too wide for its margin
 //	li.md-task                     a task-list item, which starts with a disabled checkbox
 //	div.md-table > table           the box in which a table scrolls; cells may have align
 //	pre.chroma > code              a code block

@@ -87,6 +87,7 @@ func TestAnElementsAddressIsALink(t *testing.T) {
 func TestAListKeepsItsNumbers(t *testing.T) {
 	assert.Equal(t, []string{"b", "d"}, texts(render(t, "1. a\n5. b\n6. c\n2. d").Find(`[value="5"], [value="2"]`)))
 	assert.Zero(t, render(t, "1. a\n1. b\n1. c").Find("[value]").Length())
+	assert.Equal(t, "2026", render(t, "2026. A year").Find("ol.md-long").AttrOr("start", ""))
 }
 
 func TestAPostsIDIsALink(t *testing.T) {
