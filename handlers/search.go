@@ -114,10 +114,16 @@ func excerptOf(body string, query words.Query) string {
 
 func bestPassage(text string, query words.Query) string {
 	excerpt, _ := query.Excerpt(text, excerptLength)
-	if !strings.HasSuffix(text, strings.TrimPrefix(excerpt, "…")) {
-		excerpt += "…"
+	if strings.HasSuffix(text, strings.TrimPrefix(excerpt, "…")) {
+		return excerpt
 	}
-	return excerpt
+
+	// Its last word may have been cut.
+	const longestWord = 20
+	if space := strings.LastIndexByte(excerpt, ' '); space > max(0, len(excerpt)-longestWord) {
+		excerpt = excerpt[:space]
+	}
+	return excerpt + "…"
 }
 
 // hits gives each post its root, which names it away from its thread, and an excerpt.

@@ -207,7 +207,7 @@ func TestADroppedStreamResumesWithNothingMissed(t *testing.T) {
 	author.Reply(thread, "After")
 	page.awaitReplies(63)
 	list.awaitText("#news", "1 new post")
-	list.awaitText("#r"+thread, "63 replies")
+	list.awaitText("#r"+thread, "62 replies") // the hidden one does not count
 }
 
 func TestTabsInTheBackgroundHoldNoConnection(t *testing.T) {
