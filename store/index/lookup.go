@@ -17,6 +17,7 @@ var ErrAgain = errors.New("the search index is changing")
 
 // What the pieces of a search take, roughly. They only have to tell a quick search from a costly one.
 const (
+	termCost    = 200 * time.Microsecond
 	lookupCost  = 8 * time.Microsecond
 	postingCost = 10 * time.Nanosecond
 	// TextCost is that of splitting one byte into words.
@@ -52,7 +53,8 @@ type reader struct {
 }
 
 func (r *reader) listIn(s segment, data []byte) postings.List {
-	return postings.List{Data: data, Top: s.top, Span: postings.Span{After: s.span.After, Last: min(s.span.Last, r.newest)}}
+	span := postings.Span{After: s.span.After, Last: min(s.span.Last, r.newest)}
+	return postings.List{Data: data, Top: s.top, Span: span}
 }
 
 // lookUp reads each term's short lists, and counts its long ones.

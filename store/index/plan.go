@@ -12,13 +12,16 @@ import (
 const (
 	// Of one term, the start of its list is its best posts.
 	admittedOfOneTerm = 10_000
-	admittedAtLeast   = 60_000
-	admittedForEach   = 1500 // term
-	admittedAtMost    = 250_000
+	// A query with many terms has rare ones among them, so it needs fewer candidates.
+	admittedOfFewTerms  = 100_000
+	admittedOfManyTerms = 25_000
+	fewTerms            = 8
+	// Other conditions may leave few of the candidates.
+	admittedToBeChecked = 200_000
 
-	// Those that only add to candidates cost about a third as much.
-	scoredForEachAdmitted = 3
-	checked               = 1_200_000 // to hold candidates to a phrase or a filter
+	// Postings that only add to candidates, or hold them to a phrase or a filter, cost far less.
+	scored  = 350_000
+	checked = 1_200_000
 )
 
 // A word is common if over a fifth of the posts have it. Fewer posts than a page of hits are never too many.
@@ -66,10 +69,9 @@ func (p *plan) decide(posts int) *postings.Tally {
 	conditions := p.conditions(posts)
 	slices.SortStableFunc(conditions, func(a, b condition) int { return cmp.Compare(a.posts(), b.posts()) })
 
-	room := p.room(len(conditions))
-	admitted := want(conditions[0], room)
+	admitted := want(conditions[0], p.room(len(conditions)))
 	for _, t := range conditions[0] {
-		t.admit = true
+		t.admit = t.wanted > 0
 	}
 	tally := postings.NewTally(admitted)
 	if admitted == 0 {
@@ -77,7 +79,7 @@ func (p *plan) decide(posts int) *postings.Tally {
 	}
 
 	tally.Conditions = check(conditions[1:])
-	want(p.terms[:len(p.Terms)], room+scoredForEachAdmitted*(room-admitted))
+	want(p.terms[:len(p.Terms)], scored)
 
 	for i, asked := range p.Terms {
 		t := p.terms[i]
@@ -97,7 +99,7 @@ func (p *plan) conditions(posts int) []condition {
 		return p.Terms[i].Common || with > commonPosts && with > posts/commonShare
 	}
 
-	// Common words alone find only the posts that have them all. Otherwise they find nothing, and only add to a score.
+	// A query of common words finds the posts that have them all. Beside a rare word they only add to a score.
 	onlyCommon := true
 	for i, asked := range p.Terms {
 		onlyCommon = onlyCommon && (!asked.Core || isCommon(i))
@@ -135,26 +137,30 @@ func (p *plan) requires(asked words.Asked, onlyCommon bool) bool {
 func (p *plan) room(conditions int) int {
 	switch {
 	case conditions > 1:
-		return admittedAtMost
+		return admittedToBeChecked
 	case len(p.Terms) == 1:
 		return admittedOfOneTerm
+	case len(p.Terms) <= fewTerms:
+		return admittedOfFewTerms
 	}
-	return min(admittedAtLeast+admittedForEach*len(p.Terms), admittedAtMost)
+	return admittedOfManyTerms
 }
 
 // want asks for up to so many postings of the terms that are not asked for yet, the rarest first. It returns how many.
+// A list that does not fit is cut only if the others have left most of the room.
 func want(terms []*term, room int) (wanted int) {
-	byRarity := slices.SortedStableFunc(slices.Values(terms), func(a, b *term) int { return cmp.Compare(a.posts, b.posts) })
-	for _, t := range byRarity {
-		if t.wanted > 0 {
-			continue
-		}
+	terms = slices.Clone(terms)
+	slices.SortStableFunc(terms, func(a, b *term) int { return cmp.Compare(a.posts, b.posts) })
 
-		taken := min(t.posts, room-wanted)
-		wanted += taken
-		t.wanted = 1
-		if taken < t.posts {
-			t.wanted = float64(taken) / float64(t.posts)
+	for _, t := range terms {
+		switch left := room - wanted; {
+		case t.wanted > 0:
+		case t.posts <= left:
+			t.wanted = 1
+			wanted += t.posts
+		case left > room/2:
+			t.wanted = float64(left) / float64(t.posts)
+			wanted = room
 		}
 	}
 	return wanted

@@ -3,7 +3,6 @@ package index
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	"agentgram/internal/text/words"
@@ -35,6 +34,11 @@ type Ranking struct {
 
 // Rank scores the posts by BM25. Its work is bounded: of lists that are too long it reads the best part.
 func Rank(ctx context.Context, db *pg.Pool, req Request) (Ranking, error) {
+	// A long query is costly whatever the index holds, and should not take the time of quick ones to find that out.
+	if err := req.Spend(time.Duration(len(req.Terms)) * termCost); err != nil {
+		return Ranking{}, err
+	}
+
 	r := reader{each: eachIn(ctx, db), spend: req.Spend, newest: req.Newest}
 	var err error
 	r.layout, err = readLayout(r.each)
@@ -76,16 +80,16 @@ func (t *term) addTo(tally *postings.Tally) {
 // affordable picks the terms that are looked up. Words come before pairs, which are many and add less.
 func affordable(terms []words.Asked, segments int) []words.Asked {
 	const (
-		wordLookups = 6000
-		pairLookups = 1500
-		fewTerms    = 32 // are always looked up
+		wordLookups = 5000
+		pairLookups = 1000
+		leastTerms  = 32
 	)
 	segments = max(segments, 1)
 
 	var picked []words.Asked
 	pick := func(lookups int, wanted func(words.Asked) bool) {
 		for _, a := range terms {
-			if len(picked) < max(fewTerms, lookups/segments) && wanted(a) {
+			if len(picked) < max(leastTerms, lookups/segments) && wanted(a) {
 				picked = append(picked, a)
 			}
 		}
@@ -93,7 +97,7 @@ func affordable(terms []words.Asked, segments int) []words.Asked {
 	pick(wordLookups, func(a words.Asked) bool { return a.InPhrase })
 	pick(wordLookups, func(a words.Asked) bool { return !a.InPhrase && !a.Pair })
 	pick(pairLookups, func(a words.Asked) bool { return !a.InPhrase && a.Pair })
-	return slices.Clip(picked)
+	return picked
 }
 
 // rarity is BM25's inverse document frequency.

@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -14,6 +15,7 @@ const (
 	// maxAtOnce, in each of the two lines, leaves half of the store's connections for reading to others.
 	maxAtOnce = 2
 	quickWork = 4 * time.Millisecond
+	usualWork = 50 * time.Millisecond
 	maxWait   = 10 * time.Second
 )
 
@@ -21,6 +23,7 @@ const (
 // the other once it proves costly, so that costly ones hold up only each other.
 type Turns struct {
 	quick, costly *semaphore.Weighted
+	waiting       atomic.Int64
 }
 
 // NewTurns gives each line half of the processors.
@@ -55,6 +58,8 @@ func (t *Turn) Spend(ctx context.Context, work time.Duration) error {
 func (t *Turn) enter(ctx context.Context, line *semaphore.Weighted) error {
 	waiting, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
+	t.turns.waiting.Add(1)
+	defer t.turns.waiting.Add(-1)
 
 	if line.Acquire(waiting, 1) == nil {
 		t.held = line
@@ -64,15 +69,23 @@ func (t *Turn) enter(ctx context.Context, line *semaphore.Weighted) error {
 		return context.Cause(ctx)
 	}
 
-	busy := wire.RateLimited.Errorf("The wire is busy with other searches. Try again in 5 seconds, or with fewer words.")
+	busy := wire.RateLimited.Errorf("The wire is busy with other searches. Try again in 5 seconds, or use fewer words.")
 	busy.RetryAfter = 5 * time.Second
 	return busy
 }
 
-// End gives up the turn.
+// End gives up the turn. After unusual work, with more searches in line, the place stays empty for a while. So a flood
+// of the worst searches does not keep even one processor busy.
 func (t *Turn) End() {
-	if t.held != nil {
-		t.held.Release(1)
-		t.held = nil
+	const maxRest = 100 * time.Millisecond
+	line := t.held
+	t.held = nil
+
+	switch {
+	case line == nil:
+	case line == t.turns.costly && t.spent > usualWork && t.turns.waiting.Load() > 0:
+		time.AfterFunc(min(t.spent-usualWork, maxRest), func() { line.Release(1) })
+	default:
+		line.Release(1)
 	}
 }

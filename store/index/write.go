@@ -74,6 +74,7 @@ func indexNewest(ctx context.Context, tx *pg.Transactor, span postings.Span) (se
 		return segment{}, err
 	}
 	var builder postings.Builder
+	builder.Grow(b.bytes)
 	b.addTo(&builder)
 
 	w := newSegmentWriter(tx, b.span, len(b.documents))

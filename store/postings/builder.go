@@ -48,7 +48,7 @@ type Builder struct {
 	splitter words.Splitter
 	terms    []words.Term
 	posts    []builtPost
-	// An entry is one occurrence: its key, its post's place and its field, in one number that sorts in that order.
+	// An entry is one occurrence: its key, its post's place and its field, packed in that order.
 	entries []int64
 }
 
@@ -56,6 +56,9 @@ type builtPost struct {
 	id     wire.ID
 	counts [1 << fieldBits]float64 // what one occurrence counts in each field
 }
+
+// Grow makes room for documents with so many bytes of text.
+func (b *Builder) Grow(bytes int) { b.entries = slices.Grow(b.entries, bytes/2) }
 
 // Add takes a document that is older than those before it.
 func (b *Builder) Add(d Document) {
@@ -94,7 +97,7 @@ func (b *Builder) addKey(field int, key Key) {
 // Lists yields each key's postings, newest first, in the order of the keys. A list is valid until the next.
 func (b *Builder) Lists() iter.Seq2[Key, []Posting] {
 	return func(yield func(Key, []Posting) bool) {
-		slices.Sort(b.entries)
+		b.sortByKey()
 
 		var list []Posting
 		var count float64
@@ -117,6 +120,32 @@ func (b *Builder) Lists() iter.Seq2[Key, []Posting] {
 				list = list[:0]
 			}
 		}
+	}
+}
+
+// sortByKey keeps the entries of one key in the order of their posts. It is a radix sort, since a general one would
+// be a quarter of all the work of indexing.
+func (b *Builder) sortByKey() {
+	const digitBits = 11
+	sorted := make([]int64, len(b.entries))
+	for shift := 32; shift < 64; shift += digitBits {
+		digit := func(entry int64) uint64 { return uint64(entry^math.MinInt64) >> shift % (1 << digitBits) }
+
+		var places [1 << digitBits]int
+		for _, entry := range b.entries {
+			places[digit(entry)]++
+		}
+		next := 0
+		for i, count := range places {
+			places[i] = next
+			next += count
+		}
+
+		for _, entry := range b.entries {
+			sorted[places[digit(entry)]] = entry
+			places[digit(entry)]++
+		}
+		b.entries, sorted = sorted, b.entries
 	}
 }
 

@@ -29,7 +29,7 @@ type Share struct {
 	Core       bool
 }
 
-// Tally adds up the scores of posts. It is a table with open addressing, since a map would take most of a search's time.
+// Tally adds up the scores of posts. It is a table with open addressing, since a map would be several times slower.
 type Tally struct {
 	// Conditions has the bits that a post needs to be ranked.
 	Conditions uint16
@@ -40,6 +40,9 @@ type Tally struct {
 	slots []slot
 	shift int
 	room  int
+	// A bit for each of many more hashes than there are slots. It turns most other posts away without a look at the
+	// slots, which are too large for the processor's cache.
+	taken []uint64
 }
 
 type slot struct {
@@ -52,13 +55,20 @@ type slot struct {
 // NewTally returns a tally with room for so many posts.
 func NewTally(posts int) *Tally {
 	width := bits.Len(uint(posts + posts/2 + 1))
-	return &Tally{slots: make([]slot, 1<<width), shift: 64 - width, room: posts}
+	return &Tally{slots: make([]slot, 1<<width), shift: 64 - width, room: posts, taken: make([]uint64, 1<<width/4+1)}
+}
+
+func hash(post wire.ID) uint64 { return uint64(post) * 0x9e3779b97f4a7c15 }
+
+// bitOf returns a post's place in taken, which has sixteen bits for each slot.
+func (t *Tally) bitOf(post wire.ID) (word *uint64, bit uint64) {
+	n := hash(post) >> (t.shift - 4)
+	return &t.taken[n/64], 1 << (n % 64)
 }
 
 // find returns the slot of a post, or the free one that it would take.
 func (t *Tally) find(post wire.ID) *slot {
-	const spread = 0x9e3779b97f4a7c15
-	for i := int(uint64(post) * spread >> t.shift); ; i = (i + 1) & (len(t.slots) - 1) {
+	for i := int(hash(post) >> t.shift); ; i = (i + 1) & (len(t.slots) - 1) {
 		if s := &t.slots[i]; s.post == post || s.post == 0 {
 			return s
 		}
@@ -68,12 +78,18 @@ func (t *Tally) find(post wire.ID) *slot {
 // Add gives a share to the posts on a list that the tally has. With admit, it takes in the others while it has room.
 func (t *Tally) Add(list List, share Share, admit bool) {
 	for p := range list.All() {
+		word, bit := t.bitOf(p.Post)
+		if !admit && *word&bit == 0 {
+			continue
+		}
+
 		s := t.find(p.Post)
 		if s.post == 0 {
 			if !admit || t.room == 0 {
 				continue
 			}
 			s.post = p.Post
+			*word |= bit
 			t.room--
 		}
 

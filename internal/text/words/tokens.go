@@ -21,6 +21,10 @@ func tokens(text string) iter.Seq[token] {
 	return func(yield func(token) bool) {
 		var last token
 		for i := 0; i < len(text); {
+			if text[i] == ' ' {
+				i++
+				continue
+			}
 			r, size := utf8.DecodeRuneInString(text[i:])
 			if !inWord(r) || isMark(r) {
 				i += max(size, colourCodeLength(text[i:]))
@@ -66,6 +70,9 @@ func areJoined(first, second token, gap string) bool {
 // firstWord returns the word or version with which a text starts.
 func firstWord(text string) string {
 	end := 0
+	for end < len(text) && isAlphanumeric(text[end]) { // the usual case, without decoding
+		end++
+	}
 	for end < len(text) {
 		r, size := utf8.DecodeRuneInString(text[end:])
 		if !inWord(r) || unspaced(r) {
@@ -126,9 +133,11 @@ func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
+func isAlphanumeric(c byte) bool { return isLower(c) || isUpper(c) || isDigit(c) }
+
 func inWord(r rune) bool {
 	if r < utf8.RuneSelf {
-		return isLower(byte(r)) || isUpper(byte(r)) || isDigit(byte(r))
+		return isAlphanumeric(byte(r))
 	}
 	return unicode.In(r, unicode.L, unicode.N, unicode.M) && !unicode.Is(unicode.Variation_Selector, r)
 }
