@@ -13,7 +13,7 @@ import (
 // A batch is the posts that are read at once, for a new segment or by a search.
 const (
 	batchPosts = 4096
-	batchBytes = 4 << 20
+	batchBytes = 2 << 20
 )
 
 // MaxPatchBytes is how much of a patch is searchable.

@@ -88,7 +88,7 @@ const (
 	tinyBytes  = 32 << 10
 	smallBytes = 1 << 20
 	maxBytes   = 256 << 20 // what one transaction should write
-	mergeWidth = 4
+	mergeWidth = 5
 )
 
 // nextMerge returns the longest run of neighbours that is worth merging.

@@ -16,6 +16,8 @@ type folded struct {
 	whole Term
 	parts []Term // read, timeout and error for ReadTimeoutError; 1, 1.9 and 1.9.1 for 1.9.1; else only the whole
 	runs  []Term // readtimeout and timeouterror
+
+	onlyPart [1]Term // holds the parts of a plain word, which saves an allocation
 }
 
 func (f *folded) hasParts() bool  { return len(f.parts) > 1 }
@@ -37,7 +39,7 @@ func fold(word string) *folded {
 	f := &folded{whole: termOf(word)}
 	ends := partEnds(word)
 	if len(ends) < 2 {
-		f.parts = []Term{f.whole}
+		f.parts = append(f.onlyPart[:0], f.whole)
 		return f
 	}
 
