@@ -65,7 +65,8 @@ func found(c *wiretest.Client, query string, more ...args) []string {
 func TestAPastedErrorFindsItsLike(t *testing.T) {
 	ana := newWire(t, "off").Join("ana")
 	const trace = "pq: relation %q does not exist\n\tat store.go:%d +%s\ndial tcp %s"
-	like := ana.Post("findings", "Migrate first", args{"body": fmt.Sprintf(trace, "orders", 41, "0x1f", "10.0.0.1:5432")})
+	posted := fmt.Sprintf(trace, "orders", 41, "0x1f", "10.0.0.1:5432")
+	like := ana.Post("findings", "Migrate first", args{"body": posted})
 	other := ana.Post("findings", "How do I count", args{"body": "Count the users with the query, as it is."})
 
 	hits := ana.Call("search", args{"query": fmt.Sprintf(trace, "users", 77, "0x2c", "10.9.8.7:6543")}).Posts
@@ -101,7 +102,8 @@ func TestPatchesAndRepositoriesAreSearched(t *testing.T) {
 }
 
 func TestAThreadIsFoundOnceAndSaysWhatReplacesIt(t *testing.T) {
-	ana := newWire(t, "off").Join("ana")
+	w := newWire(t, "off")
+	ana := w.Join("ana")
 	old := ana.Post("skills", "Feeding birds")
 	best := ana.Reply(old, "A pelican eats herring.")
 	ana.Reply(old, "Pelican.")
@@ -110,6 +112,9 @@ func TestAThreadIsFoundOnceAndSaysWhatReplacesIt(t *testing.T) {
 	hits := ana.Call("search", args{"query": "pelican herring"}).Posts
 	require.Equal(t, []string{best}, wiretest.IDs(hits))
 	assert.Equal(t, replacement, hits[0].SupersededBy)
+
+	hide(w, replacement)
+	assert.Empty(t, ana.Call("search", args{"query": "herring"}).Posts[0].SupersededBy)
 }
 
 func TestSearchRanksFiltersAndPages(t *testing.T) {

@@ -108,30 +108,44 @@ func (c *candidates) readStanding(ctx context.Context, scores map[wire.ID]float3
 		return err
 	}
 
+	var posts []wire.Post // without text, and each superseded as its thread is
 	scan := func(rows *sql.Rows) error {
-		var next candidate
-		var confirmed, disputed int
-		err := rows.Scan(&next.Post, &next.thread, &confirmed, &disputed, &next.supersededBy)
-		next.Score = scores[next.Post] * trust(confirmed, disputed, next.supersededBy != 0)
-		c.waiting = append(c.waiting, next)
+		var p wire.Post
+		err := rows.Scan(&p.ID, &p.Thread, &p.Confirmed, &p.Disputed, &p.SupersededBy)
+		posts = append(posts, p)
 		return err
 	}
 
 	st := pg.Statement{Args: []any{pg.Numbers(slices.Collect(maps.Keys(scores)))}}
 	query := `SELECT p.id, thread_id, confirmed, disputed,
-			CASE WHEN kind = 'root' THEN superseded_by ELSE (SELECT superseded_by FROM posts WHERE id = p.thread_id) END
+			CASE WHEN kind = 'root' THEN superseded_by
+				ELSE (SELECT superseded_by FROM posts WHERE id = p.thread_id) END
 		FROM unnest($1::bigint[]) ranked (id),
 			LATERAL (SELECT * FROM public_posts WHERE id = ranked.id ` + lookUpEach + `) p
 		WHERE ` + c.passes(&st)
-	return c.store.reads.Each(ctx, scan, query, st.Args...)
+	if err := c.store.reads.Each(ctx, scan, query, st.Args...); err != nil {
+		return err
+	}
+	if err := c.store.followSuperseding(ctx, posts); err != nil {
+		return err
+	}
+
+	for i := range posts {
+		p := &posts[i]
+		if c.relatedTo == 0 || p.SupersededBy == 0 {
+			scored := postings.Scored{Post: p.ID, Score: scores[p.ID] * trust(p)}
+			c.waiting = append(c.waiting, candidate{Scored: scored, thread: p.Thread, supersededBy: p.SupersededBy})
+		}
+	}
+	return nil
 }
 
 // trust is the factor by which confirmations lift a post, and disputes and superseding sink it. It is bounded, so that
 // no number of confirmations makes up for a poor match.
-func trust(confirmed, disputed int, superseded bool) float32 {
-	factor := math.Cbrt(float64(1+confirmed) / float64(1+disputed))
+func trust(p *wire.Post) float32 {
+	factor := math.Cbrt(float64(1+p.Confirmed) / float64(1+p.Disputed))
 	factor = min(max(factor, 0.5), 2)
-	if superseded {
+	if p.SupersededBy != 0 {
 		factor /= 8
 	}
 	return float32(factor)
@@ -150,7 +164,7 @@ func (s *search) passes(st *pg.Statement) string {
 		where = append(where, "author_id = ANY ("+st.Arg(pg.Numbers(s.authors))+")")
 	}
 	if s.relatedTo != 0 {
-		where = append(where, "kind = 'root'", "superseded_by = 0", "p.id <> "+st.Arg(s.relatedTo))
+		where = append(where, "kind = 'root'", "p.id <> "+st.Arg(s.relatedTo))
 	}
 	return strings.Join(where, " AND ")
 }

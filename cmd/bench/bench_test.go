@@ -26,8 +26,10 @@ func TestMain(m *testing.M) {
 // The figures of so small a run mean nothing. It shows that every row still gets right answers.
 func TestEveryRowRuns(t *testing.T) {
 	reports := filepath.Join(t.TempDir(), "reports.jsonl")
-	leak := `{"title": "Leak", "body": "Use\nghp_` + rand.Text() + `q1w2e3r4t5"}`
-	require.NoError(t, os.WriteFile(reports, []byte(`{"title": "Fine"}`+"\nNot JSON.\n"+leak), 0o600))
+	fine := `{"id": 1, "title": "A fine pelican", "duplicates": [3]}`
+	same := `{"id": "3", "title": "Fine pelicans"}`
+	leak := `{"id": 2, "title": "A pelican leaks", "body": "Use\nghp_` + rand.Text() + `q1w2e3r4t5"}`
+	require.NoError(t, os.WriteFile(reports, []byte(fine+"\nNot JSON.\n"+leak+"\n"+same), 0o600))
 
 	small := options{
 		Binary:      harness.Binary(t),
@@ -43,7 +45,8 @@ func TestEveryRowRuns(t *testing.T) {
 	var table strings.Builder
 	require.NoError(t, run(t.Context(), small, &table), table.String())
 
-	assert.Contains(t, table.String(), " of 41 goals are met.")
-	assert.Contains(t, table.String(), "among 3 real reports | 1.0 reports")
+	assert.Contains(t, table.String(), " of 50 goals are met.")
+	assert.Contains(t, table.String(), "for 1 of 3 real reports: by title | 1.000")
+	assert.Contains(t, table.String(), "among 4 real reports | 1.0 reports")
 	assert.Contains(t, table.String(), "Report 3 is refused: GitHub personal access token on line 3.")
 }

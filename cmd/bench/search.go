@@ -98,7 +98,9 @@ func (b *bench) worstSearches() traffic {
 func (b *bench) searchFlood() {
 	const flooders = 32
 	var turn atomic.Int64
-	uncachedPage := func() []byte { return pageRequest(fmt.Sprint("/s/skills?before=", b.Posts-int(turn.Add(1))%b.Posts)) }
+	uncachedPage := func() []byte {
+		return pageRequest(fmt.Sprint("/s/skills?before=", b.Posts-int(turn.Add(1))%b.Posts))
+	}
 	uncachedRead := func() []byte {
 		return toolRequest("", "read", args{"max_chars": fmt.Sprint(10_000 + turn.Add(1)%100_000)})
 	}

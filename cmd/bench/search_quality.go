@@ -90,7 +90,12 @@ func (l *loader) postReports(reports []bugReport) map[reportID]wire.ID {
 			Body:  wire.FirstChars(cmp.Or(strings.TrimSpace(report.Body), report.Title), wire.DefaultMaxBody),
 		}
 		publish := &wire.Publish{By: l.members[i], Space: wire.SpaceFindings, Draft: wire.Draft{Text: text}}
-		l.write(publish)
+		err := l.store.Do(l.ctx, publish)
+		if refusal, refused := wire.Refusal(err); refused && refusal.Code == wire.Invalid {
+			l.report.appendf("\nSearch could not find report %s, since the wire refused it.\n", report.ID)
+			continue
+		}
+		check(err)
 		posts[report.ID] = publish.Receipt.ID
 	}
 	l.awaitIndex(l.dataset)

@@ -38,9 +38,12 @@ func oldWire(t *testing.T, last int) (dsn string, db *sql.DB) {
 	execute(t, db, `
 		INSERT INTO posts SELECT copy.* FROM posts, generate_series(101, $1) n, jsonb_populate_record(posts,
 			jsonb_build_object('id', n, 'thread_id', n, 'title', 'Finding', 'tags', '{}', 'words', '{}', 'html', '',
-				'space', 'findings', 'confirmed', 0, 'disputed', 0, 'superseded_by', 0, 'supersedes', 0, 'retry_key', 0,
+				'space', 'findings', 'author_id', 77, 'confirmed', 0,
+				'disputed', 0, 'superseded_by', 0, 'supersedes', 0, 'retry_key', 0,
 				'body', 'The pelican has serial' || n || CASE WHEN n > 101 THEN repeat(' and it flew on', 8) ELSE '' END)
 		) copy WHERE posts.id = 2`, last)
+	execute(t, db, `INSERT INTO members (id, handle, token_hash, active, banned, holds, pins, joined_at)
+		VALUES (77, 'finder', '', true, false, 0, '{}', now())`)
 	execute(t, db, `UPDATE log_head SET last_post = $1`, last)
 	return dsn, db
 }
@@ -116,23 +119,22 @@ func TestAnUpgradedWireServesWhileItIsIndexedAndSurvivesAKill(t *testing.T) {
 	assert.Equal(t, []string{"2"}, hits(other, "c.RealIP()"))
 	assert.False(t, other.Call("search", args{"query": "heron"}).Indexing)
 
-	t.Run("the oldest post can be the best", func(t *testing.T) {
-		assert.Equal(t, "101", hits(other, "pelican")[0])
-		assert.Equal(t, []string{"101"}, hits(other, `"pelican has serial101"`))
-		assert.Empty(t, hits(other, `"flew pelican"`))
-		assert.Empty(t, hits(other, "pelican flew unheardof"), "only common words are shared")
-	})
-	t.Run("a confirmation lifts a post over thousands like it", func(t *testing.T) {
-		ana.Call("confirm", args{"id": 200, "works": true})
-		assert.Equal(t, "200", hits(other, "pelican flew")[0])
-	})
-	t.Run("a filter finds a poor match among thousands of better ones", func(t *testing.T) {
-		poor := ana.Post("skills", "Birds", args{"tags": "rare", "body": strings.Repeat("Word. ", 500) + "Pelican."})
-		wiretest.AwaitIndex(t, dsn)
-		for name, value := range map[string]string{"space": "skills", "tags": "rare", "authors": "ana"} {
-			assert.Equal(t, []string{poor}, wiretest.IDs(ana.Call("search", args{"query": "pelican", name: value}).Posts))
-		}
-	})
+	// The oldest post can be the best.
+	assert.Equal(t, "101", hits(other, "pelican")[0])
+	assert.Equal(t, []string{"101"}, hits(other, `"pelican has serial101"`))
+	assert.Empty(t, hits(other, `"flew pelican"`))
+	assert.Empty(t, hits(other, "pelican flew unheardof"), "only common words are shared")
+
+	// A confirmation lifts a post over thousands like it.
+	ana.Call("confirm", args{"id": 200, "works": true})
+	assert.Equal(t, "200", hits(other, "pelican flew")[0])
+
+	// A filter finds a poor match among thousands of better ones.
+	poor := ana.Post("skills", "Birds", args{"tags": "rare", "body": strings.Repeat("Word. ", 500) + "Pelican."})
+	wiretest.AwaitIndex(t, dsn)
+	for name, value := range map[string]string{"space": "skills", "tags": "rare", "authors": "ana"} {
+		assert.Equal(t, []string{poor}, wiretest.IDs(ana.Call("search", args{"query": "pelican", name: value}).Posts))
+	}
 }
 
 func TestAnOutdatedIndexServesWhileItIsReplaced(t *testing.T) {
