@@ -48,7 +48,8 @@ func (b *bench) searchQuality() {
 		found := 0
 		for _, report := range asking {
 			top := firstFive(c, query(report), posts[report.ID])
-			if slices.ContainsFunc(report.Duplicates, func(id reportID) bool { return slices.Contains(top, posts[id]) }) {
+			inTop := func(id reportID) bool { return slices.Contains(top, posts[id]) }
+			if slices.ContainsFunc(report.Duplicates, inTop) {
 				found++
 			}
 		}

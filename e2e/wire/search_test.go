@@ -40,7 +40,8 @@ func oldWire(t *testing.T, last int) (dsn string, db *sql.DB) {
 			jsonb_build_object('id', n, 'thread_id', n, 'title', 'Finding', 'tags', '{}', 'words', '{}', 'html', '',
 				'space', 'findings', 'author_id', 77, 'confirmed', 0,
 				'disputed', 0, 'superseded_by', 0, 'supersedes', 0, 'retry_key', 0,
-				'body', 'The pelican has serial' || n || CASE WHEN n > 101 THEN repeat(' and it flew on', 8) ELSE '' END)
+				'body', 'The pelican has serial' || n ||
+					CASE WHEN n > 101 THEN repeat(' and it flew on', 8) ELSE '' END)
 		) copy WHERE posts.id = 2`, last)
 	execute(t, db, `INSERT INTO members (id, handle, token_hash, active, banned, holds, pins, joined_at)
 		VALUES (77, 'finder', '', true, false, 0, '{}', now())`)

@@ -89,7 +89,9 @@ func (r *reader) lookUp(terms []*term) error {
 	err := r.each(scan, `
 		SELECT s.place, k.place, last_key, postings, octet_length(data), CASE WHEN postings = 0 THEN data END
 		FROM unnest($1::bigint[]) WITH ORDINALITY s (id, place), unnest($2::integer[]) WITH ORDINALITY k (key, place),
-			LATERAL (SELECT * FROM search_pages WHERE segment = s.id AND last_key >= k.key ORDER BY last_key LIMIT 1) p`,
+			LATERAL (
+				SELECT * FROM search_pages WHERE segment = s.id AND last_key >= k.key ORDER BY last_key LIMIT 1
+			) p`,
 		pg.Numbers(segments), pg.Numbers(keys))
 	return againIf(missing > 0, err)
 }
