@@ -23,15 +23,9 @@ func (s *Store) Owner(ctx context.Context, c wire.Credential) (wire.Owner, error
 // Desk returns up to limit things that need an owner, and the owner's plans. The page and the tool both show this.
 func (s *Store) Desk(ctx context.Context, owner wire.Owner, detail Detail, limit int) (wire.Desk, error) {
 	var desk wire.Desk
-	needs, err := s.storedNeeds(ctx, owner.Member, limit+1)
+	needs, err := s.allNeeds(ctx, owner, limit)
 	if err != nil {
 		return desk, err
-	}
-	if len(needs) <= limit {
-		needs, err = s.addStuck(ctx, owner, needs)
-		if err != nil {
-			return desk, err
-		}
 	}
 
 	desk.Needs, desk.More = page(needs, limit)
@@ -53,6 +47,31 @@ func (s *Store) OwnTask(ctx context.Context, owner wire.Owner, id wire.ID) (*wir
 		return nil, wire.NotFound.Errorf("Post %d is not a task of %s, who is signed in here.", id, owner.Handle)
 	}
 	return needs[0], s.addSubjects(ctx, WithHTML, needs)
+}
+
+// allNeeds returns the stored needs and, if they leave room, the stuck tasks.
+func (s *Store) allNeeds(ctx context.Context, owner wire.Owner, limit int) ([]*wire.Need, error) {
+	stored, err := s.storedNeeds(ctx, owner.Member, limit+1)
+	if err != nil || len(stored) > limit {
+		return stored, err
+	}
+	needs, err := s.addStuck(ctx, owner, stored)
+	if err != nil || len(needs) == len(stored) {
+		return needs, err
+	}
+
+	// A task that got its need between the two reads looks merely stuck.
+	stored, err = s.storedNeeds(ctx, owner.Member, limit+1)
+	if err != nil {
+		return nil, err
+	}
+	for _, need := range needs {
+		isSameTask := func(other *wire.Need) bool { return other.Task.ID == need.Task.ID }
+		if need.Stuck != "" && !slices.ContainsFunc(stored, isSameTask) {
+			stored = append(stored, need)
+		}
+	}
+	return stored, nil
 }
 
 func (s *Store) storedNeeds(ctx context.Context, owner wire.MemberID, limit int) ([]*wire.Need, error) {

@@ -33,6 +33,7 @@ type DeskMessage struct {
 
 // toDesk offers a message to the owner's desk, and reports whether that took it.
 func (r Router) toDesk(tx *state.Tx, a arrival, given command.Command) (Verdict, bool) {
+	origin, _ := state.Sent.Get(tx, state.SentKey(a.from, a.RepliesTo))
 
 	taken, fromOwner := r.Desk.Take(tx, DeskMessage{
 		From:    a.person(),
@@ -42,7 +43,7 @@ func (r Router) toDesk(tx *state.Tx, a arrival, given command.Command) (Verdict,
 		Words:   a.ownWords(),
 		Mixed:   slices.ContainsFunc(a.batch, isMixed),
 		IsReply: a.RepliesTo != "" || a.Edits != "",
-		Answers: a.answeredSession(tx),
+		Answers: origin.SessionID,
 	})
 	if taken && a.Press == "" {
 		a.noteReceiver(tx, DeskSession)
@@ -59,18 +60,4 @@ func isMixed(m provider.Message) bool {
 		return quotation.Forwarded || quotation.At > 0 || m.RepliesTo == ""
 	}
 	return len(m.Files) > 0 || slices.ContainsFunc(m.Quotations, isTheirs)
-}
-
-// answeredSession is the session that wrote the message which is replied to. A crash in mid-send
-// leaves that message off the record, and then its words have to tell.
-func (a arrival) answeredSession(tx *state.Tx) string {
-	origin, known := state.Sent.Get(tx, state.SentKey(a.from, a.RepliesTo))
-	if known || !a.RepliesToBot || state.Sent.Has(tx, state.OwnKey(a.from, a.RepliesTo)) {
-		return origin.SessionID
-	}
-
-	if authors := a.possibleAuthors(tx); len(authors) == 1 {
-		return authors[0]
-	}
-	return ""
 }
