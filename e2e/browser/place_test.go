@@ -102,7 +102,7 @@ func TestASilentStreamSaysOfflineOnAPhoneAndRecovers(t *testing.T) {
 
 	b := newTab(t, front.URL)
 	b.watch("/t/" + thread)
-	b.resize(360, 800)
+	b.resize(360, 640)
 	proxy.stalls.Store(true)
 	author.Reply(thread, "Lost on the way")
 
