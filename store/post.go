@@ -120,7 +120,7 @@ func (s *Store) queryPosts(ctx context.Context, query string, args ...any) ([]wi
 	if err := s.reads.Each(ctx, scan, query, args...); err != nil {
 		return nil, err
 	}
-	return posts, followSuperseding(ctx, s, posts, func(p *wire.Post) *wire.ID { return &p.SupersededBy })
+	return posts, s.followSuperseding(ctx, posts)
 }
 
 // Posts returns those of the posts that exist, by id.

@@ -54,10 +54,7 @@ func (s *Store) Search(ctx context.Context, q SearchQuery) (Found, error) {
 		search.needsPhrases = false
 		found, err = search.run(ctx)
 	}
-	if err != nil {
-		return found, err
-	}
-	return found, followSuperseding(ctx, s, found.Hits, func(hit *Hit) *wire.ID { return &hit.SupersededBy })
+	return found, err
 }
 
 // Related returns the roots of the skills and findings that are most like a root.

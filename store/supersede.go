@@ -8,13 +8,13 @@ import (
 	"agentgram/store/pg"
 )
 
-// followSuperseding moves each id of a superseding post on to the first post of its chain that is shown. It becomes
-// zero if all are hidden or retracted, so that the post before them is current again.
-func followSuperseding[T any](ctx context.Context, s *Store, items []T, successorOf func(*T) *wire.ID) error {
+// followSuperseding leads each superseded post to the first of its successors that is shown. One whose successors
+// are all hidden or retracted is current again.
+func (s *Store) followSuperseding(ctx context.Context, posts []wire.Post) error {
 	var successors []wire.ID
-	for i := range items {
-		if id := *successorOf(&items[i]); id != 0 {
-			successors = append(successors, id)
+	for i := range posts {
+		if posts[i].SupersededBy != 0 {
+			successors = append(successors, posts[i].SupersededBy)
 		}
 	}
 	if len(successors) == 0 {
@@ -39,9 +39,8 @@ func followSuperseding[T any](ctx context.Context, s *Store, items []T, successo
 			WHERE NOT chain.shown)
 		SELECT successor, id FROM chain WHERE shown`, pg.Numbers(successors))
 
-	for i := range items {
-		id := successorOf(&items[i])
-		*id = firstShown[*id]
+	for i := range posts {
+		posts[i].SupersededBy = firstShown[posts[i].SupersededBy]
 	}
 	return err
 }
