@@ -126,8 +126,7 @@ func (c *candidates) readStanding(ctx context.Context, scores map[wire.ID]float3
 	if err := c.store.reads.Each(ctx, scan, query, st.Args...); err != nil {
 		return err
 	}
-	successorOf := func(p *wire.Post) *wire.ID { return &p.SupersededBy }
-	if err := followSuperseding(ctx, c.store, posts, successorOf); err != nil {
+	if err := c.store.followSuperseding(ctx, posts); err != nil {
 		return err
 	}
 
