@@ -35,6 +35,11 @@ type plan struct {
 	Request
 	terms   []*term // those of Request.Terms in the same order, and then the filters'
 	filters []condition
+
+	// What decide has found.
+	admitted  int    // postings that make candidates
+	checks    uint16 // a bit for each condition that is checked
+	coreTerms uint16
 }
 
 // condition is terms of which a post needs one.
@@ -65,20 +70,19 @@ func newPlan(req Request) *plan {
 
 // decide takes the candidates from the narrowest condition, checks them against the others, and scores them by as many
 // of the remaining terms as it can, the rarest first. The terms must have been counted, among so many posts.
-func (p *plan) decide(posts int) *postings.Tally {
+func (p *plan) decide(posts int) {
 	conditions := p.conditions(posts)
 	slices.SortStableFunc(conditions, func(a, b condition) int { return cmp.Compare(a.posts(), b.posts()) })
 
-	admitted := want(conditions[0], p.room(len(conditions)))
+	p.admitted = want(conditions[0], p.room(len(conditions)))
 	for _, t := range conditions[0] {
 		t.admit = t.wanted > 0
 	}
-	tally := postings.NewTally(admitted)
-	if admitted == 0 {
-		return tally
+	if p.admitted == 0 {
+		return
 	}
 
-	tally.Conditions = check(conditions[1:])
+	p.checks = check(conditions[1:])
 	want(p.terms[:len(p.Terms)], scored)
 
 	for i, asked := range p.Terms {
@@ -86,7 +90,26 @@ func (p *plan) decide(posts int) *postings.Tally {
 		t.share.Score = asked.Weight * rarity(t.posts, posts)
 		t.share.Core = asked.Core && t.wanted == 1
 		if t.share.Core {
-			tally.CoreTerms++
+			p.coreTerms++
+		}
+	}
+}
+
+// tally adds up the lists, once they have been read.
+func (p *plan) tally() *postings.Tally {
+	tally := postings.NewTally(p.admitted)
+	tally.Conditions = p.checks
+	tally.CoreTerms = p.coreTerms
+
+	// The candidates must all be in before the other lists can add to them.
+	for _, admit := range []bool{true, false} {
+		for _, t := range p.terms {
+			if t.admit != admit || t.wanted == 0 {
+				continue
+			}
+			for _, list := range t.lists {
+				tally.Add(list, t.share, admit)
+			}
 		}
 	}
 	return tally

@@ -56,25 +56,11 @@ func Rank(ctx context.Context, db *pg.Pool, req Request) (Ranking, error) {
 	}
 
 	// Without gaps in the ids this is the same on each page of a search, whatever is posted meanwhile.
-	tally := p.decide(min(r.posts, int(req.Newest)))
+	p.decide(min(r.posts, int(req.Newest)))
 	if err := r.readLong(p.terms); err != nil {
 		return Ranking{}, err
 	}
-
-	for _, admit := range []bool{true, false} {
-		for _, t := range p.terms {
-			if t.admit == admit && t.wanted > 0 {
-				t.addTo(tally)
-			}
-		}
-	}
-	return Ranking{Tally: tally, Indexing: r.indexing}, nil
-}
-
-func (t *term) addTo(tally *postings.Tally) {
-	for _, list := range t.lists {
-		tally.Add(list, t.share, t.admit)
-	}
+	return Ranking{Tally: p.tally(), Indexing: r.indexing}, nil
 }
 
 // affordable picks the terms that are looked up. Words come before pairs, which are many and add less.

@@ -15,7 +15,6 @@ const (
 	// maxAtOnce, in each of the two lines, leaves half of the store's connections for reading to others.
 	maxAtOnce = 2
 	quickWork = 4 * time.Millisecond
-	usualWork = 50 * time.Millisecond
 	maxWait   = 10 * time.Second
 )
 
@@ -74,17 +73,20 @@ func (t *Turn) enter(ctx context.Context, line *semaphore.Weighted) error {
 	return busy
 }
 
-// End gives up the turn. After unusual work, with more searches in line, the place stays empty for a while. So a flood
-// of the worst searches does not keep even one processor busy.
+// End gives up the turn. In a flood, the place of a costly search then stays empty for about as long as it took. So
+// the flood does not keep even one processor busy.
 func (t *Turn) End() {
-	const maxRest = 100 * time.Millisecond
+	const (
+		flood   = 8 // searches in line
+		maxRest = 50 * time.Millisecond
+	)
 	line := t.held
 	t.held = nil
 
 	switch {
 	case line == nil:
-	case line == t.turns.costly && t.spent > usualWork && t.turns.waiting.Load() > 0:
-		time.AfterFunc(min(t.spent-usualWork, maxRest), func() { line.Release(1) })
+	case line == t.turns.costly && t.turns.waiting.Load() >= flood:
+		time.AfterFunc(min(t.spent, maxRest), func() { line.Release(1) })
 	default:
 		line.Release(1)
 	}
