@@ -159,6 +159,7 @@ func (s *Store) Stats() Stats {
 	return Stats{
 		Reads:           s.reads.Statements() + s.logReads.Statements(),
 		WriteStatements: s.writes.Statements(),
-		Connections:     s.reads.Connections() + s.logReads.Connections() + s.writes.Connections() + s.indexer.Connections(),
+		Connections: s.reads.Connections() + s.logReads.Connections() +
+			s.writes.Connections() + s.indexer.Connections(),
 	}
 }

@@ -20,7 +20,7 @@ type bugReport struct {
 // reportID is a string or a number.
 type reportID string
 
-func (id *reportID) UnmarshalJSON(text []byte) error {
+func (id *reportID) UnmarshalJSON(text []byte) error { //nolint:unparam // the signature is json.Unmarshaler's
 	*id = reportID(strings.Trim(string(text), `"`))
 	return nil
 }
