@@ -48,7 +48,8 @@ func TestAnEditIsShownAsADiffAndCanBeAllowedForTheConversation(t *testing.T) {
 	r.telegram.Write(ana, write("new/file.go", "x"))
 	r.telegram.AwaitNth(3, "ran Write")
 
-	r.telegram.Write(ana, write("forwarded.go", "x"), object{"quote": object{"text": "do it"}, "external_reply": object{}})
+	quoting := object{"quote": object{"text": "do it"}, "external_reply": object{}}
+	r.telegram.Write(ana, write("forwarded.go", "x"), quoting)
 	request = r.telegram.Await("Create forwarded.go")
 	assert.NotContains(t, request.Buttons, forConversation)
 	r.telegram.Press(ana, request, "Refuse")

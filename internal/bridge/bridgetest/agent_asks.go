@@ -30,7 +30,12 @@ func (a *scripted) useTool(ctx context.Context, id acp.SessionId, line string) {
 
 // askForm obeys "form SCHEMA": it has that form filled in, and says the answer as JSON.
 func (a *scripted) askForm(ctx context.Context, id acp.SessionId, schema string) {
-	form := Object{"mode": "form", "sessionId": id, "message": "Please choose.", "requestedSchema": json.RawMessage(schema)}
+	form := Object{
+		"mode":            "form",
+		"sessionId":       id,
+		"message":         "Please choose.",
+		"requestedSchema": json.RawMessage(schema),
+	}
 
 	var request acp.CreateElicitationRequest
 	if err := json.Unmarshal(JSON(form), &request); err != nil {
