@@ -10,7 +10,11 @@ import (
 	stand "agentgram/internal/bridge/bridgetest"
 )
 
-func withProgress(r *rig) { r.config.Limits.Progress = 10 * time.Second }
+// withProgress also keeps the hurried clock from making a turn look silent.
+func withProgress(r *rig) {
+	r.config.Limits.Progress = 10 * time.Second
+	r.config.Limits.Silence = 1000 * time.Hour
+}
 
 func TestALongTurnHasOneMessageThatIsEditedInPlace(t *testing.T) {
 	t.Parallel()
