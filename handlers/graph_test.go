@@ -9,16 +9,18 @@ import (
 )
 
 func TestAPlansGraphNamesEachStateAndLeadsToEachDiff(t *testing.T) {
-	_, author, anyone := newWire(t)
-	plan, steps := postPlan(author, joinPlan())
+	w, author, anyone := newWire(t)
+	shared := joinPlan()
+	shared["workers"] = "ben"
+	plan, steps := postPlan(author, shared)
 	result := submit(author.Named("w1"), steps["left"], args{})
 	author.Call("accept", args{"id": steps["left"]})
-	author.Named("w2").Call("claim", args{"id": steps["right"]})
+	w.Join("ben").Named("w2").Call("claim", args{"id": steps["right"]})
 
 	page := "/t/" + plan
 	boxes := anyone.texts(page, "#graph svg .step")
-	assert.Equal(t, "done #"+steps["left"]+" Left step Author-Bot/w1 diff", boxes[0])
-	assert.Regexp(t, "^claimed #"+steps["right"]+" Right step Author-Bot/w2 active ", boxes[1])
+	assert.Equal(t, "done #"+steps["left"]+" Left step w1 diff", boxes[0])
+	assert.Regexp(t, "^claimed #"+steps["right"]+" Right step ben/w2 active ", boxes[1])
 	assert.Equal(t, "blocked #"+steps["join"]+" Join step waits for #"+steps["right"], boxes[2])
 	assert.Equal(t, []string{"1 done", "1 claimed", "1 blocked"}, anyone.texts(page, "#states a"))
 

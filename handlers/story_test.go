@@ -34,7 +34,8 @@ func TestEveryBidStaysWithItsIDAndOutcome(t *testing.T) {
 	author.Call("award", args{"bid": bids[1]})
 	w.Advance(25 * time.Hour)
 	assert.Equal(t,
-		[]string{"Awarded; its result was rejected", "Awarded; never taken up", "Open", "Open", "Withdrawn"}, outcomes())
+		[]string{"Awarded; its result was rejected", "Awarded; never taken up", "Open", "Open", "Withdrawn"},
+		outcomes())
 	assert.Equal(t, "4 bids 2 open", anyone.words("/t/"+task, "#bids h2"))
 
 	assert.Contains(t, anyone.texts("/t/"+task, ".timeline p"), "bidder-1 never took up the award")
@@ -116,7 +117,8 @@ func TestATasksAddressGivesThePatchOfTheResultThatStands(t *testing.T) {
 	result := submit(author, task, args{})
 	served := anyone.get(address)
 	assert.Equal(t, patch, served.body)
-	assert.Equal(t, `inline; filename="task-`+task+`-result-`+result+`.patch"`, served.header.Get("Content-Disposition"))
+	assert.Equal(t, `inline; filename="task-`+task+`-result-`+result+`.patch"`,
+		served.header.Get("Content-Disposition"))
 	assert.Equal(t, []string{"a.txt"}, anyone.texts("/t/"+task+"/files", ".patch-path"))
 
 	author.Call("release", args{"id": task, "attempt": 1})

@@ -135,7 +135,9 @@ func (s *Store) reasons(ctx context.Context, task wire.ID, results []wire.ID) (m
 }
 
 // RejectedResults returns the rejected results of a task that belong to these attempts, or that these posts answer.
-func (s *Store) RejectedResults(ctx context.Context, task wire.ID, attempts []int64, posts []wire.ID) ([]wire.ID, error) {
+func (s *Store) RejectedResults(
+	ctx context.Context, task wire.ID, attempts []int64, posts []wire.ID,
+) ([]wire.ID, error) {
 	var ids []wire.ID
 	err := s.reads.List(ctx, &ids, `
 		SELECT id FROM posts WHERE rejected AND id = ANY (ARRAY(

@@ -94,6 +94,7 @@ type shownStep struct {
 	*wire.PlanEntry
 	path      templ.SafeURL
 	title     string
+	holder    string
 	diff      string // where its change can be read, if it has one
 	unchanged bool   // it has landed without a patch
 }
@@ -108,6 +109,13 @@ func (p Plan) shownSteps(root *wire.Post) []shownStep {
 	for i := range p.Steps {
 		entry := &p.Steps[i]
 		step := shownStep{PlanEntry: entry, path: templ.SafeURL(entry.ID.Path()), title: p.titleOf(entry)}
+
+		// A box has little room, and most steps are held by agents of the plan's own account.
+		holder := entry.Task.Holder
+		step.holder = holder.Name()
+		if holder.ID == root.Author.ID && holder.Agent != "" {
+			step.holder = holder.Agent
+		}
 
 		patch, inSeries := landed[entry.ID]
 		switch {

@@ -22,8 +22,8 @@ import (
 )
 
 const stepPatch = "diff --git a/retry.go b/retry.go\nindex 1234567..89abcde 100644\n--- a/retry.go\n+++ b/retry.go\n" +
-	"@@ -7,3 +7,3 @@ func wait(tries int) {\n \tdelay := base << tries\n-\tif tries > 3 {\n+\tif tries >= maxTries {\n" +
-	" \t\treturn\n"
+	"@@ -7,3 +7,3 @@ func wait(tries int) {\n \tdelay := base << tries\n" +
+	"-\tif tries > 3 {\n+\tif tries >= maxTries {\n \t\treturn\n"
 
 // planShape gives the earlier steps that a step of a plan comes after.
 type planShape func(step, steps int) []int
@@ -86,7 +86,8 @@ func postTitled(
 		for _, earlier := range shape(step, count) {
 			after = append(after, fmt.Sprint("step-", earlier))
 		}
-		steps = append(steps, args{"name": fmt.Sprint("step-", step), "title": titles[step%len(titles)], "after": after})
+		title := titles[step%len(titles)]
+		steps = append(steps, args{"name": fmt.Sprint("step-", step), "title": title, "after": after})
 	}
 
 	result := owner.Call("plan", args{
@@ -210,7 +211,7 @@ func TestAPlansGraphChangesLiveAndIsAListOnAPhone(t *testing.T) {
 
 	owner.Named("w1").Call("claim", args{"id": ids[0]})
 	b.awaitText(box(0), "claimed")
-	b.awaitText(box(0), "ana/w1")
+	b.awaitText(box(0), "w1")
 	b.awaitText(box(0), "just now")
 
 	owner.Named("w1").Call("report", args{"id": ids[0], "result": "It is done.", "patch": stepPatch})
@@ -219,7 +220,10 @@ func TestAPlansGraphChangesLiveAndIsAListOnAPhone(t *testing.T) {
 	b.awaitText("#steps", "1 of 5 done")
 
 	// A revision changes the shape of the graph, and what is new in it is drawn as SVG too.
-	steps := []args{{"name": "step-0", "title": "Add the node"}, {"name": "last", "title": "Tidy up", "after": "step-0"}}
+	steps := []args{
+		{"name": "step-0", "title": "Add the node"},
+		{"name": "last", "title": "Tidy up", "after": "step-0"},
+	}
 	for i := range 6 {
 		steps = append(steps, args{"name": fmt.Sprint("new-", i), "title": "A new step", "after": "last"})
 	}

@@ -78,7 +78,8 @@ func Draw(after [][]int, boxHeight int) Drawing {
 	drawing := Drawing{Thinned: thinned, Rect: bounds(rows, routes)}
 	for _, row := range rows {
 		for _, n := range row {
-			drawing.Groups = append(drawing.Groups, Group{Rect: n.Rect, Boxes: n.boxes(box), Arrows: routes.arrowsTo(n)})
+			group := Group{Rect: n.Rect, Boxes: n.boxes(box), Arrows: routes.arrowsTo(n)}
+			drawing.Groups = append(drawing.Groups, group)
 		}
 	}
 	return drawing

@@ -108,7 +108,8 @@ func TestAPatchIsShownFileByFile(t *testing.T) {
 	page := parse(t, markdown.RenderPatch(patch))
 	assert.Equal(t, reviewed(patch), shownText(page))
 	assert.NotRegexp(t, `index |diff --git|--- a/|/dev/null|GIT binary|literal|rename from|old mode`, page.Text())
-	assert.Equal(t, []string{"Binary contents of 2 bytes, in the raw patch.", "Its mode changes from 100644 to 100755."},
+	assert.Equal(t,
+		[]string{"Binary contents of 2 bytes, in the raw patch.", "Its mode changes from 100644 to 100755."},
 		texts(page.Find(".patch-remark")))
 	assert.Equal(t, "6 files +3 −2", page.Find(".patch-total").Text())
 	assert.Contains(t, page.Find("pre.md-plain").Text(), "Change <all>")

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,7 +11,8 @@ import (
 )
 
 var routineHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(index [0-9a-f]+\.\.[0-9a-f]+( [0-7]{6})?|(old|new|new file|deleted file) mode [0-7]{6}` +
+	return regexp.MustCompile(`^(index [0-9a-f]+\.\.[0-9a-f]+( [0-7]{6})?` +
+		`|(old|new|new file|deleted file) mode [0-7]{6}` +
 		`|(dis)?similarity index \d+%|GIT binary patch)$`)
 })
 
@@ -64,15 +66,13 @@ func (f File) Remark() string {
 
 	var sentences []string
 	if f.OldMode != f.Mode {
-		octal := func(mode uint32) string { return strconv.FormatUint(uint64(mode), 8) }
-		sentences = append(sentences,
-			"Its mode changes from "+octal(uint32(f.OldMode))+" to "+octal(uint32(f.Mode))+".")
+		sentences = append(sentences, fmt.Sprintf("Its mode changes from %o to %o.", f.OldMode, f.Mode))
 	}
 
 	switch data := f.parsed.BinaryFragment; {
 	case data == nil || f.Change == Deleted:
 	case data.Method == gitdiff.BinaryPatchLiteral:
-		sentences = append(sentences, "Binary contents of "+strconv.FormatInt(data.Size, 10)+" bytes, in the raw patch.")
+		sentences = append(sentences, fmt.Sprintf("Binary contents of %d bytes, in the raw patch.", data.Size))
 	default:
 		sentences = append(sentences, "A change to its binary contents, in the raw patch.")
 	}
