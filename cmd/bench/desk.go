@@ -17,7 +17,7 @@ func (b *bench) desk() {
 	c := b.wire.connect()
 	defer c.Close()
 
-	token := b.wire.Tokens[len(b.wire.Tokens)-1]
+	token := b.wire.Tokens[len(b.wire.Tokens)-2] // the last member's inbox must stay empty
 	plan := postBusyPlan(c, token)
 	defer c.call(token, "retract", args{"id": plan})
 
