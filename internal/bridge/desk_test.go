@@ -90,6 +90,7 @@ func TestAReplyToAQuestionWhoseSendWasNotConfirmedIsItsAnswer(t *testing.T) {
 	r.telegram.Await("You answered #" + task)
 }
 
+// awaitEmptyOutbox waits for the ids of the sent messages to be stored. A test can reply sooner than that.
 func (r *rig) awaitEmptyOutbox() {
 	stand.Eventually(r.t, "the outbox to empty", func() bool { return len(r.List("outbox_list")) == 0 })
 }
@@ -118,6 +119,7 @@ func TestATaskGoesFromItsBidsToItsAcceptanceInTheChat(t *testing.T) {
 	sent := r.telegram.Sent()
 	assert.Equal(t, patch, string(sent[len(sent)-2].Data))
 
+	r.awaitEmptyOutbox()
 	r.telegram.Write(ana, "looks good", replyingTo(first))
 	r.telegram.Await("press one of its buttons")
 	r.telegram.Press(ana, first, "Send back")
@@ -196,6 +198,7 @@ func TestADecisionWaitsForAWireThatIsDownAndAStaleOneChangesNothing(t *testing.T
 	overtaken := askOwner(owner, "Which host?")
 	questions := []stand.Sent{r.telegram.Await("│ Which port?"), r.telegram.Await("│ Which host?")}
 
+	r.awaitEmptyOutbox()
 	down.Store(true)
 	for _, question := range questions {
 		r.telegram.Write(ana, "From the phone", replyingTo(question))
@@ -245,6 +248,7 @@ func TestTheDeskWorksOnSlackAndWhatsApp(t *testing.T) {
 	r.Call("desk_set", object{"provider": "slack", "alias": "work", "contact_ref": "U1"})
 	first := askOwner(owner, "Which port?")
 	question := r.slack.Await("│ Which port?")
+	r.awaitEmptyOutbox()
 	r.Webhook("slack", stand.SlackEvent(question.Chat, "U1", "1.1", "8080", object{"thread_ts": question.ID}))
 	assert.Contains(t, r.slack.AwaitNoButtons(question).Text, "You answered #"+first)
 
