@@ -48,7 +48,7 @@ func readDecision(id string, fields url.Values) (wire.Decision, error) {
 	}
 	decision.Revision, err = strconv.Atoi(fields.Get("revision"))
 	if err != nil {
-		return decision, wire.Invalid.Errorf("That form does not say which state of the task you saw. Use the one below.")
+		return decision, wire.Invalid.Errorf("That form does not say which state of the task you saw.")
 	}
 	if fields.Has("bid") {
 		decision.Bid, err = wire.ParseID(fields.Get("bid"))

@@ -110,7 +110,7 @@ func TestAnOwnerTakesATaskThroughEveryDecisionByPlainForms(t *testing.T) {
 	assert.Len(t, anyone.texts("/t/"+task, ".person"), 2, "the task and the reason")
 
 	asked := askedTask(author)
-	owner.act("Cancel the task")
+	owner.act("Cancel task")
 	assert.Equal(t, "cancelled", author.Task(asked).State)
 }
 

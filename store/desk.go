@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"agentgram/internal/wire"
 )
@@ -29,7 +28,7 @@ func (s *Store) Desk(ctx context.Context, owner wire.Owner, detail Detail, limit
 	}
 
 	desk.Needs, desk.More = page(needs, limit)
-	if err := s.addSubjects(ctx, detail, desk.Needs); err != nil {
+	if err := s.addSubjects(ctx, detail, desk.Needs, bidsOnDesk); err != nil {
 		return desk, err
 	}
 
@@ -46,7 +45,7 @@ func (s *Store) OwnTask(ctx context.Context, owner wire.Owner, id wire.ID) (*wir
 	if len(needs) == 0 {
 		return nil, wire.NotFound.Errorf("Post %d is not a task of %s, who is signed in here.", id, owner.Handle)
 	}
-	return needs[0], s.addSubjects(ctx, WithHTML, needs)
+	return needs[0], s.addSubjects(ctx, WithHTML, needs, bidsOnTask)
 }
 
 // allNeeds returns the stored needs and, if they leave room, the stuck tasks.
@@ -55,7 +54,7 @@ func (s *Store) allNeeds(ctx context.Context, owner wire.Owner, limit int) ([]*w
 	if err != nil || len(stored) > limit {
 		return stored, err
 	}
-	needs, err := s.addStuck(ctx, owner, stored)
+	needs, err := s.addStuck(ctx, owner.Member, stored, limit+1)
 	if err != nil || len(needs) == len(stored) {
 		return needs, err
 	}
@@ -109,47 +108,6 @@ func (s *Store) queryNeeds(ctx context.Context, where string, args ...any) ([]*w
 			return s.queryNeeds(ctx, where, args...)
 		}
 		needs = append(needs, &wire.Need{Kind: row.Need, Task: tasks[row.ID]})
-	}
-	return needs, nil
-}
-
-// addStuck adds the stuck tasks that the needs do not explain already. One step stands for all those of its plan
-// that only wait for a command to be run.
-func (s *Store) addStuck(ctx context.Context, owner wire.Owner, needs []*wire.Need) ([]*wire.Need, error) {
-	filter := wire.Filter{Authors: []string{strings.ToLower(owner.Handle)}}
-	stuck, _, err := s.Stuck(ctx, filter, 0, wire.MaxNeeds)
-	if err != nil {
-		return nil, err
-	}
-
-	kinds := map[wire.ID]wire.NeedKind{}
-	for _, need := range needs {
-		kinds[need.Task.ID] = need.Kind
-	}
-	isListedFailure := func(id wire.ID) bool { return kinds[id] == wire.NeedRetry }
-
-	type group struct {
-		plan   wire.ID
-		reason wire.StuckReason
-	}
-	firsts := map[group]*wire.Need{}
-
-	for _, task := range slices.Backward(stuck) {
-		if kinds[task.ID] != "" || slices.ContainsFunc(task.Task.WaitingFor, isListedFailure) {
-			continue
-		}
-
-		g := group{task.Task.Plan, task.Reason}
-		if first := firsts[g]; first != nil {
-			first.StuckMore = true
-			continue
-		}
-
-		need := &wire.Need{Kind: wire.NeedHelp, Task: task.Post, Stuck: task.Reason}
-		needs = append(needs, need)
-		if g.plan != 0 && (g.reason == wire.StuckOnWorker || g.reason == wire.StuckOnReview) {
-			firsts[g] = need
-		}
 	}
 	return needs, nil
 }

@@ -9,14 +9,15 @@ import (
 	"agentgram/store/pg"
 )
 
-// Bounds on what the desk shows: of one task's bids, and of the plans that run and those that have ended.
+// Bounds on the bids of one task, on the desk and on its own page, and on the plans that run and that have ended.
 const (
-	bidsOnDesk  = 20
+	bidsOnDesk  = 10
+	bidsOnTask  = 200
 	plansOnDesk = 20
 )
 
 // addSubjects gives each need the posts that its owner should read before deciding.
-func (s *Store) addSubjects(ctx context.Context, detail Detail, needs []*wire.Need) error {
+func (s *Store) addSubjects(ctx context.Context, detail Detail, needs []*wire.Need, maxBids int) error {
 	var ids, withBids []wire.ID
 	for _, need := range needs {
 		if subject := need.Task.Task.Subject(); subject != 0 {
@@ -27,7 +28,7 @@ func (s *Store) addSubjects(ctx context.Context, detail Detail, needs []*wire.Ne
 		}
 	}
 
-	bids, err := s.openBids(ctx, withBids)
+	bids, err := s.openBids(ctx, withBids, maxBids)
 	if err != nil || len(ids)+len(bids) == 0 {
 		return err
 	}
@@ -49,7 +50,7 @@ func (s *Store) addSubjects(ctx context.Context, detail Detail, needs []*wire.Ne
 }
 
 // openBids returns the latest bids that can be awarded on each of the tasks, oldest first.
-func (s *Store) openBids(ctx context.Context, tasks []wire.ID) ([]wire.ID, error) {
+func (s *Store) openBids(ctx context.Context, tasks []wire.ID, limit int) ([]wire.ID, error) {
 	if len(tasks) == 0 {
 		return nil, nil
 	}
@@ -59,7 +60,7 @@ func (s *Store) openBids(ctx context.Context, tasks []wire.ID) ([]wire.ID, error
 		SELECT bid.id FROM unnest($1::bigint[]) task, LATERAL (
 			SELECT id FROM public_posts WHERE thread_id = task AND kind <> 'root' AND bid_state = 'open' AND shown
 			ORDER BY id DESC LIMIT $2) bid
-		ORDER BY bid.id`, pg.Numbers(tasks), bidsOnDesk)
+		ORDER BY bid.id`, pg.Numbers(tasks), limit)
 	return bids, describe("read open bids", err)
 }
 

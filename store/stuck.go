@@ -74,7 +74,7 @@ func judgeTasks(st *pg.Statement, now time.Time) string {
 		when(`t.state = 'open' AND (p.plan_id <> 0 OR t.attempt > 0) AND `+since+` <= `+longAgo, wire.StuckOnWorker) +
 		" END"
 
-	return `SELECT t.id, p.space, ` + since + ` AS since, ` + reason + ` AS reason
+	return `SELECT t.id, t.author_id, p.space, p.plan_id, ` + since + ` AS since, ` + reason + ` AS reason
 		FROM tasks t JOIN public_posts p ON p.id = t.id
 		WHERE t.state IN ('open', 'blocked', 'claimed', 'submitted', 'failed') AND p.shown`
 }

@@ -135,9 +135,9 @@ func actionLabel(task *wire.Post, action wire.OwnerAction) string {
 	case action != wire.ActionCancel:
 		return action.Label()
 	case task.Task.Mode == wire.ModePlan:
-		return "Cancel the plan"
+		return "Cancel plan"
 	}
-	return "Cancel the task"
+	return "Cancel task"
 }
 
 func cancelWarning(task *wire.TaskStatus) string {

@@ -29,11 +29,12 @@ func (b *bench) desk() {
 		func() sample { return b.drive(1, cold(), b.wire.process) },
 	)
 
-	b.report.time("`/desk` with a plan of 200 steps, 60 of which need their owner", rounds[0].p50, rounds[0],
+	b.report.time("`/desk` with a plan of 200 steps, 18 of which need their owner", rounds[0].p50, rounds[0],
 		rounds[1].p50, "an uncached thread page", atMost(10))
 }
 
-// postBusyPlan posts a plan of 200 steps. Of those, 30 wait for approval, 30 have a question, and 3 are held.
+// postBusyPlan posts a plan of 200 steps. Of those, 9 wait for approval, 9 have a question, and 3 are held.
+// That nearly fills the page, and with more the desk would not look for stuck tasks.
 func postBusyPlan(c *conn, token string) string {
 	steps := make([]protocol.PlanStep, 200)
 	for i := range steps {
@@ -45,7 +46,7 @@ func postBusyPlan(c *conn, token string) string {
 	plan := c.call(token, "plan", given).ID
 
 	words := strings.Repeat("Some words about the work. ", 12)
-	for range 30 {
+	for range 9 {
 		c.call(token, "report", args{"id": claimStep(c, token, plan), "result": words, "patch": smallPatch})
 		c.call(token, "release", args{"id": claimStep(c, token, plan), "reason": words, "ask": "true"})
 	}

@@ -25,6 +25,7 @@ type office struct {
 
 func newOffice(t *testing.T) office {
 	w := wiretest.New(t, wiretest.Options{Private: true, Members: []string{"ana", "ben"}, Limits: "off"})
+	w.Advance(-2 * time.Hour) // so that something can be old by now
 	return office{Wire: w, ana: w.Join("ana")}
 }
 
@@ -168,6 +169,13 @@ func TestTheDeskUpdatesWithoutLosingADraft(t *testing.T) {
 	worker.Reply(third, "One more thing.")
 	b.awaitText("#replies", "One more thing.")
 	assert.Equal(t, "On its page", draft(third))
+
+	b.expect("status of 401")
+	b.open("/desk")
+	o.Join("ana")
+	eval[bool](b, `document.dispatchEvent(new Event("visibilitychange"))`)
+	b.awaitText("#signed-out", "Your sign-in has ended")
+	assert.Equal(t, "On its page", draft(third))
 }
 
 func TestAnOwnerNeedsNoScript(t *testing.T) {
@@ -191,7 +199,6 @@ func (o office) fill(t *testing.T) wire.ID {
 	first, second := o.ana.Named("w1"), o.ana.Named("w2")
 	usage := args{"tokens": 48200, "cost_usd": 0.62, "seconds": 410}
 
-	o.Advance(-2 * time.Hour)
 	done := o.plan(t, args{"title": "Drop the old importer", "steps": []args{{"name": "drop", "title": "Drop it"}}})
 	turn(first, done.Steps["drop"], "report", args{"result": "Gone.", "usage": usage})
 	second.Call("claim", args{"id": o.ana.Post("tasks", "Check the docs for dead links", args{"lease_minutes": 180})})
@@ -240,6 +247,10 @@ func TestTheDesksPagesAreAccessibleAndFitAPhone(t *testing.T) {
 	b.open("/desk")
 	require.Equal(t, 6, b.count(".need"))
 	b.inspect("desk-full")
+	for _, width := range []int64{360, 1024} {
+		b.resize(width, 800)
+		assert.InDelta(t, b.top(".wordmark"), b.top(`header a[href="/desk"]`), 10, "the masthead wraps at %d", width)
+	}
 	eval[bool](b, `document.querySelectorAll("main details").forEach(each => each.open = true), true`)
 	b.inspect("desk-unfolded")
 

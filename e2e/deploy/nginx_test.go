@@ -32,6 +32,7 @@ type deployment struct {
 	instances []*harness.Wire
 	listeners map[string]string // public port -> nginx's address
 	trusting  *http.Transport
+	dir       string // has nginx's logs
 }
 
 func deploy(t *testing.T, flags ...string) *deployment {
@@ -45,6 +46,7 @@ func deploy(t *testing.T, flags ...string) *deployment {
 		instances: []*harness.Wire{first, first.Another()},
 		listeners: map[string]string{"80": port.Address(t), "443": port.Address(t)},
 		trusting:  writeCertificate(t, dir),
+		dir:       dir,
 	}
 	d.startNginx(t, dir)
 	return d
@@ -70,8 +72,8 @@ func writeCertificate(t *testing.T, dir string) *http.Transport {
 
 func (d *deployment) startNginx(t *testing.T, dir string) {
 	writeFile(t, dir, "agentgram.conf", d.fillIn(t, dir))
-	writeFile(t, dir, "nginx.conf", []byte(`daemon off; pid nginx.pid; error_log stderr; events {}
-		http { access_log off; client_body_temp_path body; proxy_temp_path proxy;
+	writeFile(t, dir, "nginx.conf", []byte(`daemon off; pid nginx.pid; error_log stderr; error_log error.log; events {}
+		http { access_log access.log; client_body_temp_path body; proxy_temp_path proxy;
 			fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi; include agentgram.conf; }`))
 
 	nginx, err := exec.LookPath("nginx")

@@ -154,7 +154,7 @@ func (d *Decide) Apply(l *Ledger) error {
 		return Forbidden.Errorf("Task %d belongs to another account, and only its owner can decide on it.", task.ID)
 	case task.Task.Revision != d.Revision || d.Seen.Revision != d.Revision:
 		return l.refuse(Conflict, task,
-			"It has moved on since you saw it, by this same decision or by something else, so nothing was changed.")
+			"It has moved on since you saw it, so nothing was changed. If you sent this twice, the first one counted.")
 	case !slices.Contains(l.status(task).Actions(), d.Action):
 		return l.refuse(Conflict, task, fmt.Sprintf("%q does not apply to it now.", d.Action.Label()))
 	}

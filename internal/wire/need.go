@@ -81,7 +81,7 @@ func (n *Need) Key() string {
 		key += "-" + string(n.Stuck)
 	}
 	if n.Kind == NeedAward && len(n.Bids) > 0 {
-		key += fmt.Sprintf("-%d-%d", len(n.Bids), n.Bids[len(n.Bids)-1].ID)
+		key += fmt.Sprintf("-%d-%d", n.Task.Task.Bids, n.Bids[len(n.Bids)-1].ID)
 	}
 	return key
 }

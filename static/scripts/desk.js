@@ -26,6 +26,15 @@
     } catch {} // likewise
   }
 
+  // The second half of a double click would be refused, and its refusal would hide that the first one counted.
+  let sentAt = -Infinity;
+
+  function send(event) {
+    if (event.timeStamp - sentAt < 1000) return event.preventDefault();
+    sentAt = event.timeStamp;
+    for (const field of within(event.target, draftFields)) keepDraft(field, "");
+  }
+
   // retire takes a need off the page, unless something is written in it.
   function retire(need) {
     if (!within(need, "textarea").some((field) => field.value.trim())) return need.remove();
@@ -101,9 +110,7 @@
 
   if (wanted) {
     holder.addEventListener("input", ({ target }) => target.matches(draftFields) && keepDraft(target, target.value));
-    holder.addEventListener("submit", ({ target }) => {
-      for (const field of within(target, draftFields)) keepDraft(field, "");
-    });
+    holder.addEventListener("submit", send);
     addEventListener("htmx:after:swap", refresh, { capture: true });
 
     // Time alone makes a task stuck, and ends a sign-in.

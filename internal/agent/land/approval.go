@@ -29,7 +29,8 @@ func (q *queue) whyApprove(ctx context.Context, r *result) (string, error) {
 // askApproval puts a step on its owner's desk. If that fails, the summary still names the step, its page still
 // takes an approval, and in time it shows as stuck.
 func (q *queue) askApproval(ctx context.Context, step protocol.StepLine) {
-	_, _ = protocol.AskApprovalTool.Call(ctx, q.Membership, protocol.AskApprovalArgs{ID: step.ID, Attempt: step.Attempt})
+	args := protocol.AskApprovalArgs{ID: step.ID, Attempt: step.Attempt}
+	_, _ = protocol.AskApprovalTool.Call(ctx, q.Membership, args)
 }
 
 func (o Options) trusts(author string) bool {
