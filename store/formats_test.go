@@ -59,6 +59,13 @@ func TestADatabaseOfFormat1OpensWhole(t *testing.T) {
 	keeper.Named("lead").Post("wire", "By a named agent")
 	keeper.AddAgent("ci").Post("wire", "By an agent with its own token")
 
+	// A task from before the desk belongs on its owner's.
+	var strays int
+	require.NoError(t, connect(t, dsn).QueryRow(`
+		SELECT count(*) FROM tasks t JOIN posts p USING (id)
+		WHERE t.author_id <> p.author_id OR (state = 'open' AND bids > 0 AND need <> 'bids')`).Scan(&strays))
+	assert.Zero(t, strays)
+
 	// A task from before claims could filter by repository is known by its repository.
 	var repo int64
 	require.NoError(t, connect(t, dsn).QueryRow(`SELECT workflow ->> 'repo' FROM tasks WHERE id = 15`).Scan(&repo))

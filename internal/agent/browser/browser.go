@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 // Open gives the browser a private file in dir that leads to the address. The address itself would show in the
@@ -28,8 +29,9 @@ func Open(dir, address string) error {
 		return err
 	}
 
-	// Some openers stay for as long as the browser does.
+	// Some openers stay for as long as the browser does, which must outlast this terminal.
 	command := exec.Command(program, file)
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := command.Start(); err != nil {
 		return err
 	}

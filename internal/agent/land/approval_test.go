@@ -77,6 +77,10 @@ func TestWhatAgentsOrCIObeyAlwaysWaits(t *testing.T) {
 	summary := tm.landWith(land.Options{Trust: []string{"ana"}})
 	assert.Empty(t, summary.Landed)
 	require.Len(t, summary.Needs, len(patches))
+	desk, err := protocol.DeskTool.Call(t.Context(), tm.account, protocol.DeskArgs{})
+	require.NoError(t, err)
+	assert.Len(t, desk.Needs, len(patches), "the owner's desk has them too")
+
 	for _, need := range summary.Needs {
 		assert.Contains(t, need.Why, "what agents or CI obey")
 		tm.answer(need)
