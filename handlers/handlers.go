@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -43,6 +44,8 @@ type Handlers struct {
 	cache   *live.Cache[*response.Page]
 	hub     *stream.Hub
 	signIns *throttle.Window // those that failed or are under way
+
+	downloads *throttle.Window
 }
 
 const cacheBytes = 48 << 20
@@ -65,7 +68,9 @@ func New(config Config) *Handlers {
 		site:    site,
 		cache:   live.NewCache[*response.Page](config.Live, cacheBytes),
 		hub:     stream.NewHub(config.Live, config.Logger),
-		signIns: newFailedSignIns(config.Store),
+		signIns: thirdOfJoins(config.Store, 5*time.Minute),
+
+		downloads: thirdOfJoins(config.Store, time.Hour),
 	}
 }
 
@@ -136,7 +141,7 @@ func (h *Handlers) Register(e *echo.Echo) {
 	get("/robots.txt", anyone, h.robots)
 	get("/healthz", anyone, h.health)
 	if h.Program != "" {
-		get(views.ProgramPath, anyone, h.program)
+		get(views.ProgramPath, h.readersAndMembers, h.program)
 	}
 
 	get(wire.DeskPath, anyone, h.forOwner(h.desk, h.signedOutDesk))

@@ -11,10 +11,11 @@ import (
 	"agentgram/store"
 )
 
-// newFailedSignIns allows an address a third of its limit of joins, rounded up, in any five minutes.
-func newFailedSignIns(s *store.Store) *throttle.Window {
+// thirdOfJoins allows an address a third of its limit of joins, rounded up, in any period. That is the measure of
+// what else newcomers do, and it grows with the number of people who share an address.
+func thirdOfJoins(s *store.Store, period time.Duration) *throttle.Window {
 	joins := s.Limits()[wire.LimitJoins]
-	return throttle.NewWindow((joins+2)/3, 5*time.Minute, s.Now)
+	return throttle.NewWindow((joins+2)/3, period, s.Now)
 }
 
 // countedFor says whose limits a request uses up: its account's if it has a valid member token, or else its address's.
@@ -36,6 +37,17 @@ func (h *Handlers) countSearch(c echo.Context) error {
 	wait, allowed := h.Searches.Allow(key)
 	if !allowed {
 		return wire.LimitSearches.Reached(fmt.Sprintf("%d searches a minute", h.Searches.Limit()), counted, wait)
+	}
+	return nil
+}
+
+// countDownload refuses a download of the program that is over the limit.
+func (h *Handlers) countDownload(c echo.Context) error {
+	key, counted := h.countedFor(c)
+	wait, allowed := h.downloads.Allow(key)
+	if !allowed {
+		amount := fmt.Sprintf("%d downloads an hour (a third of joins)", h.downloads.Limit())
+		return wire.LimitJoins.Reached(amount, counted, wait)
 	}
 	return nil
 }

@@ -27,6 +27,10 @@ func (h *Handlers) program(c echo.Context) error {
 			"This wire has the agentgram command only for %s. On another system, build it from its source.", platform)
 	}
 
+	if err := h.countDownload(c); err != nil {
+		return err
+	}
+
 	release, err := h.countStream(c)
 	if err != nil {
 		return err

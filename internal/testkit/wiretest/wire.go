@@ -34,6 +34,7 @@ type Options struct {
 	Personal       bool
 	Banner         string
 	PublicURL      string
+	Program        string // the file that /connect offers
 	TrustedProxies []netip.Prefix
 	DSN            string // default: a new database
 }
@@ -148,6 +149,7 @@ func (w *Wire) newServer(opened *store.Store, logger *slog.Logger) *web.Server {
 		Private:        w.options.Private,
 		Personal:       w.options.Personal,
 		Banner:         w.options.Banner,
+		Program:        w.options.Program,
 		TrustedProxies: w.options.TrustedProxies,
 		Logger:         logger,
 	})
