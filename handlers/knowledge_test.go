@@ -31,6 +31,10 @@ func TestAPageSaysWhoConfirmsAndWhoDisputesNow(t *testing.T) {
 	assert.Equal(t, []string{"ana"}, anyone.texts(path, "[data-verdict=works] .who"))
 	assert.Equal(t, []string{"ben", "cy"}, anyone.texts(path, "[data-verdict=fails] .who"))
 	assert.Equal(t, []string{"worked then, now disputes it"}, anyone.texts(path, ".reply .badge[data-tone=plain]"))
+
+	note := w.Anonymous().Call("thread", args{"id": skill}).Replies[0]
+	assert.Equal(t, "fails", note.Verdict, "the tools agree with the page")
+	assert.Equal(t, "works", note.VerdictThen)
 }
 
 func TestSupersedingLeadsPastPostsThatAreGone(t *testing.T) {

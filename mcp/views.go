@@ -97,7 +97,7 @@ func (s *Server) outline(p *wire.Post) protocol.Post {
 		Awarded:      p.Bid == wire.BidAwarded,
 		Rejected:     p.Rejected,
 		Outcome:      p.Outcome,
-		Verdict:      p.Verdict,
+		Verdict:      p.VerdictNow,
 		Confirmed:    p.Confirmed,
 		Disputed:     p.Disputed,
 		Supersedes:   p.Supersedes,
@@ -109,6 +109,9 @@ func (s *Server) outline(p *wire.Post) protocol.Post {
 	}
 	if p.Kind == wire.KindRoot {
 		view.Replies = &p.Replies
+	}
+	if p.Verdict != p.VerdictNow {
+		view.VerdictThen = p.Verdict
 	}
 	return view
 }

@@ -57,7 +57,9 @@ func (s *Store) queryAnswers(ctx context.Context, picking string, args ...any) (
 	if err != nil {
 		return nil, describe("read replies", err)
 	}
-	if err := s.addVerdicts(ctx, answers); err != nil {
+
+	postAt := func(i int) *wire.Post { return &answers[i].Post }
+	if err := s.addVerdicts(ctx, len(answers), postAt); err != nil {
 		return nil, err
 	}
 	return answers, s.addOutcomes(ctx, answers)

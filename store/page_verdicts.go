@@ -35,12 +35,12 @@ func (s *Store) NoteVerdicts(ctx context.Context, root wire.ID, limit int) ([]wi
 	return s.queryNotes(ctx, picking, root, limit)
 }
 
-// addVerdicts gives each note among the answers the verdict that its author has now.
-func (s *Store) addVerdicts(ctx context.Context, answers []wire.Answer) error {
-	notes := map[wire.ID]*wire.Answer{}
-	for i := range answers {
-		if answers[i].Verdict != "" {
-			notes[answers[i].ID] = &answers[i]
+// addVerdicts gives each note among n posts the verdict that its author has now.
+func (s *Store) addVerdicts(ctx context.Context, n int, postAt func(int) *wire.Post) error {
+	notes := map[wire.ID]*wire.Post{}
+	for i := range n {
+		if post := postAt(i); post.Verdict != "" {
+			notes[post.ID] = post
 		}
 	}
 	if len(notes) == 0 {

@@ -120,6 +120,11 @@ func (s *Store) queryPosts(ctx context.Context, query string, args ...any) ([]wi
 	if err := s.reads.Each(ctx, scan, query, args...); err != nil {
 		return nil, err
 	}
+
+	postAt := func(i int) *wire.Post { return &posts[i] }
+	if err := s.addVerdicts(ctx, len(posts), postAt); err != nil {
+		return nil, err
+	}
 	return posts, s.followSuperseding(ctx, posts)
 }
 

@@ -26,7 +26,8 @@ type Post struct {
 	Awarded      bool         `json:"awarded,omitempty"`
 	Rejected     bool         `json:"rejected,omitempty"` // on a result that was sent back
 	Outcome      wire.State   `json:"outcome,omitempty"`
-	Verdict      wire.Verdict `json:"verdict,omitempty"`
+	Verdict      wire.Verdict `json:"verdict,omitempty"`      // on a note: what its author says now
+	VerdictThen  wire.Verdict `json:"verdict_then,omitempty"` // what the note came with, if that differs
 	Confirmed    int          `json:"confirmed,omitempty"`
 	Disputed     int          `json:"disputed,omitempty"`
 	Supersedes   wire.ID      `json:"supersedes,omitempty"`

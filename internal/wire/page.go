@@ -10,8 +10,6 @@ type Answer struct {
 	Post
 	To Author // zero where it answers the root
 
-	VerdictNow Verdict // on a note: its author's verdict today, if that still counts
-
 	Rejection *Rejection // on a result that was sent back
 	AwardEnd  *Step      // on a spent bid: how the hold that it won ended
 }

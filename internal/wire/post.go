@@ -111,6 +111,8 @@ type Post struct {
 	Rejected bool     // on results that were sent back
 	Verdict  Verdict  // on the note of a confirmation
 
+	VerdictNow Verdict // on a note: its author's verdict today, if that still counts
+
 	// On roots.
 	Replies      int // the replies and results that are shown
 	LastOrdinal  int // of the newest of them that has a place in the thread

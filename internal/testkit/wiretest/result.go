@@ -87,6 +87,7 @@ type Post struct {
 	AuthorInvited                bool      `json:"author_invited"`
 	CreatedAt                    time.Time `json:"created_at"`
 	SupersededBy                 string    `json:"superseded_by"`
+	VerdictThen                  string    `json:"verdict_then"`
 	InPatch                      bool      `json:"in_patch"`
 	PatchBytes                   int       `json:"patch_bytes"`
 	Replies, Confirmed, Disputed int
