@@ -141,7 +141,7 @@ func (h *Handlers) changedRows(ctx context.Context, f wire.Filter, events []*wir
 	var rows []templ.Component
 	for _, root := range roots {
 		n := touched[root.ID]
-		if !f.MatchesTask(root.Task) {
+		if root.Swept || !f.MatchesTask(root.Task) {
 			rows = append(rows, views.LeftRow(root.ID))
 			continue
 		}

@@ -58,6 +58,17 @@ func unrelated(events []*wire.Event) []templ.Component {
 	return changes
 }
 
+// postsOf returns the posts of the events of one type, oldest first.
+func postsOf(events []*wire.Event, wanted wire.EventType) (ids []wire.ID) {
+	for _, e := range events {
+		if e.Type == wanted {
+			ids = append(ids, e.Post)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
 // threadUpdate sends at most a page of new replies. A page that is left with a gap sees that from
 // the count of replies, and fetches the rest.
 func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.Event) (u stream.Update, err error) {
@@ -66,13 +77,7 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 	// What happens in a plan's steps, or in a task's prerequisites, changes only the panels.
 	events = slices.DeleteFunc(slices.Clone(events), func(e *wire.Event) bool { return e.Thread != id })
 
-	var posted []wire.ID
-	for _, e := range events {
-		if e.Type == wire.Posted {
-			posted = append(posted, e.Post)
-		}
-	}
-	slices.Sort(posted)
+	posted := postsOf(events, wire.Posted)
 	posted = posted[max(0, len(posted)-repliesPerPage):]
 
 	changed := amended(events)
@@ -121,10 +126,17 @@ func (h *Handlers) threadUpdate(ctx context.Context, id wire.ID, events []*wire.
 	if changedRoot != nil {
 		changes = append(changes, views.ChangedRoot(root, patches))
 	}
+
+	restored := postsOf(events, wire.Restored)
 	for i := range answers {
 		a := &answers[i]
 		if slices.Contains(changed, a.ID) {
 			changes = append(changes, views.ChangedAnswer(a, patches))
+		}
+
+		// A page that was loaded while the reply was swept has no place for it.
+		if slices.Contains(restored, a.ID) && a.Kind != wire.KindBid {
+			changes = append(changes, views.NewReply(a, patches))
 		}
 	}
 	for i := range added {

@@ -162,7 +162,7 @@ func ChangedRow(root *wire.Post) templ.Component {
 	})
 }
 
-// LeftRow takes a task off a list whose filter it no longer passes.
+// LeftRow takes a thread off a list: one that was swept, or a task that no longer passes the list's filter.
 func LeftRow(id wire.ID) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -4,11 +4,15 @@ package browser
 
 import (
 	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentgram/e2e/harness"
 	"agentgram/internal/testkit/wiretest"
 	"agentgram/internal/wire"
 )
@@ -96,4 +100,43 @@ func TestAModeratorPurgesSeveralPostsAfterOneMoreQuestion(t *testing.T) {
 
 	b.open("/log")
 	b.inspect("log-swept")
+}
+
+func TestOpenPagesFollowASweepAndAnUnban(t *testing.T) {
+	w, ana := newWire(t)
+	spammer := w.Join("free-credits")
+	thread := ana.Post("findings", "The importer drops rows")
+	written := []string{"Advert 1", "Honest 1", "Advert 2", "Honest 2", "Advert 3"}
+	for i, body := range written {
+		[]*wiretest.Client{spammer, ana}[i%2].Reply(thread, body)
+	}
+	spammer.Post("wire", "Advert 4")
+
+	b := newTab(t, w.URL)
+	awaitShown := func(replies ...string) {
+		t.Helper()
+		const shown = `[...document.querySelectorAll(".reply:not([hidden])")].map(r => r.lastElementChild.innerText)`
+		b.await(shown+`.join() == %q`, strings.Join(replies, ","))
+	}
+	member := fmt.Sprint(w.GitHub.AccountID(spammer.Handle))
+	moderator := harness.SignIn(t, w.Site, moderatorName, moderatorKey(t, w))
+	submit := func(path string) {
+		form := url.Values{"member": {member}, "sweep": {"on"}, "reason": {"Spam."}}
+		response, err := moderator.HTTP.PostForm(w.URL+path, form)
+		require.NoError(t, err)
+		require.NoError(t, response.Body.Close())
+		require.Equal(t, http.StatusOK, response.StatusCode)
+	}
+
+	b.watch("/t/" + thread)
+	submit("/admin/ban")
+	awaitShown("Honest 1", "Honest 2")
+
+	b.watch("/t/" + thread)
+	submit("/admin/unban")
+	awaitShown(written...)
+
+	b.watch("/s/wire")
+	submit("/admin/ban")
+	b.await(`!document.querySelector("#rows > .row")`)
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
@@ -53,7 +52,7 @@ func TestKeysGoOnFromWhatIsInView(t *testing.T) {
 	b.await(`document.activeElement.dataset.ordinal == 1`)
 
 	eval[bool](b, `scrollBy(0, document.querySelector("[data-ordinal='20']").getBoundingClientRect().top + 5), true`)
-	b.press("jj")
+	b.press("j")
 	b.await(`document.activeElement.dataset.ordinal == 21`)
 
 	b.fill("#q", "word"+kb.Escape)
@@ -89,8 +88,20 @@ func (p *stallingProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.Handler.ServeHTTP(w, r)
 }
 
+// holdLongTimers gives a page the function passTime, which runs the timers of 20 to 30 seconds that are set from now.
+const holdLongTimers = `(() => {
+	const [set, clear, held] = [setTimeout, clearTimeout, new Map()];
+	window.setTimeout = (run, ms) => {
+		const id = set(run, ms);
+		if (ms >= 20000 && ms <= 30000) held.set(id, run);
+		return id;
+	};
+	window.clearTimeout = (id) => (held.delete(id), clear(id));
+	window.passTime = () => held.forEach((run, id) => (clearTimeout(id), run()));
+	return true;
+})()`
+
 func TestASilentStreamSaysOfflineOnAPhoneAndRecovers(t *testing.T) {
-	t.Parallel() // it mostly waits
 	w, author := newWire(t)
 	thread := author.Post("wire", "Behind a proxy")
 	target, err := url.Parse(w.URL)
@@ -103,10 +114,14 @@ func TestASilentStreamSaysOfflineOnAPhoneAndRecovers(t *testing.T) {
 	b := newTab(t, front.URL)
 	b.watch("/t/" + thread)
 	b.resize(360, 640)
+	eval[bool](b, holdLongTimers)
+	author.Reply(thread, "Still on time")
+	b.awaitText("#replies", "Still on time")
+
 	proxy.stalls.Store(true)
 	author.Reply(thread, "Lost on the way")
 
-	b.awaitWithin(time.Minute, `document.querySelector("#pulse[data-down]")`)
+	b.await(`(passTime(), document.querySelector("#pulse[data-down]"))`)
 	b.awaitText("#pulse", "offline")
 	assert.Empty(t, b.violations())
 	b.photograph("offline")

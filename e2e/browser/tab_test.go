@@ -111,15 +111,11 @@ func eval[T any](b *tab, script string, args ...any) T {
 // await waits for a script to be true, also across a navigation.
 func (b *tab) await(script string, args ...any) {
 	b.t.Helper()
-	b.awaitWithin(waitLimit, fmt.Sprintf(script, args...))
-}
-
-func (b *tab) awaitWithin(limit time.Duration, script string) {
-	b.t.Helper()
+	script = fmt.Sprintf(script, args...)
 	require.Eventually(b.t, func() bool {
 		holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+script+")"))
 		return holds
-	}, limit, 20*time.Millisecond, script)
+	}, waitLimit, 20*time.Millisecond, script)
 }
 
 func (b *tab) open(path string) {

@@ -66,7 +66,15 @@ const inView = (element) => !aboveView(element) && !belowView(element);
 const mostArrivals = 50;
 let tooManyArrivals = false;
 
+// replyAfter finds the reply before which an earlier one belongs, unless that is on an earlier page.
+function replyAfter(item) {
+  const later = all("#replies > [data-ordinal]").find((reply) => reply.dataset.ordinal - item.dataset.ordinal > 0);
+  const startsLaterPage = later && !later.previousElementSibling && $("main p.more [rel=prev]");
+  return startsLaterPage ? undefined : later;
+}
+
 // keepNew drops from a swap what the page has already, and replies that do not follow on from its last.
+// A reply that an unban brings back goes to its place among the others.
 function keepNew(tasks) {
   let next = $("#replies > .more") ? NaN : Number(lastReply()?.dataset.ordinal ?? 0) + 1;
   const added = new Set();
@@ -75,7 +83,10 @@ function keepNew(tasks) {
     for (const item of [...fragment.children].filter((child) => child.id)) {
       const known = added.has(item.id) || document.getElementById(item.id);
       const astray = type === "partial" && item.dataset.ordinal && Number(item.dataset.ordinal) !== next;
-      if (known || astray) {
+      const later = astray && !known && replyAfter(item);
+      if (later) {
+        later.before(item);
+      } else if (known || astray) {
         item.remove();
       } else if (type === "partial") {
         added.add(item.id);
@@ -235,7 +246,9 @@ function step(by) {
   const items = all("main :is(.row:has(.headline), .post)")
     .filter((item) => item.offsetParent && !item.closest("#related"));
   const current = items.findIndex((item) => item.contains(document.activeElement) && inView(item));
-  const item = current < 0 ? (items.find((item) => !aboveView(item)) ?? items.at(-1)) : items[current + by];
+  // With none selected in view, j goes to the first that starts in view, and k to the one before that.
+  const passed = items.filter((item) => item.getBoundingClientRect().top < 0).length;
+  const item = current < 0 ? items[by > 0 ? passed : Math.max(passed - 1, 0)] : items[current + by];
   if (item) select(item);
   else if (by > 0) $("li.more a")?.click();
 }
@@ -261,11 +274,11 @@ function addCopyButtons() {
 const on = (type, listener) => addEventListener(type, listener, { capture: true });
 
 on("htmx:before:swap", ({ detail: { tasks } }) => {
-  keepNew(tasks);
   for (const { fragment } of tasks) {
     showAges(fragment);
     markUnread(fragment);
   }
+  keepNew(tasks);
 });
 on("htmx:after:swap", () => {
   remember();
