@@ -8,3 +8,6 @@ func (s *Store) StopChores() {
 	s.stop()
 	s.workers.Wait()
 }
+
+// IsPooled is isPooled.
+func IsPooled(post string) string { return isPooled(post) }

@@ -53,11 +53,12 @@ func savePool(b *pg.Batch, c *wire.Changes) {
 	b.Delete("pool", unpooled)
 }
 
-// isPooled is the condition that a row of posts is a task in the pool. The ranks are listed, so that the whole key
-// of the pool's index is used.
+// isPooled is the condition that a row of posts is a task in the pool. Each rank is looked up by itself, so that the
+// whole key of the pool's index is used. Given a list of ranks, the planner may walk all of the author's tasks.
 func isPooled(post string) string {
-	return `EXISTS (SELECT FROM pool WHERE term = '@' || ` + post + `.author_id AND rank = ANY ('{0,1,2,3}')
-		AND task_id = ` + post + `.id ` + lookUpEach + `)`
+	return `EXISTS (SELECT FROM generate_series(0, 3) ranks (rank), LATERAL (
+		SELECT FROM pool WHERE term = '@' || ` + post + `.author_id AND pool.rank = ranks.rank
+			AND task_id = ` + post + `.id ` + lookUpEach + `) pooled ` + lookUpEach + `)`
 }
 
 // Claimable reports whether a task is free to claim.
