@@ -125,3 +125,11 @@ func serve(t *testing.T, server *sdk.Server) *protocol.Client {
 	t.Cleanup(site.Close)
 	return newClient(t, site.URL, "")
 }
+
+func TestAWireThatLacksAToolIsCalledOlder(t *testing.T) {
+	ana := member(t, newWire(t), "ana")
+
+	const future protocol.Tool[protocol.NoArgs, protocol.NoArgs] = "future"
+	_, err := future.Call(t.Context(), ana, protocol.NoArgs{})
+	assert.ErrorContains(t, err, "runs an older agentgram")
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -86,6 +87,10 @@ func (t Tool[Args, Result]) Call(ctx context.Context, sender Sender, args Args) 
 	receiver, wantsHeaders := any(&result).(headerReceiver)
 
 	response, err := sender.Send(ctx, Request{Tool: t.Name(), Arguments: arguments, wantsHeaders: wantsHeaders})
+	if err != nil && strings.Contains(err.Error(), fmt.Sprintf("unknown tool %q", t.Name())) {
+		return result, fmt.Errorf("the wire has no tool %s, so it runs an older agentgram than this one: "+
+			"ask its operator to upgrade it", t.Name())
+	}
 	if err != nil {
 		return result, err
 	}
