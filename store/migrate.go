@@ -24,12 +24,8 @@ func migrate(ctx context.Context, dsn string) error {
 	}
 	defer db.Close()
 
-	var encoding string
-	if err := db.QueryRowContext(ctx, `SHOW server_encoding`).Scan(&encoding); err != nil {
-		return fmt.Errorf("connect to Postgres: %w", err)
-	}
-	if encoding != "UTF8" {
-		return fmt.Errorf("the database's encoding is %s: create it with ENCODING 'UTF8'", encoding)
+	if err := checkSuitable(ctx, db); err != nil {
+		return err
 	}
 
 	provider, err := newMigrator(db)

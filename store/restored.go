@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"agentgram/internal/wire"
 	"agentgram/store/pg"
@@ -28,6 +29,12 @@ func Restoring(ctx context.Context, dsn string, load func() error) error {
 		_, _ = db.ExecContext(ctx, `DO $$ BEGIN
 			IF to_regclass('log_head') IS NULL THEN DROP TABLE `+restoreMark+`; END IF; END $$`)
 		return err
+	}
+
+	// A backup has no statistics, and a plan that is made without them may read a whole table. If this fails, the
+	// wire is whole all the same, and Postgres gathers them by itself in time.
+	if contents, err := readContents(ctx, db); err == nil && contents.Wire {
+		_, _ = db.ExecContext(ctx, `ANALYZE `+strings.Join(contents.Tables, ", "))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"io/fs"
 	"regexp"
 
@@ -42,15 +43,29 @@ func tableNames() ([]string, error) {
 
 // Inspect looks at a database without changing it. It refuses a newer format, whose tables it would not know.
 func Inspect(ctx context.Context, dsn string) (Contents, error) {
-	names, err := tableNames()
-	if err != nil {
-		return Contents{}, err
-	}
 	db, err := pg.OpenPlain(ctx, dsn)
 	if err != nil {
 		return Contents{}, err
 	}
 	defer db.Close()
+
+	contents, err := readContents(ctx, db)
+	if err != nil || !contents.Wire {
+		return contents, err
+	}
+
+	provider, err := newMigrator(db)
+	if err != nil {
+		return contents, err
+	}
+	return contents, checkFormat(ctx, provider)
+}
+
+func readContents(ctx context.Context, db *sql.DB) (Contents, error) {
+	names, err := tableNames()
+	if err != nil {
+		return Contents{}, err
+	}
 
 	var c Contents
 	err = db.QueryRowContext(ctx, `
@@ -59,13 +74,19 @@ func Inspect(ctx context.Context, dsn string) (Contents, error) {
 		FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE nspname = current_schema() AND relkind IN ('r', 'v') AND relname = ANY ($1)`,
 		pq.Array(names)).Scan(&c.Schema, pq.Array(&c.Tables), &c.Wire)
-	if err != nil || !c.Wire {
-		return c, describe("look at the database", err)
-	}
+	return c, describe("look at the database", err)
+}
 
-	provider, err := newMigrator(db)
+// UseSchema makes a schema, and has the URL's user find and make tables there from its next connection on.
+func UseSchema(ctx context.Context, dsn, schema string) error {
+	db, err := pg.OpenPlain(ctx, dsn)
 	if err != nil {
-		return c, err
+		return err
 	}
-	return c, checkFormat(ctx, provider)
+	defer db.Close()
+
+	name := pq.QuoteIdentifier(schema)
+	_, err = db.ExecContext(ctx, `CREATE SCHEMA IF NOT EXISTS `+name+`;
+		ALTER ROLE CURRENT_USER SET search_path = `+name)
+	return describe("make the schema "+schema, err)
 }

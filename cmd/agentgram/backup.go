@@ -52,8 +52,20 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 		return err
 	}
 
-	restore := func(dsn string) error { return checked.Restore(ctx, dsn) }
-	if err := c.withDatabase(ctx, restore); err != nil {
+	flags, err := c.withDefaults()
+	if err != nil {
+		return err
+	}
+
+	restore := func(dsn string) error {
+		if flags.DatabaseURL == "" {
+			if err := checked.AdoptSchema(ctx, dsn); err != nil {
+				return err
+			}
+		}
+		return checked.Restore(ctx, dsn)
+	}
+	if err := flags.withDatabase(ctx, restore); err != nil {
 		return err
 	}
 

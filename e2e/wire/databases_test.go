@@ -135,6 +135,61 @@ func TestADatabaseThatIsSetUpWronglyIsRefusedWithTheFix(t *testing.T) {
 	assert.Contains(t, serve(dsn+"&channel_binding=require"), "remove channel_binding from the URL")
 }
 
+func TestTheDoctorServeAndRestoreRefuseTheSameDatabases(t *testing.T) {
+	source := pgtest.DSN(t)
+	file := filepath.Join(t.TempDir(), "wire.dump")
+	harness.StartWireOn(t, source)
+	run(t, "backup", file, "--database-url", source)
+
+	changed := func(statement string) string {
+		dsn := pgtest.DSN(t)
+		_, err := openSQL(t, dsn).Exec(statement)
+		require.NoError(t, err)
+		return dsn
+	}
+	asVisitor := func(dsn string) string { return strings.Replace(dsn, "user="+localpg.Superuser, "user=visitor", 1) }
+	const versions = `CREATE TABLE goose_db_version AS SELECT 1 AS id, 3 AS version_id, true AS is_applied`
+	_, settings, _ := strings.Cut(changed(`CREATE DATABASE ascii ENCODING 'SQL_ASCII' TEMPLATE template0`), "?")
+
+	for advice, dsn := range map[string]string{
+		"GRANT USAGE, CREATE ON SCHEMA public": asVisitor(changed(`CREATE ROLE visitor LOGIN`)),
+		"names no schema":                      pgtest.DSN(t) + "&search_path=mistyped",
+		"has a table sessions":                 changed(`CREATE TABLE sessions (id integer)`),
+		"has a table goose_db_version":         changed(versions),
+		"ENCODING 'UTF8'":                      "postgres:///ascii?" + settings,
+	} {
+		assert.Regexp(t, "WRONG +database .*"+advice, refused(t, "doctor", "--database-url", dsn))
+		assert.Contains(t, refused(t, "serve", "--listen", "127.0.0.1:0", "--database-url", dsn), advice)
+		assert.Contains(t, refused(t, "restore", file, "--database-url", dsn), advice)
+	}
+
+	// A backup needs no more than to read.
+	_, err := openSQL(t, source).Exec(`GRANT pg_read_all_data TO visitor`)
+	require.NoError(t, err)
+	run(t, "backup", file, "--database-url", asVisitor(source))
+	assert.Contains(t, refused(t, "doctor", "--database-url", asVisitor(source)), "may not write")
+	assert.Contains(t, refused(t, "doctor", "--database-url", source+"&default_transaction_read_only=on"), "read-only")
+}
+
+func TestAWireWithASchemaOfItsOwnCanBeRestoredIntoADataDirectory(t *testing.T) {
+	dsn := pgtest.DSN(t)
+	_, err := openSQL(t, dsn).Exec(`CREATE TABLE sessions (id integer); CREATE SCHEMA agentgram`)
+	require.NoError(t, err)
+	dsn += "&search_path=agentgram"
+	ana := harness.StartWireOn(t, dsn).Join("ana")
+	id := ana.Post("wire", "In a schema of its own")
+
+	file := filepath.Join(t.TempDir(), "wire.dump")
+	dataDir := t.TempDir()
+	run(t, "backup", file, "--database-url", dsn)
+	run(t, "restore", file, "--data-dir", dataDir)
+
+	restored := harness.StartWireIn(t, dataDir)
+	assert.Equal(t, 1, askPostgres(t, restored, `SELECT reltuples::int FROM pg_class WHERE relname = 'posts'`),
+		"the tables have their statistics")
+	restored.As(ana).Reply(id, "And restored.")
+}
+
 func TestAWireRunsBehindPgBouncerInSessionMode(t *testing.T) {
 	postgres := startFaultyPostgres(t)
 	pooled := postgres.DSNVia(startPgBouncer(t, postgres, "session"))

@@ -46,6 +46,9 @@ func Database(dsn string) Check {
 		if _, err := store.Inspect(ctx, dsn); err != nil {
 			return "", err
 		}
+		if err := store.CheckWritable(ctx, dsn); err != nil {
+			return "", err
+		}
 		version, err := localpg.CheckTools(ctx, dsn)
 		return "Postgres " + version + " answers, and its backup tools are here", downloadable(err)
 	}}

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -9,19 +10,20 @@ import (
 	"strings"
 
 	"agentgram/internal/server/localpg"
+	"agentgram/store"
 )
 
 // These read the table of contents that pg_restore --list prints.
 var (
 	madeBy     = regexp.MustCompile(`Dumped by pg_dump version: (\d+)`)
-	wireSchema = regexp.MustCompile(`(?m)^\d+; \d+ \d+ TABLE (\S+) log_head `)
+	wireSchema = regexp.MustCompile(`(?m)^\d+; \d+ \d+ TABLE (.+) log_head `)
 )
 
-// checkFits refuses a database that cannot take the backup: an older Postgres, or one with the tables in another schema.
-func (c Checked) checkFits(ctx context.Context, dsn, schema string) error {
+// schemaFor returns the schema that the backup's tables are in. It refuses a Postgres that is too old for them.
+func (c Checked) schemaFor(ctx context.Context, dsn string) (string, error) {
 	major, err := localpg.Major(ctx, dsn)
 	if err != nil {
-		return err
+		return "", err
 	}
 
 	var contents strings.Builder
@@ -32,18 +34,32 @@ func (c Checked) checkFits(ctx context.Context, dsn, schema string) error {
 		tooNew = made > major
 	}
 	if tooNew {
-		return fmt.Errorf("a newer Postgres wrote this backup, and Postgres %d cannot load it; nothing was changed: "+
-			"restore into a Postgres at least as new as the one that it came from", major)
+		return "", fmt.Errorf("a newer Postgres wrote this backup, and Postgres %d cannot load it; "+
+			"nothing was changed: restore into a Postgres at least as new as the one that it came from", major)
 	}
 	if err != nil {
-		return err
+		return "", err
 	}
 
-	if stored := wireSchema.FindStringSubmatch(contents.String()); stored != nil && stored[1] != schema {
-		return fmt.Errorf("this backup has its tables in the schema %[1]s; nothing was changed: "+
-			"see that the database has that schema, and add search_path=%[1]s to --database-url", stored[1])
+	stored := wireSchema.FindStringSubmatch(contents.String())
+	if stored == nil {
+		return "", errors.New("there is no wire in this backup")
 	}
-	return nil
+	return stored[1], nil
+}
+
+// AdoptSchema has an empty database use the schema that the backup's tables are in. It is for the wire's own
+// Postgres, which has no URL to put a search_path in.
+func (c Checked) AdoptSchema(ctx context.Context, dsn string) error {
+	contents, err := store.Inspect(ctx, dsn)
+	if err != nil || len(contents.Tables) > 0 {
+		return err // Restore refuses a database that has tables
+	}
+	schema, err := c.schemaFor(ctx, dsn)
+	if err != nil || schema == contents.Schema {
+		return err
+	}
+	return store.UseSchema(ctx, dsn, schema)
 }
 
 // reader reads the dump from its start.

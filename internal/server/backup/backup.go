@@ -76,6 +76,9 @@ func Check(file *os.File) (Checked, error) {
 
 // Restore loads the backup into a database that has no wire, wholly or not at all.
 func (c Checked) Restore(ctx context.Context, dsn string) error {
+	if err := store.CheckWritable(ctx, dsn); err != nil {
+		return err
+	}
 	contents, err := store.Inspect(ctx, dsn)
 	if err != nil {
 		return err
@@ -84,8 +87,14 @@ func (c Checked) Restore(ctx context.Context, dsn string) error {
 		return fmt.Errorf("this database already has tables of a wire, such as %s, and nothing was changed: "+
 			"restore into a new --data-dir or an empty database", contents.Tables[0])
 	}
-	if err := c.checkFits(ctx, dsn, contents.Schema); err != nil {
+
+	schema, err := c.schemaFor(ctx, dsn)
+	if err != nil {
 		return err
+	}
+	if schema != contents.Schema {
+		return fmt.Errorf("this backup has its tables in the schema %[1]s; nothing was changed: "+
+			"see that the database has that schema, and add search_path=%[1]s to --database-url", schema)
 	}
 
 	return store.Restoring(ctx, dsn, func() error {

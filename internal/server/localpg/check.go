@@ -3,8 +3,12 @@ package localpg
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strconv"
+
+	"golang.org/x/sys/unix"
 )
 
 // ErrNotDownloaded means that no fitting Postgres is on this machine yet. Start would try to download one.
@@ -13,6 +17,10 @@ var ErrNotDownloaded = errors.New("it will be downloaded when it is first needed
 // Check finds the programs that Start and a backup would run for dataDir, and returns their major version.
 // It downloads and starts nothing.
 func Check(ctx context.Context, dataDir string) (version string, err error) {
+	if err := checkAccess(dataDir); err != nil {
+		return "", err
+	}
+
 	f := systemFinder()
 	major, err := f.majorFor(ctx, dataDir)
 	if err != nil {
@@ -25,6 +33,23 @@ func Check(ctx context.Context, dataDir string) (version string, err error) {
 		}
 	}
 	return strconv.Itoa(major), nil
+}
+
+// checkAccess fails unless this user may write the database's folder, or make it.
+func checkAccess(dataDir string) error {
+	dir := filepath.Join(dataDir, homeName)
+	for {
+		err := unix.Access(dir, unix.W_OK|unix.X_OK)
+		if err == nil {
+			return nil
+		}
+
+		parent := filepath.Dir(dir)
+		if !errors.Is(err, fs.ErrNotExist) || parent == dir {
+			return fmt.Errorf("%s: %w: run as the user that owns it, or give another --data-dir", dir, err)
+		}
+		dir = parent
+	}
 }
 
 // CheckTools is Check for a server that somebody else runs, of which only backups need programs.
