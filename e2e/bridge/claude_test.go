@@ -136,6 +136,7 @@ func TestRepliesArriveInAnOpenClaudeCode(t *testing.T) {
 
 	m.telegram.Write(ana, "quince")
 	m.telegram.Await("Heard quince")
+	m.telegram.Await("At your service.")
 	m.AwaitSession("claude-"+conversation, "queued", 0)
 	m.crash()
 	m.telegram.Write(ana, "medlar")

@@ -111,6 +111,22 @@ func TestAMessageToTheOwnerWaitsOutAnOutageOrABadTokenAndCanBeSentAgain(t *testi
 	r.telegram.Await("blocked")
 }
 
+func TestWhatAStartedSessionTransmitsWaitsOutAnOutage(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	id := r.pair()
+	report := filepath.Join(r.Session(id)["cwd"].(string), "report.txt")
+	require.NoError(t, os.WriteFile(report, []byte("3 tests failed"), 0o600))
+	message := object{"text": "The report.", "attachments": []object{{"path": report}}}
+
+	r.telegram.Fail("sendDocument", stand.Answer(502, "Bad Gateway"))
+	result := r.prompt(id, "call agentgram-bridge transmit_message "+string(stand.JSON(message)))
+
+	assert.Contains(t, result, `"queued":true`)
+	assert.Equal(t, "3 tests failed", string(r.telegram.AwaitFile("report.txt").Data))
+	assert.Len(t, r.telegram.Containing("The report."), 1)
+}
+
 func TestSomeoneWhoWritesToAnAttachedSessionAlwaysHearsSomething(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -125,7 +141,8 @@ func TestSomeoneWhoWritesToAnAttachedSessionAlwaysHearsSomething(t *testing.T) {
 
 	cursor := fetch("one")
 	r.Call("message_owner", object{"sessionId": id, "text": "By tool."})
-	finish(cursor, "For the terminal.")
+	finish(cursor, "After the tool.")
+	r.telegram.Await("After the tool.")
 	r.Call("inbound_prompted", object{"sessionId": id, "prompt": "For the terminal."})
 
 	cursor = fetch("two")

@@ -25,7 +25,7 @@ const (
 )
 
 // Replies sees to it that a person who writes to an attached session hears something. The session
-// ought to answer with a tool, but it may answer in its terminal, or be stuck there.
+// may answer with a tool or in its terminal, or be stuck there.
 type Replies struct {
 	Store  *state.Store
 	Outbox *outbox.Outbox
@@ -59,18 +59,19 @@ func latestFromEachChat(tx *state.Tx, session string, upTo uint64) []state.Turn 
 	return latest
 }
 
-// relay passes on the text with which a session ended its work on some turns, where it sent nothing
-// itself. That text was written for the terminal, so only the owner gets it.
+// relay passes on the text with which a session ended its work on some turns. Only the owner gets it,
+// since it is also the terminal's. They get it whatever was sent before, which may only have been "On it".
 func (r Replies) relay(tx *state.Tx, session string, upTo uint64, answer string) {
 	for _, turn := range latestFromEachChat(tx, session, upTo) {
+		isOwner := fromOwner(tx, turn)
 		switch {
+		case isOwner && !provider.Blank(answer):
+			r.Outbox.Say(tx, turn.From, session, answer)
 		case turn.Answered:
-		case !fromOwner(tx, turn):
-			r.Outbox.Say(tx, turn.From, session, answeredAway)
-		case provider.Blank(answer):
+		case isOwner:
 			r.Outbox.Say(tx, turn.From, session, noAnswer)
 		default:
-			r.Outbox.Say(tx, turn.From, session, answer)
+			r.Outbox.Say(tx, turn.From, session, answeredAway)
 		}
 	}
 }

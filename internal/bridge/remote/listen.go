@@ -173,7 +173,8 @@ func staysOpen() bool {
 // describe quotes chat messages, so that one cannot pass for another sender's.
 func describe(turns []Turn) string {
 	const (
-		fromOwner   = "Your user wrote from their chat, and sees only what you send with message_owner: %q\n\n"
+		fromOwner = "Your user wrote from their chat. The text that ends your turn is sent there, so use " +
+			"message_owner only for what they should see sooner: %q\n\n"
 		fromContact = "A contact wrote (provider %q, alias %q, source %q, contact_ref %q, thread %q), " +
 			"and sees only what you send with transmit_message: %q\n\n"
 	)

@@ -97,6 +97,8 @@ func (m Messages) transmitAsSession(c call, args sessionTransmitArgs) (transmit.
 	message.To = recipient.Address
 	message.Bind = message.Bind && recipient.MayBind
 	message.Root = c.session.Cwd
+	// A program can try again after an outage. An agent's turn ends, and its answer would end with it.
+	message.Durable = true
 	return outcome(m.Transmitter.Send(c, message))
 }
 

@@ -10,6 +10,17 @@ import (
 const queuedNote = "The chat cannot be reached just now. The message waits in the bridge's outbox and " +
 	"will be sent, so do not send it again."
 
+// maxKeptBytes bounds the files of a message that waits, since they are kept in the state file.
+const maxKeptBytes = 10 << 20
+
+func fitsOutbox(attachments []provider.Attachment) bool {
+	size := 0
+	for _, file := range attachments {
+		size += len(file.Data)
+	}
+	return size <= maxKeptBytes
+}
+
 // heldUp reports whether a chat's outbox is waiting out a failure. A new message then takes its place in line.
 func (t Transmitter) heldUp(to provider.Address) bool {
 	var first state.Letter

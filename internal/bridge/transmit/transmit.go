@@ -100,6 +100,7 @@ func (t Transmitter) Send(ctx context.Context, m Message) Result {
 	}
 
 	outgoing := provider.Outgoing{Key: uuid.NewString(), Text: m.Text, Attachments: attachments}
+	m.Durable = m.Durable && fitsOutbox(attachments)
 	if m.Durable && t.heldUp(to) {
 		return t.keep(m, state.Letter{Message: outgoing}, nil)
 	}
