@@ -105,6 +105,21 @@ func TestAMistakeInACommandReachesNoAgent(t *testing.T) {
 	}
 }
 
+func TestWordsAfterStopNeitherWaitInTheQueueNorStopByGuess(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.pairWithProjects()
+	r.telegram.Write(ana, "wait never")
+	r.agent.Await("wait never")
+
+	r.telegram.Write(ana, "/stop blgo")
+	r.telegram.Write(ana, "/stop right now")
+	r.telegram.Press(ana, r.telegram.AwaitNth(2, "Nothing was stopped."), "Stop everything")
+
+	r.telegram.Await("Stopped. Write again")
+	assert.Equal(t, []string{"wait never"}, r.agent.Texts())
+}
+
 func TestNobodyButTheOwnerLearnsOfTheProjects(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

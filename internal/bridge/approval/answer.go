@@ -107,10 +107,13 @@ func (a *Approvals) AnswerInWords(tx *state.Tx, sessionID string, from state.Per
 			decision.Choices = r.chosen
 			decision.Allowed = decision.Words != "" || len(r.chosen) > 0
 		}
-		if plain {
-			outcome += ": " + echo
-		} else {
+		switch {
+		case !plain:
 			outcome += " by your message."
+		case len(r.chosen) > 0:
+			outcome += ": " + r.chosenLabels() + ", " + echo
+		default:
+			outcome += ": " + echo
 		}
 		a.decide(tx, r, decision, outcome)
 	}

@@ -16,7 +16,7 @@ type entry struct {
 	maxWords int
 }
 
-// anyWords is for the commands that move the chat. Words after them must not reach the session that it leaves.
+// anyWords is for the commands that leave a session or stop it. Words after them must not join its queue.
 const anyWords = math.MaxInt
 
 func list() []entry {
@@ -26,7 +26,7 @@ func list() []entry {
 		{name: "list", about: "List your conversations", forOwner: true},
 		{name: "switch", about: "Go to another conversation", forOwner: true, maxWords: anyWords},
 		{name: "status", about: "Show what is running"},
-		{name: "stop", about: "Stop what is running", maxWords: 1},
+		{name: "stop", about: "Stop what is running", maxWords: anyWords},
 		{name: "retry", about: "Try again what failed or was stopped", maxWords: 1},
 		{name: "diff", about: "Show the uncommitted changes", forOwner: true, maxWords: 1},
 		{name: "desk", about: "Show what needs you on your wires", forOwner: true},

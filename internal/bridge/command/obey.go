@@ -79,6 +79,9 @@ func (c Commands) carryOut(tx *state.Tx, r request) (state.Session, provider.Out
 	if (e.forOwner || r.Argument != "") && !r.isOwner {
 		return r.target, say("Only this bot's owner can do that. " + r.spell("help") + " shows what you can do.")
 	}
+	if e.name == "stop" && r.Argument != "" && len(pick(tx, r)) == 0 {
+		return r.target, nothingStopped(r)
+	}
 	if name, _, hasMore := strings.Cut(r.Argument, " "); hasMore {
 		alone := r.spell(e.name) + " " + markup.Literal(markup.Excerpt(name, maxTitle))
 		return r.target, say("Nothing was done. Send " + alone + " by itself, and then your message.")

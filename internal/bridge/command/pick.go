@@ -72,7 +72,12 @@ func title(tx *state.Tx, r request, s state.Session) string {
 		return "An earlier conversation"
 	}
 
-	about := cmp.Or(s.Title, s.Label, "no messages yet")
+	untitled := "no messages yet"
+	if tx.LastTurn(s.ID) > 0 {
+		untitled = "untitled"
+	}
+
+	about := cmp.Or(s.Title, s.Label, untitled)
 	if s.Attached() {
 		return "open on your computer: " + about
 	}

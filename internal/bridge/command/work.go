@@ -96,6 +96,15 @@ func (w Work) stop(tx *state.Tx, r request) provider.Outgoing {
 	return answer
 }
 
+// nothingStopped answers a /stop whose words name no conversation. "/stop right now" means everything,
+// but a mistyped project does not, so the asker decides.
+func nothingStopped(r request) provider.Outgoing {
+	answer := noSuchConversation(r)
+	answer.Text = "**Nothing was stopped.** " + answer.Text
+	answer.Buttons = []provider.Button{{Label: "Stop everything", Command: "/stop"}}
+	return answer
+}
+
 // covers reports whether a /stop is meant for another session than its target.
 func (r request) covers(tx *state.Tx, s state.Session) bool {
 	if r.Argument != "" {
