@@ -47,7 +47,7 @@ func listProjects(tx *state.Tx, r request) provider.Outgoing {
 		answer.Text += " " + howToAdd
 	}
 	if len(others) > 0 {
-		answer.Text += " For these, send " + r.spell("new") + " and the name: " + strings.Join(others, ", ")
+		answer.Text += " For these, send " + r.typed("new") + " and the name: " + strings.Join(others, ", ")
 	}
 	return answer
 }

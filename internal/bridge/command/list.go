@@ -62,12 +62,12 @@ func help(r request) provider.Outgoing {
 	lines := []string{"Write what you want done, or send a command.", ""}
 	for _, e := range list() {
 		if r.isOwner || !e.forOwner {
-			lines = append(lines, r.spell(e.name)+" – "+e.about)
+			lines = append(lines, r.typed(e.name)+" – "+e.about)
 		}
 	}
 
 	if r.isOwner {
-		lines = append(lines, "", "A project's name can follow, as in "+r.spell("new")+" shop. "+
+		lines = append(lines, "", "A project's name can follow, as in "+r.typed("new")+" shop. "+
 			"Reply to a message to write to the conversation that sent it.")
 	}
 	return say(strings.Join(lines, "\n"))

@@ -46,8 +46,8 @@ type request struct {
 	isOwner       bool
 }
 
-// spell writes a command as the asker has to type it.
-func (r request) spell(name string) string { return r.Mark + name }
+// typed writes a command as the asker has to type it.
+func (r request) typed(name string) string { return r.Mark + name }
 
 func say(text string) provider.Outgoing { return provider.Outgoing{Text: text} }
 
@@ -77,13 +77,13 @@ func (c Commands) Obey(tx *state.Tx, given Request) (sessionID string, obeyed bo
 func (c Commands) carryOut(tx *state.Tx, r request) (state.Session, provider.Outgoing) {
 	e, _ := r.entry()
 	if (e.forOwner || r.Argument != "") && !r.isOwner {
-		return r.target, say("Only this bot's owner can do that. " + r.spell("help") + " shows what you can do.")
+		return r.target, say("Only this bot's owner can do that. " + r.typed("help") + " shows what you can do.")
 	}
 	if e.name == "stop" && r.Argument != "" && len(pick(tx, r)) == 0 {
 		return r.target, nothingStopped(r)
 	}
 	if name, _, hasMore := strings.Cut(r.Argument, " "); hasMore {
-		alone := r.spell(e.name) + " " + markup.Literal(markup.Excerpt(name, maxTitle))
+		alone := r.typed(e.name) + " " + markup.Literal(markup.Excerpt(name, maxTitle))
 		return r.target, say("Nothing was done. Send " + alone + " by itself, and then your message.")
 	}
 

@@ -50,7 +50,7 @@ func pick(tx *state.Tx, r request) []state.Session {
 
 func noSuchConversation(r request) provider.Outgoing {
 	name := markup.Literal(markup.Excerpt(r.Argument, maxTitle))
-	return say(fmt.Sprintf("No conversation goes by %s. %s shows them.", name, r.spell("list")))
+	return say(fmt.Sprintf("No conversation goes by %s. %s shows them.", name, r.typed("list")))
 }
 
 // numberOf gives a conversation its number when it is first shown, so that the owner's numbers stay small.

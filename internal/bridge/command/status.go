@@ -34,7 +34,7 @@ func (w Work) status(tx *state.Tx, r request) provider.Outgoing {
 	}
 
 	if undelivered := len(failedLetters(tx, r)); undelivered > 0 {
-		text += fmt.Sprintf("\n\nAnswers that did not reach you: %d. %s sends them.", undelivered, r.spell("retry"))
+		text += fmt.Sprintf("\n\nAnswers that did not reach you: %d. %s sends them.", undelivered, r.typed("retry"))
 	}
 	return say(text)
 }

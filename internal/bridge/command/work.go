@@ -75,7 +75,7 @@ func (w Work) stop(tx *state.Tx, r request) provider.Outgoing {
 	var answer provider.Outgoing
 	switch {
 	case len(stopped) > 0:
-		answer.Text = "Stopped. Write again to carry on, or send " + r.spell("retry") + "."
+		answer.Text = "Stopped. Write again to carry on, or send " + r.typed("retry") + "."
 		if r.isOwner {
 			answer.Text += "\n\n- " + strings.Join(stopped, "\n- ")
 		}
