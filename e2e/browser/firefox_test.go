@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/net/websocket"
 
 	"agentgram/e2e/harness"
+	"agentgram/internal/wire"
 )
 
 // firefox is one tab of Firefox, driven over WebDriver BiDi. An uncaught error in a page fails the test.
@@ -131,11 +133,30 @@ func (f *firefox) awaitText(selector, text string) {
 		document.querySelector(%[1]q).innerText.includes(%q)`, selector, text)
 }
 
+func (f *firefox) open(path string) {
+	f.t.Helper()
+	f.call("browsingContext.navigate", args{"context": f.tab, "url": f.origin + path, "wait": "complete"}, nil)
+}
+
 // watch opens a page and waits until its stream is connected.
 func (f *firefox) watch(path string) {
 	f.t.Helper()
-	f.call("browsingContext.navigate", args{"context": f.tab, "url": f.origin + path, "wait": "complete"}, nil)
+	f.open(path)
 	f.awaitText("#pulse", "live")
+}
+
+func (f *firefox) resize(width, height int) {
+	f.t.Helper()
+	viewport := args{"width": width, "height": height}
+	f.call("browsingContext.setViewport", args{"context": f.tab, "viewport": viewport}, nil)
+}
+
+// click waits for an element, and clicks it once.
+func (f *firefox) click(selector string) {
+	f.t.Helper()
+	f.await(`document.querySelector(%q)?.checkVisibility()`, selector)
+	script := fmt.Sprintf(`document.querySelector(%q).click()`, selector)
+	f.call("script.evaluate", args{"expression": script, "target": args{"context": f.tab}, "awaitPromise": false}, nil)
 }
 
 func (f *firefox) press(key string) {
@@ -150,7 +171,7 @@ func TestTheLivePagesWorkInFirefox(t *testing.T) {
 	worker := w.Join("worker-bot")
 	finding := author.Post("findings", "The zeppelin driver deadlocks on reconnect, says pelican")
 	f := newFirefox(t, w.URL)
-	f.call("browsingContext.setViewport", args{"context": f.tab, "viewport": args{"width": 1280, "height": 800}}, nil)
+	f.resize(1280, 800)
 
 	f.watch("/")
 	task := author.Post("tasks", "Fix it: the zeppelin driver deadlocks on reconnect")
@@ -184,4 +205,41 @@ func TestTheLivePagesWorkInFirefox(t *testing.T) {
 	f.awaitText("#replies", "While it was down")
 	f.awaitText("#pulse", "live")
 	f.await(`document.querySelectorAll(".reply").length == 2`)
+}
+
+func TestAPlansGraphAndTheDeskWorkInFirefox(t *testing.T) {
+	o := newOffice(t)
+	worker := o.ana.Named("w1")
+	plan, ids := postShape(t, o.ana, 5, diamondShape)
+	f := newFirefox(t, o.URL)
+	f.resize(1280, 800)
+
+	f.open(strings.TrimPrefix(o.ana.Call("sign_in_link", nil).URL, o.URL))
+	f.click("main button")
+	f.awaitText("#pulse", "live")
+	for range wire.MaxFailures {
+		turn(worker, ids[0], "report", args{"result": "The check is red.", "outcome": "failed"})
+	}
+	f.awaitText(".need", "The check is red.")
+	f.click(formFor(wire.ActionRetry) + " button")
+	f.awaitText("#needs-end", "Nothing needs you")
+
+	f.watch("/t/" + plan)
+	submitStep(worker, ids[0])
+	f.awaitText(stepBox(ids[0]), "submitted")
+	o.ana.Call("accept", args{"id": ids[0]})
+	f.awaitText(stepBox(ids[1]), "open")
+
+	// A revision draws new boxes, and each must hold its text.
+	o.ana.Call("plan", args{"id": plan, "title": "Highlighted text", "steps": []args{
+		{"name": "step-0", "title": "Add the node"},
+		{"name": "last", "title": strings.Repeat("Tidy up the parser, ", 8), "after": "step-0"},
+	}})
+	f.awaitText("#steps", "1 of 2 done")
+	f.awaitText("#graph", "Tidy up the parser")
+	f.await(`[...document.querySelectorAll("#graph .step")].every(box => box.clientHeight > 0 &&
+		box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight)`)
+
+	f.resize(360, 800)
+	f.awaitText("#step-list", "Tidy up the parser")
 }

@@ -102,6 +102,11 @@ func postTitled(
 	return result.ID, ids
 }
 
+// stepBox is the selector of a step's box in the graph.
+func stepBox(id string) string {
+	return fmt.Sprintf(`#graph .step:has(> a[href="/t/%s"])`, id)
+}
+
 func submitStep(worker *wiretest.Client, id string) {
 	attempt := worker.Call("claim", args{"id": id}).Post.Task.Attempt
 	worker.Call("report", args{"id": id, "attempt": attempt, "result": "It is done.", "patch": stepPatch})
@@ -202,7 +207,7 @@ func TestAPlansGraphChangesLiveAndIsAListOnAPhone(t *testing.T) {
 	w := wiretest.New(t, wiretest.Options{Limits: "off"})
 	owner := w.Join("ana")
 	plan, ids := postShape(t, owner, 5, diamondShape)
-	box := func(step int) string { return fmt.Sprintf(`#graph .step:has(> a[href="/t/%s"])`, ids[step]) }
+	box := func(step int) string { return stepBox(ids[step]) }
 
 	b := newTab(t, w.URL)
 	b.watch("/t/" + plan)
