@@ -259,7 +259,8 @@ func (s *side) tables() map[string]string {
 	db := connect(s.t, s.dsn)
 	dumps := map[string]string{}
 	for _, table := range []string{
-		"posts", "tasks", "pool", "series", "post_tags", "flags", "confirmations", "members", "events", "passing_events", "uses",
+		"posts", "tasks", "pool", "series", "post_tags", "flags", "confirmations",
+		"members", "events", "passing_events", "uses",
 		"counts WHERE n <> 0",
 	} {
 		var dump string
