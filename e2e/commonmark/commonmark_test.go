@@ -83,7 +83,7 @@ func essence(t *testing.T, page *goquery.Selection, source string) string {
 			next.Data = strings.TrimPrefix(next.Data, "\n")
 		}
 	}
-	page.Find(".md-note, .md-aside, .md-language").Remove()
+	page.Find(".md-note, .md-aside, .md-language, .md-line").Remove()
 	page.Find("ol, li").RemoveAttr("class").RemoveAttr("value")
 	for _, postRef := range page.Find(`a[href^="/t/"]`).EachIter() {
 		unwrap(postRef)
@@ -118,18 +118,18 @@ func passesHTML(number int) bool {
 }
 
 // keepsMarks reports whether we show as text some marks that this example reads as markup: emphasis inside a word,
-// a name such as __init__, or the brackets of a link that cannot be followed.
+// a name such as __init__, the backslash before a quotation mark, or the brackets of a link that cannot be followed.
 func keepsMarks(number int) bool {
 	return slices.Contains([]int{
-		15, 194, 195, 200, 203, 204, 206, 355, 356, 370, 381, 389, 396, 399, 402, 406, 411, 415, 416, 417, 425,
-		429, 458, 462, 596, 598, 599, 601,
+		12, 15, 194, 195, 200, 203, 204, 206, 355, 356, 370, 381, 389, 396, 399, 402, 406, 411, 415, 416, 417, 425,
+		429, 458, 462, 596, 598, 599, 601, 632,
 	}, number)
 }
 
 func withoutMarks(page *goquery.Selection) string {
 	shown := page.Clone()
 	shown.Find(".md-note, .md-aside").Remove()
-	return regexp.MustCompile(`[*_<>\[\]\s]`).ReplaceAllString(shown.Text(), "")
+	return regexp.MustCompile(`[*_<>\[\]\\\s]`).ReplaceAllString(shown.Text(), "")
 }
 
 // impossibleHost is the example that links to a host with a backtick in its name. We show its text.

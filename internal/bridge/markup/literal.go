@@ -7,7 +7,8 @@ import (
 
 // Literal writes text as Markdown that shows exactly that text.
 func Literal(text string) string {
-	const punctuation = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+	// A quotation mark is no markup, and a backslash before it would be shown.
+	const punctuation = "!#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 
 	var out strings.Builder
 	for _, r := range text {

@@ -103,6 +103,9 @@ func (s *spacer) fillBefore(n ast.Node, text string) {
 	case s.pending == lineGap:
 		s.dropLineEnds()
 		insertBefore(n, new(Break))
+	case s.pending == cellGap && len(s.lineEnds) > 0:
+		s.dropLineEnds()
+		insertBefore(n, literal(" "))
 	case touches && (s.pending == cellGap || isWordRune(s.last) && isWordRune(first)):
 		insertBefore(n, literal(" "))
 	}

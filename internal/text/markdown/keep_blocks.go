@@ -39,6 +39,7 @@ func (d Document) keepTextOfChildren(parent ast.Node) {
 			}
 		case *ast.List:
 			d.keepNumbers(n)
+			keepSigns(n)
 		}
 	}
 }

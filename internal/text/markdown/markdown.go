@@ -5,6 +5,7 @@
 // keyboard's focus. These are its classes:
 //
 //	p.md-h with .md-h1 to .md-h6   a heading; no h element, so the page's outline stays its own
+//	br.md-line                     the end of a line that Markdown would have joined to the next
 //	a.md-image                     a link that stands for an image
 //	span.md-aside                  a link's title, or an address that is not linked
 //	p.md-note                      what Markdown would not show: definitions of links, attributes of HTML
@@ -47,7 +48,7 @@ import (
 )
 
 // Version changes whenever the same text renders differently, so that stored HTML can be renewed.
-const Version = 3
+const Version = 4
 
 // maxHTML is the most that a body may render to: 64 KB, or that much for every 4,000 characters of a longer one.
 func maxHTML(source []byte) int { return max(utf8.RuneCount(source), 4000) * (64 << 10) / 4000 }
@@ -60,6 +61,8 @@ func Render(body string) string {
 	if !ok {
 		return asText(body)
 	}
+
+	doc.keepLines()
 	if HasRightToLeft(body) {
 		doc.setDirections(doc.Root, "")
 	}

@@ -19,7 +19,7 @@ type markParser struct{ parser.InlineParser }
 func (p markParser) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
 	before := block.PrecendingCharacter()
 	line, position := block.PeekLine()
-	if length := dunderLength(line); length > 0 {
+	if length := max(dunderLength(line), globLength(line)); length > 0 {
 		block.Advance(length)
 		return ast.NewTextSegment(position.WithStop(position.Start + length))
 	}
@@ -52,6 +52,19 @@ func dunderLength(line []byte) int {
 		return 0
 	}
 	return end
+}
+
+// globLength is the length of a pattern such as **/test/** at the start of a line, or zero.
+func globLength(line []byte) int {
+	if !bytes.HasPrefix(line, []byte("**/")) || bytes.HasPrefix(line, []byte("**/**")) {
+		return 0
+	}
+
+	end := bytes.LastIndex(wordAt(line, 0), []byte("/**"))
+	if end < 0 {
+		return 0
+	}
+	return end + len("/**")
 }
 
 // startsWord allows a mark next to any letter outside ASCII, since many scripts put no spaces between words.

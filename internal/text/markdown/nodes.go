@@ -106,9 +106,9 @@ func (o *output) literal(_ []byte, n *ast.String, entering bool) {
 	}
 }
 
-func (o *output) lineBreak(_ []byte, _ *Break, entering bool) {
+func (o *output) lineBreak(_ []byte, n *Break, entering bool) {
 	if entering {
-		o.write("<br>")
+		o.write("<br", attribute(n, "class"), ">")
 	}
 }
 

@@ -32,6 +32,7 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 	emphasis := parser.NewEmphasisParser()
 	inlines := append(without(without(parser.DefaultInlineParsers(), rawHTML), emphasis),
 		util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
+		util.Prioritized(backslashParser{}, 0),
 		util.Prioritized(elementParser{rawHTML}, 400),
 		util.Prioritized(markParser{emphasis}, 500),
 		util.Prioritized(markParser{extension.NewStrikethroughParser()}, 500),

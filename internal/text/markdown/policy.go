@@ -22,7 +22,7 @@ var policy = sync.OnceValue(func() *bluemonday.Policy {
 	p.AllowAttrs("dir").Matching(only("ltr|rtl")).Globally()
 	p.AllowAttrs("rel").Matching(only(linkRel)).OnElements("a")
 	p.AllowAttrs("class").Matching(only(`md-[a-z]+( md-h[1-6])?|chroma`)).
-		OnElements("p", "a", "ol", "li", "div", "pre", "details")
+		OnElements("p", "a", "br", "ol", "li", "div", "pre", "details")
 	p.AllowAttrs("class").Matching(only(`[kscm]|kt|n[fbtv]|line( g[idhu])?|md-aside`)).OnElements("span")
 	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
 	p.AllowAttrs("value").Matching(bluemonday.Integer).OnElements("li")

@@ -36,7 +36,8 @@ func TestWhatOnlyLooksLikeMarkupIsShownAsWritten(t *testing.T) {
 		"HEAD~3..HEAD~1", "5~10 s or 20~30 s", "~/a and b~", "~5 to 10~", "a~~b~~c",
 		"pkg/__init__.py", `if __name__ == "__main__"`, "__FILE__ and __LINE__", "pkg/_x_.py", "self._a = b_",
 		"2*3*4", "x**2 + y**2", "(a+b)*(c+d)*(e)", "src/**/*.go and lib/**/*.js", "**/*.go", "*.go,*.md", ".*foo.*",
-		"handlers[name](request)", "m[i][j](x)",
+		"handlers[name](request)", "m[i][j](x)", "**/test/** and **/a/**/b/**",
+		`C:\Users\*\_build\.cache`, `\\server\share\$x`, `^\d+\.\d+\s\(a\)`, `.\.venv\bin`, `{\"id\": 1}`,
 	} {
 		assert.Equal(t, body, strings.TrimSpace(render(t, body).Text()))
 		assert.Equal(t, body, markdown.Plain(body, math.MaxInt))
@@ -69,7 +70,7 @@ func TestNothingIsHiddenOrRunTogether(t *testing.T) {
 	}
 
 	rows := "<table>\n<tr>\n<td>1</td>\n<td>2</td>\n</tr>\n<tr><td>3</td><td>4</td></tr>\n</table>"
-	assert.Equal(t, "<p>1\n2<br>3 4</p>\n", markdown.Render(rows))
+	assert.Equal(t, "<p>1 2<br>3 4</p>\n", markdown.Render(rows))
 	assert.Equal(t, "<p>a</p>\n<p>b</p>\n", markdown.Render("<details>\n<summary>a</summary>\n\nb\n\n</details>"))
 }
 
@@ -82,6 +83,29 @@ func TestAnElementsAddressIsALink(t *testing.T) {
 		links := render(t, body).Find(`a[href="https://a.example/?a=1&b=2"][rel~=nofollow]`)
 		assert.Equal(t, []string{text}, texts(links), body)
 	}
+}
+
+func TestAnEscapeStillEscapes(t *testing.T) {
+	assert.Equal(t, `*a* snake_case 1. C:\Users [x]`, markdown.Plain(`\*a\* snake\_case 1\. C:\\Users \[x\]`, 100))
+}
+
+func TestPastedLinesStayApartAndWrappedProseIsJoined(t *testing.T) {
+	const long = "This line is as long as those of prose that an editor has wrapped"
+	for body, breaks := range map[string]int{
+		"Expected: 1\nActual: **2**\nAgain":                        2,
+		long + "\n\tat a.B.c(B.java:1)":                            1,
+		long + "\nat a.B.c(B.java:1)":                              1,
+		long + "\n2027-01-04 " + long + "\n[INFO] done":            2,
+		long + "\nat that width, " + long + "\n`and` goes on.":     0,
+		"- " + long + "\n  in a list\n\n> " + long + "\n> a quote": 0,
+	} {
+		assert.Equal(t, breaks, render(t, body).Find("br").Length(), body)
+	}
+}
+
+func TestADiffWithNoFenceKeepsItsSigns(t *testing.T) {
+	assert.Equal(t, []string{"- a", "- b", "+ c"}, texts(render(t, "- a\n- b\n+ c").Find("li")))
+	assert.Equal(t, []string{"a", "b"}, texts(render(t, "- a\n\n* b").Find("li")))
 }
 
 func TestAListKeepsItsNumbers(t *testing.T) {
