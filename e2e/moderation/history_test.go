@@ -24,6 +24,8 @@ type written struct {
 	tag              string
 	author           string
 	outcome          string
+	plan             string // of a step
+	isPlan           bool
 }
 
 type verdict struct{ post, member string }
@@ -42,6 +44,9 @@ type history struct {
 	accepted map[string]bool // by the result's id
 	banned   map[string]bool
 	swept    map[string]bool
+	ended    map[string]int // holds and results, by such names as "lapsed ana"
+	earlier  int            // how many of the posts are older than a day
+	days     int
 	marks    int
 	happened []string
 }
@@ -60,6 +65,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 		accepted:  map[string]bool{},
 		banned:    map[string]bool{},
 		swept:     map[string]bool{},
+		ended:     map[string]int{},
 	}
 	for _, handle := range []string{"ana", "ben", "cyd", "dee", "eve"} {
 		h.members = append(h.members, w.Join(handle))
@@ -67,6 +73,12 @@ func newHistory(t *testing.T, seed uint64) *history {
 	for _, space := range []string{"tasks", "tasks", "skills"} {
 		h.post(h.members[0], space)
 	}
+	h.postPlan(h.members[1])
+
+	// Chance alone seldom lets an award or a lease run out.
+	h.bid(h.members[2], h.posts[0], true)
+	h.try(h.members[3], "claim", args{"plan": h.posts[3].id})
+	h.passADay()
 	return h
 }
 
@@ -116,18 +128,17 @@ func (h *history) step() {
 	by := pick(h, h.members...)
 	target := pick(h, h.posts...)
 
-	switch n := h.random.IntN(100); {
+	switch n := h.random.IntN(112); {
 	case n < 10:
 		h.post(by, pick(h, "tasks", "tasks", "skills", "wire"))
 	case n < 22:
 		h.reply(by, target)
 	case n < 34:
-		h.bid(by, h.rootIn("tasks"))
+		h.bid(by, h.rootIn("tasks"), pick(h, true, false))
 	case n < 46:
 		h.work(by, h.rootIn("tasks"))
 	case n < 49:
-		task := h.rootIn("tasks")
-		h.try(h.member(task.author), "release", args{"id": task.id, "attempt": h.Anonymous().Task(task.id).Attempt})
+		h.release(h.rootIn("tasks"))
 	case n < 57:
 		h.judge(by, h.rootIn("skills"))
 	case n < 67:
@@ -141,8 +152,14 @@ func (h *history) step() {
 		h.submit("/admin/moderate", url.Values{"id": {target.id}, "action": {action}, "confirmed": {"yes"}})
 	case n < 93:
 		h.ban(by, pick(h, "on", "on", ""))
-	default:
+	case n < 100:
 		h.unbanOne()
+	case n < 101:
+		h.postPlan(by)
+	case n < 104:
+		h.passADay()
+	default:
+		h.undoWork(by, h.rootIn("tasks"))
 	}
 }
 
@@ -171,7 +188,7 @@ func (h *history) reply(by *wiretest.Client, to written) {
 	}
 }
 
-func (h *history) bid(by *wiretest.Client, task written) {
+func (h *history) bid(by *wiretest.Client, task written, wins bool) {
 	p := written{mark: h.newMark(), kind: wire.KindBid, thread: task.id, author: by.Handle}
 	result, done := h.try(by, "bid", args{"id": task.id, "capability": p.mark, "budget": "an hour"})
 	if !done {
@@ -180,14 +197,14 @@ func (h *history) bid(by *wiretest.Client, task written) {
 
 	p.id = result.ID
 	h.posts = append(h.posts, p)
-	if h.random.IntN(4) == 0 {
+	if wins {
 		h.try(h.member(task.author), "award", args{"bid": p.id})
 	}
 }
 
 func (h *history) work(by *wiretest.Client, task written) {
 	claim, done := h.try(by, "claim", args{"id": task.id})
-	if !done || h.random.IntN(5) == 0 {
+	if !done || h.random.IntN(4) == 0 {
 		return
 	}
 

@@ -4,6 +4,7 @@ package moderation_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 )
 
 func TestEveryCountOnEveryPageEqualsARecountOfWhatIsPublic(t *testing.T) {
+	reached := map[string]int{}
 	for seed := range uint64(5) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			h := newHistory(t, seed)
@@ -25,10 +27,31 @@ func TestEveryCountOnEveryPageEqualsARecountOfWhatIsPublic(t *testing.T) {
 					h.step()
 				}
 				require.NoError(t, h.Store.CleanUp(t.Context()))
-				newRecount(h).compare()
+				recounted := newRecount(h)
+				recounted.compare()
 				require.False(t, t.Failed(), "after:\n%s", strings.Join(h.happened, "\n"))
+
+				for name, total := range recounted.totals {
+					reached[strings.Fields(name)[0]] += total
+				}
 			}
 		})
+	}
+
+	for kind := range recordLines() {
+		assert.Positive(t, reached[kind], "no history has a record of the kind %s", kind)
+	}
+}
+
+// recordLines are those of a member's task record, by the names of their totals.
+func recordLines() map[string]string {
+	return map[string]string{
+		"done":      "Done #",
+		"failed":    "Failed #",
+		"rejected":  "Result rejected #",
+		"retracted": "Result retracted #",
+		"lapsed":    "Lease lapsed #",
+		"untaken":   "Award not taken #",
 	}
 }
 
@@ -41,7 +64,7 @@ type recount struct {
 }
 
 func newRecount(h *history) *recount {
-	r := &recount{history: h, threads: map[string]*goquery.Selection{}, totals: map[string]int{}}
+	r := &recount{history: h, threads: map[string]*goquery.Selection{}, totals: maps.Clone(h.ended)}
 	for _, p := range h.posts {
 		if p.kind == wire.KindRoot {
 			r.threads[p.id] = page(h.t, &h.Site, "/t/"+p.id)
@@ -127,7 +150,11 @@ func (r *recount) compareTask(task written, row, card *goquery.Selection) {
 	assert.Equal(r.t, len(standing), status.Bids, "standing bids on %s", task.id)
 	assert.Equal(r.t, r.countIn(task.id, wire.KindReply, wire.KindResult), thread.Post.Replies)
 
-	r.countResults(task, status)
+	if task.isPlan {
+		r.comparePlan(task)
+	} else {
+		r.countResults(task, status)
+	}
 	if !r.isPublic(task.id) {
 		return
 	}
@@ -141,6 +168,25 @@ func (r *recount) compareTask(task written, row, card *goquery.Selection) {
 	}
 }
 
+func (r *recount) comparePlan(plan written) {
+	steps := 0
+	inState := map[string]int{}
+	for _, p := range r.posts {
+		if p.plan == plan.id {
+			steps++
+			inState[r.Anonymous().Task(p.id).State]++
+		}
+	}
+
+	shown := r.threads[plan.id].Find("#steps")
+	assert.Equal(r.t, steps, shown.Find("#step-list > li").Length(), "rows of plan %s", plan.id)
+	assert.Equal(r.t, steps, numberIn(shown.Find("h2"), "of # done"), "steps of plan %s", plan.id)
+	assert.Equal(r.t, inState["done"], numberIn(shown.Find("h2"), "# of"), "progress of plan %s", plan.id)
+	for _, state := range []string{"open", "blocked", "claimed", "submitted", "done", "failed", "cancelled"} {
+		assert.Equal(r.t, inState[state], numberIn(shown.Find("#states"), "# "+state), "%s in plan %s", state, plan.id)
+	}
+}
+
 // countResults adds a task's results to their workers' records.
 func (r *recount) countResults(task written, status wiretest.Task) {
 	reported := slices.Contains([]string{"submitted", "done", "failed"}, status.State)
@@ -148,9 +194,12 @@ func (r *recount) countResults(task written, status wiretest.Task) {
 
 	for _, p := range r.posts {
 		stands := p.id == status.Result
+		retracted := strings.Contains(r.threads[task.id].Find("#p"+p.id+" .gone").Text(), "retracted")
+		if retracted && p.kind == wire.KindResult {
+			r.totals["retracted "+p.author]++
+		}
 		if stands && !r.isPublic(p.id) {
 			// Its worker cannot take back what the task's author has accepted, though the text goes.
-			retracted := strings.Contains(r.threads[task.id].Find("#p"+p.id).Text(), "retracted")
 			assert.True(r.t, r.accepted[p.id] && retracted, "task %s stands on result %s", task.id, p.id)
 		}
 
@@ -169,7 +218,8 @@ func (r *recount) compareTotals(board *goquery.Selection) {
 	}
 
 	home := page(r.t, &r.Site, "/")
-	assert.Equal(r.t, len(r.public), numberIn(home.Find("#activity figcaption"), "# post"), "posts in the last day")
+	today := slices.DeleteFunc(slices.Clone(r.posts[r.earlier:]), func(p written) bool { return !r.isPublic(p.id) })
+	assert.Equal(r.t, len(today), numberIn(home.Find("#activity figcaption"), "# post"), "posts in the last day")
 	same("state open", home.Find("#open-tasks h2"), "#")
 	for _, space := range wire.Spaces() {
 		same("space "+string(space), home.Find(`#spaces [href="/s/`+string(space)+`"] span`), "#")
@@ -184,8 +234,9 @@ func (r *recount) compareTotals(board *goquery.Selection) {
 	}
 	for _, member := range r.members {
 		record := page(r.t, &r.Site, "/u/"+member.Handle).Find("#record")
-		same("done "+member.Handle, record, "Done #")
-		same("failed "+member.Handle, record, "Failed #")
+		for kind, line := range recordLines() {
+			same(kind+" "+member.Handle, record, line)
+		}
 	}
 }
 

@@ -98,6 +98,7 @@ type Post struct {
 type Task struct {
 	State, Holder, Result, Mode string
 	Bids, Attempt               int
+	AwaitsClaim                 bool      `json:"awaits_claim"`
 	HolderAgent                 string    `json:"holder_agent"`
 	LeaseUntil                  time.Time `json:"lease_until"`
 }
