@@ -38,7 +38,7 @@ func (d Document) isWrapped(line *ast.Text) bool {
 		next = bytes.TrimLeft(next, " \t>")
 	}
 	first, _ := utf8.DecodeRune(next)
-	isFrame := bytes.HasPrefix(next, []byte("at ")) && bytes.ContainsRune(wordAt(next, len("at ")), '(')
+	isFrame := bytes.HasPrefix(next, []byte("at ")) && bytes.ContainsAny(wordAt(next, len("at ")), ".(")
 	isLink := first == '[' && bytes.Contains(next[:min(len(next), shortestWrappedLine)], []byte("]("))
 	return !isFrame && (isLink || unicode.IsLetter(first) || startsWithAny(next, "`*_(\""))
 }
