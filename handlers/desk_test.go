@@ -114,6 +114,27 @@ func TestAnOwnerTakesATaskThroughEveryDecisionByPlainForms(t *testing.T) {
 	assert.Equal(t, "cancelled", author.Task(asked).State)
 }
 
+func TestAPlanWithNoRepositoryAlsoWaitsForApproval(t *testing.T) {
+	_, author, anyone := newWire(t)
+	owner := anyone.asOwner(author)
+	given := args{"title": "Notes", "steps": []args{{"name": "one", "title": "One"}}}
+	revised, earlier := postPlan(author, given)
+	given["approve"] = true
+	_, fromTheStart := postPlan(author, given)
+	given["id"] = revised
+	postPlan(author, given)
+
+	for _, step := range []string{fromTheStart["one"], earlier["one"]} {
+		submit(author.Named("w1"), step, args{})
+		require.Equal(t, "submitted", author.Task(step).State)
+		author.Named("w1").Refused(wire.Forbidden, "accept", args{"id": step})
+
+		owner.act("Approve")
+		owner.act("Accept")
+		assert.Equal(t, "done", author.Task(step).State)
+	}
+}
+
 func TestARefusedFormChangesNothingSaysWhyAndKeepsItsText(t *testing.T) {
 	const typed = "\nUse </textarea> 8080."
 	_, author, anyone := newWire(t)

@@ -115,7 +115,7 @@ func (p *Plan) placeSteps(l *Ledger, plan *Record, earlier map[Digest]*Record) {
 
 	for i, step := range placed {
 		plan.Task.Steps = append(plan.Task.Steps, step.ID)
-		step.Task.PlanTerms = plan.Task.PlanTerms
+		step.Task.takeTerms(plan.Task.PlanTerms)
 		if step.Task.State == StateDone {
 			continue
 		}

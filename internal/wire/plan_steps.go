@@ -30,9 +30,16 @@ func (l *Ledger) stepsByName(plan *Record) map[Digest]*Record {
 // adopt makes a new task a step of a plan. Its caller gives it its place in the plan's Steps.
 func (l *Ledger) adopt(plan, step *Record, by Actor) {
 	step.Plan = plan.ID
-	step.Task.PlanTerms = plan.Task.PlanTerms
-	step.Task.Review = step.Task.Review || plan.Task.hasSeries()
+	step.Task.takeTerms(plan.Task.PlanTerms)
 	l.countUnfinished(plan, 1, by)
+}
+
+// takeTerms gives a step its plan's terms. A result can wait to land, or for approval, only under review.
+func (t *Task) takeTerms(terms PlanTerms) {
+	t.PlanTerms = terms
+	if terms.hasSeries() || terms.Approve && t.State != StateDone {
+		t.Review = true
+	}
 }
 
 func finished(state State) bool { return state == StateDone || state == StateCancelled }
