@@ -178,6 +178,22 @@ func TestTheDeskUpdatesWithoutLosingADraft(t *testing.T) {
 	assert.Equal(t, "On its page", draft(third))
 }
 
+func TestTheSecondHalfOfADoubleClickDecidesNothingOnTheNextPage(t *testing.T) {
+	o := newOffice(t)
+	task := o.ana.Post("tasks", "Choose a port", args{"review": true})
+	turn(o.ana.Named("w1"), task, "report", args{"result": "8080"})
+
+	b := newTab(t, o.URL)
+	o.enter(b)
+	b.await(`document.readyState == "complete"`)
+	pressed := eval[bool](b, `document.querySelector(%q).dispatchEvent(
+		new MouseEvent("click", {detail: 2, bubbles: true, cancelable: true}))`, formFor(wire.ActionAccept)+" button")
+	require.False(t, pressed)
+
+	b.decide(wire.ActionAccept, "")
+	b.awaitText("#done", "You accepted")
+}
+
 func TestAnOwnerNeedsNoScript(t *testing.T) {
 	o := newOffice(t)
 	task := o.ana.Post("tasks", "Choose a port")

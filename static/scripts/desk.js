@@ -35,6 +35,11 @@
     for (const field of within(event.target, draftFields)) keepDraft(field, "");
   }
 
+  // A near wire answers between the halves of a double click, and the second would press a button of the next task.
+  function ignoreSecondClick(event) {
+    if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
+  }
+
   // retire takes a need off the page, unless something is written in it.
   function retire(need) {
     if (!within(need, "textarea").some((field) => field.value.trim())) return need.remove();
@@ -111,6 +116,7 @@
   if (wanted) {
     holder.addEventListener("input", ({ target }) => target.matches(draftFields) && keepDraft(target, target.value));
     holder.addEventListener("submit", send);
+    holder.addEventListener("click", ignoreSecondClick);
     addEventListener("htmx:after:swap", refresh, { capture: true });
 
     // Time alone makes a task stuck, and ends a sign-in.
