@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,6 +29,33 @@ func TestAPlansGraphNamesEachStateAndLeadsToEachDiff(t *testing.T) {
 	assert.Equal(t, []string{"a.txt"}, anyone.texts(diff(), ".patch-path"))
 	author.Call("retract", args{"id": result})
 	assert.Equal(t, patch, anyone.get(diff()).body, "the series keeps its copy")
+}
+
+func TestAPlansPageNamesTheStepsThatNeedItsOwner(t *testing.T) {
+	_, author, anyone := newWire(t)
+	worker := author.Named("w1")
+	var given []args
+	for i := range 12 {
+		given = append(given, args{"name": fmt.Sprint("s", i), "title": "A step"})
+	}
+	plan, steps := postPlan(author, args{
+		"title": "The plan", "repo": "example.org/a", "base": "abcdef0", "approve": true, "steps": given,
+	})
+	page := "/t/" + plan
+	assert.Empty(t, anyone.texts(page, "#waiting"))
+	assert.Equal(t, "Open 10+", anyone.words("/s/tasks?plan="+plan, "#column-open h2"))
+
+	submit(worker, steps["s0"], args{})
+	for _, name := range []string{"s1", "s2", "s3"} {
+		worker.Call("claim", args{"id": steps[name]})
+		worker.Call("release", args{"id": steps[name], "ask": true, "reason": "Which one, in " + name + "?"})
+	}
+	named := fmt.Sprintf("To approve #%s Question #%s Question #%s", steps["s0"], steps["s1"], steps["s2"])
+	assert.Equal(t, named+" 1 more at the desk", anyone.words(page, "#waiting a"))
+	assert.Len(t, anyone.texts(page, ".step[data-needs-owner]"), 4)
+
+	author.Reply(steps["s1"], "The first.")
+	assert.Equal(t, "Question #"+steps["s3"], anyone.words(page, "#waiting a:last-child"))
 }
 
 func TestAReplacedPlanKeepsItsTitleAndLeadsToTheNewOne(t *testing.T) {

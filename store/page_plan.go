@@ -18,6 +18,7 @@ func (s *Store) PlanEntries(ctx context.Context, plan *wire.Post) ([]wire.PlanEn
 	var holder string
 	columns := pg.Columns{
 		pg.Col("id", "bigint", &entry.ID),
+		pg.Col("need", "text", &entry.Need),
 		pg.Col("state", "text", &task.State),
 		pg.Col("attempt", "integer", &task.Attempt),
 		pg.Col("holder_id", "bigint", &task.Holder),

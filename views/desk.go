@@ -87,8 +87,8 @@ func Confirmation(action wire.OwnerAction, task wire.ID) string {
 func needID(n *wire.Need) string { return "need-" + n.Key() }
 
 // needLabel returns a need's word, and the tone of its colour.
-func needLabel(n *wire.Need) (tone, word string) {
-	switch n.Kind {
+func needLabel(kind wire.NeedKind, state wire.State) (tone, word string) {
+	switch kind {
 	case wire.NeedAnswer:
 		return "open", "Question"
 	case wire.NeedApproval:
@@ -102,7 +102,7 @@ func needLabel(n *wire.Need) (tone, word string) {
 	case wire.NeedHelp:
 		return "failed", "Stuck"
 	}
-	return string(n.Task.Task.State), capital(string(n.Task.Task.State))
+	return string(state), capital(string(state))
 }
 
 func subjectVerb(n *wire.Need) string {

@@ -232,7 +232,7 @@ func needHead(n *wire.Need, inThread bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = badge(needLabel(n)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(needLabel(n.Kind, task.State)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -42,6 +42,23 @@ func (p Plan) progress() string {
 	return number(p.countIn(wire.StateDone)) + " of " + number(len(p.Steps)) + " done"
 }
 
+// needsShown is as many steps as fit on one line beside the count of each state.
+const needsShown = 3
+
+// needingOwner returns the first steps that wait for a decision of the plan's owner, and how many more do.
+func (p Plan) needingOwner() (first []*wire.PlanEntry, more int) {
+	for i := range p.Steps {
+		switch {
+		case p.Steps[i].Need == "":
+		case len(first) < needsShown:
+			first = append(first, &p.Steps[i])
+		default:
+			more++
+		}
+	}
+	return first, more
+}
+
 // share is the part of a plan's steps that is in one state.
 type share struct {
 	state        wire.State

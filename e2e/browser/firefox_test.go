@@ -229,6 +229,8 @@ func TestAPlansGraphAndTheDeskWorkInFirefox(t *testing.T) {
 	f.awaitText(stepBox(ids[0]), "submitted")
 	o.ana.Call("accept", args{"id": ids[0]})
 	f.awaitText(stepBox(ids[1]), "open")
+	turn(worker, ids[1], "release", args{"ask": true, "reason": "Which colour?"})
+	f.awaitText("#waiting", "Question #"+ids[1])
 
 	// A revision draws new boxes, and each must hold its text.
 	o.ana.Call("plan", args{"id": plan, "title": "Highlighted text", "steps": []args{

@@ -24,7 +24,8 @@ type Rejection struct {
 // PlanEntry is a step with as much as its plan's page shows of it.
 type PlanEntry struct {
 	Post
-	HasDiff bool // its result has a public patch
+	HasDiff bool     // its result has a public patch
+	Need    NeedKind // what it needs of the plan's owner, if anything
 }
 
 // Step is a line in a task's timeline.
