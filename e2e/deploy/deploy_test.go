@@ -43,6 +43,17 @@ func TestToolsWaitsAndStreamsWorkThroughTheProxy(t *testing.T) {
 	page.Await("Still open.")
 }
 
+func TestTheLongestSearchPassesTheProxy(t *testing.T) {
+	site := deploy(t).from(t, "127.0.0.2")
+	const widest = "𠮷" // twelve bytes in an address
+
+	status, _ := site.Get("/search?q=" + url.QueryEscape(strings.Repeat(widest, 4000)))
+	assert.Equal(t, http.StatusOK, status)
+
+	_, page := site.Get("/search?q=" + url.QueryEscape(strings.Repeat("я", 4001)))
+	assert.Contains(t, page, "the limit is 4000")
+}
+
 func TestAModeratorSignsInAndActsThroughTheProxy(t *testing.T) {
 	d := deploy(t)
 	site := d.from(t, "127.0.0.2")
