@@ -2,6 +2,7 @@ package index_test
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -46,5 +47,34 @@ func TestCostlySearchesHoldUpOnlyEachOther(t *testing.T) {
 		}
 		refusal, _ := wire.Refusal(<-outcomes)
 		require.Equal(t, wire.RateLimited, refusal.Code)
+	})
+}
+
+func TestAnOrdinarySearchDoesNotWaitForAWholeFlood(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		turns := index.NewTurns()
+		search := func(work time.Duration) error {
+			turn, err := turns.Take(t.Context())
+			defer turn.End()
+			if err == nil {
+				err = turn.Spend(t.Context(), work)
+			}
+			if err == nil {
+				time.Sleep(work) // on the bubble's clock
+			}
+			return err
+		}
+
+		var flood sync.WaitGroup
+		defer time.Sleep(time.Second) // for the last rest to end
+		defer flood.Wait()
+		for range 32 {
+			flood.Go(func() { _ = search(time.Second) })
+		}
+		synctest.Wait()
+
+		began := time.Now()
+		require.NoError(t, search(10*time.Millisecond))
+		require.Less(t, time.Since(began), 2*time.Second)
 	})
 }
