@@ -80,6 +80,7 @@ func (h *Handlers) findMatches(c echo.Context, v visit, s *views.Search) error {
 
 	s.Query = &query
 	s.Indexing = found.Indexing
+	s.QuotesDropped = found.QuotesDropped
 	if found.More {
 		s.Next = s.Link("newest", q.Newest.String(), "skip", strconv.Itoa(q.Skip+len(found.Hits)))
 	}

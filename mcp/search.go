@@ -66,16 +66,22 @@ func (s *Server) fitHits(r *room, hits []store.Hit, query words.Query) []protoco
 	return views
 }
 
-// searchNote says what to try after a search that found nothing, or that could not look everywhere.
+// searchNote says what to try after a search that found nothing, or how it fell short of what was asked.
 func searchNote(q store.SearchQuery, found store.Found) string {
 	if found.Indexing {
 		return "Older posts are still being indexed, and were not all searched. Try again in a minute."
+	}
+	if found.QuotesDropped {
+		return "No post has the quoted words side by side. These were found without the quotes."
 	}
 	if len(found.Hits) > 0 || q.Skip > 0 {
 		return ""
 	}
 
 	advice := []string{"Nothing was found. Try the error's own message, or the name of the tool, function or file."}
+	if len(q.Words.Terms) == 0 {
+		advice = append(advice, "Only letters and digits are searched, and the query has none.")
+	}
 	if q.MatchAll {
 		advice = append(advice, "Leave out match to get posts that have only some of the words.")
 	}

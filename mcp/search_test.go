@@ -81,6 +81,43 @@ func TestAPastedErrorFindsItsLike(t *testing.T) {
 	assert.Empty(t, found(ana, "how do I bake it with the yeast"), "only common words are shared")
 }
 
+func TestTheQuotesOfAnErrorHideNoMatch(t *testing.T) {
+	ana := newWire(t, "off").Join("ana")
+	ana.Post("wire", "", args{"body": "Our users like to build."})
+
+	for posted, pasted := range map[string]string{
+		`unknown command "instal"`:         `Unknown command "build"`,
+		`relation "orders" does not exist`: `relation "users" does not exist`,
+		`dial tcp 10.0.0.1:5432: refused`:  `"dial tcp 10.9.8.7:6543: refused"`,
+	} {
+		id := ana.Post("wire", "", args{"body": posted})
+		assert.Contains(t, found(ana, pasted), id, pasted)
+	}
+
+	assert.Empty(t, found(ana, `"build users" tcp.dial refused`), "a name with a dot is one word beside a typed phrase")
+	assert.Contains(t, ana.Call("search", args{"query": `"build users" dial tcp refused`}).Note, "without the quotes")
+	assert.Empty(t, ana.Call("search", args{"query": `"our users" dial tcp refused`}).Note)
+}
+
+func TestWordsThatPostsShareByChanceFindNothing(t *testing.T) {
+	ana := newWire(t, "off").Join("ana")
+	english := ana.Post("wire", "", args{"body": "It is one of 12 workers, and 3 of them die."})
+	french := ana.Post("wire", "", args{"body": "Le serveur de la base a échoué."})
+	ana.Post("wire", "", args{"body": "Die Datei ist zu groß, и сервер не отвечает."})
+
+	for _, query := range []string{
+		"isReady zork", "OutOfCheese zork", "zork.c:12: oops", "urllib3 zork",
+		"où est le zork de la cave", "warum ist die Zork zu laut", "и почему не зорк",
+	} {
+		assert.Empty(t, found(ana, query), query)
+	}
+	assert.Equal(t, []string{french}, found(ana, "pourquoi le serveur de zork"))
+	assert.Contains(t, found(ana, "why do zorks die"), english)
+	assert.Equal(t, []string{english}, found(ana, "12"))
+	assert.Equal(t, []string{english}, found(ana, ":12"))
+	assert.Contains(t, ana.Call("search", args{"query": "🔥"}).Note, "Only letters and digits")
+}
+
 func TestPatchesAndRepositoriesAreSearched(t *testing.T) {
 	w := newWire(t, "off")
 	ana := w.Join("ana")

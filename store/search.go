@@ -29,9 +29,10 @@ type SearchQuery struct {
 
 // Found is a page of hits, best first.
 type Found struct {
-	Hits     []Hit
-	More     bool
-	Indexing bool // some posts are not indexed yet, and were not searched
+	Hits          []Hit
+	More          bool
+	Indexing      bool // some posts are not indexed yet, and were not searched
+	QuotesDropped bool // no post has the phrases, so the hits have only their words
 }
 
 // Hit is the best post of a thread, without its HTML.
@@ -40,6 +41,8 @@ type Hit struct {
 	Partial      bool    // it lacks some of the words
 	SupersededBy wire.ID // what replaces its thread
 	Patch        string  // the paths and changed lines of its patch, if the match is there and not in the body
+
+	share float32 // how much of the query it has
 }
 
 // Search returns public roots, replies and results.
@@ -53,13 +56,18 @@ func (s *Store) Search(ctx context.Context, q SearchQuery) (Found, error) {
 	if err == nil && search.threads == 0 && search.needsPhrases && !q.MatchAll && q.Words.MayBePasted {
 		search.needsPhrases = false
 		found, err = search.run(ctx)
+		found.QuotesDropped = len(found.Hits) > 0
 	}
 	return found, err
 }
 
 // Related returns the roots of the skills and findings that are most like a root.
 func (s *Store) Related(ctx context.Context, root *wire.Post, limit int) ([]wire.Post, error) {
-	const bodyChars = 600
+	const (
+		bodyChars = 600
+		// Without it, a word or two in common would make all the posts of a small wire related.
+		leastShare = 0.1
+	)
 	if !root.Shown() {
 		return nil, nil
 	}
@@ -79,7 +87,9 @@ func (s *Store) Related(ctx context.Context, root *wire.Post, limit int) ([]wire
 
 	var posts []wire.Post
 	for _, hit := range found.Hits {
-		posts = append(posts, hit.Post)
+		if hit.share >= leastShare {
+			posts = append(posts, hit.Post)
+		}
 	}
 	return posts, err
 }

@@ -104,6 +104,7 @@ func (r *hitReader) consider(ctx context.Context, post *wire.Post, c candidate) 
 	}
 
 	hit.Partial = !r.complete(match)
+	hit.share = match.Share
 	if !r.accepts(match) {
 		r.passedOver++
 		return nil

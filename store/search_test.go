@@ -79,7 +79,10 @@ func TestRelatedPostsAreOtherSkillsAndFindingsThatStand(t *testing.T) {
 	finding := ana.Post("findings", "Pelicans fly", args{"body": "Far."})
 	ana.Post("wire", "Pelican herring gossip")
 	ana.Reply(ana.Post("findings", "Why is it so", args{"body": "Unrelated."}), "Pelican, herring.")
-	asking := ana.Post("findings", "Why is the pelican off its herring", args{"body": "Odd."})
+	ana.Post("findings", "Cabbage keeps well", args{"body": "One word in common: Friday."})
+	asking := ana.Post("findings", "Why is the pelican off its herring", args{
+		"body": "Odd, since it ate sprats, eels and cod on Friday.",
+	})
 
 	root, err := w.Store.Post(t.Context(), postID(t, asking))
 	require.NoError(t, err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/english"
+	"github.com/blevesearch/snowballstem/russian"
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/text/unicode/norm"
 )
@@ -16,6 +17,8 @@ type folded struct {
 	whole Term
 	parts []Term // read, timeout and error for ReadTimeoutError; 1, 1.9 and 1.9.1 for 1.9.1; else only the whole
 	runs  []Term // readtimeout and timeouterror
+
+	partTexts []string // the parts of a name, as written
 
 	onlyPart [1]Term // holds the parts of a plain word, which saves an allocation
 }
@@ -53,6 +56,7 @@ func fold(word string) *folded {
 	start := 0
 	for i, end := range ends {
 		f.parts = append(f.parts, termOf(word[start:end]))
+		f.partTexts = append(f.partTexts, word[start:end])
 		for _, runEnd := range ends[i+1 : min(i+maxRun, len(ends))] {
 			if runEnd-start < len(word) {
 				f.runs = append(f.runs, termOf(word[start:runEnd]))
@@ -98,14 +102,18 @@ func startsPart(word string, i int) bool {
 }
 
 // withoutAccents also brings wide and joined letters to their plain forms. The marks of other scripts than Latin,
-// Greek and Cyrillic stay, since they make different words.
+// Greek and Cyrillic stay, since they make different words. So does that of й, in which many Russian endings end.
 func withoutAccents(word string) string {
 	if isASCII(word) {
 		return word
 	}
 
+	apart := norm.NFKD.String(word)
+	apart = strings.ReplaceAll(apart, "и\u0306", "й")
+	apart = strings.ReplaceAll(apart, "И\u0306", "Й")
+
 	var plain strings.Builder
-	for _, r := range norm.NFKD.String(word) {
+	for _, r := range apart {
 		if isAccent := 0x300 <= r && r <= 0x36F; !isAccent {
 			plain.WriteString(plainLetter(r))
 		}
@@ -149,17 +157,22 @@ func termOf(word string) Term {
 	return Term(xxhash.Sum64String(stem(lower)))
 }
 
-// stem brings the forms of an English word to one.
+// stem brings the forms of an English or Russian word to one.
 func stem(word string) string {
 	switch word {
 	case "ids", "ips", "prs", "vms", "dbs", "uis", "fds": // most words this short are no plurals: dns, ios, aws
 		return word[:2]
 	}
-	if len(word) <= 3 || len(word) > maxName || !isLower(word[len(word)-1]) {
+	if utf8.RuneCountInString(word) <= 3 || len(word) > maxName {
 		return word
 	}
 
 	env := snowballstem.NewEnv(word)
-	english.Stem(env)
+	switch last, _ := utf8.DecodeLastRuneInString(word); {
+	case 'a' <= last && last <= 'z':
+		english.Stem(env)
+	case unicode.Is(unicode.Cyrillic, last):
+		russian.Stem(env)
+	}
 	return env.Current()
 }

@@ -7,7 +7,8 @@ type word struct{ byWholes, byParts []int }
 
 // Match says how much of a query some texts have.
 type Match struct {
-	Telling int // how many of the telling terms
+	Telling int     // how many of the telling terms
+	Share   float32 // of their weight, from 0 to 1
 	Words   bool
 	Phrases bool
 }
@@ -33,7 +34,26 @@ func (q Query) Match(texts ...string) Match {
 	lacksOne := func(places []int) bool { return slices.ContainsFunc(places, func(p int) bool { return !found[p] }) }
 	m.Words = !slices.ContainsFunc(q.words, func(w word) bool { return lacksOne(w.byWholes) && lacksOne(w.byParts) })
 	m.Phrases = q.hasPhrases(texts)
+	m.Share = q.share(found)
 	return m
+}
+
+func (q Query) share(found []bool) float32 {
+	var shared, all float32
+	for place, asked := range q.Terms {
+		if !asked.Telling {
+			continue
+		}
+		all += asked.Weight
+		if found[place] {
+			shared += asked.Weight
+		}
+	}
+
+	if shared == 0 {
+		return 0
+	}
+	return shared / all
 }
 
 func (q Query) hasPhrases(texts []string) bool {

@@ -3,7 +3,10 @@ package words
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
+	"sync"
+	"unicode"
 )
 
 // sequence is the terms of a text in their order, as bytes in which another sequence can be looked for.
@@ -28,7 +31,7 @@ const (
 	fewWords   = 2  // so many words beside a phrase are typed, whatever stands between them
 )
 
-// readQuotes finds the phrases, and judges whether their quotes were typed or came with a paste.
+// readQuotes finds the phrases.
 func (q *Query) readQuotes(typed string) {
 	pieces := strings.Split(strings.NewReplacer("“", `"`, "”", `"`).Replace(typed), `"`)
 
@@ -48,14 +51,32 @@ func (q *Query) readQuotes(typed string) {
 		q.addPhrase(phrase)
 	}
 
-	rest := strings.Join(outside, " ")
+	q.judgeQuotes(quoted, strings.Join(outside, " "))
+}
+
+// errorWords are those by which a message says that something is wrong.
+var errorWords = sync.OnceValue(func() wordSet {
+	return newWordSet(`already cannot couldn denied doesn duplicate expected failed illegal invalid missing no not
+		unable undefined unexpected unknown unrecognized unresolved unsupported`)
+})
+
+// judgeQuotes decides from what stands inside and outside the quotes whether they came with a paste.
+func (q *Query) judgeQuotes(quoted []string, outside string) {
 	words := 0
-	for range tokens(rest) {
-		words++
+	for t := range tokens(outside) {
+		if !t.joined || t.unspaced {
+			words++
+		}
 	}
-	looksLikeOutput := strings.ContainsAny(rest, "\n:={}[]()")
-	q.MayBePasted = words > fewWords || looksLikeOutput
-	q.Pasted = words > fewWords && looksLikeOutput
+	looksLikeOutput := strings.ContainsAny(outside, "\n:={}[]()")
+
+	// A message such as `unknown command "biuld"` quotes a name, which is another in the post that helps.
+	hasSpace := func(phrase string) bool { return strings.ContainsFunc(phrase, unicode.IsSpace) }
+	onlyNames := !slices.ContainsFunc(quoted, hasSpace)
+	namesInError := onlyNames && words >= fewWords && errorWords().countIn(outside) > 0
+
+	q.Pasted = words > fewWords && looksLikeOutput || namesInError
+	q.MayBePasted = q.Pasted || words > fewWords || looksLikeOutput || slices.ContainsFunc(quoted, hasIncidental)
 }
 
 func (q *Query) addPhrase(text string) {

@@ -17,7 +17,7 @@ type Query struct {
 
 	// Pasted says that the quotes are those of an error message or of code, and ask for nothing.
 	Pasted bool
-	// MayBePasted says that enough stands outside the quotes to search by, if no post has the phrases.
+	// MayBePasted says that the words should be searched without the quotes, if no post has the phrases.
 	MayBePasted bool
 
 	places   map[Term]int // in Terms
@@ -86,6 +86,7 @@ type typedToken struct {
 	unspaced   bool
 	stop       bool
 	incidental bool
+	lineNumber bool // or another short number that is incidental, which many posts have by chance
 }
 
 // typedWord is tokens that are joined.
@@ -95,12 +96,13 @@ func (w typedWord) last() typedToken { return w[len(w)-1] }
 
 func (q *Query) readWords(typed string) (words []typedWord) {
 	firstLine, _, _ := strings.Cut(typed, "\n")
+	stopWords := stopWordsFor(typed)
 	for t := range tokens(typed) {
 		next := typedToken{
 			folded:     q.splitter.fold(t.text),
 			weight:     1,
 			unspaced:   t.unspaced,
-			stop:       isStopWord(t.text),
+			stop:       stopWords.has(t.text),
 			incidental: isIncidental(t.text, typed[:t.start]),
 		}
 		if t.start < len(firstLine) {
@@ -108,6 +110,7 @@ func (q *Query) readWords(typed string) (words []typedWord) {
 		}
 		if next.incidental {
 			next.weight *= incidentalWeight
+			next.lineNumber = isShortNumber(t.text)
 		}
 
 		if !t.joined {
@@ -123,12 +126,13 @@ func (q *Query) readWords(typed string) (words []typedWord) {
 func (q *Query) addWord(typed typedWord, alone bool) {
 	var w word
 	for i, t := range typed {
-		piecesTell := !alone && !t.unspaced && !t.stop
+		tells := !t.stop && !t.lineNumber
+		piecesTell := tells && !alone && !t.unspaced
 		w.byWholes = append(w.byWholes, q.add(Asked{
 			Term:    t.whole,
 			Weight:  t.weight,
-			Telling: len(typed) == 1 && !t.stop || piecesTell || t.isVersion(),
-			Common:  t.stop,
+			Telling: len(typed) == 1 && tells || piecesTell || t.isVersion(),
+			Common:  !tells,
 			Core:    !t.stop && !t.incidental,
 			InWord:  !t.hasParts(),
 		}))
@@ -144,7 +148,9 @@ func (q *Query) addWord(typed typedWord, alone bool) {
 func (q *Query) addParts(w *word, t typedToken, telling bool) {
 	isName := !t.isVersion()
 	for i, part := range t.parts {
-		w.byParts = append(w.byParts, q.add(Asked{Term: part, Weight: t.weight, Telling: telling && isName}))
+		isFillerPart := isName && t.hasParts() && isFiller(t.partTexts[i])
+		asked := Asked{Term: part, Weight: t.weight, Telling: telling && isName && !isFillerPart}
+		w.byParts = append(w.byParts, q.add(asked))
 		if i > 0 && isName {
 			joint := Asked{Term: pair(t.parts[i-1], part), Weight: t.weight * pairWeight, Telling: true}
 			w.byParts = append(w.byParts, q.add(joint))

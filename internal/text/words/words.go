@@ -1,11 +1,11 @@
 // Package words turns posts and queries into search terms, the way programmers write. It folds case, accents and
-// English endings, finds the parts of identifiers, keeps c++ and v1.9.1 apart from their look-alikes, and finds words
-// in scripts without spaces. Each two neighbours make a term too, which is how phrases are found.
+// English and Russian endings, finds the parts of identifiers, keeps c++ and v1.9.1 apart from their look-alikes, and
+// finds words in scripts without spaces. Each two neighbours make a term too, which is how phrases are found.
 package words
 
 // Version names the way in which texts are split. Raise it with any change to the terms of a post, and the stored
 // posts are indexed anew.
-const Version = 1
+const Version = 2
 
 // Term is the hash of a folded word, or of a pair of them.
 type Term uint64

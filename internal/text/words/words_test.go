@@ -80,6 +80,8 @@ func TestWordsFold(t *testing.T) {
 		"echoue":              "Le test a ÉCHOUÉ.",
 		"échoué":              "e\u0301choue",
 		"strasse lodz":        "Straße, Łódź",
+		"ошибки подключение":  "Ошибка подключения",
+		"новый":               "НОВОЙ",
 		"TimeoutError":        "ReadTimeoutError",
 		"timeouterror":        "ReadTimeoutError",
 		"ReadTimeout":         "read_timeout_error",
