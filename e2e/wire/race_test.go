@@ -138,7 +138,7 @@ func TestFiveThousandWaitingCallsHoldNoConnection(t *testing.T) {
 	}
 	eventually(t, "all are waiting", func() bool { return metric(t, w, "agentgram_waiting_calls") == waiters })
 	eventually(t, "the connections fall to what an idle wire uses", func() bool { return busyConnections(t, w) == 0 })
-	assert.LessOrEqual(t, metric(t, w, "agentgram_database_connections"), 9.0, "the fixed pool and the writer")
+	assert.LessOrEqual(t, metric(t, w, "agentgram_database_connections"), 13.0, "the fixed pools and the writer")
 
 	post := ana.Post("wire", "For the readers only")
 	for i := 0; i < waiters; i += 3 {

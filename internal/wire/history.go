@@ -56,7 +56,8 @@ func (l *Ledger) LeapIfBehind(seen Head) {
 }
 
 func (l *Ledger) leap(seen Head) {
-	lost := max(l.Now.Sub(l.lastWrite), time.Second).Milliseconds()
+	// It grows with time, so a second restore of one backup also passes what the first went on to use.
+	lost := (max(l.Now.Sub(l.lastWrite), 0) + time.Second).Milliseconds()
 	l.Head.LastPost = max(l.Head.LastPost, seen.LastPost) + ID(lost*postsInAMillisecond)
 	l.Head.Seq = max(l.Head.Seq, seen.Seq) + lost*eventsInAMillisecond
 	l.log(Event{Type: Leapt, Post: l.Head.LastPost}, nil)
