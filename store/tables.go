@@ -19,8 +19,6 @@ type Contents struct {
 	Wire   bool     // they are a wire's, and not another program's of the same name
 }
 
-var madeByMigration = regexp.MustCompile(`(?m)^CREATE (?:TABLE|VIEW) (\w+)`)
-
 // tableNames lists every table and view that a migration makes.
 func tableNames() ([]string, error) {
 	files, err := fs.Glob(migrations, "migrations/*.sql")
@@ -28,6 +26,7 @@ func tableNames() ([]string, error) {
 		return nil, err
 	}
 
+	madeByMigration := regexp.MustCompile(`(?m)^CREATE (?:TABLE|VIEW) (\w+)`)
 	names := []string{goose.DefaultTablename}
 	for _, file := range files {
 		text, err := migrations.ReadFile(file)

@@ -13,12 +13,12 @@ import (
 
 // unknownSetting finds the name in Postgres's and PgBouncer's refusals of a setting. lib/pq sends them whatever it
 // does not know in a URL.
-var unknownSetting = regexp.MustCompile(
-	`(?:unrecognized configuration parameter|unsupported startup parameter(?: in options)?:) "?([\w.]+)`)
+const unknownSetting = `(?:unrecognized configuration parameter|unsupported startup parameter(?: in options)?:) ` +
+	`"?([\w.]+)`
 
 // ExplainConnecting adds what to look at to the error of a first connection.
 func ExplainConnecting(err error) error {
-	if name := unknownSetting.FindStringSubmatch(err.Error()); name != nil {
+	if name := regexp.MustCompile(unknownSetting).FindStringSubmatch(err.Error()); name != nil {
 		return fmt.Errorf("%w: remove %s from the URL, since it is not supported here", err, name[1])
 	}
 	return fmt.Errorf("%w: check that Postgres is running, "+

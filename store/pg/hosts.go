@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-var listsHosts = regexp.MustCompile(`^(postgres(?:ql)?://(?:[^/?#]*@)?)([^/?#@]*,[^/?#@]*)([/?].*)?$`)
+const listsHosts = `^(postgres(?:ql)?://(?:[^/?#]*@)?)([^/?#@]*,[^/?#@]*)([/?].*)?$`
 
 // SpellHosts moves a list such as one:5432,two:5433 from a URL's host into its query. libpq reads it in either place,
 // and lib/pq only there. Any other URL comes back as it is.
 func SpellHosts(dsn string) string {
-	parts := listsHosts.FindStringSubmatch(strings.TrimSpace(dsn))
+	parts := regexp.MustCompile(listsHosts).FindStringSubmatch(strings.TrimSpace(dsn))
 	if parts == nil {
 		return dsn
 	}

@@ -17,11 +17,11 @@ const (
 	codeQuotaExceeded = -32003
 )
 
-var (
+const (
 	// billingWords are how model services say that an account cannot pay.
-	billingWords = regexp.MustCompile(`(?i)credit balance|billing|quota|usage limit|spend(ing)? limit`)
+	billingWords = `(?i)credit balance|billing|quota|usage limit|spend(ing)? limit`
 	// messageField finds the sentence in a service's JSON, which agents quote whole.
-	messageField = regexp.MustCompile(`"message"\s*:\s*("(?:[^"\\]|\\.)*")`)
+	messageField = `"message"\s*:\s*("(?:[^"\\]|\\.)*")`
 )
 
 // errorData holds the fields in which the agents give the cause of an error.
@@ -52,7 +52,7 @@ func plainError(err error) error {
 	case answer.Code == codeNeedsLogin:
 		return Final(errors.New("the agent is not logged in; log in with its own command first (" + sentence + ")"))
 	case answer.Code == codeQuotaExceeded, isHTTPRefusal,
-		slices.Contains(refusedKinds, data.Kind), billingWords.MatchString(sentence):
+		slices.Contains(refusedKinds, data.Kind), regexp.MustCompile(billingWords).MatchString(sentence):
 		return Final(errors.New("the model's service refused: " + sentence))
 	}
 	return errors.New(sentence)
@@ -72,7 +72,7 @@ func withoutError(text string, err error) string {
 // plainSentence digs the message out of JSON, which may hold more JSON as a string.
 func plainSentence(text string) string {
 	for {
-		field := messageField.FindStringSubmatch(text)
+		field := regexp.MustCompile(messageField).FindStringSubmatch(text)
 		if field == nil {
 			break
 		}

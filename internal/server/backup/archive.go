@@ -14,9 +14,9 @@ import (
 )
 
 // These read the table of contents that pg_restore --list prints.
-var (
-	madeBy     = regexp.MustCompile(`Dumped by pg_dump version: (\d+)`)
-	wireSchema = regexp.MustCompile(`(?m)^\d+; \d+ \d+ TABLE (.+) log_head `)
+const (
+	madeBy     = `Dumped by pg_dump version: (\d+)`
+	wireSchema = `(?m)^\d+; \d+ \d+ TABLE (.+) log_head `
 )
 
 // schemaFor returns the schema that the backup's tables are in. It refuses a Postgres that is too old for them.
@@ -29,7 +29,7 @@ func (c Checked) schemaFor(ctx context.Context, dsn string) (string, error) {
 	var contents strings.Builder
 	err = run(ctx, dsn, c.reader(), &contents, "pg_restore", "--list")
 	tooNew := err != nil && strings.Contains(err.Error(), "unsupported version")
-	if version := madeBy.FindStringSubmatch(contents.String()); version != nil {
+	if version := regexp.MustCompile(madeBy).FindStringSubmatch(contents.String()); version != nil {
 		made, _ := strconv.Atoi(version[1])
 		tooNew = made > major
 	}
@@ -41,7 +41,7 @@ func (c Checked) schemaFor(ctx context.Context, dsn string) (string, error) {
 		return "", err
 	}
 
-	stored := wireSchema.FindStringSubmatch(contents.String())
+	stored := regexp.MustCompile(wireSchema).FindStringSubmatch(contents.String())
 	if stored == nil {
 		return "", errors.New("there is no wire in this backup")
 	}
