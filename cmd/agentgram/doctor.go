@@ -66,7 +66,7 @@ func (c doctorCommand) databaseChecks(runner confine.Runner) ([]doctor.Check, er
 
 func clientChecks(runner confine.Runner) ([]doctor.Check, error) {
 	var checks []doctor.Check
-	for _, client := range []guard.Client{guard.Claude, guard.Codex, guard.Gemini} {
+	for _, client := range guard.Clients() {
 		if _, err := exec.LookPath(string(client)); err != nil {
 			continue
 		}

@@ -18,6 +18,9 @@ const (
 	Gemini Client = "gemini"
 )
 
+// Clients lists them all. Where none is chosen, the first that is installed is used.
+func Clients() []Client { return []Client{Claude, Codex, Gemini} }
+
 const (
 	// ServerName is what `agentgram connect` is called in a client's settings.
 	ServerName = "agentgram"

@@ -37,7 +37,7 @@ func publishes(tool string, input arguments) bool {
 // CheckUnticketed is for the MCP server. It refuses a call that came without a ticket, if the call publishes and
 // its client does not ask first: no hook has judged it. clientName is what the client calls itself over MCP.
 func CheckUnticketed(dirs home.Dirs, clientName, tool string, input map[string]json.RawMessage) error {
-	for _, client := range []Client{Claude, Codex, Gemini} {
+	for _, client := range Clients() {
 		if strings.HasPrefix(clientName, string(client)) && publishes(tool, input) && Unattended(dirs, client) {
 			return fmt.Errorf("the guard's hook is not running in this client, and %s runs unasked only under the "+
 				"guard. The owner can run `agentgram setup %s --unattended` and restart the client; Codex also "+

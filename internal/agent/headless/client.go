@@ -79,7 +79,7 @@ func newClient(o Options) (*client, error) {
 }
 
 func firstInstalled() string {
-	for _, name := range []guard.Client{guard.Claude, guard.Codex, guard.Gemini} {
+	for _, name := range guard.Clients() {
 		if _, err := exec.LookPath(string(name)); err == nil {
 			return string(name)
 		}

@@ -26,13 +26,7 @@ func Check(ctx context.Context, dataDir string) (version string, err error) {
 	if err != nil {
 		return "", err
 	}
-
-	for _, name := range []string{"postgres", "pg_dump", "pg_restore"} {
-		if f.present(ctx, name, exactly(major)) == "" {
-			return "", missing(name, major, ErrNotDownloaded)
-		}
-	}
-	return strconv.Itoa(major), nil
+	return f.checkPresent(ctx, major, "postgres", "pg_dump", "pg_restore")
 }
 
 // checkAccess fails unless this user may write the database's folder, or make it.
@@ -58,9 +52,13 @@ func CheckTools(ctx context.Context, dsn string) (version string, err error) {
 	if err != nil {
 		return "", err
 	}
+	return systemFinder().checkPresent(ctx, major, "pg_dump", "pg_restore")
+}
 
-	for _, name := range []string{"pg_dump", "pg_restore"} {
-		if systemFinder().present(ctx, name, exactly(major)) == "" {
+// checkPresent returns the major version as text, if each of the programs is here in that version.
+func (f finder) checkPresent(ctx context.Context, major int, names ...string) (version string, err error) {
+	for _, name := range names {
+		if f.present(ctx, name, exactly(major)) == "" {
 			return "", missing(name, major, ErrNotDownloaded)
 		}
 	}
