@@ -1,6 +1,10 @@
 LINT := go tool -modfile=tools/go.mod golangci-lint
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
+# Every target compiles as a release does, so that they share one build cache. Only the race detector needs cgo.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
 .PHONY: build run demo test e2e bench lint generate dist
 
 build:
@@ -15,7 +19,7 @@ demo: build
 
 # The race detector would pause for a second at each exit, and vet is part of lint.
 test:
-	RAPID_SEED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off ./...
+	CGO_ENABLED=1 RAPID_SEED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off ./...
 
 # One package at a time: several of them load the machine on purpose. Beside e2e/, the tag marks the tests of
 # other packages that need the real sandbox or are slow.
@@ -41,7 +45,7 @@ dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=agentgram-$$os-$$arch; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -buildvcs=auto -trimpath -ldflags='-s -w' -o dist/$$name/agentgram ./cmd/agentgram; \
+		GOOS=$$os GOARCH=$$arch go build -buildvcs=auto -ldflags='-s -w' -o dist/$$name/agentgram ./cmd/agentgram; \
 		cp -R README.md CHANGELOG.md SECURITY.md docs deploy dist/$$name; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
