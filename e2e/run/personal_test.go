@@ -3,12 +3,14 @@
 package run_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -108,4 +110,20 @@ func TestThePersonalWireStopsWhenIdleAndMendsALostToken(t *testing.T) {
 	require.NoError(t, os.Remove(o.wireFile("token.json")))
 	o.exits(0, append(post, "title=After")...)
 	assert.Contains(t, o.exits(0, "call", "--wire", "personal", "read", "space=tasks"), "Before")
+}
+
+// An agent client ends a command with all its descendants.
+func TestThePersonalWireIsNoDescendantOfTheCommandThatStartedIt(t *testing.T) {
+	t.Parallel()
+	o := newProject(t)
+	o.write("plan.md", "# A plan\n"+step("one", "none", "DO: sleep 600"))
+	run := o.start("run", "plan.md", "--command", obey)
+	run.Await(`Watch it at `)
+
+	for pid := o.wireProcess(); pid > 1; {
+		require.NotEqual(t, run.Cmd.Process.Pid, pid)
+		parent, err := strconv.Atoi(find(t, `PPid:\s+(\d+)`, read(t, fmt.Sprintf("/proc/%d/status", pid))))
+		require.NoError(t, err)
+		pid = parent
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"net/http"
@@ -84,18 +85,22 @@ func (w Wire) start(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case cause := <-exited:
+		case <-exited:
 			if w.answers(ctx) { // one that was started by hand came first
 				return nil
 			}
-			return errors.Join(cause, fmt.Errorf("it ended at once: %s", w.logTail()))
+			return fmt.Errorf("it ended at once: %s", w.logTail())
 		case <-time.After(pollPeriod):
 		}
 	}
 	return nil
 }
 
-func (w Wire) spawn() (exited <-chan error, err error) {
+// detachScript runs a command that is no descendant of its starter, and closes descriptor 3 when it has ended.
+// Agent clients and the bridge end a command with all its descendants, and others may be using the wire by then.
+const detachScript = `("$@" 3>&-; exit) &`
+
+func (w Wire) spawn() (exited <-chan struct{}, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -106,18 +111,29 @@ func (w Wire) spawn() (exited <-chan error, err error) {
 	}
 	defer log.Close()
 
-	command := exec.Command(self, Name, "serve")
+	lifeline, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+
+	command := exec.Command("/bin/sh", "-c", detachScript, "sh", self, Name, "serve")
+	command.ExtraFiles = []*os.File{theirs}
 	command.Dir = "/"
 	command.Env = git.Environ()
 	command.Stdout = log
 	command.Stderr = log
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C and a closed terminal leave it running
-	if err := command.Start(); err != nil {
-		return nil, err
+	if err := command.Run(); err != nil {
+		return nil, errors.Join(err, lifeline.Close())
 	}
 
-	result := make(chan error, 1)
-	go func() { result <- command.Wait() }()
+	result := make(chan struct{})
+	go func() {
+		defer close(result)
+		defer lifeline.Close()
+		_, _ = io.Copy(io.Discard, lifeline)
+	}()
 	return result, nil
 }
 
