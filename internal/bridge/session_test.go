@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -152,6 +153,27 @@ func TestStoppingEndsTheTurnAndKeepsTheSession(t *testing.T) {
 	assert.Subset(t, r.Session(id), object{"alive": false, "queued": 0.0})
 	assert.Equal(t, "echo: again", r.prompt(id, "again"))
 	assert.Equal(t, []string{"wait never", "again"}, r.agent.Texts())
+}
+
+func TestStoppingEndsACommandThatLeftTheAgentsProcessGroup(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	path := filepath.Join(t.TempDir(), "pipe")
+	require.NoError(t, syscall.Mkfifo(path, 0o600))
+	id := r.startAgent(object{"prompt": "spawn " + path + "\nwait never"})
+	pipe, err := os.Open(path)
+	require.NoError(t, err)
+	defer pipe.Close()
+
+	// The pipe reaches its end when the shell and its child are both gone.
+	var ended atomic.Bool
+	go func() {
+		_, err := io.Copy(io.Discard, pipe)
+		ended.Store(err == nil)
+	}()
+
+	r.Call("agent_stop", object{"sessionId": id})
+	stand.Eventually(t, "the command to end", ended.Load)
 }
 
 func TestAStartThatCannotWorkSaysWhyAndLeavesNoSession(t *testing.T) {

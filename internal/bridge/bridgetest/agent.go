@@ -28,6 +28,7 @@ import (
 //	crash NAME             exit, until Release(NAME)
 //	send TEXT              send TEXT with transmit_message, and answer nothing
 //	later NAME LINE        follow LINE in the background, after Release(NAME)
+//	spawn PIPE             start a command in a session of its own, which keeps the named pipe open
 //	flood COUNT            answer with COUNT chunks at once, each a dot
 //	end REASON             as the last line, end the turn with this stop reason and no echo
 //	error CODE MESSAGE     as the last line, fail the turn

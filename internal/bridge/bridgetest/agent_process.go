@@ -193,6 +193,8 @@ func (a *scripted) follow(ctx context.Context, id acp.SessionId, script string) 
 			a.call(ctx, []string{remote.ServerName, "transmit_message", string(JSON(Object{"text": rest}))})
 		case "later":
 			a.later(id, rest)
+		case "spawn":
+			a.spawn(rest)
 		case "flood":
 			count, _ := strconv.Atoi(rest)
 			a.flood(id, count)

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/coder/acp-go-sdk"
@@ -35,6 +37,13 @@ func (a *scripted) later(id acp.SessionId, order string) {
 func (a *scripted) reportTasks(tasks ...Object) {
 	event := Object{"message": Object{"subtype": session.ClaudeTasksEvent, "tasks": tasks}}
 	_ = a.conn.Load().NotifyExtension(context.Background(), session.ClaudeEventMethod, event)
+}
+
+// spawn starts a command as clients do, outside the agent's process group, and never ends it.
+func (*scripted) spawn(pipe string) {
+	command := exec.Command("sh", "-c", `exec >"$0"; sleep 600 & wait`, pipe)
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	_ = command.Start()
 }
 
 // flood sends chunks of one dot in a single write, faster than any client handles them.

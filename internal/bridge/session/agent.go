@@ -79,7 +79,7 @@ func (a *agent) prompt(ctx context.Context, prompt Prompt) (Outcome, error) {
 
 	// A write to an agent that has stopped reading heeds no context, so its input is closed instead.
 	stopWatching := context.AfterFunc(ctx, func() {
-		time.AfterFunc(cancelTime, func() { a.stdin.Close() })
+		time.AfterFunc(cancelTime, a.closeInput)
 	})
 	defer stopWatching()
 

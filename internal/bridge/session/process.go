@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"syscall"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,13 +22,14 @@ const (
 // stderrKept is how many bytes of an agent's last words go into an error.
 const stderrKept = 600
 
-// process is a running command, with the process group that it leads.
+// process is a running command, with all that it starts.
 type process struct {
-	pid    int
 	stdin  io.WriteCloser
 	stdout *os.File
 	stderr tail
 	exited chan struct{}
+	// family is as it was last seen, since a command can no longer be traced once its parent has exited.
+	family atomic.Pointer[family]
 }
 
 // startProcess calls cleanup when the process has exited, unless it returns an error.
@@ -68,26 +69,34 @@ func (p *process) run(command *exec.Cmd, started chan<- error, cleanup func()) {
 		started <- err
 		return
 	}
-	p.pid = command.Process.Pid
+	p.family.Store(&family{command.Process.Pid})
 	started <- nil
 
 	_ = command.Wait()
-	p.killGroup()
+	p.family.Load().kill()
 	_ = p.stdout.SetReadDeadline(time.Now().Add(drainTime))
 	cleanup()
 	close(p.exited)
 }
 
-func (p *process) killGroup() { _ = syscall.Kill(-p.pid, syscall.SIGKILL) }
-
-// stop asks the process to exit by closing its input, and ends it if it does not.
-func (p *process) stop() {
+// closeInput asks the process to exit.
+func (p *process) closeInput() {
+	select {
+	case <-p.exited:
+	default:
+		p.family.Store(new(p.family.Load().grown()))
+	}
 	p.stdin.Close()
+}
+
+// stop asks the process to exit, and ends it if it does not.
+func (p *process) stop() {
+	p.closeInput()
 
 	select {
 	case <-p.exited:
 	case <-time.After(exitGrace):
-		p.killGroup()
+		p.family.Load().kill()
 		<-p.exited
 	}
 }
