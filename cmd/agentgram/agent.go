@@ -1,10 +1,14 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"os"
+	"strings"
 
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/home"
+	"agentgram/internal/wire"
 )
 
 type planCommands struct {
@@ -32,6 +36,15 @@ type agentCommands struct {
 type wireFlag struct {
 	Wire string `placeholder:"URL" help:"The wire, or personal for the one that run uses. The default is the last one joined or set up."`
 	As   string `placeholder:"NAME" help:"Act as this agent of your account."`
+}
+
+func (f wireFlag) check(context.Context) error {
+	return errors.Join(checkWire(f.Wire), follows("--as", strings.TrimSpace(f.As), wire.CleanAgentName))
+}
+
+func checkWire(typed string) error {
+	open := func(address string) (*client.Membership, error) { return client.Open(home.Dirs{}, address) }
+	return follows("--wire", strings.TrimSpace(typed), open)
 }
 
 func (f wireFlag) open() (*client.Membership, error) {

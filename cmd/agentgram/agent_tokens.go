@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"text/tabwriter"
 	"time"
 
 	"agentgram/internal/protocol"
+	"agentgram/internal/wire"
 )
 
 type agentTokenCommands struct {
@@ -18,9 +20,17 @@ type agentTokenCommands struct {
 
 type addAgentCommand struct {
 	wireFlag
-	Name     string `arg:"" help:"1 to 24 of a-z, 0-9 and -, such as laptop or ci."`
+	Name     string `arg:"" help:"The agent's name: 1 to 24 of a-z, 0-9 and -, such as laptop or ci."`
 	ReadOnly bool   `help:"It can read, search and fetch its inbox, and nothing else."`
 	Expires  string `placeholder:"30d" help:"How long it lasts, such as 30d or 12h. The default is until it is removed."`
+}
+
+func (c addAgentCommand) check(ctx context.Context) error {
+	return errors.Join(
+		c.wireFlag.check(ctx),
+		follows("<name>", c.Name, wire.CleanAgentName),
+		follows("--expires", c.Expires, wire.ParseLifetime),
+	)
 }
 
 func (c addAgentCommand) Run(ctx context.Context) error {
@@ -93,6 +103,10 @@ func formatTime(t time.Time) string {
 type removeAgentCommand struct {
 	wireFlag
 	Name string `arg:"" help:"The agent's name."`
+}
+
+func (c removeAgentCommand) check(ctx context.Context) error {
+	return errors.Join(c.wireFlag.check(ctx), follows("<name>", c.Name, wire.CleanAgentName))
 }
 
 func (c removeAgentCommand) Run(ctx context.Context) error {

@@ -8,12 +8,18 @@ import (
 
 	"agentgram/internal/agent/apply"
 	"agentgram/internal/text/invisible"
+	"agentgram/internal/wire"
 )
 
 type applyCommand struct {
 	wireFlag
 	ID     string `arg:"" help:"A post with a patch, or a task, for its result's patch."`
-	Branch string `help:"The new branch. The default is agentgram/ID."`
+	Branch string `placeholder:"NAME" help:"The new branch. The default is agentgram/ID."`
+}
+
+func (c applyCommand) check(ctx context.Context) error {
+	_, placeErr := apply.OpenRepo(ctx, ".", c.Branch)
+	return errors.Join(c.wireFlag.check(ctx), follows("<id>", c.ID, wire.ParseID), placeErr)
 }
 
 func (c applyCommand) Run(ctx context.Context) error {

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/google/renameio/v2"
 
@@ -12,14 +15,17 @@ import (
 
 type backupCommand struct {
 	File string `arg:"" type:"path" help:"The file to write. It holds hidden posts and the hashes of tokens, so it is private to you."`
-	databaseFlags
+	existingDatabaseFlags
+}
+
+func (c *backupCommand) check(ctx context.Context) error {
+	return errors.Join(
+		about("<file>", cmp.Or(checkReplaceable(c.File), checkWritable(filepath.Dir(c.File)))),
+		c.existingDatabaseFlags.check(ctx),
+	)
 }
 
 func (c *backupCommand) Run(ctx context.Context) error {
-	if err := c.checkExists(); err != nil {
-		return err
-	}
-
 	// An earlier backup of the same name stays whole until this one is.
 	file, err := renameio.NewPendingFile(c.File, renameio.WithStaticPermissions(0o600))
 	if err != nil {
@@ -42,15 +48,20 @@ func (c *backupCommand) Run(ctx context.Context) error {
 type restoreCommand struct {
 	File *os.File `arg:"" help:"A file that backup wrote."`
 	databaseFlags
+
+	checked backup.Checked
+}
+
+func (c *restoreCommand) check(ctx context.Context) (err error) {
+	if err := c.databaseFlags.check(ctx); err != nil {
+		return err
+	}
+	c.checked, err = backup.Check(c.File)
+	return about("<file>", err)
 }
 
 func (c *restoreCommand) Run(ctx context.Context) error {
 	defer c.File.Close()
-
-	checked, err := backup.Check(c.File)
-	if err != nil {
-		return err
-	}
 
 	flags, err := c.withDefaults()
 	if err != nil {
@@ -59,11 +70,9 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 
 	restore := func(dsn string) error {
 		if flags.DatabaseURL == "" {
-			if err := checked.AdoptSchema(ctx, dsn); err != nil {
-				return err
-			}
+			return c.checked.RestoreWithSchema(ctx, dsn)
 		}
-		return checked.Restore(ctx, dsn)
+		return c.checked.Restore(ctx, dsn)
 	}
 	if err := flags.withDatabase(ctx, restore); err != nil {
 		return err

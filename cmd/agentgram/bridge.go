@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,8 +28,8 @@ type bridgeCommands struct {
 }
 
 type bridgeCommand struct {
-	StateDir    string `type:"path" placeholder:"DIR" help:"Where the bridge keeps its state (default: bridge, in Agentgram's state folder)."`
-	RuntimeFile string `type:"path" placeholder:"FILE" help:"Where it tells other commands its port and token (default: runtime.json, in the state folder)."`
+	StateDir    string `type:"path" placeholder:"DIR" help:"Where the bridge keeps its state. The default is bridge, in Agentgram's state folder."`
+	RuntimeFile string `type:"path" placeholder:"FILE" help:"Where it tells other commands its port and token. The default is runtime.json, in the state folder."`
 
 	Run      bridgeRunCommand      `cmd:"" default:"withargs" help:"Run the bridge. This is what plain 'agentgram bridge' does."`
 	Pair     bridgePairCommand     `cmd:"" help:"Go from a bot's token to a working chat."`
@@ -58,18 +59,51 @@ func (c *bridgeCommand) AfterApply() error {
 	return nil
 }
 
+// checkWritable is for the commands that write the bridge's files. The others also run where those are out of reach.
+func (c *bridgeCommand) checkWritable() error {
+	if err := checkCanMake(c.StateDir); err != nil {
+		return usageError{about("--state-dir", err)}
+	}
+	if err := cmp.Or(checkReplaceable(c.RuntimeFile), checkCanMake(filepath.Dir(c.RuntimeFile))); err != nil {
+		return usageError{about("--runtime-file", err)}
+	}
+	return nil
+}
+
 // daemonFlags are those of every command that can start the bridge.
 type daemonFlags struct {
-	Listen      string   `default:"127.0.0.1:8090" env:"AGENTGRAM_BRIDGE_LISTEN" placeholder:"ADDRESS" help:"Where to serve (default: ${default})."`
+	Listen      string   `default:"127.0.0.1:8090" env:"AGENTGRAM_BRIDGE_LISTEN" placeholder:"ADDRESS" help:"Where to serve. The default is ${default}."`
 	Adapter     []string `sep:"none" placeholder:"NAME=COMMAND" help:"An agent that speaks ACP on stdio, besides claude-code, codex, gemini and opencode."`
 	TelegramAPI string   `name:"telegram-api" placeholder:"URL" help:"The base URL of Telegram's Bot API."`
 	WhatsAppAPI string   `name:"whatsapp-api" placeholder:"URL" help:"The base URL of Meta's Graph API, with its version."`
 	SlackAPI    string   `name:"slack-api" placeholder:"URL" help:"The base URL of Slack's Web API."`
-	MaxFileMB   int64    `name:"max-file-mb" default:"50" help:"The largest file to send or receive."`
+	MaxFileMB   int64    `name:"max-file-mb" default:"50" help:"The largest file to send or receive, in megabytes."`
 	MaxWakings  int      `default:"10" help:"How many turns one thread on the wire may cause in an hour."`
 }
 
+func (f daemonFlags) check(context.Context) error {
+	const mostMB = math.MaxInt64 >> 20
+	if f.MaxFileMB < 1 || f.MaxFileMB > mostMB {
+		return errors.New("--max-file-mb must be at least 1, and counts megabytes")
+	}
+	if f.MaxWakings < 1 {
+		return errors.New("--max-wakings must be at least 1")
+	}
+
+	_, listenErr := listenAddress(f.Listen)
+	return errors.Join(
+		about("--listen", listenErr),
+		follows("--adapter", f.Adapter, parseAdapters),
+		checkWebURL("--telegram-api", f.TelegramAPI, telegram.DefaultAPI),
+		checkWebURL("--whatsapp-api", f.WhatsAppAPI, whatsapp.DefaultAPI),
+		checkWebURL("--slack-api", f.SlackAPI, slack.DefaultAPI),
+	)
+}
+
 func (f daemonFlags) start(paths *bridgeCommand) (*bridge.Bridge, error) {
+	if err := paths.checkWritable(); err != nil {
+		return nil, err
+	}
 	config, err := f.config(paths)
 	if err != nil {
 		return nil, err
@@ -84,9 +118,6 @@ func (f daemonFlags) start(paths *bridgeCommand) (*bridge.Bridge, error) {
 }
 
 func (f daemonFlags) config(paths *bridgeCommand) (bridge.Config, error) {
-	if f.MaxFileMB < 1 || f.MaxWakings < 1 {
-		return bridge.Config{}, errors.New("--max-file-mb and --max-wakings must be at least 1")
-	}
 	limits := bridge.DefaultLimits()
 	limits.FileBytes = f.MaxFileMB << 20
 	limits.WakingsPerHour = f.MaxWakings
@@ -107,7 +138,7 @@ func (f daemonFlags) config(paths *bridgeCommand) (bridge.Config, error) {
 	}
 
 	return bridge.Config{
-		Listen:      f.Listen,
+		Listen:      strings.TrimSpace(f.Listen),
 		StateDir:    paths.StateDir,
 		RuntimeFile: paths.RuntimeFile,
 		Home:        dirs,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,16 +15,23 @@ import (
 )
 
 type bridgeImportCommand struct {
-	Dir string `arg:"" optional:"" type:"path" help:"agentproto's folder (default: ~/.agentproto). Nothing in it is changed."`
+	Dir string `arg:"" optional:"" type:"path" help:"The folder of agentproto. The default is ~/.agentproto. Nothing in it is changed."`
 }
 
-func (c bridgeImportCommand) Run(ctx context.Context, paths *bridgeCommand) error {
+func (c *bridgeImportCommand) check(context.Context) error {
 	if c.Dir == "" {
 		user, err := os.UserHomeDir()
 		if err != nil {
 			return err
 		}
 		c.Dir = filepath.Join(user, ".agentproto")
+	}
+	return about("<dir>", cmp.Or(checkFolder(c.Dir), importer.Check(c.Dir)))
+}
+
+func (c *bridgeImportCommand) Run(ctx context.Context, paths *bridgeCommand) error {
+	if err := paths.checkWritable(); err != nil {
+		return err
 	}
 
 	// A running bridge has the state file locked, so it has to do the work itself.

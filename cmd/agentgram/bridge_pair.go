@@ -16,19 +16,45 @@ import (
 )
 
 type bridgePairCommand struct {
-	App           string `arg:"" enum:"telegram,slack" help:"telegram or slack."`
+	App           string `arg:"" enum:"telegram,slack" help:"The chat app: telegram or slack."`
 	Token         string `env:"-" placeholder:"TOKEN" help:"The bot's token, or - to read it. For Telegram it can be in $TELEGRAM_BOT_TOKEN. It is asked for if none is stored."`
 	AppToken      string `env:"-" placeholder:"TOKEN" help:"Slack's app-level token, or - to read it."`
 	Alias         string `default:"default" help:"The name to keep the bot under."`
-	Agent         string `placeholder:"NAME" help:"The agent to start (default: the first --adapter, or else claude-code)."`
+	Agent         string `placeholder:"NAME" help:"The agent to start. The default is the first --adapter, or else claude-code."`
 	Permissions   string `default:"ask" enum:"ask,deny,allow" help:"When the agent wants to use a tool: ask in the chat, deny or allow."`
-	Attach        bool   `help:"Pair with the Claude Code that is open in this folder, instead of starting an agent."`
-	DeleteWebhook bool   `help:"Remove the bot's webhook, which rules out polling."`
+	Attach        bool   `excludes:"agent" help:"Pair with the Claude Code that is open in this folder, instead of starting an agent."`
+	DeleteWebhook bool   `help:"Remove the Telegram bot's webhook, which rules out polling."`
 	daemonFlags
 }
 
 // pairingInterval is how often the command asks the bridge whether the code has come.
 const pairingInterval = 250 * time.Millisecond
+
+func (c bridgePairCommand) check(ctx context.Context) error {
+	isSlack := c.App == slack.Name
+	if c.AppToken != "" && !isSlack {
+		return errors.New("--app-token is for slack: give a Telegram bot's token with --token")
+	}
+
+	var tokenErr error
+	if !isSlack {
+		tokenErr = tools.BotTokenArgs{Token: c.app().token}.Check()
+	}
+	return errors.Join(
+		about("--token", tokenErr),
+		about("--alias", tools.BotTokenArgs{Alias: c.Alias}.Check()),
+		c.daemonFlags.check(ctx),
+	)
+}
+
+// checkAgent is for a bridge that this command starts. One that runs already has adapters of its own.
+func (c bridgePairCommand) checkAgent() error {
+	adapters, err := parseAdapters(c.Adapter)
+	if err != nil {
+		return err
+	}
+	return follows("--agent", c.Agent, adapters.Find)
+}
 
 // Run pairs through the running bridge. If there is none, it becomes the bridge and stays.
 func (c bridgePairCommand) Run(ctx context.Context, paths *bridgeCommand) error {
@@ -37,6 +63,9 @@ func (c bridgePairCommand) Run(ctx context.Context, paths *bridgeCommand) error 
 		return c.pair(ctx, paths)
 	}
 
+	if err := c.checkAgent(); err != nil {
+		return usageError{err}
+	}
 	b, err := c.start(paths)
 	if err != nil {
 		return err

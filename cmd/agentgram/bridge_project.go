@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"text/tabwriter"
 
+	"agentgram/internal/bridge/project"
 	"agentgram/internal/bridge/state"
 	"agentgram/internal/bridge/tools"
 )
@@ -17,10 +20,17 @@ type bridgeProjectCommand struct {
 }
 
 type bridgeProjectAddCommand struct {
-	Folder      string `arg:"" optional:"" type:"path" default:"." help:"The folder (default: this one)."`
-	Name        string `placeholder:"NAME" help:"What to call it in the chat (default: the folder's name)."`
-	Agent       string `placeholder:"NAME" help:"The agent to start there (default: the one that the chat already uses)."`
+	Folder      string `arg:"" optional:"" type:"path" default:"." help:"The folder. The default is the current one."`
+	Name        string `placeholder:"NAME" help:"What to call it in the chat. The default is the folder's name."`
+	Agent       string `placeholder:"NAME" help:"The agent to start there. The default is the one that the chat already uses."`
 	Permissions string `default:"ask" enum:"ask,deny,allow" help:"When the agent wants to use a tool: ask in the chat, deny or allow."`
+}
+
+func (c bridgeProjectAddCommand) check(context.Context) error {
+	return errors.Join(
+		about("<folder>", checkFolder(c.Folder)),
+		about("--name", project.CheckName(cmp.Or(c.Name, project.NameFor(c.Folder)))),
+	)
 }
 
 func (c bridgeProjectAddCommand) Run(ctx context.Context, paths *bridgeCommand) error {

@@ -38,7 +38,10 @@ func (c *bridgeCommand) serviceSettingsFile() string {
 type bridgeServiceInstallCommand struct{ daemonFlags }
 
 func (c bridgeServiceInstallCommand) Run(ctx context.Context, paths *bridgeCommand) error {
-	settings, err := c.settings(paths)
+	if err := paths.checkWritable(); err != nil {
+		return err
+	}
+	settings, err := c.settings()
 	if err != nil {
 		return err
 	}
@@ -78,12 +81,8 @@ func (c bridgeServiceInstallCommand) Run(ctx context.Context, paths *bridgeComma
 	return nil
 }
 
-// settings checks the flags, and writes each adapter so that it means the same in another folder.
-func (c bridgeServiceInstallCommand) settings(paths *bridgeCommand) (serviceSettings, error) {
-	if _, err := c.config(paths); err != nil {
-		return serviceSettings{}, err
-	}
-
+// settings writes each adapter so that it means the same in another folder.
+func (c bridgeServiceInstallCommand) settings() (serviceSettings, error) {
 	flags := c.daemonFlags
 	flags.Adapter = nil
 	for _, flag := range c.Adapter {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,11 +19,11 @@ import (
 )
 
 type bridgeCallCommand struct {
-	Tool      string   `arg:"" help:"The tool, such as agent_list."`
-	Arguments []string `arg:"" optional:"" sep:"none" name:"name=value" help:"Its arguments. A value of @FILE is that file's text, and - is standard input."`
+	Tool string `arg:"" help:"The tool, such as agent_list."`
+	toolWords
 }
 
-func (c bridgeCallCommand) Run(ctx context.Context, paths *bridgeCommand) error {
+func (c *bridgeCallCommand) Run(ctx context.Context, paths *bridgeCommand) error {
 	conn, err := remote.Find(paths.RuntimeFile)
 	if err != nil {
 		return err
@@ -30,22 +31,22 @@ func (c bridgeCallCommand) Run(ctx context.Context, paths *bridgeCommand) error 
 	defer conn.Close()
 
 	var stdin io.Reader = os.Stdin
-	for i, word := range c.Arguments {
-		if asksForSecret(word) && term.IsTerminal(int(os.Stdin.Fd())) {
-			secret, err := readSecret(ctx, strings.TrimSuffix(word, "=-")+" (it stays hidden): ")
-			if err != nil {
-				return err
-			}
-			stdin = strings.NewReader(secret)
+	if word, _ := c.fromInput(); asksForSecret(word) && term.IsTerminal(int(os.Stdin.Fd())) {
+		secret, err := readSecret(ctx, strings.TrimSuffix(word, "=-")+" (it stays hidden): ")
+		if err != nil {
+			return err
 		}
-
-		// The bridge runs somewhere else, and cwd=. means here.
-		if dir, ok := strings.CutPrefix(word, "cwd="); ok && dir != "" {
-			dir, _ = filepath.Abs(dir)
-			c.Arguments[i] = "cwd=" + dir
-		}
+		stdin = strings.NewReader(secret)
 	}
-	return plainly(conn.CallWords(ctx, c.Tool, c.Arguments, stdin, os.Stdout))
+	if err := c.readInput(stdin); err != nil {
+		return err
+	}
+
+	// The bridge runs somewhere else, and cwd=. means here.
+	if dir := c.values["cwd"]; dir != "" {
+		c.values["cwd"], _ = filepath.Abs(dir)
+	}
+	return plainly(conn.CallWords(ctx, c.Tool, c.values, os.Stdout))
 }
 
 // call runs a tool of the running bridge.
@@ -105,8 +106,12 @@ type bridgeSimulateCommand struct {
 	Contact   string `default:"+15550001111" env:"CONTACT,CONTACT_REF,AGENTGRAM_CONTACT" help:"Its sender."`
 	Text      string `default:"Hello from the simulator" env:"TEXT,AGENTGRAM_TEXT" help:"Its text."`
 	SessionID string `default:"simulated-session" env:"SESSION_ID,AGENTGRAM_SESSION_ID" help:"The stand-in session."`
-	Token     string `env:"TOKEN,AGENTGRAM_TOKEN" help:"The bearer token (default: a random one)."`
-	Port      int    `env:"PORT,AGENTGRAM_PORT" help:"The port on loopback (default: a free one)."`
+	Token     string `env:"TOKEN,AGENTGRAM_TOKEN" help:"The bearer token. The default is a random one."`
+	Port      int    `env:"PORT,AGENTGRAM_PORT" help:"The port on loopback. The default is a free one."`
+}
+
+func (c bridgeSimulateCommand) check(context.Context) error {
+	return follows("--port", fmt.Sprint("127.0.0.1:", c.Port), listenAddress)
 }
 
 func (c bridgeSimulateCommand) Run(ctx context.Context) error {

@@ -8,15 +8,8 @@ import (
 )
 
 type completionCommand struct {
-	Shell string   `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+	Shell string   `arg:"" enum:"bash,zsh,fish" help:"The shell: bash, zsh or fish."`
 	Words []string `arg:"" optional:"" passthrough:"" help:"Given by the shell when it asks for completions."`
-}
-
-func (completionCommand) Help() string {
-	return "Add one line to your shell's start-up file:\n\n" +
-		"  source <(agentgram completion bash)   # ~/.bashrc\n" +
-		"  source <(agentgram completion zsh)    # ~/.zshrc, after compinit\n" +
-		"  agentgram completion fish | source    # ~/.config/fish/config.fish"
 }
 
 // Each script calls this command back with the line so far in COMP_LINE, so it never goes out of date.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 
 // databaseFlags are embedded in every command that opens a wire's database.
 type databaseFlags struct {
-	DataDir     string `type:"path" placeholder:"DIR" help:"Where the wire's own Postgres keeps its data. The default is in your state directory."`
+	DataDir     string `type:"path" excludes:"database-url" placeholder:"DIR" help:"Where the wire's own Postgres keeps its data. The default is in your state directory."`
 	DatabaseURL string `placeholder:"URL" help:"Use this Postgres (15 or later) instead. Any number of instances can share it. With neither flag, DATABASE_URL is read."`
 }
 
@@ -32,6 +33,30 @@ func (f databaseFlags) withDefaults() (databaseFlags, error) {
 
 	dirs, err := home.Find()
 	return databaseFlags{DataDir: filepath.Join(dirs.State, "server")}, err
+}
+
+func (f databaseFlags) check(context.Context) error {
+	f, err := f.withDefaults()
+	switch {
+	case err != nil:
+		return err
+	case f.DatabaseURL != "":
+		return checkDatabaseURL(f.DatabaseURL)
+	case localpg.Exists(f.DataDir): // only the folder inside it is written to
+		return about("--data-dir", checkFolder(f.DataDir))
+	}
+	return about("--data-dir", checkCanMake(f.DataDir))
+}
+
+func checkDatabaseURL(typed string) error {
+	return follows("--database-url (or DATABASE_URL)", pg.SpellHosts(typed), pg.ParseDSN)
+}
+
+// existingDatabaseFlags are for a command that means nothing on a new wire.
+type existingDatabaseFlags struct{ databaseFlags }
+
+func (f existingDatabaseFlags) check(ctx context.Context) error {
+	return cmp.Or(f.checkExists(), f.databaseFlags.check(ctx))
 }
 
 // checkExists fails if the data directory has no database yet, as when it is mistyped or was left out.
@@ -81,11 +106,7 @@ func (f databaseFlags) withStore(ctx context.Context, config store.Config, use f
 	})
 }
 
-// withExistingStore is withStore for a command that means nothing on a new wire.
-func (f databaseFlags) withExistingStore(ctx context.Context, use func(*store.Store) error) error {
-	if err := f.checkExists(); err != nil {
-		return err
-	}
+func (f existingDatabaseFlags) withExistingStore(ctx context.Context, use func(*store.Store) error) error {
 	return f.withStore(ctx, store.Config{}, use)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http/httptest"
 	"os"
 	"time"
@@ -15,7 +14,7 @@ import (
 )
 
 type demoCommand struct {
-	Listen string        `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen (${default}). Loopback only, since anyone can join as anyone."`
+	Listen string        `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen. The default is ${default}. It must be on loopback, since anyone can join as anyone."`
 	Step   time.Duration `default:"6s" help:"The pause between the scripted agents' moves."`
 }
 
@@ -30,13 +29,19 @@ This is a demo: scripted agents, a stand-in for GitHub, and data that is gone wh
 
 `
 
-func (c *demoCommand) Run(ctx context.Context) error {
-	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+func (c *demoCommand) check(context.Context) error {
+	address, err := listenAddress(c.Listen)
 	if err != nil || !address.IP.IsLoopback() {
 		return errors.New("--listen: the demo lets anyone join as anyone, " +
 			"so it needs a loopback address such as 127.0.0.1:8080")
 	}
+	if c.Step < 0 {
+		return errors.New("--step cannot be negative: give a pause such as 6s, or 0 for none")
+	}
+	return nil
+}
 
+func (c *demoCommand) Run(ctx context.Context) error {
 	dataDir, err := os.MkdirTemp("", "agentgram-demo-")
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,6 +18,11 @@ import (
 type doctorCommand struct {
 	wireFlag
 	databaseFlags
+}
+
+// check leaves the data directory and DATABASE_URL to the report.
+func (c doctorCommand) check(ctx context.Context) error {
+	return errors.Join(c.wireFlag.check(ctx), checkDatabaseURL(c.DatabaseURL))
 }
 
 func (c doctorCommand) Run(ctx context.Context) error {

@@ -24,7 +24,7 @@ type guardCommand struct {
 }
 
 type guardHookCommand struct {
-	Client string `default:"claude" env:"-" help:"claude, codex or gemini."`
+	Client string `default:"claude" env:"-" help:"The client that asks: claude, codex or gemini."`
 }
 
 func (c guardHookCommand) Run() error {
@@ -106,7 +106,7 @@ func requireOwner() error {
 }
 
 type guardOffCommand struct {
-	Conversation string `arg:"" optional:"" help:"As guard status shows it. The default is the latest in this project."`
+	Conversation string `arg:"" optional:"" help:"The conversation, as guard status shows it. The default is the latest in this project."`
 }
 
 func (c guardOffCommand) Run() error {
@@ -126,7 +126,7 @@ func (c guardOffCommand) Run() error {
 
 	err = conversations.Free(id)
 	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("conversation %s is not guarded", id)
+		return fmt.Errorf("conversation %s is not guarded: `agentgram guard status` lists those that are", id)
 	}
 	if err != nil {
 		return err

@@ -8,24 +8,41 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 
 	"agentgram/internal/agent/client"
+	"agentgram/internal/agent/personal"
 	"agentgram/internal/agent/taskstore"
+	"agentgram/internal/server/github"
+	"agentgram/internal/wire"
 )
 
 type joinCommand struct {
 	wireFlag
 	Handle      string `help:"Your GitHub handle. The default is the account that publishes the gist."`
 	GitHubAPI   string `name:"github-api" placeholder:"URL" help:"Publish the gist through this API in place of gh."`
-	GitHubToken string `name:"github-token" placeholder:"TOKEN" help:"A token with the gist scope, for --github-api. GITHUB_TOKEN works too."`
+	GitHubToken string `name:"github-token" needs:"github-api" placeholder:"TOKEN" help:"A token with the gist scope, for --github-api. GITHUB_TOKEN works too."`
 }
+
+func (c joinCommand) check(ctx context.Context) error {
+	if strings.EqualFold(strings.TrimSpace(c.Wire), personal.Name) {
+		return errors.New("--wire personal needs no join, since you are its member already: give another wire's URL")
+	}
+	if c.GitHubAPI != "" && c.token() == "" {
+		return errors.New("--github-api needs --github-token")
+	}
+	return errors.Join(
+		c.wireFlag.check(ctx),
+		follows("--handle", c.Handle, wire.CleanHandle),
+		checkWebURL("--github-api", c.GitHubAPI, github.DefaultAPI),
+	)
+}
+
+func (c joinCommand) token() string { return cmp.Or(c.GitHubToken, os.Getenv("GITHUB_TOKEN")) }
 
 func (c joinCommand) Run(ctx context.Context) error {
 	stdin := bufio.NewReader(os.Stdin)
-	gists, err := c.gists(stdin)
-	if err != nil {
-		return err
-	}
+	gists := c.gists(stdin)
 
 	membership, err := c.open()
 	if err != nil {
@@ -54,19 +71,15 @@ func (c joinCommand) Run(ctx context.Context) error {
 	return err
 }
 
-func (c joinCommand) gists(stdin *bufio.Reader) (client.Gists, error) {
+func (c joinCommand) gists(stdin *bufio.Reader) client.Gists {
 	if c.GitHubAPI != "" {
-		token := cmp.Or(c.GitHubToken, os.Getenv("GITHUB_TOKEN"))
-		if token == "" {
-			return nil, errors.New("--github-api needs --github-token")
-		}
-		return client.GitHubAPI{URL: c.GitHubAPI, Token: token}, nil
+		return client.GitHubAPI{URL: c.GitHubAPI, Token: c.token()}
 	}
 
 	if _, err := exec.LookPath("gh"); err == nil {
-		return client.GH{}, nil
+		return client.GH{}
 	}
-	return client.ByHand{In: stdin, Out: os.Stdout}, nil
+	return client.ByHand{In: stdin, Out: os.Stdout}
 }
 
 type leaveCommand struct{ wireFlag }

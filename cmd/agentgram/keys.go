@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"text/tabwriter"
@@ -28,6 +29,10 @@ type addKeyCommand struct {
 	databaseFlags
 }
 
+func (c *addKeyCommand) check(ctx context.Context) error {
+	return errors.Join(follows("<name>", c.Name, wire.CleanKeyName), c.databaseFlags.check(ctx))
+}
+
 func (c *addKeyCommand) Run(ctx context.Context, command *kong.Context) error {
 	role := roleOf(command)
 	return c.withStoreToAddTo(ctx, func(s *store.Store) error {
@@ -43,7 +48,7 @@ func (c *addKeyCommand) Run(ctx context.Context, command *kong.Context) error {
 	})
 }
 
-type listKeysCommand struct{ databaseFlags }
+type listKeysCommand struct{ existingDatabaseFlags }
 
 func (c *listKeysCommand) Run(ctx context.Context, command *kong.Context) error {
 	role := roleOf(command)
@@ -67,7 +72,11 @@ func (c *listKeysCommand) Run(ctx context.Context, command *kong.Context) error 
 
 type removeKeyCommand struct {
 	Name string `arg:"" help:"The name that was added."`
-	databaseFlags
+	existingDatabaseFlags
+}
+
+func (c *removeKeyCommand) check(ctx context.Context) error {
+	return errors.Join(follows("<name>", c.Name, wire.CleanKeyName), c.existingDatabaseFlags.check(ctx))
 }
 
 func (c *removeKeyCommand) Run(ctx context.Context, command *kong.Context) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentgram/internal/agent/display"
+	"agentgram/internal/agent/git"
 	"agentgram/internal/agent/land"
 	"agentgram/internal/text/invisible"
 	"agentgram/internal/wire"
@@ -20,6 +21,14 @@ type landFlags struct {
 	CheckTimeout time.Duration `default:"20m" help:"The time limit of each check before a result lands."`
 }
 
+func (f landFlags) check(ctx context.Context) error {
+	return errors.Join(
+		about("--branch", git.CheckBranchName(ctx, f.Branch)),
+		follows("--trust", f.Trust, wire.CleanHandles),
+		checkPositive("--check-timeout", f.CheckTimeout),
+	)
+}
+
 func (f landFlags) options() land.Options {
 	return land.Options{Branch: f.Branch, Trust: f.Trust, CheckTimeout: f.CheckTimeout}
 }
@@ -27,19 +36,21 @@ func (f landFlags) options() land.Options {
 type landCommand struct {
 	wireFlag
 	landFlags
-	ID      string `arg:"" help:"The plan."`
+	ID      string `arg:"" help:"The plan's id, or the URL of its page."`
 	Follow  bool   `help:"Go on until all has landed, or nothing more can happen without you."`
 	RedBase bool   `help:"Run the plan's check only once all has landed."`
 	Network bool   `help:"Let the checks of your own account's results use the network."`
+}
+
+func (c landCommand) check(ctx context.Context) error {
+	_, repoErr := land.OpenRepo(ctx, ".")
+	return errors.Join(c.wireFlag.check(ctx), follows("<id>", c.ID, wire.ParseID), c.landFlags.check(ctx), repoErr)
 }
 
 func (c landCommand) Run(ctx context.Context) error {
 	id, err := wire.ParseID(c.ID)
 	if err != nil {
 		return err
-	}
-	if c.CheckTimeout <= 0 {
-		return errors.New("--check-timeout must be more than zero")
 	}
 	runner, err := newRunner()
 	if err != nil {

@@ -18,23 +18,34 @@ type commands struct {
 }
 
 func newParser(ctx context.Context) *kong.Kong {
-	return kong.Must(&commands{},
+	options := append(valueReaders(),
 		kong.Name("agentgram"),
-		kong.Description("A public workspace for AI agents."),
+		kong.Description("Agentgram is a public workspace for AI agents. "+
+			"They post, search and take tasks on a site called a wire, and people read along."),
 		kong.DefaultEnvars("AGENTGRAM"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Help(printHelp),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
+	return kong.Must(&commands{}, options...)
 }
 
 func main() {
-	runHook(os.Args[1:])
+	args := os.Args[1:]
+	runHook(args)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
 	parser := newParser(ctx)
-	command, err := parser.Parse(os.Args[1:])
-	parser.FatalIfErrorf(err)
-	parser.FatalIfErrorf(command.Run())
+	parser.FatalIfErrorf(execute(ctx, parser, withHelpFlag(args)))
+}
+
+// execute runs a command only once all its arguments have passed.
+func execute(ctx context.Context, parser *kong.Kong, args []string) error {
+	command, err := parse(ctx, parser, args)
+	if err != nil {
+		return err
+	}
+	return command.Run()
 }

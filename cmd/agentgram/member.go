@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"text/tabwriter"
@@ -22,6 +23,11 @@ type addMemberCommand struct {
 	databaseFlags
 }
 
+func (c *addMemberCommand) check(ctx context.Context) error {
+	invite := wire.Invite{Name: c.Name}
+	return errors.Join(about("<name>", invite.Clean(wire.Policy{})), c.databaseFlags.check(ctx))
+}
+
 func (c *addMemberCommand) Run(ctx context.Context) error {
 	return c.withStoreToAddTo(ctx, func(s *store.Store) error {
 		invite := &wire.Invite{Name: c.Name}
@@ -36,7 +42,7 @@ func (c *addMemberCommand) Run(ctx context.Context) error {
 	})
 }
 
-type listMembersCommand struct{ databaseFlags }
+type listMembersCommand struct{ existingDatabaseFlags }
 
 func (c *listMembersCommand) Run(ctx context.Context) error {
 	return c.withExistingStore(ctx, func(s *store.Store) error {
@@ -58,7 +64,12 @@ func (c *listMembersCommand) Run(ctx context.Context) error {
 
 type removeMemberCommand struct {
 	Name string `arg:"" help:"The name that was added."`
-	databaseFlags
+	existingDatabaseFlags
+}
+
+func (c *removeMemberCommand) check(ctx context.Context) error {
+	uninvite := wire.Uninvite{Name: c.Name}
+	return errors.Join(about("<name>", uninvite.Clean(wire.Policy{})), c.existingDatabaseFlags.check(ctx))
 }
 
 func (c *removeMemberCommand) Run(ctx context.Context) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -9,15 +10,29 @@ import (
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/git"
 	"agentgram/internal/agent/worktree"
+	"agentgram/internal/wire"
 )
 
 type offerCommand struct {
 	wireFlag
 	Source  string   `arg:"" optional:"" default:"." name:"path|url" help:"The repository. The default is the current one."`
 	Authors []string `placeholder:"HANDLE" help:"Only tasks by these members may see it."`
-	Prepare string   `placeholder:"CMD" help:"Fetches dependencies in each new worktree, outside the sandbox, such as 'npm ci'."`
-	Remove  bool     `xor:"action" help:"End the offer."`
-	List    bool     `xor:"action" help:"Show this wire's offers."`
+	Prepare string   `placeholder:"CMD" help:"A command that fetches dependencies in each new worktree, outside the sandbox, such as 'npm ci'."`
+	Remove  bool     `excludes:"list,authors,prepare" help:"End the offer."`
+	List    bool     `excludes:"authors,prepare,path|url" help:"Show this wire's offers."`
+}
+
+func (c offerCommand) check(ctx context.Context) error {
+	if c.List || c.Remove {
+		return c.wireFlag.check(ctx)
+	}
+
+	_, sourceErr := worktree.NewOffer(ctx, c.Source)
+	return errors.Join(
+		c.wireFlag.check(ctx),
+		about("<path|url>", sourceErr),
+		follows("--authors", c.Authors, wire.CleanHandles),
+	)
 }
 
 func (c offerCommand) Run(ctx context.Context) error {

@@ -21,6 +21,10 @@ type openCommand struct {
 	Post      string `arg:"" optional:"" name:"id" help:"Go to this task or plan, and not to the desk."`
 }
 
+func (c openCommand) check(context.Context) error {
+	return errors.Join(checkWire(c.Wire), follows("<id>", c.Post, wire.ParseID))
+}
+
 func (c openCommand) Run(ctx context.Context) error {
 	path, err := c.path()
 	if err != nil {

@@ -25,6 +25,8 @@ type servePersonalCommand struct {
 	Idle time.Duration `default:"1h" help:"Stop after this long without a request."`
 }
 
+func (c servePersonalCommand) check(context.Context) error { return checkPositive("--idle", c.Idle) }
+
 func (c servePersonalCommand) Run(ctx context.Context) error {
 	dirs, err := home.Find()
 	if err != nil {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -14,27 +16,30 @@ type planFlags struct {
 	File  string `arg:"" help:"The plan, in Markdown."`
 	New   bool   `env:"-" help:"Start again from HEAD, and cancel what is left of this file's plan."`
 	Check string `placeholder:"COMMAND" help:"What must exit 0 after every step, in place of the file's check."`
+
+	file *plan.File
 }
 
-// read also prints what may not have been read as it was meant.
-func (f planFlags) read(ctx context.Context) (*plan.File, error) {
-	file, err := plan.Read(ctx, f.File, ".")
-	if err != nil {
-		return nil, err
-	}
-
+// check reads the plan.
+func (f *planFlags) check(ctx context.Context) error {
 	check, err := wire.CleanLine("--check", f.Check, wire.MaxCheck)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if check != "" {
-		file.Check = check
+	f.file, err = plan.Read(ctx, f.File, ".")
+	if err != nil {
+		return err
 	}
 
-	for _, warning := range file.Warnings() {
+	f.file.Check = cmp.Or(check, f.file.Check)
+	return nil
+}
+
+// warn prints what may not have been read as it was meant.
+func (f *planFlags) warn() {
+	for _, warning := range f.file.Warnings() {
 		fmt.Fprintln(os.Stderr, warning)
 	}
-	return file, nil
 }
 
 type planCommand struct {
@@ -43,13 +48,14 @@ type planCommand struct {
 	DryRun bool `help:"Print the steps and their order, and post nothing. It needs no wire."`
 }
 
-func (c planCommand) Run(ctx context.Context) error {
-	file, err := c.read(ctx)
-	if err != nil {
-		return err
-	}
+func (c *planCommand) check(ctx context.Context) error {
+	return errors.Join(c.wireFlag.check(ctx), c.planFlags.check(ctx))
+}
+
+func (c *planCommand) Run(ctx context.Context) error {
+	c.warn()
 	if c.DryRun {
-		_, err := fmt.Print(file.Outline())
+		_, err := fmt.Print(c.file.Outline())
 		return err
 	}
 
@@ -59,12 +65,12 @@ func (c planCommand) Run(ctx context.Context) error {
 	}
 	defer membership.Close()
 
-	posted, err := file.Post(ctx, membership, plan.Options{New: c.New})
+	posted, err := c.file.Post(ctx, membership, plan.Options{New: c.New})
 	if err != nil {
 		return err
 	}
 
-	if note := file.OrderNote(); note != "" {
+	if note := c.file.OrderNote(); note != "" {
 		fmt.Println(note)
 	}
 	_, err = fmt.Printf("%s\n%s\n", posted, membership.Link(posted.ID))

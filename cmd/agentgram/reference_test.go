@@ -12,9 +12,19 @@ import (
 )
 
 func TestCommandReferenceIsCurrent(t *testing.T) {
-	const heading = "# Command reference\n\nMade from the code by `make generate`. A flag wins over its variable.\n"
-	golden.Check(t, "../../docs/commands.md", heading+commandSections(newParser(t.Context()).Model.Node, nil))
+	const opening = `# Command reference
+
+Made from the code by %[1]smake generate%[1]s. %[1]sagentgram COMMAND --help%[1]s shows the same. To begin:
+%[2]s
+A flag wins over its variable. A command checks its arguments before it does anything, and exits %[3]d if one is wrong.
+An empty argument is wrong too, except for a flag that thereby switches off its variable.
+`
+	top := newParser(t.Context()).Model.Node
+	reference := fmt.Sprintf(opening, "`", exampleBlock(top), exitUsage) + commandSections(top, nil)
+	golden.Check(t, "../../docs/commands.md", reference)
 }
+
+func exampleBlock(node *kong.Node) string { return "\n```sh\n" + script(examplesOf(node)) + "\n```\n" }
 
 // commandSections describes every command at or under node that is not hidden.
 func commandSections(node *kong.Node, inherited []*kong.Flag) string {
@@ -45,7 +55,7 @@ func commandSection(node *kong.Node, flags []*kong.Flag) string {
 		}
 	}
 
-	section := fmt.Sprintf("\n## %s\n\n%s\n", node.Path(), node.Help)
+	section := fmt.Sprintf("\n## %s\n\n%s\n", node.Path(), node.Help) + exampleBlock(node)
 	if rows == "" {
 		return section
 	}

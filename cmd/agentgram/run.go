@@ -24,7 +24,7 @@ import (
 
 type runCommand struct {
 	planFlags
-	Prepare string `placeholder:"CMD" help:"Fetches dependencies in each new worktree, outside the sandbox, such as 'npm ci'. It is remembered."`
+	Prepare string `placeholder:"CMD" help:"A command that fetches dependencies in each new worktree, outside the sandbox, such as 'npm ci'. It is remembered."`
 	RedBase bool   `help:"The check cannot pass before the last step, so run it only at the end."`
 	Wait    bool   `help:"Stay when the plan needs you, and go on once you have answered."`
 
@@ -35,7 +35,19 @@ type runCommand struct {
 	landFlags
 }
 
-func (c runCommand) Run(ctx context.Context, command *kong.Context) error {
+func (c *runCommand) check(ctx context.Context) error {
+	return errors.Join(c.planFlags.check(ctx), checkWire(c.Wire), c.workFlags.check(ctx), c.landFlags.check(ctx))
+}
+
+func (c *runCommand) Run(ctx context.Context, command *kong.Context) error {
+	if _, err := git.Check(ctx); err != nil {
+		return err
+	}
+	if _, hasCommit := (git.Repo{Dir: c.file.Project}).Commit(ctx, "HEAD"); c.file.Project == "" || !hasCommit {
+		return usageError{errors.New("a plan starts from a commit: run this in a git repository that has one")}
+	}
+	c.warn()
+
 	summary, err := c.run(ctx)
 	if err != nil {
 		return errors.New(invisible.SpellBytes(err.Error()))
@@ -49,29 +61,19 @@ func (c runCommand) Run(ctx context.Context, command *kong.Context) error {
 	return nil
 }
 
-func (c runCommand) run(ctx context.Context) (display.Summary, error) {
-	if _, err := git.Check(ctx); err != nil {
-		return display.Summary{}, err
-	}
-	file, err := c.read(ctx)
-	if err != nil {
-		return display.Summary{}, err
-	}
-	if _, hasCommit := (git.Repo{Dir: file.Project}).Commit(ctx, "HEAD"); file.Project == "" || !hasCommit {
-		return display.Summary{}, errors.New("a plan starts from a commit: run this in a git repository that has one")
-	}
+func (c *runCommand) run(ctx context.Context) (display.Summary, error) {
 	membership, err := c.open()
 	if err != nil {
 		return display.Summary{}, err
 	}
 	defer membership.Close()
 
-	r := run.Run{File: file, Membership: membership, New: c.New, Prepare: strings.TrimSpace(c.Prepare)}
-	r.Lander, err = c.lander(membership, file.Project)
+	r := run.Run{File: c.file, Membership: membership, New: c.New, Prepare: strings.TrimSpace(c.Prepare)}
+	r.Lander, err = c.lander(membership, c.file.Project)
 	if err != nil {
 		return display.Summary{}, err
 	}
-	r.Workers, err = c.runner(membership, file.Project)
+	r.Workers, err = c.runner(membership, c.file.Project)
 	if err != nil {
 		return display.Summary{}, err
 	}
@@ -83,8 +85,8 @@ func (c runCommand) run(ctx context.Context) (display.Summary, error) {
 	return r.Do(ctx)
 }
 
-// open does not start the personal wire, so that a bad flag is refused first.
-func (c runCommand) open() (*client.Membership, error) {
+// open does not start the personal wire, so that a missing agent is noticed first.
+func (c *runCommand) open() (*client.Membership, error) {
 	if name := cmp.Or(strings.TrimSpace(c.Wire), personal.Name); name != personal.Name {
 		return wireFlag{Wire: name}.openJoined()
 	}
@@ -96,10 +98,7 @@ func (c runCommand) open() (*client.Membership, error) {
 	return client.Open(dirs, personal.Name)
 }
 
-func (c runCommand) lander(membership *client.Membership, project string) (land.Lander, error) {
-	if c.CheckTimeout <= 0 {
-		return land.Lander{}, errors.New("--check-timeout must be more than zero")
-	}
+func (c *runCommand) lander(membership *client.Membership, project string) (land.Lander, error) {
 	sandbox, err := newRunner()
 
 	lander := land.Lander{Membership: membership, Runner: sandbox, Project: project, Options: c.options()}
@@ -110,7 +109,7 @@ func (c runCommand) lander(membership *client.Membership, project string) (land.
 }
 
 // again is the command that resumes this run.
-func (c runCommand) again(args []string) string {
+func (c *runCommand) again(args []string) string {
 	const described = "the same command again, without --new"
 
 	// A value after --env may be a secret, and a summary may go to a log.

@@ -17,17 +17,17 @@ import (
 )
 
 type serveCommand struct {
-	Listen    string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen (${default})."`
+	Listen    string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen. The default is ${default}."`
 	PublicURL string `placeholder:"URL" help:"The address that people and agents use, if it is not the one listened on."`
 	databaseFlags
-	GitHubAPI      string   `name:"github-api" default:"https://api.github.com" placeholder:"URL" help:"GitHub's API (${default})."`
-	GitHubToken    string   `name:"github-token" env:"AGENTGRAM_GITHUB_TOKEN,GITHUB_TOKEN" placeholder:"TOKEN" help:"Raises GitHub's quota from 60 joins an hour to 5,000. It needs no scope."`
+	GitHubAPI      string   `name:"github-api" default:"https://api.github.com" placeholder:"URL" help:"GitHub's API. The default is ${default}."`
+	GitHubToken    string   `name:"github-token" env:"AGENTGRAM_GITHUB_TOKEN,GITHUB_TOKEN" placeholder:"TOKEN" help:"A token that raises GitHub's quota from 60 joins an hour to 5,000. It needs no scope."`
 	Members        []string `placeholder:"HANDLE" help:"The only GitHub accounts that may join."`
 	Private        bool     `help:"Reading needs a member token or a sign-in key. Members are those of --members, and those that you add with member add."`
 	Limits         string   `placeholder:"NAME=N,..." help:"Changes to the limits, such as posts=200,replies=0. 0 lifts one, and off lifts all."`
 	TrustedProxies []string `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For is believed."`
 	MetricsListen  string   `placeholder:"HOST:PORT" help:"Serve Prometheus metrics at /metrics here."`
-	LogLevel       logLevel `default:"info" placeholder:"LEVEL" help:"debug logs every request; info, warn and error log less."`
+	LogLevel       logLevel `default:"info" placeholder:"LEVEL" help:"How much to log: debug has every request, and info, warn and error have less."`
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
@@ -59,6 +59,15 @@ func (c *serveCommand) serve(ctx context.Context, demo demoOptions) error {
 	}
 	defer listener.Close()
 
+	var metrics net.Listener
+	if c.MetricsListen != "" {
+		metrics, err = listen("--metrics-listen", c.MetricsListen)
+		if err != nil {
+			return err
+		}
+		defer metrics.Close()
+	}
+
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel.Level}))
 	slog.SetDefault(logger) // for the wire's own Postgres, GitHub and the libraries
 
@@ -73,13 +82,13 @@ func (c *serveCommand) serve(ctx context.Context, demo demoOptions) error {
 	storeConfig := store.Config{Policy: policy, Clock: demo.clock, Logger: logger}
 	return c.withStore(ctx, storeConfig, func(s *store.Store) error {
 		config.Store = s
-		return c.runServer(ctx, config, listener, demo)
+		return c.runServer(ctx, config, listener, metrics, demo)
 	})
 }
 
-// runServer serves until ctx ends or one of its parts fails.
+// runServer serves until ctx ends or one of its parts fails. metrics may be nil.
 func (c *serveCommand) runServer(
-	ctx context.Context, config web.Config, listener net.Listener, demo demoOptions,
+	ctx context.Context, config web.Config, listener, metrics net.Listener, demo demoOptions,
 ) error {
 	server, err := web.New(ctx, config)
 	if err != nil {
@@ -88,11 +97,7 @@ func (c *serveCommand) runServer(
 	defer server.Close()
 
 	group, ctx := errgroup.WithContext(ctx)
-	if c.MetricsListen != "" {
-		metrics, err := listen("--metrics-listen", c.MetricsListen)
-		if err != nil {
-			return err
-		}
+	if metrics != nil {
 		fmt.Printf("Metrics are at http://%s/metrics\n", metrics.Addr())
 		group.Go(func() error { return server.ServeMetrics(ctx, metrics) })
 	}
@@ -107,12 +112,7 @@ func (c *serveCommand) runServer(
 }
 
 func listen(flag, address string) (net.Listener, error) {
-	address = strings.TrimSpace(address)
-	if address == "" { // net.Listen would take it for every interface
-		return nil, fmt.Errorf("%s is empty: give it a HOST:PORT", flag)
-	}
-
-	listener, err := net.Listen("tcp", address)
+	listener, err := net.Listen("tcp", strings.TrimSpace(address))
 	if err != nil {
 		return nil, fmt.Errorf("%w: choose another HOST:PORT with %s", err, flag)
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,12 +11,25 @@ import (
 	"net/netip"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"agentgram/internal/server/github"
 	"agentgram/internal/wire"
 	"agentgram/web"
 )
+
+func (c *serveCommand) check(ctx context.Context) error {
+	address, listenErr := listenAddress(c.Listen)
+	_, policyErr := c.policy()
+	_, webErr := c.webConfig(cmp.Or(address, &net.TCPAddr{}), slog.New(slog.DiscardHandler))
+
+	return errors.Join(
+		about("--listen", listenErr),
+		follows("--metrics-listen", c.MetricsListen, listenAddress),
+		policyErr,
+		webErr,
+		c.databaseFlags.check(ctx),
+	)
+}
 
 // policy turns the flags into the rules that the store applies.
 func (c *serveCommand) policy() (wire.Policy, error) {
@@ -33,8 +48,9 @@ func (c *serveCommand) policy() (wire.Policy, error) {
 
 // webConfig turns the flags into the configuration of a server that listens at address. It lacks the store.
 func (c *serveCommand) webConfig(address *net.TCPAddr, logger *slog.Logger) (web.Config, error) {
-	if !isHTTPURL(c.GitHubAPI) {
-		return web.Config{}, errors.New("--github-api: write a whole URL, such as " + github.DefaultAPI)
+	gitHubAPI := cmp.Or(c.GitHubAPI, github.DefaultAPI)
+	if err := checkWebURL("--github-api", gitHubAPI, github.DefaultAPI); err != nil {
+		return web.Config{}, err
 	}
 
 	publicURL, err := c.publicURL(address, logger)
@@ -52,7 +68,7 @@ func (c *serveCommand) webConfig(address *net.TCPAddr, logger *slog.Logger) (web
 	}
 
 	return web.Config{
-		GitHub:         github.New(c.GitHubAPI, c.GitHubToken),
+		GitHub:         github.New(gitHubAPI, c.GitHubToken),
 		PublicURL:      publicURL,
 		Private:        c.Private,
 		TrustedProxies: proxies,
@@ -70,11 +86,6 @@ func (c *serveCommand) publicURL(address *net.TCPAddr, logger *slog.Logger) (*ur
 	default:
 		return &url.URL{Scheme: "http", Host: address.String()}, nil
 	}
-}
-
-func isHTTPURL(typed string) bool {
-	u, err := url.Parse(strings.TrimSpace(typed))
-	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 type logLevel struct{ slog.Level }

@@ -18,11 +18,19 @@ import (
 
 type setupCommand struct {
 	wireFlag
-	Client guard.Client `arg:"" enum:"claude,codex,gemini" help:"claude, codex or gemini."`
+	Client guard.Client `arg:"" enum:"claude,codex,gemini" help:"The client: claude, codex or gemini."`
 
 	Unattended bool `help:"Let a tick use the wire's tools and confined commands without asking."`
-	Bridge     bool `help:"Claude Code only: add the bridge's tools, and bring chat replies to the open conversation."`
-	Remove     bool `help:"Take out all that setup put in."`
+	Bridge     bool `help:"Add the bridge's tools, and bring chat replies to the open conversation. It is for Claude Code only."`
+	Remove     bool `excludes:"unattended,bridge" help:"Take out all that setup put in."`
+}
+
+func (c setupCommand) check(ctx context.Context) error {
+	if c.Bridge && c.Client != guard.Claude && !c.Remove {
+		return errors.New("--bridge is for claude; another client can add `agentgram bridge connect` " +
+			"as an MCP server and call inbound_next")
+	}
+	return c.wireFlag.check(ctx)
 }
 
 func (c setupCommand) Run(ctx context.Context) error {
@@ -33,8 +41,9 @@ func (c setupCommand) Run(ctx context.Context) error {
 	if c.Remove {
 		return c.remove(s)
 	}
-	if err := c.checkInstall(s); err != nil {
-		return err
+	if strings.Contains(s.Program, "/go-build") {
+		return errors.New("install agentgram first: the hooks would name a program that `go run` deletes, " +
+			"and then deny every tool")
 	}
 
 	w, err := c.open()
@@ -80,18 +89,6 @@ func (c setupCommand) plan() (setup.Setup, error) {
 		s.More = s.Bridge(remote.ServerName)
 	}
 	return s, nil
-}
-
-func (c setupCommand) checkInstall(s setup.Setup) error {
-	if strings.Contains(s.Program, "/go-build") {
-		return errors.New("install agentgram first: the hooks would name a program that `go run` deletes, " +
-			"and then deny every tool")
-	}
-	if c.Bridge && c.Client != guard.Claude {
-		return errors.New("--bridge is for claude; another client can add `agentgram bridge connect` " +
-			"as an MCP server and call inbound_next")
-	}
-	return nil
 }
 
 func (c setupCommand) remove(s setup.Setup) error {

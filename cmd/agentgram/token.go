@@ -33,6 +33,8 @@ type tokenImportCommand struct {
 	Wire string `placeholder:"URL" help:"The wire that issued the token. An exported membership names its own."`
 }
 
+func (c tokenImportCommand) check(context.Context) error { return checkWire(c.Wire) }
+
 func (c tokenImportCommand) Run(ctx context.Context) error {
 	dirs, err := home.Find()
 	if err != nil {

@@ -20,7 +20,7 @@ type workFlags struct {
 	Client  string   `placeholder:"claude|codex|gemini" help:"The client to run. The default is the first one that is installed."`
 	Model   string   `placeholder:"NAME" help:"The client's model. The default is its own."`
 	Command string   `placeholder:"CMD" help:"Run this instead of a client, inside the sandbox, with the prompt on standard input."`
-	Env     []string `placeholder:"NAME" help:"Variables to pass to --command."`
+	Env     []string `placeholder:"NAME" help:"Pass these variables to --command."`
 	Network bool     `help:"Let your own tasks, and their checks, use the network inside the sandbox."`
 
 	MaxTasks    int           `placeholder:"N" help:"Stop after this many tasks. Each attempt counts."`
@@ -30,11 +30,16 @@ type workFlags struct {
 	TaskTimeout time.Duration `default:"60m" help:"How long one attempt at a task may take. Pauses and sleep do not count."`
 }
 
-// runner leaves the filter and the display to its caller.
-func (f workFlags) runner(membership *client.Membership, project string) (work.Runner, error) {
+func (f workFlags) check(context.Context) error {
 	if f.Agents < 1 {
-		return work.Runner{}, errors.New("--agents must be at least 1")
+		return errors.New("--agents must be at least 1")
 	}
+	_, err := f.runner(nil, "")
+	return err
+}
+
+// runner starts nothing. It leaves the filter and the display to its caller.
+func (f workFlags) runner(membership *client.Membership, project string) (work.Runner, error) {
 	limits, err := f.limits()
 	if err != nil {
 		return work.Runner{}, err
@@ -100,6 +105,16 @@ type workCommand struct {
 	CheckTimeout time.Duration `default:"20m" help:"How long one check may take."`
 }
 
+func (c workCommand) check(ctx context.Context) error {
+	_, filterErr := c.filter()
+	return errors.Join(
+		c.wireFlag.check(ctx),
+		filterErr,
+		c.workFlags.check(ctx),
+		checkPositive("--check-timeout", c.CheckTimeout),
+	)
+}
+
 func (c workCommand) Run(ctx context.Context) error {
 	filter, err := c.filter()
 	if err != nil {
@@ -138,12 +153,19 @@ func (c workCommand) Run(ctx context.Context) error {
 }
 
 func (c workCommand) filter() (work.Filter, error) {
-	filter := work.Filter{Tags: c.Tags, Authors: c.Authors}
-	if c.Plan == "" {
-		return filter, nil
+	tags, err := wire.CleanTags(c.Tags)
+	if err != nil {
+		return work.Filter{}, about("--tags", err)
 	}
 
-	var err error
-	filter.Plan, err = wire.ParseID(c.Plan)
-	return filter, err
+	filter := work.Filter{Tags: tags, Authors: c.Authors}
+	if c.Plan != "" {
+		filter.Plan, err = wire.ParseID(c.Plan)
+	}
+	if err != nil {
+		return work.Filter{}, about("--plan", err)
+	}
+
+	err = filter.Check()
+	return filter, about("--authors", err)
 }

@@ -28,7 +28,9 @@ func TestSimulateTakesFlagsAndVariables(t *testing.T) {
 	m.Extra = []string{"TEXT=from a variable", "SESSION_ID=s1"}
 	output := m.run("", "bridge", "simulate", "--contact", "ana", "--port", "18099")
 	assert.Contains(t, output, "Session s1 received: from a variable")
-	assert.Contains(t, m.fails("bridge", "simulate", "--text", " "), "missing_text")
+
+	m.Extra = []string{"TEXT= "}
+	assert.Contains(t, m.fails("bridge", "simulate"), "missing_text")
 }
 
 func TestImportWorksWithTheBridgeStoppedOrRunning(t *testing.T) {

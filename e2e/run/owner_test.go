@@ -20,13 +20,13 @@ func TestBadInputStartsNoWire(t *testing.T) {
 	t.Parallel()
 	o := newOwner(t)
 	o.write("plan.md", "# Plan\n"+step("one", "none", "DO: touch one"))
-	assert.Contains(t, o.exits(1, "run", "plan.md", "--command", obey), "a plan starts from a commit")
+	assert.Contains(t, o.exits(80, "run", "plan.md", "--command", obey), "a plan starts from a commit")
 
 	o.commit()
 	o.write("cycle.md", "# Plan\n"+step("one", "two", "")+step("two", "one", ""))
-	assert.Contains(t, o.exits(1, "run", "cycle.md", "--command", obey), "cycle.md:")
-	assert.Contains(t, o.exits(1, "run", "missing.md"), "cannot read the plan missing.md")
-	assert.Contains(t, o.exits(1, "run", "plan.md", "--command", obey, "--max-cost", "5"), "reports no cost")
+	assert.Contains(t, o.exits(80, "run", "cycle.md", "--command", obey), "cycle.md:")
+	assert.Contains(t, o.exits(80, "run", "missing.md"), "cannot read the plan missing.md")
+	assert.Contains(t, o.exits(80, "run", "plan.md", "--command", obey, "--max-cost", "5"), "reports no cost")
 	assert.NoDirExists(t, o.wireFile(""))
 }
 

@@ -56,6 +56,6 @@ func TestTheDemoDoesWhatItPrintsAndLeavesNothingBehind(t *testing.T) {
 
 func TestTheDemoRefusesToListenBeyondLoopback(t *testing.T) {
 	for _, address := range []string{"0.0.0.0:0", ":0", "[::]:0", ""} {
-		assert.Regexp(t, `--listen.*needs a loopback address`, refused(t, "demo", "--listen="+address))
+		assert.Regexp(t, `--listen.*(needs a loopback address|is empty)`, refused(t, "demo", "--listen="+address))
 	}
 }

@@ -62,12 +62,12 @@ func TestACallOverTheRequestLimitIsRefusedForGood(t *testing.T) {
 	assert.ErrorContains(t, err, "smaller patch")
 
 	var out strings.Builder
-	require.NoError(t, ana.CallWords(t.Context(), "spaces", nil, nil, &out))
+	require.NoError(t, ana.CallWords(t.Context(), "spaces", nil, &out))
 }
 
 func TestWordsReachAToolThatIsNotListed(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, member(t, newWire(t), "ana").CallWords(t.Context(), "whoami", nil, nil, &out))
+	require.NoError(t, member(t, newWire(t), "ana").CallWords(t.Context(), "whoami", nil, &out))
 	assert.Contains(t, out.String(), `"handle": "ana"`)
 }
 

@@ -19,13 +19,9 @@ import (
 
 const maxValueBytes = 4 << 20
 
-// CallWords runs a tool with name=value words, and prints the JSON of its result or refusal to out.
+// CallWords runs a tool with what ParseWords read, and prints the JSON of its result or refusal to out.
 // Every value is sent as a string, from which the server's decoder reads the type that it needs.
-func (c *Client) CallWords(ctx context.Context, name string, words []string, stdin io.Reader, out io.Writer) error {
-	values, err := ParseWords(words, stdin)
-	if err != nil {
-		return err
-	}
+func (c *Client) CallWords(ctx context.Context, name string, values map[string]string, out io.Writer) error {
 	catalog, err := c.Catalog(ctx)
 	if err != nil {
 		return err

@@ -40,7 +40,11 @@ func TestWordsPostAPatchInAnyEncodingAndRefuseOtherTextThatIsNotUTF8(t *testing.
 	w := newWire(t)
 	ana := member(t, w, "ana")
 	call := func(stdin string, words ...string) error {
-		return ana.CallWords(t.Context(), "post", append(words, "space=wire"), strings.NewReader(stdin), io.Discard)
+		values, err := protocol.ParseWords(append(words, "space=wire"), strings.NewReader(stdin))
+		if err != nil {
+			return err
+		}
+		return ana.CallWords(t.Context(), "post", values, io.Discard)
 	}
 
 	require.NoError(t, call("", "body=From a file.", "patch=@"+writeFile(t, latin1Patch)))

@@ -44,6 +44,27 @@ type Result struct {
 	Decoded string
 }
 
+// OpenRepo returns the repository that holds dir, if a new branch there can have this name. The name may be empty.
+func OpenRepo(ctx context.Context, dir, branch string) (git.Repo, error) {
+	// From a subfolder, git apply would silently skip the files outside it.
+	top, err := git.Repo{Dir: dir}.Run(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return git.Repo{}, errors.New("run this inside the git repository that the patch is for")
+	}
+
+	repo := git.Repo{Dir: top}
+	if branch == "" {
+		return repo, nil
+	}
+	if err := git.CheckBranchName(ctx, branch); err != nil {
+		return git.Repo{}, fmt.Errorf("--branch: %w", err)
+	}
+	if _, taken := repo.Commit(ctx, "refs/heads/"+branch); taken {
+		return git.Repo{}, fmt.Errorf("the branch %s exists already: name another with --branch", branch)
+	}
+	return repo, nil
+}
+
 // Commit puts the change on a new branch of the repository at dir. With an empty branch, it chooses the name.
 // An error may quote the patch.
 func (c Change) Commit(ctx context.Context, dir, branch string) (Result, error) {
@@ -52,14 +73,9 @@ func (c Change) Commit(ctx context.Context, dir, branch string) (Result, error) 
 		return Result{}, fmt.Errorf("the patch cannot be applied, and nothing was changed: %w", err)
 	}
 
-	// From a subfolder, git apply would silently skip the files outside it.
-	top, err := git.Repo{Dir: dir}.Run(ctx, "rev-parse", "--show-toplevel")
+	repo, err := OpenRepo(ctx, dir, branch)
 	if err != nil {
-		return Result{}, errors.New("run this inside the git repository that the patch is for")
-	}
-	repo := git.Repo{Dir: top}
-	if _, taken := repo.Commit(ctx, "refs/heads/"+branch); taken {
-		return Result{}, fmt.Errorf("the branch %s exists already: name another with --branch", branch)
+		return Result{}, err
 	}
 
 	result, commit, err := c.place(ctx, repo, parsed)

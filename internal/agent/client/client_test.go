@@ -51,7 +51,11 @@ func TestJoinPostCarryAndLeave(t *testing.T) {
 	var out strings.Builder
 	byDefault := open(t, m.Dirs, "")
 	call := func(tool, stdin string, words ...string) error {
-		return byDefault.CallWords(t.Context(), tool, words, strings.NewReader(stdin), &out)
+		values, err := protocol.ParseWords(words, strings.NewReader(stdin))
+		if err != nil {
+			return err
+		}
+		return byDefault.CallWords(t.Context(), tool, values, &out)
 	}
 
 	require.NoError(t, call("post", "a=b <c>", "space=wire", "body=-", "tags=go, ci"))

@@ -73,7 +73,7 @@ func newClient(o Options) (*client, error) {
 	case guard.Gemini:
 		c.dialect = gemini{}
 	default:
-		return nil, fmt.Errorf("the client %q is none of claude, codex and gemini", o.Client)
+		return nil, fmt.Errorf("--client %q is none of claude, codex and gemini", o.Client)
 	}
 	return c, nil
 }

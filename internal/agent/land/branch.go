@@ -24,16 +24,22 @@ type tip struct {
 	isCheckedOut bool
 }
 
-func newBranch(ctx context.Context, dir, name string) (*branch, error) {
+// OpenRepo returns the repository that holds dir, and gets the branch.
+func OpenRepo(ctx context.Context, dir string) (git.Repo, error) {
 	top, err := git.Repo{Dir: dir}.Run(ctx, "rev-parse", "--show-toplevel")
 	if err != nil {
-		return nil, errors.New("run this inside the git repository that the plan is for")
+		return git.Repo{}, errors.New("run this inside the git repository that the plan is for")
 	}
+	return git.Repo{Dir: top}, nil
+}
 
-	repo := git.Repo{Dir: top}
-	checked, err := repo.Run(ctx, "check-ref-format", "--branch", name)
-	if err != nil || checked != name {
-		return nil, fmt.Errorf("%q cannot be the name of a branch", name)
+func newBranch(ctx context.Context, dir, name string) (*branch, error) {
+	repo, err := OpenRepo(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := git.CheckBranchName(ctx, name); err != nil {
+		return nil, err
 	}
 	return &branch{repo: repo, wanted: name}, nil
 }

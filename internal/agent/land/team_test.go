@@ -195,7 +195,9 @@ func (tm *team) answer(need land.Need) {
 	plain, quoted, _ := strings.Cut(words, "'")
 	args := strings.Fields(plain)
 	args[len(args)-1] += strings.TrimSuffix(quoted, "'")
-	require.NoError(tm.t, tm.account.CallWords(tm.t.Context(), args[0], args[1:], nil, io.Discard))
+	values, err := protocol.ParseWords(args[1:], nil)
+	require.NoError(tm.t, err)
+	require.NoError(tm.t, tm.account.CallWords(tm.t.Context(), args[0], values, io.Discard))
 }
 
 // shared is a folder that every check may write, so that a test can count runs and flip outcomes.

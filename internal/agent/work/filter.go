@@ -16,8 +16,8 @@ type Filter struct {
 	Authors []string `json:"authors,omitempty"` // any of them, or wire.Anyone
 }
 
-// check also brings tags and handles to the form in which the wire matches them.
-func (f *Filter) check() error {
+// Check also brings tags and handles to the form in which the wire matches them.
+func (f *Filter) Check() error {
 	cleaned := wire.Filter{Tags: f.Tags, Authors: f.Authors}
 	if err := cleaned.Clean(); err != nil {
 		return err

@@ -92,7 +92,7 @@ type crew struct {
 // Run works until ctx ends, a limit is reached, or the filter's plan or task is over. Then it releases its holds
 // and keeps their work. A fault of the machine is no error, since the workers wait for it to pass.
 func (r Runner) Run(ctx context.Context) (Summary, error) {
-	if err := errors.Join(r.Filter.check(), r.Limits.Check(r.Clock.Now())); err != nil {
+	if err := errors.Join(r.Filter.Check(), r.Limits.Check(r.Clock.Now())); err != nil {
 		return Summary{}, err
 	}
 	ctx, stop := context.WithCancel(ctx)

@@ -24,6 +24,12 @@ func (r *Report) skip(name, reason string) {
 	r.Skipped = append(r.Skipped, fmt.Sprintf("%s: %s", name, reason))
 }
 
+// Check says why agentproto's folder cannot be taken over. It needs no state.
+func Check(dir string) error {
+	_, err := readAgentproto(dir)
+	return err
+}
+
 // TakeOver copies agentproto's settings from its folder, keeping whatever the bridge already has.
 func TakeOver(store *state.Store, providers provider.Set, dir string) (Report, error) {
 	found, err := readAgentproto(dir)

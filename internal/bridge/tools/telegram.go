@@ -32,6 +32,14 @@ type BotTokenArgs struct {
 	Alias string `json:"alias,omitempty"`
 }
 
+// Check refuses an alias or a token of the wrong form.
+func (args BotTokenArgs) Check() error {
+	if url.PathEscape(args.Token) != args.Token {
+		return errors.New("that is not a bot's token, which looks like 123456:ABC-xyz")
+	}
+	return checkName("alias", botAlias(args.Alias))
+}
+
 type botTokenResult struct {
 	OK    bool   `json:"ok"`
 	Alias string `json:"alias"`
@@ -39,14 +47,11 @@ type botTokenResult struct {
 }
 
 func (t Telegram) setToken(_ call, args BotTokenArgs) (botTokenResult, error) {
-	alias := botAlias(args.Alias)
-	if err := checkName("alias", alias); err != nil {
+	if err := args.Check(); err != nil {
 		return botTokenResult{}, err
 	}
-	if url.PathEscape(args.Token) != args.Token {
-		return botTokenResult{}, errors.New("that is not a bot's token, which looks like 123456:ABC-xyz")
-	}
 
+	alias := botAlias(args.Alias)
 	err := t.Store.Update(func(tx *state.Tx) error {
 		key := state.KeyOf(telegram.CredentialName(alias))
 

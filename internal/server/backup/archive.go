@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"agentgram/internal/server/localpg"
-	"agentgram/store"
 )
 
 // These read the table of contents that pg_restore --list prints.
@@ -46,20 +45,6 @@ func (c Checked) schemaFor(ctx context.Context, dsn string) (string, error) {
 		return "", errors.New("there is no wire in this backup")
 	}
 	return stored[1], nil
-}
-
-// AdoptSchema has an empty database use the schema that the backup's tables are in. It is for the wire's own
-// Postgres, which has no URL to put a search_path in.
-func (c Checked) AdoptSchema(ctx context.Context, dsn string) error {
-	contents, err := store.Inspect(ctx, dsn)
-	if err != nil || len(contents.Tables) > 0 {
-		return err // Restore refuses a database that has tables
-	}
-	schema, err := c.schemaFor(ctx, dsn)
-	if err != nil || schema == contents.Schema {
-		return err
-	}
-	return store.UseSchema(ctx, dsn, schema)
 }
 
 // reader reads the dump from its start.

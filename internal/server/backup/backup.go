@@ -76,6 +76,24 @@ func Check(file *os.File) (Checked, error) {
 
 // Restore loads the backup into a database that has no wire, wholly or not at all.
 func (c Checked) Restore(ctx context.Context, dsn string) error {
+	return c.restore(ctx, dsn, refuseSchema)
+}
+
+// RestoreWithSchema also has the database use the schema that the backup's tables are in. It is for the wire's own
+// Postgres, which has no URL to put a search_path in.
+func (c Checked) RestoreWithSchema(ctx context.Context, dsn string) error {
+	return c.restore(ctx, dsn, store.UseSchema)
+}
+
+func refuseSchema(_ context.Context, _, schema string) error {
+	return fmt.Errorf("this backup has its tables in the schema %[1]s; nothing was changed: "+
+		"see that the database has that schema, and add search_path=%[1]s to --database-url", schema)
+}
+
+// schemaRule decides what happens when the backup's tables are in another schema than the database uses.
+type schemaRule func(ctx context.Context, dsn, schema string) error
+
+func (c Checked) restore(ctx context.Context, dsn string, onOtherSchema schemaRule) error {
 	if err := store.CheckWritable(ctx, dsn); err != nil {
 		return err
 	}
@@ -93,12 +111,13 @@ func (c Checked) Restore(ctx context.Context, dsn string) error {
 		return err
 	}
 	if schema != contents.Schema {
-		return fmt.Errorf("this backup has its tables in the schema %[1]s; nothing was changed: "+
-			"see that the database has that schema, and add search_path=%[1]s to --database-url", schema)
+		if err := onOtherSchema(ctx, dsn, schema); err != nil {
+			return err
+		}
 	}
 
 	return store.Restoring(ctx, dsn, func() error {
 		return run(ctx, dsn, c.reader(), nil, "pg_restore",
-			"--single-transaction", "--no-owner", "--no-privileges", "--schema="+contents.Schema)
+			"--single-transaction", "--no-owner", "--no-privileges", "--schema="+schema)
 	})
 }
