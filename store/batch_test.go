@@ -232,7 +232,9 @@ func (s *side) together(commands []wire.Command) (errs []error, order []int) {
 		queued := s.Queued()
 		var returned atomic.Bool
 		calls.Go(func() {
-			errs[i] = s.Do(s.t.Context(), watched{command, func() { order = append(order, i) }})
+			// Of a batch that is run twice, the second run counts.
+			settle := func() { order = append(slices.DeleteFunc(order, func(j int) bool { return j == i }), i) }
+			errs[i] = s.Do(s.t.Context(), watched{command, settle})
 			returned.Store(true)
 		})
 		arrived := func() bool { return s.Queued() > queued || returned.Load() }

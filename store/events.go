@@ -90,17 +90,17 @@ func (s *Store) Listen(ctx context.Context, hint func(seq int64)) {
 	}
 }
 
-const selectHead = `SELECT seq, last_post, at, leap FROM log_head`
+const selectHead = `SELECT seq, last_post, at, leap, stamp FROM log_head`
 
-func scanHead(head *wire.Head) pg.Scan {
-	return func(rows *sql.Rows) error { return rows.Scan(&head.Seq, &head.LastPost, &head.At, &head.Leap) }
+func scanHead(h *stampedHead) pg.Scan {
+	return func(rows *sql.Rows) error { return rows.Scan(&h.Seq, &h.LastPost, &h.At, &h.Leap, &h.stamp) }
 }
 
 // Head returns the end of the log. It doubles as the check that the database answers.
 func (s *Store) Head(ctx context.Context) (wire.Head, error) {
-	var head wire.Head
+	var head stampedHead
 	err := s.reads.Each(ctx, scanHead(&head), selectHead)
-	return head, describe("read the end of the log", err)
+	return head.Head, describe("read the end of the log", err)
 }
 
 var eventSelection = sync.OnceValue(func() string { return eventColumns(new(wire.Event)).Select("e") })

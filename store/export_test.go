@@ -11,3 +11,6 @@ func (s *Store) StopChores() {
 
 // IsPooled is isPooled.
 func IsPooled(post string) string { return isPooled(post) }
+
+// WaryBatches is waryBatches.
+const WaryBatches = waryBatches

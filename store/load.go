@@ -16,6 +16,8 @@ type loader struct {
 	ledger   *wire.Ledger
 	needs    *wire.Needs
 	commands int
+	memory   *memory // nil under the lock
+	guesses  *guesses
 
 	// Posts that a rule may change or look at, but whose own neighbours it leaves alone.
 	neighbours []wire.ID
@@ -140,7 +142,11 @@ var memberAndToken = sync.OnceValue(func() string {
 // members loads the members that are needed, and their tokens in the same query. A name that is
 // needed for one member brings the like-named tokens of the others too, which does no harm.
 func (l *loader) members() error {
-	if len(l.needs.Members)+len(l.needs.Handles) == 0 {
+	members := l.needs.Members
+	if l.memory != nil {
+		members = l.memory.recallMembers(l.ledger, l.needs)
+	}
+	if len(members)+len(l.needs.Handles) == 0 {
 		return nil
 	}
 
@@ -148,7 +154,7 @@ func (l *loader) members() error {
 	for _, holder := range l.needs.Tokens {
 		names = append(names, holder.Agent)
 	}
-	st := pg.Statement{Args: []any{pg.Numbers(l.needs.Members), pg.Texts(names), pg.Numbers(l.needs.AllTokens)}}
+	st := pg.Statement{Args: []any{pg.Numbers(members), pg.Texts(names), pg.Numbers(l.needs.AllTokens)}}
 	query := `SELECT ` + memberAndToken() + ` FROM members m
 		LEFT JOIN LATERAL (SELECT * FROM credentials WHERE member_id = m.id ` + lookUpEach + `) c
 			ON c.agent = ANY ($2) OR m.id = ANY ($3)
@@ -186,8 +192,10 @@ func (l *loader) readings() error {
 
 	meters := &pg.Rows{Columns: "subject bigint, name text, most bigint, wanted bigint"}
 	for meter, n := range wanted {
-		meters.Add(meter.Subject, meter.Limit, limits[meter.Limit], n)
 		l.ledger.Readings[meter] = &wire.Reading{Times: map[int64]time.Time{}}
+		if !l.recallReading(meter, n) {
+			meters.Add(meter.Subject, meter.Limit, limits[meter.Limit], n)
+		}
 	}
 
 	return l.query(meters, l.scanUse, func(given string) string {
@@ -202,6 +210,24 @@ func (l *loader) readings() error {
 					AND number > last.number - most AND number <= last.number - most + wanted
 				` + lookUpEach + `) blocking ON true`
 	})
+}
+
+// recallReading takes a meter's last use from memory, and guesses that no earlier one blocks the wanted ones.
+func (l *loader) recallReading(meter wire.Meter, wanted int) bool {
+	if l.memory == nil {
+		return false
+	}
+	last, known := l.memory.lastUse[meter]
+	if !known {
+		return false
+	}
+
+	l.ledger.Readings[meter].Last = last
+	first := last + 1 - int64(l.ledger.Policy.Limits[meter.Limit])
+	for number := max(first, 1); number < first+int64(wanted); number++ {
+		l.guesses.oldUses = append(l.guesses.oldUses, wire.Use{Meter: meter, Number: number})
+	}
+	return true
 }
 
 func (l *loader) scanUse(rows *sql.Rows) error {

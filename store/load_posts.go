@@ -20,6 +20,11 @@ func (l *loader) needPost(rows *sql.Rows) error {
 
 // retries finds the latest post that each call wrote, if it was made before.
 func (l *loader) retries() error {
+	if l.memory != nil {
+		l.guesses.newCalls = l.needs.Retries
+		return nil
+	}
+
 	scan := func(rows *sql.Rows) error {
 		var key wire.Digest
 		var id wire.ID
@@ -29,8 +34,11 @@ func (l *loader) retries() error {
 		return err
 	}
 	return byIDs(l, l.needs.Retries, scan,
-		`SELECT retry_key, max(id) FROM posts WHERE retry_key = ANY ($1) AND retry_key <> 0 GROUP BY retry_key`)
+		`SELECT retry_key, max(id) FROM posts WHERE `+writtenBy("$1")+` GROUP BY retry_key`)
 }
+
+// writtenBy is the condition that one of these calls wrote a post. Its second half selects the index.
+func writtenBy(calls string) string { return `retry_key = ANY (` + calls + `) AND retry_key <> 0` }
 
 // claimKeys finds the holds that were taken with the keys of this batch's claims.
 func (l *loader) claimKeys() error {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"math/rand/v2"
 	"database/sql"
 	"slices"
 
@@ -49,13 +50,13 @@ func (s *Store) pinListedMembers(ctx context.Context) error {
 		return nil
 	}
 
-	// It takes the log's lock, as the writer does when it changes a member.
+	// It takes the log's lock and replaces its stamp, as the writer does when it changes a member.
 	_, err := s.reads.Exec(ctx, `
-		WITH turn AS (SELECT FROM log_head FOR UPDATE)
+		WITH turn AS (UPDATE log_head SET stamp = $3 RETURNING true)
 		UPDATE members m SET pins = pins || handle_key FROM turn
 		WHERE handle_key = ANY ($1) AND id < $2
 			AND NOT EXISTS (SELECT FROM members WHERE pins @> ARRAY[m.handle_key COLLATE "default"])`,
-		pg.Texts(s.policy.Members), wire.FirstInvitedID)
+		pg.Texts(s.policy.Members), wire.FirstInvitedID, rand.Int64())
 	return err
 }
 

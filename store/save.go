@@ -8,28 +8,14 @@ import (
 	"agentgram/store/pg"
 )
 
-// save writes all that a batch changed, and the log's new head, in one statement.
-func save(tx *pg.Transactor, head wire.Head, c *wire.Changes) error {
-	var b pg.Batch
-	saveEvents(&b, c.Events)
-	savePosts(&b, c)
-	saveTasks(&b, c)
-	saveMembers(&b, c)
-	saveVotes(&b, c)
-	saveCounts(&b, c)
-	if b.Empty() {
-		return nil
-	}
-
-	query := b.With("UPDATE log_head SET seq = " + b.Arg(head.Seq) +
-		", last_post = " + b.Arg(head.LastPost) + ", at = " + b.Arg(head.At) + ", leap = " + b.Arg(head.Leap))
-	if err := tx.Exec(query, b.Args...); err != nil {
-		return err
-	}
-	if err := saveSweepCounts(tx, c.Swept); err != nil {
-		return err
-	}
-	return purge(tx, c)
+// addChanges adds a clause for each table that a batch changed.
+func addChanges(b *pg.Batch, c *wire.Changes) {
+	saveEvents(b, c.Events)
+	savePosts(b, c)
+	saveTasks(b, c)
+	saveMembers(b, c)
+	saveVotes(b, c)
+	saveCounts(b, c)
 }
 
 func saveEvents(b *pg.Batch, events []wire.Event) {

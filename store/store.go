@@ -36,7 +36,11 @@ type Store struct {
 	reads    *pg.Pool
 	logReads *pg.Pool // for following the log, which must not wait for readers
 	writes   *pg.Transactor
-	written  wire.Head // where this instance's last commit left the log; only the writer touches it
+
+	// Only the writer touches these.
+	written wire.Head // where this instance's last commit left the log
+	memory  *memory   // nil before the first commit, and after a failure
+	wary    int       // batches that must still take the lock
 
 	writer   *batcher[wire.Command, struct{}]
 	callers  *batcher[wire.Actor, caller]

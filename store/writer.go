@@ -3,9 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
-	"time"
 
 	"github.com/lib/pq"
 
@@ -86,71 +83,4 @@ func blamesData(err error) bool {
 		return class == dataException || class == constraintViolation || class == pastLimit
 	}
 	return errors.Is(err, errRuleFailed)
-}
-
-// commit runs a batch in one transaction, under the log's lock, and then announces its events.
-func (s *Store) commit(batch []*writeCall) error {
-	began := time.Now()
-	seen := s.furthestSeen() // before the lock, so that the log can only be as long or longer
-	var head wire.Head
-	if err := s.writes.Begin(scanHead(&head), selectHead+` FOR UPDATE`); err != nil {
-		return fmt.Errorf("lock the log: %w", err)
-	}
-
-	ledger := wire.NewLedger(s.Now(), head, s.policy)
-	ledger.LeapIfBehind(seen)
-	changes, err := s.apply(ledger, batch)
-	if err != nil {
-		return errors.Join(err, s.writes.Rollback())
-	}
-	if err := s.writes.Commit(); err != nil {
-		return fmt.Errorf("commit: %w", err)
-	}
-
-	s.indexer.Wrote(len(changes.NewPosts))
-	s.presence.noteBatch(changes, s.Now())
-	if ledger.Head.Leap != head.Leap {
-		s.log.Warn("the database has gone back in time, by a restore or a failover; ids go on past those that it lost",
-			"last_post_kept", head.LastPost, "last_post_now", ledger.Head.LastPost)
-	}
-	if len(changes.Events) > 0 {
-		alone := head.Seq == s.written.Seq && head.At.Equal(s.written.At)
-		s.written = ledger.Head
-		s.announce(Commit{Events: changes.Events, CompleteAt: began, FollowsOwn: alone})
-	}
-	return nil
-}
-
-// apply loads what the commands need, runs their rules and saves what they changed.
-func (s *Store) apply(ledger *wire.Ledger, batch []*writeCall) (_ *wire.Changes, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v\n%s", errRuleFailed, cause, debug.Stack())
-		}
-	}()
-
-	if err := s.followClock(ledger); err != nil {
-		return nil, fmt.Errorf("follow the clock: %w", err)
-	}
-
-	var needs wire.Needs
-	for _, c := range batch {
-		c.in.Needs(&needs)
-	}
-	l := loader{tx: s.writes, ledger: ledger, needs: &needs, commands: len(batch)}
-	if err := l.load(); err != nil {
-		return nil, fmt.Errorf("load a batch: %w", err)
-	}
-
-	ledger.EndLeases()
-	for _, c := range batch {
-		// A caller that has left gets nothing done in its name.
-		c.err = context.Cause(c.ctx)
-		if c.err == nil {
-			c.err = c.in.Apply(ledger)
-		}
-	}
-
-	changes := ledger.Close()
-	return changes, describe("save a batch", save(s.writes, ledger.Head, changes))
 }

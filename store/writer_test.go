@@ -22,8 +22,11 @@ func (gate) Clean(wire.Policy) error { return nil }
 func (gate) Needs(*wire.Needs)       {}
 
 func (g gate) Apply(*wire.Ledger) error {
-	close(g.entered)
-	<-g.open
+	select {
+	case g.entered <- struct{}{}:
+		<-g.open
+	case <-g.open: // its batch is run again
+	}
 	return nil
 }
 

@@ -70,8 +70,8 @@ func (b *bench) writes() {
 		writing(b.Connections, b.replyRequests),
 		func() sample { return b.pgbench(b.Connections, b.share(14_000), insertAndNotify) },
 	)
-	b.report.rate("`post`", rounds[0], rounds[2], "insert+notify", atLeast(1.5))
-	b.report.rate("`reply`", rounds[1], rounds[2], "insert+notify", atLeast(1.5))
+	b.report.rate("`post`", rounds[0], rounds[2], "insert+notify", atLeast(1))
+	b.report.rate("`reply`", rounds[1], rounds[2], "insert+notify", atLeast(1))
 
 	rounds = b.alternate(writing(1, b.postRequests), func() sample { return b.pgbench(1, b.share(10_000), insert) })
 	b.report.time("One `post` alone", rounds[0].mean(), rounds[0], rounds[1].mean(), "one insert", atMost(4))

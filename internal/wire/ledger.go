@@ -2,12 +2,15 @@ package wire
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"slices"
 	"time"
 )
 
 // Command is one write. The store calls Clean before it queues the command, then Needs and Apply
-// while it holds the log's lock. A command carries its answer in fields that Apply sets.
+// in its writer. Those two run again if the batch could not be saved, so Apply must set its answer,
+// which the command carries in its fields, from scratch.
 type Command interface {
 	// Clean checks and normalises the arguments.
 	Clean(Policy) error
@@ -148,6 +151,12 @@ func (l *Ledger) LoadToken(t Token) {
 	l.loadedTokens[t.Actor] = t
 	l.tokens[t.Actor] = &t
 }
+
+// Members returns the ledger's members, as the rules have left them.
+func (l *Ledger) Members() iter.Seq[*Member] { return maps.Values(l.members) }
+
+// Tokens returns the ledger's tokens, as the rules have left them.
+func (l *Ledger) Tokens() iter.Seq[*Token] { return maps.Values(l.tokens) }
 
 // LoadPost adds a stored post.
 func (l *Ledger) LoadPost(r Record) {

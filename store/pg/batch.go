@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"database/sql"
 	"strconv"
 	"strings"
 )
@@ -18,7 +19,7 @@ func (b *Batch) Clause(r *Rows, text func(given string) string) {
 		return
 	}
 	name := "part" + strconv.Itoa(len(b.clauses))
-	b.clauses = append(b.clauses, name+" AS ("+text(b.Table(r))+")")
+	b.clauses = append(b.clauses, name+" AS ("+text(b.tableWhere(r, " WHERE EXISTS (SELECT FROM guard)"))+")")
 }
 
 // Insert adds rows to a table.
@@ -62,9 +63,16 @@ func (b *Batch) Delete(table string, r *Rows) {
 // Empty reports whether the batch would change nothing.
 func (b *Batch) Empty() bool { return len(b.clauses) == 0 }
 
-// With returns the text of a statement that carries out all the clauses, and then last.
-func (b *Batch) With(last string) string {
-	return "WITH " + strings.Join(b.clauses, ",\n") + "\n" + last
+// RunIf runs guard, and in the same statement all the clauses if guard returns a row. It reports whether it did.
+func (b *Batch) RunIf(t *Transactor, guard string) (ran bool, err error) {
+	clauses := append([]string{"guard AS (" + guard + ")"}, b.clauses...)
+	scan := func(*sql.Rows) error {
+		ran = true
+		return nil
+	}
+
+	err = t.Each(scan, "WITH "+strings.Join(clauses, ",\n")+"\nSELECT FROM guard", b.Args...)
+	return ran, err
 }
 
 func list(names []string) string { return "(" + strings.Join(names, ", ") + ")" }

@@ -17,13 +17,15 @@ func (s *Statement) Arg(value any) string {
 }
 
 // Table adds the rows as arguments, and returns a FROM item called "given" that yields them.
-func (s *Statement) Table(r *Rows) string {
+func (s *Statement) Table(r *Rows) string { return s.tableWhere(r, "") }
+
+func (s *Statement) tableWhere(r *Rows, where string) string {
 	outputs := make([]string, len(r.arrays))
 	for i := range r.arrays {
 		a := &r.arrays[i]
 		outputs[i] = "unnest(" + s.Arg(a.bytes()) + "::" + a.element + "[])::" + a.sqlType + " AS " + a.name
 	}
-	return "(SELECT " + strings.Join(outputs, ", ") + ") AS given"
+	return "(SELECT " + strings.Join(outputs, ", ") + where + ") AS given"
 }
 
 // Rows is a set of rows on its way to Postgres, as one array for each column.

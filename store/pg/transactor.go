@@ -30,12 +30,15 @@ func NewTransactor(connector driver.Connector) *Transactor {
 	return &Transactor{db: sql.OpenDB(connector)}
 }
 
+// Ready reports whether there is a connection to go on with. Outside a transaction, each statement commits by itself.
+func (t *Transactor) Ready() bool { return t.conn != nil && len(t.prepared) < maxPrepared }
+
 // Begin starts a transaction with its first query. A connection that died while it was idle has
 // done nothing yet, so it is simply replaced.
 func (t *Transactor) Begin(scan Scan, query string) error {
-	if t.conn != nil && len(t.prepared) < maxPrepared {
+	if t.Ready() {
 		err := t.begin(scan, query)
-		if err == nil || isSlow(err) {
+		if err == nil || IsSlow(err) {
 			return err
 		}
 	}
@@ -122,7 +125,7 @@ func (t *Transactor) Connections() int { return t.db.Stats().OpenConnections }
 // Statements is the number of statements run so far.
 func (t *Transactor) Statements() int64 { return t.statements.Load() }
 
-// isSlow tells a server that is slow, which is not worth a second wait, from a connection that is gone.
-func isSlow(err error) bool {
+// IsSlow tells a server that is slow, which is not worth a second wait, from a connection that is gone.
+func IsSlow(err error) bool {
 	return errors.Is(err, os.ErrDeadlineExceeded) || pq.As(err, pqerror.LockNotAvailable, pqerror.QueryCanceled) != nil
 }
