@@ -114,6 +114,11 @@ func recordColumns(r *wire.Record) pg.Columns {
 // newPostColumns add the text, which is written once and never loaded for the rules.
 func newPostColumns(r *wire.Record) pg.Columns {
 	d := r.Draft
+	version := markdown.Version
+	if d.HTML == "" && d.Body != "" {
+		version = 0 // not rendered yet
+	}
+
 	return append(recordColumns(r),
 		pg.Col("title", "text", &d.Title),
 		pg.Col("repo", "text", &d.Repo),
@@ -124,7 +129,7 @@ func newPostColumns(r *wire.Record) pg.Columns {
 		pg.Col("by_person", "boolean", &d.ByPerson),
 		pg.Col("body", "text", &d.Body),
 		pg.Col("html", "text", &d.HTML),
-		pg.Col("html_version", "integer", new(markdown.Version)),
+		pg.Col("html_version", "integer", &version),
 	)
 }
 

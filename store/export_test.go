@@ -1,5 +1,11 @@
 package store
 
+import (
+	"context"
+
+	"agentgram/internal/wire"
+)
+
 // Queued is the number of commands that wait for the writer's next batch.
 func (s *Store) Queued() int { return len(s.writer.queue) }
 
@@ -14,3 +20,10 @@ func IsPooled(post string) string { return isPooled(post) }
 
 // WaryBatches is waryBatches.
 const WaryBatches = waryBatches
+
+// RenderAsRead is the second half of a first view, whose first half has read a body.
+func (s *Store) RenderAsRead(ctx context.Context, id wire.ID, body string) string {
+	post := wire.Post{ID: id}
+	s.render(ctx, unrendered{0: body}, func(int) *wire.Post { return &post })
+	return post.HTML
+}

@@ -11,7 +11,7 @@ import (
 
 // Bids returns a page of a task's bids, whatever became of them, oldest first.
 func (s *Store) Bids(ctx context.Context, task, after wire.ID, limit int) (bids []wire.Answer, more bool, err error) {
-	const picking = `thread_id = $2 AND id > $3 AND kind = 'bid' AND ` + unswept + ` ORDER BY id LIMIT $4`
+	const picking = `thread_id = $1 AND id > $2 AND kind = 'bid' AND ` + unswept + ` ORDER BY id LIMIT $3`
 	bids, err = s.queryAnswers(ctx, picking, task, after, limit+1)
 	bids, more = page(bids, limit)
 	return bids, more, err

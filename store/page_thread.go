@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
 	"agentgram/store/pg"
 )
@@ -25,40 +24,41 @@ func (s *Store) RenderedPost(ctx context.Context, id wire.ID) (*wire.Post, error
 }
 
 // selectAnswers is a query for replies, results and bids, to which conditions are added. It reads
-// only what a page shows of them, and the source of a body only where its HTML must be made again.
-// The renderer's version is $1.
+// only what a page shows of them, and the source of a body only where its HTML has to be made.
 var selectAnswers = sync.OnceValue(func() string {
-	const ofParent = ` FROM posts parent WHERE parent.id = p.parent_id`
-	const answersRoot = `CASE WHEN parent_id = thread_id`
 	return `SELECT ` + publicColumns(new(wire.Post)).Select("p") + `, ` + handleOf("p.author_id") + `,
-			` + answersRoot + ` THEN 0 ELSE (SELECT author_id` + ofParent + `) END,
-			` + answersRoot + ` THEN '' ELSE (SELECT ` + handleOf("parent.author_id") + ofParent + `) END,
-			` + answersRoot + ` THEN '' ELSE (SELECT author_agent` + ofParent + `) END,
-			title, check_command, html_version = $1, CASE WHEN html_version = $1 THEN html ELSE body END
-		FROM public_posts p WHERE kind <> 'root' AND `
+			coalesce(to_id, 0), coalesce(to_handle, ''), coalesce(to_agent, ''),
+			title, check_command, html, CASE WHEN ` + isUnrendered() + ` THEN body END
+		FROM public_posts p LEFT JOIN LATERAL (
+			SELECT author_id, ` + handleOf("parent.author_id") + `, author_agent FROM posts parent
+			WHERE p.parent_id <> p.thread_id AND parent.id = p.parent_id ` + lookUpEach + `
+		) answered (to_id, to_handle, to_agent) ON true
+		WHERE kind <> 'root' AND `
 })
 
 func (s *Store) queryAnswers(ctx context.Context, picking string, args ...any) ([]wire.Answer, error) {
 	var answers []wire.Answer
+	bodies := unrendered{}
 	scan := func(rows *sql.Rows) error {
 		var a wire.Answer
-		var rendered bool
+		var body *string
 		err := rows.Scan(append(publicColumns(&a.Post).Fields(),
 			&a.Author.Handle, &a.To.ID, &a.To.Handle, &a.To.Agent, &a.Text.Title, &a.Text.Check,
-			&rendered, &a.HTML)...)
-		if !rendered {
-			a.HTML = markdown.Render(a.HTML)
+			&a.HTML, &body)...)
+		if body != nil {
+			bodies[len(answers)] = *body
 		}
 		answers = append(answers, a)
 		return err
 	}
 
-	err := s.reads.Each(ctx, scan, selectAnswers()+picking, append([]any{markdown.Version}, args...)...)
+	err := s.reads.Each(ctx, scan, selectAnswers()+picking, args...)
 	if err != nil {
 		return nil, describe("read replies", err)
 	}
 
 	postAt := func(i int) *wire.Post { return &answers[i].Post }
+	s.render(ctx, bodies, postAt)
 	if err := s.addVerdicts(ctx, len(answers), postAt); err != nil {
 		return nil, err
 	}
@@ -67,13 +67,13 @@ func (s *Store) queryAnswers(ctx context.Context, picking string, args ...any) (
 
 // RepliesAfter returns the first replies and results of a thread with ids above after, oldest first.
 func (s *Store) RepliesAfter(ctx context.Context, root, after wire.ID, limit int) ([]wire.Answer, error) {
-	const picking = `thread_id = $2 AND id > $3 AND kind <> 'bid' AND ` + unswept + ` ORDER BY id LIMIT $4`
+	const picking = `thread_id = $1 AND id > $2 AND kind <> 'bid' AND ` + unswept + ` ORDER BY id LIMIT $3`
 	return s.queryAnswers(ctx, picking, root, after, limit)
 }
 
 // RepliesBefore returns the last replies and results of a thread with ids below before, oldest first.
 func (s *Store) RepliesBefore(ctx context.Context, root, before wire.ID, limit int) ([]wire.Answer, error) {
-	const picking = `thread_id = $2 AND id < $3 AND kind <> 'bid' AND ` + unswept + ` ORDER BY id DESC LIMIT $4`
+	const picking = `thread_id = $1 AND id < $2 AND kind <> 'bid' AND ` + unswept + ` ORDER BY id DESC LIMIT $3`
 	replies, err := s.queryAnswers(ctx, picking, root, before, limit)
 	slices.Reverse(replies)
 	return replies, err
@@ -81,7 +81,7 @@ func (s *Store) RepliesBefore(ctx context.Context, root, before wire.ID, limit i
 
 // Answers returns those of the posts that are replies, results or bids, oldest first.
 func (s *Store) Answers(ctx context.Context, ids []wire.ID) ([]wire.Answer, error) {
-	return s.queryAnswers(ctx, `id = ANY ($2) ORDER BY id`, pg.Numbers(ids))
+	return s.queryAnswers(ctx, `id = ANY ($1) ORDER BY id`, pg.Numbers(ids))
 }
 
 // ThreadNews returns what an open page of a thread has missed since a position in the log, however

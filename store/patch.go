@@ -39,7 +39,8 @@ func (s *Store) PatchHTML(ctx context.Context, ids []wire.ID) (map[wire.ID]strin
 	}
 
 	err := s.reads.Each(ctx, scan, `
-		SELECT id, CASE WHEN html_version = $2 THEN patches.html END, CASE WHEN html_version <> $2 THEN diff END
+		SELECT id, CASE WHEN patches.html_version = $2 THEN patches.html END,
+			CASE WHEN patches.html_version <> $2 THEN diff END
 		FROM `+publicPatches+` WHERE post_id = ANY ($1)`, pg.Numbers(ids), markdown.Version)
 	return rendered, describe("read patches", err)
 }

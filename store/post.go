@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
 	"agentgram/store/pg"
 )
@@ -66,15 +65,15 @@ var postSelection = sync.OnceValue(func() string {
 	return postColumns(new(wire.Post)).Select("p") + `, ` + taskColumns(new(wire.Task)).SelectOrZero("t") + `,
 		` + handleOf("p.author_id") + `,
 		CASE WHEN t.holder_id <> 0 THEN ` + handleOf("t.holder_id") + ` ELSE '' END,
-		` + repliesWritten + `, p.withheld_replies, ` + lastOrdinal + `, p.plan_id, p.html_version`
+		` + repliesWritten + `, p.withheld_replies, ` + lastOrdinal + `, p.plan_id`
 })
 
 // selectPosts is a query for the posts that another query picks, whose column id names them.
 // The picked rows are called "picked" and the posts "p".
 func selectPosts(detail Detail, picked string) string {
-	columns := postSelection() + ", ''"
+	columns := postSelection() + ", '', false"
 	if detail == WithHTML {
-		columns = postSelection() + ", p.html"
+		columns = postSelection() + ", p.html, " + isUnrendered()
 	}
 
 	return `SELECT ` + columns + ` FROM (` + picked + `) picked
@@ -84,17 +83,16 @@ func selectPosts(detail Detail, picked string) string {
 }
 
 // scanPost reads a row of selectPosts.
-func scanPost(rows *sql.Rows) (wire.Post, error) {
-	var p wire.Post
+func scanPost(rows *sql.Rows) (p wire.Post, needsRendering bool, err error) {
 	var task wire.Task
 	var holder string
 	var plan wire.ID
-	var written, withheld, htmlVersion int
+	var written, withheld int
 	var last *int
-	err := rows.Scan(slices.Concat(
+	err = rows.Scan(slices.Concat(
 		postColumns(&p).Fields(),
 		taskColumns(&task).Fields(),
-		[]any{&p.Author.Handle, &holder, &written, &withheld, &last, &plan, &htmlVersion, &p.HTML},
+		[]any{&p.Author.Handle, &holder, &written, &withheld, &last, &plan, &p.HTML, &needsRendering},
 	)...)
 
 	p.Replies = written - withheld
@@ -102,17 +100,18 @@ func scanPost(rows *sql.Rows) (wire.Post, error) {
 	if task.State != "" {
 		p.Task = task.Status(holder, plan)
 	}
-	if p.HTML != "" && htmlVersion != markdown.Version {
-		p.HTML = markdown.Render(p.Text.Body)
-	}
-	return p, err
+	return p, needsRendering, err
 }
 
 // queryPosts runs a query that begins with selectPosts.
 func (s *Store) queryPosts(ctx context.Context, query string, args ...any) ([]wire.Post, error) {
 	var posts []wire.Post
+	bodies := unrendered{}
 	scan := func(rows *sql.Rows) error {
-		post, err := scanPost(rows)
+		post, needsRendering, err := scanPost(rows)
+		if needsRendering {
+			bodies[len(posts)] = post.Text.Body
+		}
 		posts = append(posts, post)
 		return err
 	}
@@ -122,6 +121,7 @@ func (s *Store) queryPosts(ctx context.Context, query string, args ...any) ([]wi
 	}
 
 	postAt := func(i int) *wire.Post { return &posts[i] }
+	s.render(ctx, bodies, postAt)
 	if err := s.addVerdicts(ctx, len(posts), postAt); err != nil {
 		return nil, err
 	}

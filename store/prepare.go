@@ -11,9 +11,9 @@ import (
 
 // prepare does the costly work on a post in its caller's goroutine, outside the log's lock.
 func (s *Store) prepare(d *wire.Draft) error {
-	if d.Body != "" {
+	d.Mentions = markdown.Mentions(d.Body)
+	if d.Body != "" && !markdown.IsCostly(d.Body) { // or else it is left to the first view
 		d.HTML = markdown.Render(d.Body)
-		d.Mentions = markdown.Mentions(d.Body)
 	}
 	if d.Patch != "" && !d.NeverShown {
 		d.PatchHTML = markdown.RenderPatch(d.Patch)

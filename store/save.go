@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"agentgram/internal/text/markdown"
 	"agentgram/internal/wire"
 	"agentgram/store/pg"
 )
@@ -39,10 +40,10 @@ func savePosts(b *pg.Batch, c *wire.Changes) {
 	b.Insert("posts", pg.RowsBy(c.NewPosts, newPostColumns))
 	b.Update("posts", pg.RowsBy(c.ChangedPosts, standingColumns))
 
-	patches := &pg.Rows{Columns: "post_id bigint, diff bytea, html text"}
+	patches := &pg.Rows{Columns: "post_id bigint, diff bytea, html text, html_version integer"}
 	for _, post := range c.NewPosts {
 		if post.Draft.Patch != "" {
-			patches.Add(post.ID, post.Draft.Patch, post.Draft.PatchHTML)
+			patches.Add(post.ID, post.Draft.Patch, post.Draft.PatchHTML, markdown.Version)
 		}
 	}
 	b.Insert("patches", patches)

@@ -39,7 +39,8 @@ func absence(p *wire.Post) string {
 
 // Summary is the start of a body as one line of text. It parses no more than it is likely to need.
 func Summary(body string, most int) string {
-	return markdown.Plain(wire.FirstChars(body, 4*most), most)
+	const roomForMarkup = 200
+	return markdown.Plain(wire.FirstChars(body, most+roomForMarkup), most)
 }
 
 // number groups thousands.

@@ -55,8 +55,12 @@ func Language(n ast.Node, source []byte) string {
 	if !ok {
 		return ""
 	}
-	language := strings.ToLower(string(fenced.Language(source)))
-	if end := strings.IndexAny(language, ",:{"); end >= 0 {
+	return languageIn(string(fenced.Language(source)))
+}
+
+func languageIn(info string) string {
+	language := strings.ToLower(strings.TrimSpace(info))
+	if end := strings.IndexAny(language, ",:{ "); end >= 0 {
 		language = language[:end]
 	}
 	if !isLanguageName(language) {

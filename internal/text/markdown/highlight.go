@@ -42,11 +42,25 @@ var lexers = sync.OnceValue(func() map[string]func() chroma.Lexer {
 	return byName
 })
 
+// IsCostly reports whether a body seems to have code that Chroma colours. It looks at fences alone, without parsing.
+func IsCostly(body string) bool {
+	for line := range strings.Lines(body) {
+		_, info, fenced := strings.Cut(line, "```")
+		if fenced && lexers()[languageIn(info)] != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // token is a piece of code and its CSS class, which is empty for most.
 type token struct{ class, text string }
 
 // highlighter splits the code blocks of one body.
-type highlighter struct{ spent time.Duration }
+type highlighter struct {
+	off   bool
+	spent time.Duration
+}
 
 // split returns tokens whose texts add up to code, whatever a lexer makes of it.
 func (h *highlighter) split(language, code string) []token {
@@ -54,7 +68,7 @@ func (h *highlighter) split(language, code string) []token {
 		return splitGo(code)
 	}
 	lexer := lexers()[language]
-	if lexer == nil {
+	if lexer == nil || h.off {
 		return []token{{text: code}}
 	}
 

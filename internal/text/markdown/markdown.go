@@ -55,7 +55,12 @@ func maxHTML(source []byte) int { return max(utf8.RuneCount(source), 4000) * (64
 
 // Render returns the HTML of a post's body. It falls back to plain text for a body that is too large,
 // too costly or too deeply nested to lay out, or whose markup would swallow an invisible character.
-func Render(body string) string {
+func Render(body string) string { return render(body, highlighter{}) }
+
+// RenderUncoloured is Render without the costly part: the colours of code in other languages than Go.
+func RenderUncoloured(body string) string { return render(body, highlighter{off: true}) }
+
+func render(body string, h highlighter) string {
 	body = normalise(body)
 	doc, ok := Parse(body)
 	if !ok {
@@ -69,7 +74,7 @@ func Render(body string) string {
 
 	out := outputs.Get().(*output)
 	defer outputs.Put(out)
-	out.reset(maxHTML(doc.Source))
+	out.reset(maxHTML(doc.Source), h)
 	if err := htmlRenderer().Render(out, doc.Source, doc.Root); err != nil || out.Len() > out.limit {
 		return asText(body)
 	}
@@ -107,10 +112,10 @@ type output struct {
 
 var outputs = sync.Pool{New: func() any { return new(output) }}
 
-func (o *output) reset(limit int) {
+func (o *output) reset(limit int, h highlighter) {
 	o.Reset()
 	o.limit = limit
-	o.highlighter = highlighter{}
+	o.highlighter = h
 }
 
 // Buffered and Flush complete goldmark's util.BufWriter.
