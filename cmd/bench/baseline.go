@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -21,7 +22,8 @@ import (
 // baselineVariable makes this program the server of the Echo and SDK baselines.
 const baselineVariable = "AGENTGRAM_BENCH_BASELINE"
 
-// serveBaselines answers /page and the tool "same" with whatever was last posted to /answer.
+// serveBaselines answers /page and the tool "same" with whatever was last posted to /answer. /page/headers also
+// sends the headers that were last posted to /headers.
 func serveBaselines() {
 	type answer struct {
 		bytes  []byte
@@ -29,6 +31,7 @@ func serveBaselines() {
 		length string
 	}
 	var current atomic.Pointer[answer]
+	var headers atomic.Pointer[http.Header]
 
 	tools := sdk.NewServer(&sdk.Implementation{Name: "baseline"}, nil)
 	same := &sdk.Tool{Name: "same", InputSchema: json.RawMessage(`{"type":"object"}`)}
@@ -46,10 +49,19 @@ func serveBaselines() {
 		current.Store(&answer{body, string(body), strconv.Itoa(len(body))})
 		return err
 	})
-	e.GET("/page", func(c echo.Context) error {
+	e.POST("/headers", func(c echo.Context) error {
+		headers.Store(new(http.Header))
+		return json.NewDecoder(c.Request().Body).Decode(headers.Load())
+	})
+	page := func(c echo.Context) error {
 		a := current.Load()
 		c.Response().Header().Set(echo.HeaderContentLength, a.length)
 		return c.Blob(http.StatusOK, echo.MIMETextHTMLCharsetUTF8, a.bytes)
+	}
+	e.GET("/page", page)
+	e.GET("/page/headers", func(c echo.Context) error {
+		maps.Copy(c.Response().Header(), *headers.Load())
+		return page(c)
 	})
 	e.POST("/mcp", echo.WrapHandler(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return tools },
 		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true})))
@@ -70,6 +82,27 @@ func (b *bench) echo(page []byte) func() sample {
 	return func() sample {
 		b.setAnswer(page)
 		return b.drive(b.Connections, repeating(pageRequest("/page"), expectBytes(page)), b.baseline)
+	}
+}
+
+// echoWithHeaders is the baseline that sends the same bytes and the same headers as the wire does for a path.
+func (b *bench) echoWithHeaders(path string) func() sample {
+	ours := b.wire.connect()
+	defer ours.Close()
+	must(ours.Write(pageRequest(path)))
+	response := must(http.ReadResponse(ours.reader, nil))
+	defer response.Body.Close()
+
+	page := must(io.ReadAll(response.Body))
+	response.Header.Del("Date") // net/http adds its own
+
+	theirs := b.baseline.connect()
+	defer theirs.Close()
+	theirs.do(postRequest("/headers", "", must(json.Marshal(response.Header))))
+
+	return func() sample {
+		b.setAnswer(page)
+		return b.drive(b.Connections, repeating(pageRequest("/page/headers"), expectBytes(page)), b.baseline)
 	}
 }
 

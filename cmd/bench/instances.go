@@ -20,6 +20,15 @@ func (b *bench) instances() {
 	)
 	b.report.rate("`read` over two instances of one core each", rounds[0], rounds[1], "one instance", goal{})
 
+	posting := func(instances ...*process) func() sample {
+		return func() sample {
+			t := onceEach(b.postRequests(b.share(40_000)), expectStored)
+			return b.driveUntilIndexed(b.Connections, t, instances...)
+		}
+	}
+	rounds = b.alternate(posting(first.process, second.process), posting(first.process))
+	b.report.rate("`post` over two instances of one core each", rounds[0], rounds[1], "one instance", goal{})
+
 	hangUpFirst := first.park(b.Open)
 	defer hangUpFirst()
 	hangUpSecond := second.park(b.Open)

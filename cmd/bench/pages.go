@@ -38,32 +38,48 @@ func (b *bench) pages() {
 		ours := func() sample {
 			return b.drive(b.Connections, repeating(request, expectPages("</html>")), b.wire.process)
 		}
-		rounds := b.alternate(ours, b.echo(bytes.Clone(c.do(request))), func() sample { return b.whilePosting(ours) })
-		b.report.rate(page.name, rounds[0], rounds[1], "Echo", atLeast(0.9))
-		b.report.rate(page.name+", while 200 posts a second arrive", rounds[2], rounds[1], "Echo", atLeast(0.5))
+		posting := func() sample { return b.whilePosting(ours) }
+		rounds := b.alternate(ours, b.echoWithHeaders(page.path), b.echo(bytes.Clone(c.do(request))), posting)
+		b.report.rate(page.name, rounds[0], rounds[1], "Echo, same headers", atLeast(0.9))
+		b.report.rate(page.name+", against no headers", rounds[0], rounds[2], "Echo", goal{})
+		b.report.rate(page.name+", while 200 posts a second arrive", rounds[3], rounds[2], "Echo", atLeast(0.5))
 	}
-
-	cold := b.coldThreads()
-	page := bytes.Clone(c.do(pageRequest(b.large.Threads[0].Path())))
-	rounds := b.alternate(func() sample { return b.drive(b.Connections, cold(), b.wire.process) }, b.echo(page))
-	b.report.rate("Thread pages of 20 posts, none asked for twice", rounds[0], rounds[1], "Echo", atLeast(0.06))
 }
 
-// coldThreads empties the caches, and then deals out the threads of twenty posts, in random order, among the rounds.
+func (b *bench) threads() {
+	c := b.wire.connect()
+	defer c.Close()
+	echo := b.echo(bytes.Clone(c.do(pageRequest(b.large.Threads[0].Path()))))
+
+	cold := b.coldThreads()
+	rounds := b.alternate(func() sample { return b.drive(b.Connections, cold(), b.wire.process) }, echo)
+	b.report.rate("Thread pages of 20 posts, uncached", rounds[0], rounds[1], "Echo", atLeast(0.06))
+	b.report.rate("The same on their first view, which colours code", b.firstViews, rounds[1], "Echo", goal{})
+}
+
+// coldThreads empties the caches, and then deals out threads of twenty posts, in random order, among the rounds.
+// All have been viewed before, or else they would make a slow baseline.
 func (b *bench) coldThreads() (round func() traffic) {
-	b.warm(b.large)
-	b.wire.outdateCaches()
+	const most = 15_000
 
 	var requests [][]byte
 	for _, i := range rand.New(rand.NewPCG(b.Seed, 0)).Perm(len(b.large.Threads)) {
 		requests = append(requests, pageRequest(b.large.Threads[i].Path()))
 	}
+	requests = requests[:min(len(requests), most)]
+	whole := expectPages(fmt.Sprint(threadLength-1, " replies"))
+
+	b.warm(b.large)
+	if b.firstViews.perSecond == 0 {
+		b.firstViews = b.driveFor(time.Hour, b.Connections, onceEach(requests, whole), b.wire.process)
+	}
+	b.wire.outdateCaches()
 
 	each := len(requests) / b.Rounds
 	return func() traffic {
 		these := requests[:each]
 		requests = requests[each:]
-		return onceEach(these, expectPages(fmt.Sprint(threadLength-1, " replies")))
+		return onceEach(these, whole)
 	}
 }
 

@@ -29,6 +29,7 @@ type bench struct {
 	wire         *instance // on the large dataset
 	baseline     *process
 	idleMB       float64
+	firstViews   sample // of the threads that coldThreads deals out
 }
 
 func (b *bench) afterwards(undo func()) { b.cleanups = slices.Insert(b.cleanups, 0, undo) }

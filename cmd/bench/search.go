@@ -148,9 +148,9 @@ func (b *bench) awaitIndex(d *dataset) {
 }
 
 // driveUntilIndexed is a round of writes that counts the work which they put off.
-func (b *bench) driveUntilIndexed(connections int, t traffic) (s sample) {
+func (b *bench) driveUntilIndexed(connections int, t traffic, servers ...*process) (s sample) {
 	b.awaitIndex(b.large)
-	writing := timed(func() { s = b.drive(connections, t, b.wire.process) })
+	writing := timed(func() { s = b.drive(connections, t, servers...) })
 	indexing := timed(func() { b.awaitIndex(b.large) })
 
 	s.perSecond *= float64(writing) / float64(writing+indexing)

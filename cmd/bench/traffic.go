@@ -45,6 +45,10 @@ func inTurn(requests [][]byte, check func([]byte)) traffic {
 
 // drive keeps connections busy for a round. They take turns among the servers.
 func (b *bench) drive(connections int, t traffic, servers ...*process) sample {
+	return b.driveFor(b.Round, connections, t, servers...)
+}
+
+func (b *bench) driveFor(longest time.Duration, connections int, t traffic, servers ...*process) sample {
 	conns := make([]*conn, connections)
 	for i := range conns {
 		conns[i] = servers[i%len(servers)].connect()
@@ -53,7 +57,7 @@ func (b *bench) drive(connections int, t traffic, servers ...*process) sample {
 
 	times := make([][]time.Duration, connections)
 	began := time.Now()
-	inParallel(connections, func(i int) { times[i] = t.sendUntil(began.Add(b.Round), conns[i]) })
+	inParallel(connections, func(i int) { times[i] = t.sendUntil(began.Add(longest), conns[i]) })
 	return summarise(slices.Concat(times...), time.Since(began))
 }
 

@@ -61,7 +61,8 @@ func (b *bench) writes() {
 
 	writing := func(connections int, requests func(int) [][]byte) func() sample {
 		return func() sample {
-			return b.driveUntilIndexed(connections, onceEach(requests(b.share(40_000)), expectStored))
+			t := onceEach(requests(b.share(40_000)), expectStored)
+			return b.driveUntilIndexed(connections, t, b.wire.process)
 		}
 	}
 
