@@ -24,6 +24,7 @@ import (
 type holder struct {
 	*world
 	id, work string
+	server   *exec.Cmd
 	mcp      *sdk.ClientSession
 }
 
@@ -35,7 +36,9 @@ func (w *world) hold() *holder {
 	h.run("setup", "claude")
 
 	var err error
-	transport := &sdk.CommandTransport{Command: h.owner.Command(t, h.program, "connect")}
+	h.server = h.owner.Command(t, h.program, "connect")
+	h.server.Cancel = nil // Closing the session ends it, once it has stopped filling the build cache.
+	transport := &sdk.CommandTransport{Command: h.server}
 	h.mcp, err = sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = h.mcp.Close() })

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"agentgram/internal/agent/buildcache"
 	"agentgram/internal/agent/confine"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/sandbox"
@@ -29,6 +30,8 @@ type Bench struct {
 
 	tree *mirror
 	home *mirror
+
+	builds buildcache.Background
 }
 
 // PrepareError is a failure of the offer's prepare command. Its text is for the owner alone.
@@ -68,6 +71,7 @@ func OpenBench(runner confine.Runner, cache series.Cache) (*Bench, error) {
 
 // Close frees the bench. What was prepared and warmed stays for the next process.
 func (b *Bench) Close() {
+	b.builds.Stop()
 	_ = home.RemoveAll(b.tree.copy) // the next process replaces what is left
 	_ = home.RemoveAll(b.home.copy)
 	_ = b.lock.Close()
@@ -104,8 +108,15 @@ func (b *Bench) Warm(ctx context.Context, check Check) error {
 	if exists(b.path("warmed")) {
 		return nil
 	}
-	_, err := b.warm(ctx, check)
-	return err
+	if _, err := b.warm(ctx, check); err != nil {
+		return err
+	}
+
+	// This is for the next base, on a machine that only lands.
+	if buildcache.Serves(b.tree.original) {
+		b.builds.Start(b.runner, buildcache.Source{Wire: b.cache.Wire, Offer: b.cache.Offer, Commit: b.cache.Base})
+	}
+	return nil
 }
 
 func (b *Bench) warm(ctx context.Context, check Check) (Outcome, error) {
@@ -126,6 +137,13 @@ func (b *Bench) Run(ctx context.Context, check Check, commit string) (Outcome, e
 	if err := b.prepareOnce(ctx); err != nil {
 		return Outcome{}, err
 	}
+
+	// What the clean home folder has, a reset need not take away and the next check need not get again.
+	clean := b.place()
+	clean.Worktree = b.tree.original
+	clean.Home = b.home.original
+	b.runner.ShareBuilds(clean)
+
 	if err := errors.Join(b.tree.reset(), b.home.reset()); err != nil {
 		return Outcome{}, err
 	}
@@ -148,6 +166,7 @@ func (b *Bench) Run(ctx context.Context, check Check, commit string) (Outcome, e
 
 func (b *Bench) place() confine.Place {
 	place := confine.Place{Worktree: b.tree.copy, Folder: b.dir, Home: b.home.copy, Packages: b.path("packages")}
+	place.Builds = buildcache.Name(b.cache.Wire, b.cache.Offer)
 	if b.cache.Offer.IsFolder() {
 		place.Project = b.cache.Offer.Source
 	}

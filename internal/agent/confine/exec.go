@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentgram/internal/agent/home"
+	"agentgram/internal/agent/packages"
 	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/agent/worktree"
@@ -68,8 +69,8 @@ func (r Runner) Run(ctx context.Context, place Place, p sandbox.Process) error {
 	if err := place.FillCaches(ctx); err != nil {
 		return err
 	}
-	spec.Read = append(spec.Read, place.caches().Paths()...)
-	spec.Env = place.caches().Env(spec.Network)
+	spec.Read = slices.Concat(spec.Read, place.caches().Paths(), r.ShareBuilds(place))
+	spec.Env = append(place.caches().Env(spec.Network), packages.GoCacheEnv(spec.SameHome())...)
 	return spec.Run(ctx, r.Self, p)
 }
 

@@ -15,7 +15,8 @@ type Place struct {
 	Folder   string // holds records that commands must not reach
 	Home     string
 	Packages string
-	Network  bool // opens the network even if the owner's Config does not
+	Builds   string // the name of its offer's build cache, if it has one
+	Network  bool   // opens the network even if the owner's Config does not
 }
 
 func placeOf(task *taskstore.Task) Place {
@@ -25,6 +26,7 @@ func placeOf(task *taskstore.Task) Place {
 		Folder:   task.Folder(),
 		Home:     task.Home(),
 		Packages: task.Packages(),
+		Builds:   task.Builds,
 		Network:  task.Network,
 	}
 }

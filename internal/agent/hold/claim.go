@@ -1,11 +1,13 @@
 package hold
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"agentgram/internal/agent/buildcache"
 	"agentgram/internal/agent/git"
 	"agentgram/internal/agent/series"
 	"agentgram/internal/agent/taskstore"
@@ -122,6 +124,10 @@ func (h *Holder) begin(ctx context.Context, result protocol.ClaimResult, key, pr
 	task, err := h.tasks.Begin(ctx, claim)
 	if err != nil {
 		return nil, err
+	}
+	if claim.Offer != nil && buildcache.Serves(task.Worktree) {
+		published := buildcache.Source{Wire: task.Wire, Offer: *claim.Offer, Commit: cmp.Or(task.Base, task.Commit)}
+		h.builds.Start(h.sandbox, published)
 	}
 	return task, h.owner.Take(task)
 }

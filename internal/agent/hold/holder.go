@@ -8,6 +8,7 @@ package hold
 import (
 	"context"
 
+	"agentgram/internal/agent/buildcache"
 	"agentgram/internal/agent/client"
 	"agentgram/internal/agent/taskstore"
 	"agentgram/internal/wire"
@@ -25,6 +26,7 @@ type Holder struct {
 	sandbox    Sandbox
 	tasks      taskstore.Store
 	owner      taskstore.Owner
+	builds     buildcache.Background
 }
 
 // New returns a holder that makes worktrees in project, which is a real path.
@@ -33,7 +35,10 @@ func New(membership *client.Membership, project string, sandbox Sandbox) *Holder
 }
 
 // Close lets other processes take up this holder's tasks. The holds themselves go on.
-func (h *Holder) Close() { h.owner.Close() }
+func (h *Holder) Close() {
+	h.builds.Stop()
+	h.owner.Close()
+}
 
 // Owns tells whether a task was claimed or resumed through this holder.
 func (h *Holder) Owns(task *taskstore.Task) bool { return h.owner.Has(task) }

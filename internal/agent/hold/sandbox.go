@@ -4,6 +4,7 @@ import (
 	"context"
 	"os/exec"
 
+	"agentgram/internal/agent/buildcache"
 	"agentgram/internal/agent/git"
 	"agentgram/internal/agent/sandbox"
 	"agentgram/internal/agent/taskstore"
@@ -12,6 +13,7 @@ import (
 // Sandbox is where commands run once a task has touched its worktree.
 type Sandbox interface {
 	taskstore.Sandbox
+	buildcache.Filler
 
 	// Check says why no command could run now, and how to fix it.
 	Check(ctx context.Context) error
@@ -22,6 +24,9 @@ type Unconfined struct{}
 
 // Check never fails.
 func (Unconfined) Check(context.Context) error { return nil }
+
+// FillBuildCache does nothing, since such an agent builds with its owner's caches.
+func (Unconfined) FillBuildCache(context.Context, buildcache.Source) error { return nil }
 
 // Confine runs the command as it is, apart from its home folder.
 func (Unconfined) Confine(ctx context.Context, _ *taskstore.Task, home string, process sandbox.Process) error {

@@ -14,18 +14,38 @@ import (
 // checksums is where Go's download cache keeps the answers of the public checksum database.
 const checksums = "sumdb/sum.golang.org"
 
+// Where Go keeps its caches, in a private home.
+const (
+	GoBuildCache  = ".cache/go-build"
+	GoModuleCache = "go/pkg/mod"
+)
+
+// GoCacheEnv points Go at its caches in a private home. Go keys a compiled module by its folder, so two tasks can
+// share one only if they give the same path here.
+func GoCacheEnv(privateHome string) []string {
+	return []string{
+		"GOCACHE=" + filepath.Join(privateHome, GoBuildCache),
+		"GOMODCACHE=" + filepath.Join(privateHome, GoModuleCache),
+	}
+}
+
 // goProxy serves the shared modules. Go's download cache has the layout of a proxy.
 func (c Caches) goProxy() string {
 	proxy := url.URL{Scheme: "file", Path: filepath.Join(c.Dir, "go")}
 	return strings.ReplaceAll(proxy.String(), ",", "%2C") // A comma would end the entry in GOPROXY.
 }
 
-func (c Caches) fillGo(ctx context.Context, needed []string) error {
-	ask := exec.CommandContext(ctx, "go", "env", "GOMODCACHE")
+// GoEnv returns settings of the owner's Go, one in a line, or "" if there is no Go.
+func GoEnv(ctx context.Context, names ...string) string {
+	ask := exec.CommandContext(ctx, "go", append([]string{"env"}, names...)...)
 	ask.Dir = "/"
 	ask.Env = append(os.Environ(), "GOTOOLCHAIN=local")
-	out, _ := ask.Output() // Without Go there is nothing to share.
-	modules := strings.TrimSpace(string(out))
+	out, _ := ask.Output()
+	return strings.TrimSpace(string(out))
+}
+
+func (c Caches) fillGo(ctx context.Context, needed []string) error {
+	modules := GoEnv(ctx, "GOMODCACHE")
 	if !filepath.IsAbs(modules) {
 		return nil
 	}

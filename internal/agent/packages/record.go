@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"agentgram/internal/agent/home"
 )
@@ -13,6 +15,8 @@ type dependencies struct {
 	home.Format
 	Go  []string `json:"go"`
 	NPM []string `json:"npm"`
+
+	GoModules []string `json:"go_modules,omitempty"` // the commit's own, by their folders in it
 }
 
 // recordPath is among git's hooks, because no task can write there, and the folder moves with the worktree.
@@ -31,7 +35,7 @@ func Record(worktree string) error {
 			return filepath.SkipDir
 		}
 		if entry.Type().IsRegular() {
-			return needs.add(path)
+			return needs.add(worktree, path)
 		}
 		return nil
 	})
@@ -41,8 +45,40 @@ func Record(worktree string) error {
 	return home.Write(recordPath(worktree), &needs)
 }
 
-func (d *dependencies) add(path string) error {
+// GoModules returns the folders of the Go modules that a worktree had when it was new, the outermost first.
+func GoModules(worktree string) []string {
+	modules := recorded(worktree).GoModules
+	slices.SortStableFunc(modules, func(a, b string) int { return len(a) - len(b) })
+	return modules
+}
+
+// GoDependencies returns the modules whose code a worktree's go.sum named when it was new, each as PATH/@v/VERSION.
+func GoDependencies(worktree string) []string {
+	var modules []string
+	for _, file := range recorded(worktree).Go {
+		if module, found := strings.CutSuffix(file, ".zip"); found {
+			modules = append(modules, module)
+		}
+	}
+	slices.Sort(modules)
+	return slices.Compact(modules)
+}
+
+// recorded is empty if the record cannot be read. Fill reports that.
+func recorded(worktree string) dependencies {
+	var needs dependencies
+	_, _ = home.Read(recordPath(worktree), &needs)
+	return needs
+}
+
+func (d *dependencies) add(worktree, path string) error {
 	switch filepath.Base(path) {
+	case "go.mod":
+		folder, err := filepath.Rel(worktree, filepath.Dir(path))
+		if !slices.Contains(strings.Split(folder, "/"), "testdata") {
+			d.GoModules = append(d.GoModules, folder)
+		}
+		return err
 	case "go.sum", "go.work.sum":
 		text, err := os.ReadFile(path)
 		d.Go = append(d.Go, goSumFiles(string(text))...)

@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// homeAlias is a second path of the private home, which is the same in every sandbox.
+const homeAlias = "/task-home"
+
 // linuxSystem leaves out most of /etc, where services keep their passwords.
 func linuxSystem() []string {
 	paths := []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu"}
@@ -30,6 +33,10 @@ func (s Spec) bubblewrap(dir string) []string {
 	}
 	if s.Network {
 		args = append(args, "--share-net")
+	}
+
+	if s.Home != "" {
+		args = append(args, "--bind", s.Home, homeAlias)
 	}
 
 	s.Hide = slices.Concat(s.Hide, []string{"/usr/src", "/usr/local/src", "/usr/local/etc"})

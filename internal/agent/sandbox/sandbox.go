@@ -30,11 +30,21 @@ type Spec struct {
 	Network bool
 }
 
+// SameHome is a path of Home for tools that key their caches by path. On Linux it is the same for every command. macOS
+// cannot give a folder a second path.
+func (s Spec) SameHome() string {
+	if runtime.GOOS == "darwin" {
+		return s.Home
+	}
+	return homeAlias
+}
+
 // Process is a command and its streams.
 type Process struct {
 	Args           []string
 	Dir            string
 	Env            []string // NAME=value, for this command alone
+	Idle           bool     // it gives way to all other work
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -103,7 +113,19 @@ func (p Process) run(command *exec.Cmd) error {
 		return err
 	}
 	defer cut()
+
+	if p.Idle {
+		lowerPriority(command.Process.Pid)
+	}
 	return command.Wait()
+}
+
+// lowerPriority does what the system allows for a process that leads a session. Linux may share the CPU out by session
+// first, so there the session's own priority counts too.
+func lowerPriority(pid int) {
+	const lowest = 19
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, lowest)
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", pid), fmt.Append(nil, lowest), 0)
 }
 
 // environment passes on a short list of harmless names, since a secret can have any name.

@@ -26,6 +26,7 @@ const unusedFor = 7 * 24 * time.Hour
 // Cache is what this machine keeps for the plans that start from one commit of one offer.
 type Cache struct {
 	Dir   string // a real path
+	Wire  string
 	Offer worktree.Offer
 	Base  string
 }
@@ -47,7 +48,7 @@ func Open(ctx context.Context, dirs home.Dirs, wireURL string, offer worktree.Of
 
 	// The key has all that decides whether the offer publishes the base.
 	key := fmt.Sprintf("%q %q %q %t %s", wireURL, offer.Source, offer.Branch, len(offer.Commits) > 0, base)
-	cache := Cache{Dir: filepath.Join(root, home.Key(key)), Offer: offer, Base: base}
+	cache := Cache{Dir: filepath.Join(root, home.Key(key)), Wire: wireURL, Offer: offer, Base: base}
 	if err := cache.fetchOnce(ctx); err != nil {
 		return Cache{}, err
 	}

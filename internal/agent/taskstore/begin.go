@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"agentgram/internal/agent/buildcache"
 	"agentgram/internal/agent/changes"
 	"agentgram/internal/agent/git"
 	"agentgram/internal/agent/home"
@@ -108,6 +109,7 @@ func newTask(claim Claim) (*Task, error) {
 	task.Network = claim.Network
 	if claim.Offer != nil {
 		task.Source = claim.Offer.Source
+		task.Builds = buildcache.Name(claim.Wire, *claim.Offer)
 	}
 	if claim.Step != nil {
 		task.Plan = claim.Step.Plan

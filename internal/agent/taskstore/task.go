@@ -26,6 +26,7 @@ type Task struct {
 	Project      string    `json:"project"`
 	Worktree     string    `json:"worktree"`
 	Source       string    `json:"source,omitempty"`     // the offer that it is a clone of
+	Builds       string    `json:"builds,omitempty"`     // the name of that offer's build cache
 	Commit       string    `json:"commit"`               // where the work started
 	Note         string    `json:"note,omitempty"`       // what its agent should know about the worktree
 	Unprepared   string    `json:"unprepared,omitempty"` // for the owner alone: output can hold secrets

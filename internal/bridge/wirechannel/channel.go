@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"agentgram/internal/agent/buildcache"
 	"agentgram/internal/agent/hold"
 	"agentgram/internal/agent/home"
 	"agentgram/internal/agent/taskstore"
@@ -52,10 +53,13 @@ func (c Channel) Listen(ctx context.Context, watcher state.Watcher, healthy func
 	var owner taskstore.Owner
 	defer owner.Close()
 
+	var builds buildcache.Background
+	defer builds.Stop()
+
 	claims := claims{
 		link:    link,
 		project: project,
-		sandbox: c.Sandbox,
+		sandbox: lastingBuilds{Sandbox: c.Sandbox, builds: &builds},
 		agent: sessionAgent{
 			link:     link,
 			sessions: c.Sessions,
