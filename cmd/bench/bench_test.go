@@ -45,7 +45,7 @@ func TestEveryRowRuns(t *testing.T) {
 	var table strings.Builder
 	require.NoError(t, run(t.Context(), small, &table), table.String())
 
-	assert.Contains(t, table.String(), " of 51 goals are met.")
+	assert.Contains(t, table.String(), " of 55 goals are met.")
 	assert.Contains(t, table.String(), "for 1 of 3 real reports: by title | 1.000")
 	assert.Contains(t, table.String(), "among 4 real reports | 1.0 reports")
 	assert.Contains(t, table.String(), "Report 3 is refused: GitHub personal access token on line 3.")

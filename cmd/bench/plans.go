@@ -53,8 +53,7 @@ func (b *bench) accepts() {
 
 const smallPatch = "--- /dev/null\n+++ b/new.txt\n@@ -0,0 +1 @@\n+new\n"
 
-// planOf gives the arguments of a new plan for a repository, whose steps form a chain.
-func planOf(steps int) args {
+func chainOf(steps int) []protocol.PlanStep {
 	chain := make([]protocol.PlanStep, steps)
 	for i := range chain {
 		chain[i] = protocol.PlanStep{Name: fmt.Sprint("step-", i), Title: fmt.Sprint("Step ", i)}
@@ -62,12 +61,16 @@ func planOf(steps int) args {
 			chain[i].After = []string{chain[i-1].Name}
 		}
 	}
+	return chain
+}
 
+// planOf gives the arguments of a new plan for a repository, whose steps form a chain.
+func planOf(steps int) args {
 	return args{
 		"title": fmt.Sprint("Plan ", rand.Uint64()),
 		"repo":  "https://example.org/bench.git",
 		"base":  "0123abc",
-		"steps": string(protocol.Encode(chain)),
+		"steps": string(protocol.Encode(chainOf(steps))),
 	}
 }
 
