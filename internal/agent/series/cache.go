@@ -106,7 +106,7 @@ func (c Cache) fetchOnce(ctx context.Context) error {
 		return worktree.ErrBase // a branch has the commit's hash as its name
 	}
 
-	// Every worktree fetches the series from here, and a search for deltas would grow with it.
+	// The owner's branch is fetched from here, and a search for deltas would only slow that.
 	if _, err := git.Isolated(clone.Dir).Run(ctx, "config", "pack.window", "0"); err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func Fetch(ctx context.Context, dir string, offer *Offer, base string) (*Clone, 
 }
 
 func (c *Clone) fetch(ctx context.Context, base string) error {
-	if err := c.initialise(ctx); err != nil {
+	if err := initialise(ctx, c.Dir); err != nil {
 		return err
 	}
 	if c.offer == nil {
@@ -100,22 +100,28 @@ func (c *Clone) namesOf(base string) []string {
 	return names
 }
 
-func (c *Clone) initialise(ctx context.Context) error {
-	for _, args := range [][]string{
-		{"init", "--quiet", "--template=", "--initial-branch=task", "--object-format=sha1"},
-		{"config", "core.sparseCheckout", "true"},
-		{"config", "sparse.expectFilesOutsideOfPatterns", "true"},
-	} {
-		if _, err := c.repo.Run(ctx, args...); err != nil {
-			return err
-		}
+// sparseConfig is added to git's config by hand, since `git config` takes a process for each setting.
+const sparseConfig = "[core]\n\tsparseCheckout = true\n[sparse]\n\texpectFilesOutsideOfPatterns = true\n"
+
+// initialise makes an empty repository in the folder dir.
+func initialise(ctx context.Context, dir string) error {
+	repo := git.Isolated(dir).WithEnv("GIT_DEFAULT_REF_FORMAT=files")
+	_, err := repo.Run(ctx, "init", "--quiet", "--template=", "--initial-branch=task", "--object-format=sha1")
+	if err != nil {
+		return err
+	}
+	configPath := filepath.Join(dir, ".git", "config")
+	config, err := os.ReadFile(configPath)
+	if err != nil {
+		return err
 	}
 
-	info := filepath.Join(c.Dir, ".git", "info")
+	info := filepath.Join(dir, ".git", "info")
 	if err := os.MkdirAll(info, 0o755); err != nil {
 		return err
 	}
 	return errors.Join(
+		os.WriteFile(configPath, append(config, sparseConfig...), 0o644),
 		os.WriteFile(filepath.Join(info, "sparse-checkout"), []byte(sparsePatterns()), 0o644),
 		os.WriteFile(filepath.Join(info, "attributes"), []byte(rawFiles), 0o644),
 	)
@@ -139,7 +145,8 @@ func (c *Clone) checkOutPublished(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := c.repo.Run(ctx, "checkout", "--quiet", "-B", "task", head); err != nil {
+	onAllCores := c.repo.WithConfig("checkout.workers=0")
+	if _, err := onAllCores.Run(ctx, "checkout", "--quiet", "-B", "task", head); err != nil {
 		return err
 	}
 

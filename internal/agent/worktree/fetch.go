@@ -21,29 +21,27 @@ func (o Offer) fetchInto(ctx context.Context, dir string) error {
 		return err
 	}
 
-	options := []string{"--update-shallow"}
 	var refspecs []string
 	switch scope {
 	case allBranches:
-		refspecs = []string{"+refs/heads/*:" + remoteBranches + "*", "+HEAD:" + remoteBranches + "HEAD"}
+		return o.fetchURL(ctx, dir)
 	case offeredBranch:
 		refspecs = []string{"+refs/heads/" + o.Branch + ":" + remoteBranches + o.Branch}
 	case offeredCommits:
-		options = append(options, "--no-tags")
 		refspecs, err = o.commitRefspecs(ctx)
-		if err != nil {
-			return err
-		}
 	case originBranches:
-		options = append(options, "--no-tags")
 		refspecs, err = updateFolder(ctx, git.Repo{Dir: o.Source})
-		if err != nil {
-			return err
-		}
 	}
+	if err != nil {
+		return err
+	}
+	return fetchLocal(ctx, dir, o.Source, refspecs, scope == offeredBranch)
+}
 
-	// This runs with the owner's git config, which holds their credentials.
-	if err := fetch(ctx, git.Repo{Dir: dir}, o.Source, refspecs, options...); err != nil {
+// fetchURL runs with the owner's git config, which holds their credentials.
+func (o Offer) fetchURL(ctx context.Context, dir string) error {
+	refspecs := []string{"+refs/heads/*:" + remoteBranches + "*", "+HEAD:" + remoteBranches + "HEAD"}
+	if err := fetch(ctx, git.Repo{Dir: dir}, o.Source, refspecs, "--update-shallow"); err != nil {
 		return err
 	}
 	// The reflog records the source, and any password in it.

@@ -10,6 +10,9 @@ import (
 	"agentgram/internal/agent/git"
 )
 
+// planRef is at the end of the series, in a step's clone.
+const planRef = remoteBranches + "plan"
+
 // Series is a place in a plan's series.
 type Series struct {
 	Repo string // a repository on this machine that has both commits
@@ -24,7 +27,10 @@ func FetchSeries(ctx context.Context, dir string, offer *Offer, series Series) (
 	}
 
 	clone := &Clone{Dir: dir, Commit: series.End, offer: offer, repo: git.Isolated(dir), published: series.Base}
-	err := clone.initialise(ctx)
+	err := initialise(ctx, dir)
+	if err == nil {
+		err = series.copySeed(ctx, dir)
+	}
 	if err == nil {
 		err = clone.fetchEnd(ctx, series)
 	}
@@ -34,10 +40,16 @@ func FetchSeries(ctx context.Context, dir string, offer *Offer, series Series) (
 	return clone, nil
 }
 
-// fetchEnd keeps the objects in one pack, since a long series would be hundreds of files.
+// fetchEnd adds the series to a clone that has its base.
 func (c *Clone) fetchEnd(ctx context.Context, series Series) error {
-	repo := c.repo.WithConfig("fetch.unpackLimit=1", "core.logAllRefUpdates=false")
-	return fetch(ctx, repo, series.Repo, []string{"+" + series.End + ":" + remoteBranches + "plan"}, "--update-shallow")
+	if series.End == series.Base {
+		return nil
+	}
+	if err := copyObjects(ctx, c.repo, objectsOf(series.Repo), series.End+"\n^"+series.Base+"\n"); err != nil {
+		return err
+	}
+	_, err := c.repo.WithConfig("core.logAllRefUpdates=false").Run(ctx, "update-ref", planRef, series.End)
+	return err
 }
 
 // Advance takes a worktree of the base, in which nothing but the prepare command has run, to the end of a series.

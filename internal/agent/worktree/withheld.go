@@ -19,7 +19,9 @@ func IsWithheld(path string) bool {
 }
 
 // isClientName is IsClientFile with the case kept, as a checkout has it.
-func isClientName(name string) bool { return slices.Contains(ClientFiles(), name) }
+func isClientName(name string) bool {
+	return slices.Contains(settings, name) || slices.Contains(instructions, name)
+}
 
 // NameInWorktree is the path at which a path of the repository is checked out, if it is.
 func NameInWorktree(path string) string {
