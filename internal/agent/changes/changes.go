@@ -26,7 +26,7 @@ type Worktree struct {
 	Scratch string // a folder for temporary files, which the task cannot reach
 
 	// Shell runs a script in the worktree, inside the sandbox, with args as $1 and so on.
-	Shell func(ctx context.Context, stdout io.Writer, script string, args ...string) error
+	Shell func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) error
 }
 
 // Changes is an agent's work.
@@ -67,11 +67,15 @@ func (w Worktree) Read(ctx context.Context) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
-	c, err := w.newComparison(ctx, d, objects.base)
+	index, hasSideWork, err := w.askGit(ctx)
 	if err != nil {
 		return Changes{}, err
 	}
-	rules, err := copyIgnoreRules(ctx, d, w.Project, scratch)
+	c, err := w.newComparison(ctx, d, objects.base, index)
+	if err != nil {
+		return Changes{}, err
+	}
+	rules, err := copyIgnoreRules(ctx, d, w.Project, scratch, objects.repo)
 	if err != nil {
 		return Changes{}, err
 	}
@@ -80,15 +84,20 @@ func (w Worktree) Read(ctx context.Context) (Changes, error) {
 		return Changes{}, err
 	}
 	changes, err := objects.diff(ctx, c)
-	changes.SideWork = w.hasSideWork(ctx)
+	changes.SideWork = hasSideWork
 	return changes, err
 }
 
-// hasSideWork also says yes if git cannot tell.
-func (w Worktree) hasSideWork(ctx context.Context) bool {
-	const script = `git rev-list --max-count=1 --all --not HEAD --remotes $(git tag --list --no-contains "$1") --`
+// askGit lists the worktree's index, and tells whether there is side work, or git cannot tell. One sandbox serves
+// both: each record of the index ends with a NUL, so whatever follows the last is the second answer.
+func (w Worktree) askGit(ctx context.Context) (index string, hasSideWork bool, err error) {
+	const script = `git ls-files --stage -z || exit
+		git rev-list --max-count=1 --all --not HEAD --remotes $(git tag --list --no-contains "$1") -- || echo unknown`
 
-	var commit strings.Builder
-	err := w.Shell(ctx, &commit, script, w.Base)
-	return err != nil || commit.Len() > 0
+	var output strings.Builder
+	if err := w.Shell(ctx, nil, &output, script, w.Base); err != nil {
+		return "", false, fmt.Errorf("git cannot read its index, which `rm .git/index && git reset` repairs: %w", err)
+	}
+	end := strings.LastIndexByte(output.String(), 0) + 1
+	return output.String()[:end], end < output.Len(), nil
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"agentgram/internal/agent/worktree"
 )
@@ -28,21 +27,18 @@ type comparison struct {
 	problems []Problem
 }
 
-func (w Worktree) newComparison(ctx context.Context, d *disk, base tree) (*comparison, error) {
+func (w Worktree) newComparison(ctx context.Context, d *disk, base tree, index string) (*comparison, error) {
 	start, err := w.readStart(ctx, d, base)
 	if err != nil {
 		return nil, err
 	}
-	var index strings.Builder
-	if err := w.Shell(ctx, &index, "git ls-files --stage -z"); err != nil {
-		return nil, fmt.Errorf("git cannot read its index, which `rm .git/index && git reset` repairs: %w", err)
-	}
-	staged, conflicts := parseIndex(index.String())
+	staged, conflicts := parseIndex(index)
 
-	c := &comparison{disk: d, base: base, index: staged, conflicts: conflicts, now: tree{}, changed: tree{}}
+	c := &comparison{disk: d, base: base, index: staged, conflicts: conflicts, changed: tree{}}
+	c.now = make(tree, len(d.files))
 	c.start = c.inRepositoryNames(start)
 	c.staged = c.inRepositoryNames(staged)
-	c.onDisk = map[string]string{}
+	c.onDisk = make(map[string]string, len(d.files))
 	for name := range d.files {
 		original := c.repositoryName(name)
 		if _, taken := c.onDisk[original]; taken {
@@ -84,10 +80,17 @@ func (c *comparison) compare(ctx context.Context, rules ignoreRules) error {
 	}
 	c.readSubmodules()
 
-	names := tree{}
-	for _, files := range []tree{c.base, c.start, c.staged, c.now} {
-		maps.Copy(names, files)
+	// A file that is the same everywhere needs no judgement, unless it has a conflict.
+	names := map[string]bool{}
+	for name := range c.conflicts {
+		names[c.repositoryName(name)] = true
 	}
+	for _, files := range []tree{c.start, c.staged, c.now} {
+		for name := range differences(c.base, files) {
+			names[name] = true
+		}
+	}
+
 	moved := c.preparedAndGone()
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		c.judge(name, moved)

@@ -79,12 +79,15 @@ func (d *disk) read(ctx context.Context, name string, sink io.Writer) (entry, er
 	if convert := d.converted[name]; convert != nil {
 		return convert(ctx, sink)
 	}
+	return readEntry(ctx, d.root, name, d.files[name], sink)
+}
 
-	switch d.files[name] {
+func readEntry(ctx context.Context, root *os.Root, name string, kind fs.FileMode, sink io.Writer) (entry, error) {
+	switch kind {
 	case 0:
-		return d.readRegular(ctx, name, sink)
+		return readRegular(ctx, root, name, sink)
 	case fs.ModeSymlink:
-		target, err := d.root.Readlink(name)
+		target, err := root.Readlink(name)
 		if err != nil {
 			return entry{}, err
 		}
@@ -94,9 +97,9 @@ func (d *disk) read(ctx context.Context, name string, sink io.Writer) (entry, er
 	return entry{Mode: modeSpecial}, nil
 }
 
-func (d *disk) readRegular(ctx context.Context, name string, sink io.Writer) (entry, error) {
+func readRegular(ctx context.Context, root *os.Root, name string, sink io.Writer) (entry, error) {
 	// If the file has just become a pipe, opening it must not wait for a writer.
-	file, err := d.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return entry{}, err
 	}

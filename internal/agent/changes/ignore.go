@@ -24,7 +24,8 @@ type ignoreRules struct {
 	owner git.Repo // the owner's alone
 }
 
-func copyIgnoreRules(ctx context.Context, d *disk, project, scratch string) (ignoreRules, error) {
+// copyIgnoreRules tries the owner's rules alone in blank, a repository that has none of its own.
+func copyIgnoreRules(ctx context.Context, d *disk, project, scratch string, blank git.Repo) (ignoreRules, error) {
 	rules, err := ownerRules(ctx, project)
 	if err != nil {
 		return ignoreRules{}, err
@@ -34,11 +35,7 @@ func copyIgnoreRules(ctx context.Context, d *disk, project, scratch string) (ign
 		return ignoreRules{}, err
 	}
 
-	all, err := rulesRepo(ctx, filepath.Join(scratch, "all-rules"), ownerFile)
-	if err != nil {
-		return ignoreRules{}, err
-	}
-	owner, err := rulesRepo(ctx, filepath.Join(scratch, "owner-rules"), ownerFile)
+	all, err := newRepo(ctx, filepath.Join(scratch, "all-rules"))
 	if err != nil {
 		return ignoreRules{}, err
 	}
@@ -54,7 +51,9 @@ func copyIgnoreRules(ctx context.Context, d *disk, project, scratch string) (ign
 			return ignoreRules{}, err
 		}
 	}
-	return ignoreRules{all: all, owner: owner}, nil
+
+	setting := "core.excludesFile=" + ownerFile
+	return ignoreRules{all: all.WithConfig(setting), owner: blank.WithConfig(setting)}, nil
 }
 
 // ownerRules are those of the owner's global ignore file, and of any other that git uses in its place
@@ -79,22 +78,13 @@ func ownerRules(ctx context.Context, project string) ([]byte, error) {
 	return rules, nil
 }
 
-func rulesRepo(ctx context.Context, dir, ownerFile string) (git.Repo, error) {
-	repo, err := newRepo(ctx, dir)
-	if err != nil {
-		return repo, err
-	}
-	_, err = repo.Run(ctx, "config", "core.excludesFile", ownerFile)
-	return repo, err
-}
-
 // copyRules passes over rules that cannot be read, as git does.
 func copyRules(ctx context.Context, d *disk, name, dir string) error {
 	if d.size(name) > maxRulesBytes {
 		return nil
 	}
 	var rules strings.Builder
-	if _, err := d.readRegular(ctx, name, &rules); err != nil {
+	if _, err := readRegular(ctx, d.root, name, &rules); err != nil {
 		return ctx.Err()
 	}
 

@@ -22,13 +22,14 @@ const maxContentBytes = 64 << 20
 
 // objects is a temporary repository, out of the task's reach, in which the patch is made.
 type objects struct {
+	source Worktree
 	repo   git.Repo
 	commit string
 	base   tree
 }
 
 func newRepo(ctx context.Context, dir string) (git.Repo, error) {
-	repo := git.Isolated(dir)
+	repo := git.Isolated(dir).WithConfig("core.fsync=none") // nothing in it is kept
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return repo, err
 	}
@@ -36,29 +37,21 @@ func newRepo(ctx context.Context, dir string) (git.Repo, error) {
 	return repo, err
 }
 
-// copyBase takes the base commit's files out of the worktree's repository. Git names each object by
-// its content as it arrives, so a task cannot pass off other content as the base.
+// packObjects is the end of a script that is given the names of objects.
+const packObjects = `git pack-objects --quiet --stdout --window=0 --compression=1`
+
+// copyBase takes the base commit and its folders out of the worktree's repository. The content of files follows
+// once it is known which of them have changed.
 func (w Worktree) copyBase(ctx context.Context, scratch string) (*objects, error) {
-	const script = `git --no-replace-objects rev-list --objects --no-object-names --no-walk "$1" -- |
-		git pack-objects --quiet --stdout --window=0 --compression=1`
+	const script = `git --no-replace-objects rev-list --objects --filter=blob:none --no-object-names --no-walk "$1" -- |
+		` + packObjects
 
 	repo, err := newRepo(ctx, filepath.Join(scratch, "objects"))
 	if err != nil {
 		return nil, err
 	}
-	pack, err := os.Create(filepath.Join(scratch, "base.pack"))
-	if err != nil {
-		return nil, err
-	}
-	defer pack.Close()
-
-	if err := w.Shell(ctx, pack, script, w.Base); err != nil {
-		return nil, err
-	}
-	if _, err := pack.Seek(0, io.SeekStart); err != nil {
-		return nil, err
-	}
-	if err := repo.Stream(ctx, pack, io.Discard, "index-pack", "--stdin"); err != nil {
+	o := &objects{source: w, repo: repo, commit: w.Base}
+	if err := o.takePack(ctx, nil, script, w.Base); err != nil {
 		return nil, err
 	}
 
@@ -66,15 +59,58 @@ func (w Worktree) copyBase(ctx context.Context, scratch string) (*objects, error
 	if err != nil {
 		return nil, fmt.Errorf("the worktree's repository has lost the commit where the work began: %w", err)
 	}
-	return &objects{repo: repo, commit: w.Base, base: parseTree(listing)}, nil
+	o.base = parseTree(listing)
+	return o, nil
+}
+
+// takePack stores the pack that a script prints in the worktree. Git names each object by its content as it
+// arrives, so a task cannot pass off other content as the base.
+func (o *objects) takePack(ctx context.Context, stdin io.Reader, script string, args ...string) error {
+	pack, err := os.CreateTemp(o.repo.Dir, "pack-")
+	if err != nil {
+		return err
+	}
+	defer pack.Close()
+
+	if err := o.source.Shell(ctx, stdin, pack, script, args...); err != nil {
+		return err
+	}
+	if _, err := pack.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	return o.repo.Stream(ctx, pack, io.Discard, "index-pack", "--stdin")
+}
+
+// copyOldContent takes what the changed files held in the base, and what they now share with any file there.
+func (o *objects) copyOldContent(ctx context.Context, c *comparison, inBase map[string]bool) error {
+	var wanted strings.Builder
+	for name, file := range c.changed {
+		for _, side := range []entry{o.base[name], file} {
+			if side.Mode != modeSubmodule && inBase[side.Hash] {
+				fmt.Fprintln(&wanted, side.Hash)
+			}
+		}
+	}
+	if wanted.Len() == 0 {
+		return nil
+	}
+
+	if err := o.takePack(ctx, strings.NewReader(wanted.String()), packObjects); err != nil {
+		return fmt.Errorf("the worktree's repository has lost files of the commit where the work began: %w", err)
+	}
+	return nil
 }
 
 // storeContent copies the changed files in, apart from those that are too large.
 func (o *objects) storeContent(ctx context.Context, c *comparison) error {
-	known := map[string]bool{}
+	known := make(map[string]bool, len(o.base))
 	for _, file := range o.base {
 		known[file.Hash] = true
 	}
+	if err := o.copyOldContent(ctx, c, known); err != nil {
+		return err
+	}
+
 	sizes := map[string]int64{}
 	for name, file := range c.changed {
 		if file.exists() && file.Mode != modeSubmodule && !known[file.Hash] {
@@ -135,7 +171,7 @@ func (o *objects) writeTree(ctx context.Context, c *comparison) (string, error) 
 	if _, err := update.Run(ctx, "update-index", "-z", "--index-info"); err != nil {
 		return "", err
 	}
-	id, err := o.repo.Run(ctx, "write-tree")
+	id, err := o.repo.Run(ctx, "write-tree", "--missing-ok")
 	if err != nil {
 		return "", err
 	}
@@ -147,11 +183,9 @@ func (o *objects) writeTree(ctx context.Context, c *comparison) (string, error) 
 	written := parseTree(listing)
 	wanted := maps.Clone(o.base)
 	maps.Copy(wanted, c.changed)
-	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		if written[name] != wanted[name] {
-			c.refuse(name, "is a path that git does not store: rename or delete it")
-			delete(c.changed, name)
-		}
+	for _, name := range slices.Sorted(differences(wanted, written)) {
+		c.refuse(name, "is a path that git does not store: rename or delete it")
+		delete(c.changed, name)
 	}
 	return id, nil
 }

@@ -15,18 +15,22 @@ func (c *comparison) readFiles(ctx context.Context, rules ignoreRules) error {
 		return err
 	}
 
+	var names, namesOnDisk []string
 	for _, name := range slices.Sorted(maps.Keys(c.onDisk)) {
 		if ignored[name] {
 			c.leaveOut(ctx, name)
-			continue
+		} else {
+			names = append(names, name)
+			namesOnDisk = append(namesOnDisk, c.onDisk[name])
 		}
+	}
 
-		file, err := c.disk.read(ctx, c.onDisk[name], io.Discard)
-		if err != nil {
-			c.refuse(name, "cannot be read")
-			file = c.start[name]
+	for i, file := range c.disk.hashAll(ctx, namesOnDisk) {
+		if file.err != nil {
+			c.refuse(names[i], "cannot be read")
+			file.entry = c.start[names[i]]
 		}
-		c.now[name] = file
+		c.now[names[i]] = file.entry
 	}
 	return c.keepUnreadableFolders(ctx, rules)
 }
@@ -106,7 +110,9 @@ func (c *comparison) findIgnored(ctx context.Context, rules ignoreRules) (map[st
 
 	ignored := map[string]bool{}
 	for name, onDisk := range c.onDisk {
-		ignored[name] = byAny[onDisk] || byOwner[onDisk]
+		if byAny[onDisk] || byOwner[onDisk] {
+			ignored[name] = true
+		}
 	}
 	return ignored, nil
 }

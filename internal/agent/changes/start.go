@@ -6,9 +6,10 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/google/renameio/v2"
 )
@@ -23,15 +24,15 @@ func RecordStart(ctx context.Context, dir, record string) error {
 	}
 	defer d.close()
 
-	files := tree{}
-	for name := range d.files {
-		file, err := d.read(ctx, name, io.Discard)
-		if errors.Is(err, fs.ErrPermission) {
-			file = entry{Mode: modeSpecial}
-		} else if err != nil {
-			return err
+	names := slices.Sorted(maps.Keys(d.files))
+	files := make(tree, len(names))
+	for i, file := range d.hashAll(ctx, names) {
+		if errors.Is(file.err, fs.ErrPermission) {
+			file.entry = entry{Mode: modeSpecial}
+		} else if file.err != nil {
+			return file.err
 		}
-		files[name] = file
+		files[names[i]] = file.entry
 	}
 
 	// JSON would damage names that are not UTF-8.

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"iter"
 	"path"
 	"strings"
 
@@ -29,8 +30,9 @@ type tree map[string]entry
 
 // parseTree reads the output of `git ls-tree -r -z`.
 func parseTree(listing string) tree {
-	files := tree{}
-	for _, record := range git.Records(listing) {
+	records := git.Records(listing)
+	files := make(tree, len(records))
+	for _, record := range records {
 		object, name, _ := strings.Cut(record, "\t")
 		if fields := strings.Fields(object); len(fields) == 3 {
 			files[name] = entry{Mode: fields[0], Hash: fields[2]}
@@ -41,9 +43,10 @@ func parseTree(listing string) tree {
 
 // parseIndex reads the output of `git ls-files --stage -z`.
 func parseIndex(listing string) (staged tree, conflicts map[string]bool) {
-	staged = tree{}
+	records := git.Records(listing)
+	staged = make(tree, len(records))
 	conflicts = map[string]bool{}
-	for _, record := range git.Records(listing) {
+	for _, record := range records {
 		object, name, _ := strings.Cut(record, "\t")
 		fields := strings.Fields(object)
 		if len(fields) != 3 {
@@ -55,6 +58,22 @@ func parseIndex(listing string) (staged tree, conflicts map[string]bool) {
 		}
 	}
 	return staged, conflicts
+}
+
+// differences yields each path whose entry is not the same in both trees.
+func differences(a, b tree) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for name, file := range a {
+			if b[name] != file && !yield(name) {
+				return
+			}
+		}
+		for name, file := range b {
+			if !a[name].exists() && file.exists() && !yield(name) {
+				return
+			}
+		}
+	}
 }
 
 // submoduleOf returns the submodule whose folder holds a path, or "".

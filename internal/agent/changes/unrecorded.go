@@ -81,7 +81,7 @@ func (w Worktree) undoConversions(ctx context.Context, d *disk, base tree) error
 	}
 
 	var listing strings.Builder
-	if err := w.Shell(ctx, &listing, script); err != nil {
+	if err := w.Shell(ctx, nil, &listing, script); err != nil {
 		return fmt.Errorf("git cannot read the files as .gitattributes describes them: %w", err)
 	}
 	stored, _ := parseIndex(listing.String())
@@ -97,7 +97,7 @@ func (w Worktree) undoConversions(ctx context.Context, d *disk, base tree) error
 			if sink == io.Discard {
 				return file, nil
 			}
-			return file, w.Shell(ctx, sink, `git cat-file blob "$1"`, file.Hash)
+			return file, w.Shell(ctx, nil, sink, `git cat-file blob "$1"`, file.Hash)
 		}
 	}
 	return nil

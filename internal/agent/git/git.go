@@ -130,5 +130,5 @@ func HidePasswords(text string) string {
 
 // Records splits the output of a command that was given -z.
 func Records(output string) []string {
-	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
+	return slices.DeleteFunc(strings.Split(output, "\x00"), func(record string) bool { return record == "" })
 }

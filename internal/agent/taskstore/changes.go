@@ -61,11 +61,12 @@ func (t *Task) newShell(box Sandbox) (shell, error) {
 
 func (s shell) close() { _ = home.RemoveAll(s.home) } // what is left is only temporary files
 
-func (s shell) run(ctx context.Context, stdout io.Writer, script string, args ...string) error {
+func (s shell) run(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) error {
 	var stderr firstBytes
 	err := s.box.Confine(ctx, s.task, s.home, sandbox.Process{
 		Args:   append([]string{"sh", "-c", script, "sh"}, args...),
 		Dir:    s.task.Dir(),
+		Stdin:  stdin,
 		Stdout: stdout,
 		Stderr: &stderr,
 	})

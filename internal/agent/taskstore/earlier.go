@@ -162,5 +162,5 @@ func (t *Task) fetchRefs(ctx context.Context, box Sandbox, clone string) error {
 	if err := move(clone, filepath.Join(shell.home, "clone")); err != nil {
 		return err
 	}
-	return shell.run(ctx, io.Discard, script)
+	return shell.run(ctx, nil, io.Discard, script)
 }
