@@ -17,6 +17,7 @@ import (
 func (r Run) workAndLand(ctx context.Context, plan wire.ID) (display.Summary, error) {
 	workers := r.Workers
 	workers.Filter.Plan = plan
+	workers.HasLander = true
 	workers.Progress = r.Display.Work
 
 	lander := r.Lander

@@ -92,7 +92,12 @@ func (w *worker) settle(ctx context.Context, job *Job, err error) (isFinished bo
 func (w *worker) finish(ctx context.Context, job *Job) {
 	tasks := taskstore.At(w.Membership.Dirs)
 	if tasks.End(job.Task) == nil {
-		w.pruning.Go(func() { _ = tasks.Prune(context.WithoutCancel(ctx), w.Sandbox, job.Task, job.sentDiff) })
+		w.pruning.Go(func() {
+			if w.HasLander {
+				<-w.ended
+			}
+			_ = tasks.Prune(context.WithoutCancel(ctx), w.Sandbox, job.Task, job.sentDiff)
+		})
 	}
 	w.dropEntry()
 }

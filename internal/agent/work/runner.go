@@ -54,6 +54,10 @@ type Runner struct {
 	// then acts under the membership's own name, and goes on as soon as Work returns.
 	HandOver bool
 
+	// HasLander says that the plan is landed on this machine meanwhile, which removes the worktree of each step
+	// that lands. Those that are left are pruned when the run ends.
+	HasLander bool
+
 	AfterClaim func(error) // hears how each claim went, also one that won nothing
 	Progress   func(Event) // is never called twice at once, and must not block
 	Clock      clock.Clock
@@ -87,6 +91,7 @@ type crew struct {
 	pauses  *pauses
 	jobs    *jobs
 	pruning sync.WaitGroup
+	ended   chan struct{} // closed once all workers have stopped
 }
 
 // Run works until ctx ends, a limit is reached, or the filter's plan or task is over. Then it releases its holds
@@ -105,6 +110,7 @@ func (r Runner) Run(ctx context.Context) (Summary, error) {
 	defer c.holder.Close()
 	defer c.budget.close()
 	defer c.pruning.Wait()
+	defer close(c.ended)
 
 	err := c.run(ctx, stop)
 	if c.budget.spending.Err() != nil && errors.Is(err, context.Canceled) {
@@ -120,6 +126,7 @@ func (r Runner) newCrew(ctx context.Context) *crew {
 		journal: openJournal(r.Membership, r.Project),
 		events:  &events{clock: r.Clock, deliver: r.Progress},
 		jobs:    &jobs{},
+		ended:   make(chan struct{}),
 	}
 	c.holder.Network = r.Network
 	c.Workers = cmp.Or(r.Workers, DefaultWorkers)
