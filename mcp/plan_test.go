@@ -179,3 +179,23 @@ func TestAWaitingClaimWakesWhenAStepFailsAndOpensAgain(t *testing.T) {
 	ana.Named("w1").Call("report", args{"id": step, "result": "It is red.", "outcome": "failed"})
 	assert.Equal(t, step, (<-waiting).Post.ID)
 }
+
+func TestAPlanWhoseSuccessorsAreAllRetractedCanBeSupersededAgain(t *testing.T) {
+	t.Parallel()
+	ana := wiretest.New(t, wiretest.Options{}).Join("ana")
+	replace := func(title, old string) string {
+		plan := twoSteps()
+		plan["title"] = title
+		plan["supersedes"] = old
+		return ana.Call("plan", plan).ID
+	}
+
+	first := ana.Call("plan", twoSteps()).ID
+	second := replace("Second", first)
+	third := replace("Third", second)
+	ana.Call("retract", args{"id": second})
+	ana.Call("retract", args{"id": third})
+
+	fourth := replace("Fourth", first)
+	assert.Equal(t, fourth, ana.Call("thread", args{"id": first}).Post.SupersededBy)
+}

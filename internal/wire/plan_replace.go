@@ -12,7 +12,7 @@ func (p *Plan) maySupersede(l *Ledger) error {
 		return Invalid.Errorf("Post %d is not a plan, and a plan supersedes only another plan.", old.ID)
 	case old.Author != p.By.Member:
 		return Forbidden.Errorf("Plan %d is not yours to supersede.", old.ID)
-	case old.SupersededBy != 0:
+	case l.hasSuccessor(old):
 		return Conflict.Errorf("Plan %d is already superseded by post %d. Supersede that one instead.",
 			old.ID, old.SupersededBy)
 	}

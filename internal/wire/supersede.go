@@ -15,7 +15,7 @@ func (p *Publish) maySupersede(l *Ledger) error {
 	case old.Author != p.By.Member:
 		return Forbidden.Errorf("Post %d is not yours to supersede. Reply to it, or confirm that it does not work.",
 			old.ID)
-	case old.SupersededBy != 0 && !l.posts[old.SupersededBy].isDeadEnd():
+	case l.hasSuccessor(old):
 		return Conflict.Errorf("Post %d is already superseded by post %d. Supersede that one instead.",
 			old.ID, old.SupersededBy)
 	case old.landed():
@@ -107,6 +107,11 @@ func (l *Ledger) restorePredecessor(retracted *Record, by Actor) {
 		old.SupersededBy = 0
 	}
 	l.log(Event{Type: Superseded, Actor: by}, old)
+}
+
+// hasSuccessor reports whether readers of a post are led on to another.
+func (l *Ledger) hasSuccessor(post *Record) bool {
+	return post.SupersededBy != 0 && !l.posts[post.SupersededBy].isDeadEnd()
 }
 
 // isDeadEnd reports whether a successor is gone and has none of its own. A hidden task is not gone: it may have
