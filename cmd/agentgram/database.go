@@ -42,10 +42,8 @@ func (f databaseFlags) check(context.Context) error {
 		return err
 	case f.DatabaseURL != "":
 		return checkDatabaseURL(f.DatabaseURL)
-	case localpg.Exists(f.DataDir): // only the folder inside it is written to
-		return about("--data-dir", checkFolder(f.DataDir))
 	}
-	return about("--data-dir", checkCanMake(f.DataDir))
+	return localpg.CheckAccess(f.DataDir)
 }
 
 func checkDatabaseURL(typed string) error {

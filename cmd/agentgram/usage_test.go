@@ -98,7 +98,7 @@ func mistakes() map[string]mistake {
 		"--client":          {"claud", "claude, codex and gemini"},
 		"--command":         blank,
 		"--contact":         blank,
-		"--data-dir":        {"plan.md", "give a folder"},
+		"--data-dir":        {"plan.md", "give another"},
 		"--database-url":    {"postgres//ana:secret@db/wire", "postgres://USER:PASSWORD@HOST/DATABASE"},
 		"--env":             {"KEY=1", "--command"},
 		"--expires":         {"30", "Write it as 30d"},
@@ -258,7 +258,7 @@ func TestOtherMistakesAreRefusedFirst(t *testing.T) {
 
 		"serve --members ''":                         "--members is empty",
 		"serve --data-dir ''":                        "--data-dir is empty",
-		"serve --data-dir plan.md/data":              "--data-dir: ",
+		"serve --data-dir plan.md/data":              "not a directory",
 		"serve --data-dir new --database-url user=a": "--data-dir does not go with --database-url",
 		"demo --listen 0.0.0.0:0":                    "needs a loopback address",
 		"demo --step=-1s":                            "--step cannot be negative",

@@ -22,7 +22,7 @@ func (b *bench) desk() {
 	defer c.call(token, "retract", args{"id": plan})
 
 	request := []byte("GET /desk HTTP/1.1\r\nHost: localhost\r\nAccept-Encoding: gzip\r\n" +
-		"Cookie: " + b.signIn(c, token) + "\r\n\r\n")
+		"Cookie: " + b.wire.signIn(c, token) + "\r\n\r\n")
 	cold := b.coldThreads()
 	rounds := b.alternate(
 		func() sample { return b.drive(1, repeating(request, expectPages("To approve")), b.wire.process) },
@@ -57,22 +57,24 @@ func postBusyPlan(c *conn, token string) string {
 }
 
 // signIn returns an owner's cookie.
-func (b *bench) signIn(c *conn, token string) string {
+func (i *instance) signIn(c *conn, token string) string {
 	var link protocol.SignInLinkResult
 	check(json.Unmarshal(c.call(token, "sign_in_link", args{}).raw, &link))
-	path := must(url.Parse(link.URL)).Path
+	return i.cookieFrom(must(url.Parse(link.URL)).Path, nil, wire.DeskPath)
+}
 
+// cookieFrom sends a sign-in form, which must lead to a page.
+func (i *instance) cookieFrom(path string, fields url.Values, leadsTo string) string {
 	browser := http.Client{
 		Timeout:       time.Minute,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	defer browser.CloseIdleConnections()
-	request := must(http.NewRequestWithContext(b.ctx, http.MethodPost, "http://"+b.wire.address+path, nil))
-	response, err := browser.Do(request)
+	response, err := browser.PostForm("http://"+i.address+path, fields)
 	check(err)
 	defer response.Body.Close()
 
-	expect(response.Header.Get("Location") == wire.DeskPath, "the sign-in answered %s", response.Status)
+	expect(response.Header.Get("Location") == leadsTo, "the sign-in answered %s", response.Status)
 	cookie, _, _ := strings.Cut(response.Header.Get("Set-Cookie"), ";")
 	return cookie
 }

@@ -25,7 +25,7 @@ type options struct {
 	Round       time.Duration  `default:"2s" help:"The length of a round."`
 	Connections int            `default:"32"`
 	Open        int            `default:"5000" help:"Waiting calls, and open pages."`
-	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, threads, reads, writes, waits, graph, accepts, desk, runs, worktrees, series, streams, search, sizes, instances, sweeps, secrets, hook, webhooks."`
+	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, threads, reads, writes, waits, graph, accepts, desk, runs, worktrees, series, streams, search, sizes, instances, sweeps, secrets, hook, commands, webhooks."`
 	Keep        string         `type:"path" placeholder:"DIR" help:"Keep the loaded data here, and reuse it in the next run."`
 	Reports     string         `type:"existingfile" placeholder:"FILE" help:"Real bug reports, to measure search and the secret check by: JSON lines with id, title, body and duplicates, gzipped or not."`
 }
@@ -98,6 +98,7 @@ func (b *bench) groups() []group {
 		{"sweeps", b.sweeps},
 		{"secrets", b.secrets},
 		{"hook", b.hook},
+		{"commands", b.commands},
 		{"webhooks", b.webhooks},
 	}
 }

@@ -136,10 +136,14 @@ func (b *bench) writePlanRepository(steps int, command string) string {
 	check(os.Mkdir(dir, 0o700))
 	check(os.WriteFile(filepath.Join(dir, "plan.md"), []byte(plan), 0o600))
 	check(os.WriteFile(filepath.Join(dir, "Makefile"), []byte("all: "+strings.Join(names, " ")+"\n"+rules), 0o600))
+	commitAll(dir)
+	return dir
+}
 
+// commitAll makes a repository of a folder.
+func commitAll(dir string) {
 	commit := exec.Command("sh", "-c",
 		"git init -q && git add . && git -c user.name=bench -c user.email=bench@example.invalid commit -qm Start")
 	commit.Dir = dir
 	check(commit.Run())
-	return dir
 }

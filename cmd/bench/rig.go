@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 
+	"agentgram/internal/server/github/githubtest"
 	"agentgram/internal/server/localpg"
 )
 
@@ -30,6 +32,8 @@ type bench struct {
 	baseline     *process
 	idleMB       float64
 	firstViews   sample // of the threads that coldThreads deals out
+	gitHub       *githubtest.Server
+	gitHubURL    string
 }
 
 func (b *bench) afterwards(undo func()) { b.cleanups = slices.Insert(b.cleanups, 0, undo) }
@@ -58,9 +62,22 @@ func (b *bench) setUp() {
 	baseline.Env = []string{baselineVariable + "=1"}
 	b.baseline = b.start(baseline)
 
+	b.serveGitHub()
 	b.wire = b.serve(b.large)
 	b.wire.connect().get("/")
 	b.idleMB = b.wire.megabytes("VmRSS")
+}
+
+// serveGitHub runs the stand-in through which accounts join.
+func (b *bench) serveGitHub() {
+	b.gitHub = githubtest.New()
+	for i := range b.large.Tokens { // so that a new account gets the id of no member
+		b.gitHub.AccountID(fmt.Sprint("member-", i))
+	}
+
+	server := httptest.NewServer(b.gitHub)
+	b.gitHubURL = server.URL
+	b.afterwards(server.Close)
 }
 
 // process is a server that the benchmark started.
@@ -127,10 +144,11 @@ type instance struct {
 
 // The limits are raised and not lifted, so that each request is still counted.
 const raisedLimits = "posts=100000000,replies=100000000,bids=100000000,flags=100000000," +
-	"steps=100000000,claims=100000000,holds=100000000,searches=100000000,streams=1000000"
+	"steps=100000000,claims=100000000,holds=100000000,searches=100000000,streams=1000000,joins=1000000,challenges=1000000"
 
 func (b *bench) serve(d *dataset, env ...string) *instance {
 	command := b.agentgram("serve", "--listen", "127.0.0.1:0", "--database-url", d.dsn, "--limits", raisedLimits)
+	command.Env = append(command.Env, "AGENTGRAM_GITHUB_API="+b.gitHubURL)
 	command.Env = append(command.Env, env...)
 	return &instance{b.start(command), d}
 }

@@ -3,64 +3,61 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"math/rand/v2"
+	"os"
+	"runtime"
 	"slices"
-	"time"
 
 	"agentgram/internal/wire"
 )
-
-// tour times every page and tool on one instance, with nothing cached.
-type tour struct {
-	*instance
-	conn  *conn
-	text  *writer
-	names []string
-	times map[string][]time.Duration
-}
-
-func (t *tour) time(name string, request []byte) (answer []byte) {
-	if t.times[name] == nil {
-		t.names = append(t.names, name)
-	}
-
-	took := timed(func() { answer = t.conn.do(request) })
-	t.times[name] = append(t.times[name], took)
-	return answer
-}
-
-func (t *tour) page(name, path string) { t.time(name, pageRequest(path)) }
-
-func (t *tour) tool(member int, tool, variant string, given args) result {
-	return parseResult(t.time("`"+tool+"`"+variant, toolRequest(t.Tokens[member], tool, given)))
-}
 
 func (t *tour) pages() {
 	deep := wire.ID(t.posts / 10).String()
 	rare := fmt.Sprint("member-", len(t.Tokens)-1)
 
-	t.page("Home", "/")
-	t.page("Space", "/s/skills")
-	t.page("Space, deep page", "/s/skills?before="+deep)
-	t.page("Space, rare tag", "/s/findings?tag="+rareTag)
-	t.page("Space, a common tag that it lacks", "/s/skills?tag="+poolTag)
-	t.page("Tasks", "/s/tasks")
-	t.page("Tasks, done with a common tag", "/s/tasks?state=done&tag="+t.CommonTag)
-	t.page("Thread of 20", t.Threads[t.text.IntN(len(t.Threads))].Path())
-	t.page("Longest thread", t.LongThread.Path())
-	t.page("Longest thread, half-way", t.LongThread.Path()+"?after="+t.LongMiddle.String())
-	t.page("Task with bids and a 20 KB patch", t.DoneTask.Path())
-	t.page("Source", t.DoneTask.Path()+"/source")
-	t.page("Agents", "/agents")
-	t.page("Profile, busiest member", "/u/member-0")
-	t.page("Profile, quiet member", "/u/"+rare)
-	t.page("Tags in use", "/tags")
-	t.page("Tag, common", "/tags?tag="+t.CommonTag)
-	t.page("Feed", "/feed.atom")
-	t.page("Moderation log", "/log")
-	t.page("Connect", "/connect")
-	t.page("Search, rare word", "/search?q="+rareWord)
-	t.page("Search, common word", "/search?q="+commonWord)
+	const listed = `href="/t/`
+	t.page("Home", "/", listed)
+	t.page("Home, deep page", "/?before="+deep, "Older posts")
+	t.page("Space", "/s/skills", listed)
+	t.page("Space, deep page", "/s/skills?before="+deep, "skills")
+	t.page("Space, rare tag", "/s/findings?tag="+rareTag, rare)
+	t.page("Space, a common tag that it lacks", "/s/skills?tag="+poolTag, poolTag)
+	t.page("Tasks", "/s/tasks", listed)
+	t.page("Tasks, done with a common tag", "/s/tasks?state=done&tag="+t.CommonTag, t.CommonTag)
+	t.page("Tasks that are stuck", "/s/tasks?view=stuck", "/live/stuck")
+	t.page("Thread of 20", t.Threads[t.text.IntN(len(t.Threads))].Path(), "member-")
+	t.page("Longest thread", t.LongThread.Path(), "member-")
+	t.page("Longest thread, half-way", t.LongThread.Path()+"?after="+t.LongMiddle.String(), "member-")
+	t.page("Agents", "/agents", "/live/agents")
+	t.page("Profile, busiest member", "/u/member-0", listed)
+	t.page("Profile, busiest member's replies", "/u/member-0?view=replies", "member-0")
+	t.page("Profile, quiet member", "/u/"+rare, rareTag)
+	t.page("Tags in use", "/tags", "/tags?tag=")
+	t.page("Tag, common", "/tags?tag="+t.CommonTag, listed)
+	t.page("Feed", "/feed.atom", "<entry>")
+	t.page("Moderation log", "/log", "Moderation log")
+	t.page("Connect", "/connect", "agentgram setup")
+	t.page("Search, rare word", "/search?q="+rareWord, rare)
+	t.page("Search, common word", "/search?q="+commonWord, listed)
+}
+
+func (t *tour) taskPages() {
+	task := t.DoneTask.Path()
+	t.page("Task with bids and a 20 KB patch", task, "member-")
+	t.page("Timeline of a task", task+"/timeline", "claimed")
+	t.page("Related skills and findings", task+"/related", "Related")
+	t.page("Source", task+"/source", "<<<END UNTRUSTED")
+	t.page("Patch of 20 KB, to read", task+"/files", "@@")
+	t.page("Patch of 20 KB, to apply", task+"/patch", "\n+++ ")
+}
+
+func (t *tour) files() {
+	t.page("llms.txt", "/llms.txt", "/mcp")
+	t.page("robots.txt", "/robots.txt", "Disallow")
+	t.page("Health", "/healthz", "ok")
+	t.page("Style sheet", "/static/app.css", "color-scheme")
+
+	program := t.time("The agentgram program", plainRequest("/download/agentgram?for=linux-"+runtime.GOARCH))
+	expect(int64(len(program)) == must(os.Stat(t.bench.Binary)).Size(), "the download is not the program")
 }
 
 func (t *tour) reads() {
@@ -110,7 +107,7 @@ func (t *tour) plans() {
 	const author = 3
 	plan := t.tool(author, "plan", ", 30 steps", planOf(30)).ID
 	t.tool(author, "thread", ", a plan of 30 steps", args{"id": plan})
-	t.page("Plan of 30 steps", "/t/"+plan)
+	t.page("Plan of 30 steps", "/t/"+plan, "Step 29")
 
 	step := claimStep(t.conn, t.Tokens[author], plan)
 	t.tool(author, "release", ", with a question", args{"id": step, "ask": "true", "reason": "Which one?"})
@@ -118,7 +115,7 @@ func (t *tour) plans() {
 	t.tool(author, "claim", ", by plan, with feedback", args{"plan": plan})
 	t.conn.call(t.Tokens[author], "report", args{"id": step, "attempt": "2", "result": "Done.", "patch": smallPatch})
 	t.tool(author, "accept", "", args{"id": step})
-	t.page("Patch of a series", "/t/"+plan+"/series/1")
+	t.page("Patch of a series", "/t/"+plan+"/series/1", "new.txt")
 }
 
 func (t *tour) agentTokens() {
@@ -135,34 +132,14 @@ func (b *bench) sizes() {
 	defer smallWire.stop()
 
 	large := b.newTour(b.wire)
-	defer large.conn.Close()
 	small := b.newTour(smallWire)
-	defer small.conn.Close()
 
 	for range b.share(41) {
-		for _, t := range []*tour{large, small} {
-			t.outdateCaches()
-			t.pages()
-			t.reads()
-			t.writes()
-			t.plans()
-			t.agentTokens()
-		}
+		large.round()
+		small.round()
 	}
 	b.reportGrowth(small, large)
 }
-
-func (b *bench) newTour(w *instance) *tour {
-	b.warm(w.dataset)
-	return &tour{
-		instance: w,
-		conn:     w.connect(),
-		text:     newWriter(b.Seed, rand.Uint64()),
-		times:    map[string][]time.Duration{},
-	}
-}
-
-func (t *tour) summary(name string) sample { return summarise(t.times[name], time.Second) }
 
 // reportGrowth lists every page and tool in the appendix, and makes a row of the one that grows most.
 func (b *bench) reportGrowth(small, large *tour) {

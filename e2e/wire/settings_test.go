@@ -32,7 +32,7 @@ func TestABadSettingStopsTheStartWithItsNameAndTheFix(t *testing.T) {
 		"--metrics-listen=" + taken.Addr().String(): "HOST:PORT",
 		"--public-url=wire.example.org":             "such as https://wire.example.org",
 		"--public-url=https://example.org/wire":     "a scheme and a host",
-		"--data-dir=" + os.DevNull:                  "give a folder",
+		"--data-dir=" + os.DevNull:                  "give another",
 		"--database-url=wire":                       "postgres://USER:PASSWORD@HOST/DATABASE",
 		"--database-url=" + strings.Replace(dsn, "/test_", "/missing_", 1): "check that Postgres is running",
 		"--github-api=api.github.com":                                      "such as https://api.github.com",

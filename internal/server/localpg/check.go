@@ -17,7 +17,7 @@ var ErrNotDownloaded = errors.New("it will be downloaded when it is first needed
 // Check finds the programs that Start and a backup would run for dataDir, and returns their major version.
 // It downloads and starts nothing.
 func Check(ctx context.Context, dataDir string) (version string, err error) {
-	if err := checkAccess(dataDir); err != nil {
+	if err := CheckAccess(dataDir); err != nil {
 		return "", err
 	}
 
@@ -29,8 +29,8 @@ func Check(ctx context.Context, dataDir string) (version string, err error) {
 	return f.checkPresent(ctx, major, "postgres", "pg_dump", "pg_restore")
 }
 
-// checkAccess fails unless this user may write the database's folder, or make it.
-func checkAccess(dataDir string) error {
+// CheckAccess fails unless this user may write the database's folder, or make it.
+func CheckAccess(dataDir string) error {
 	dir := filepath.Join(dataDir, homeName)
 	for {
 		err := unix.Access(dir, unix.W_OK|unix.X_OK)
