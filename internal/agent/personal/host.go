@@ -100,7 +100,7 @@ func (h *Host) NoteRequest() {
 func (h *Host) AwaitEnd(ctx context.Context, idle time.Duration) {
 	unused := time.NewTimer(idle)
 	defer unused.Stop()
-	look := time.NewTicker(250 * time.Millisecond)
+	look := time.NewTicker(50 * time.Millisecond) // `personal stop` waits this long
 	defer look.Stop()
 
 	for {
