@@ -35,6 +35,9 @@ func (c bridgePairCommand) check(ctx context.Context) error {
 	if c.AppToken != "" && !isSlack {
 		return errors.New("--app-token is for slack: give a Telegram bot's token with --token")
 	}
+	if c.DeleteWebhook && isSlack {
+		return errors.New("--delete-webhook is for telegram: leave it out")
+	}
 
 	var tokenErr error
 	if !isSlack {

@@ -272,6 +272,7 @@ func TestOtherMistakesAreRefusedFirst(t *testing.T) {
 		"bridge --runtime-file api":                      "--runtime-file: ",
 		"bridge service install --state-dir plan.md":     "--state-dir: ",
 		"bridge import --state-dir plan.md":              "--state-dir: ",
+		"bridge pair slack --delete-webhook":             "--delete-webhook is for telegram",
 		"bridge import broken":                           "inbound-endpoints.json",
 		"bridge pair telegram --attach --agent codex":    "--attach does not go with --agent",
 		"bridge call telegram_bot_token_set token=- bot": `"bot" is not name=value`,
