@@ -1,5 +1,6 @@
 LINT := go tool -modfile=tools/go.mod golangci-lint
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+TEST_PACKAGES ?= ./...
 
 # Every target compiles as a release does, so that they share one build cache. Only the race detector needs cgo.
 export CGO_ENABLED := 0
@@ -19,7 +20,7 @@ demo: build
 
 # The race detector would pause for a second at each exit, and vet is part of lint.
 test:
-	CGO_ENABLED=1 RAPID_SEED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off ./...
+	CGO_ENABLED=1 RAPID_SEED=1 GORACE=atexit_sleep_ms=0 go test -race -vet=off $(TEST_PACKAGES)
 
 # One package at a time: several of them load the machine on purpose. Beside e2e/, the tag marks the tests of
 # other packages that need the real sandbox or are slow.
@@ -46,7 +47,7 @@ dist:
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=agentgram-$$os-$$arch; \
 		GOOS=$$os GOARCH=$$arch go build -buildvcs=auto -ldflags='-s -w' -o dist/$$name/agentgram ./cmd/agentgram; \
-		cp -R README.md CHANGELOG.md SECURITY.md docs deploy dist/$$name; \
+		cp -R README.md CHANGELOG.md SECURITY.md docs deploy examples dist/$$name; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done
