@@ -5,6 +5,9 @@ package manual_test
 import (
 	"regexp"
 	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
 )
 
 // example is a command of the manual, with the output that the manual shows for it.
@@ -68,4 +71,12 @@ func steady(output string) string {
 		output = each.pattern.ReplaceAllString(output, each.name)
 	}
 	return strings.TrimSuffix(output, "\n")
+}
+
+func TestOnlyWhatChangesBetweenRunsMayDifferFromTheManual(t *testing.T) {
+	shown := block{"console", "$ run\n…\n10:00:01 landed  #2 shout: 36b277810\nLanded: 4 of 4 in 3s.\nAt agl_…\n"}
+	example := shown.examples()[0]
+
+	const printed = "23:59:59 \x1b[32mlanded\x1b[0m #2 shout: 4ae9d1fee\r\nLanded: 3 of 4 in 1m05s.\r\nAt agl_X\r\n"
+	assert.Equal(t, []string{"Landed: 4 of 4 in 3s.\n"}, example.missing(printed))
 }
