@@ -63,6 +63,14 @@ func (a arrival) intrudes(tx *state.Tx, to destination) bool {
 	return to.bound && !a.named(to.binding) && !s.Stranger
 }
 
+// noLongerStranger reports whether the sender's own chat is still bound to a stranger's session, although the owner
+// has since put them in the allow list. A reply to an earlier session still goes there.
+func (a arrival) noLongerStranger(tx *state.Tx, to destination) bool {
+	s, _ := state.Sessions.Get(tx, state.KeyOf(to.sessionID))
+	isOwnChat := to.binding.Contact == a.Sender && to.binding.SessionID == s.ID
+	return s.Stranger && isOwnChat && slices.Contains(a.Allow, a.Sender)
+}
+
 // shutOut reports whether a stranger is kept from the session of their group. Being bound does not open
 // it to the members, since writing to a group binds it. That takes the group's own id in the allow list.
 func (a arrival) shutOut(tx *state.Tx, to destination) bool {

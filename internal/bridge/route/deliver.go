@@ -59,6 +59,8 @@ func (d Delivery) deliver(tx *state.Tx, a arrival) (Verdict, error) {
 	switch {
 	case a.canSpawn() && a.intrudes(tx, to):
 		return d.toNewSession(tx, a, to)
+	case a.canSpawn() && a.noLongerStranger(tx, to):
+		return d.toNewSession(tx, a, destination{})
 	case to.bound && a.Mode != state.Spawn:
 		return d.toBoundSession(tx, a, to)
 	case a.canSpawn():
