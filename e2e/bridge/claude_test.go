@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -51,7 +50,7 @@ func TestClaudesAdapterKeepsItsConversation(t *testing.T) {
 		got := m.Webhook("telegram", m.telegram.Update("message", stand.Message(ana, text)))
 		assert.Equal(t, []string{action, id}, []string{got.Action, got.SessionID})
 		m.telegram.Await(answer)
-		m.awaitTranscript(answer)
+		m.AwaitTranscript(t, answer)
 	}
 
 	reply("quince", "routed", "Known: quince")
@@ -61,13 +60,6 @@ func TestClaudesAdapterKeepsItsConversation(t *testing.T) {
 	m.crash()
 	reply("loquat", "restarted-routed", "Known: quince medlar loquat")
 	assert.NotContains(t, m.daemon.Output(), "WARN")
-}
-
-// awaitTranscript waits until Claude Code has saved some text, which it does just after saying it.
-func (m *machine) awaitTranscript(text string) {
-	stand.Eventually(m.t, "the transcript to hold "+text, func() bool {
-		return exec.Command("grep", "-rqF", text, filepath.Join(m.Home, ".claude", "projects")).Run() == nil
-	})
 }
 
 func TestClaudeAsksInTheChatWhateverItsOwnSettingsSay(t *testing.T) {
@@ -145,7 +137,7 @@ func TestRepliesArriveInAnOpenClaudeCode(t *testing.T) {
 	assert.Equal(t, "claude-"+conversation, m.List("binding_list")[0]["sessionId"])
 
 	// Once the client has closed, messages wait for the conversation to be resumed.
-	m.awaitTranscript("Heard medlar")
+	m.AwaitTranscript(t, "Heard medlar")
 	claude.Kill()
 	m.telegram.Write(ana, "loquat")
 	m.AwaitSession("claude-"+conversation, "queued", 1)

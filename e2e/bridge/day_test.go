@@ -163,7 +163,7 @@ func TestAWorkingDayFromThePhone(t *testing.T) {
 	stand.Eventually(t, "the shop's processes to end", func() bool { return noProcessIn(d.shop, m.PID) })
 
 	// After a crash, the list, the conversations and their history are all there.
-	m.awaitTranscript("Heard Monday")
+	m.AwaitTranscript(t, "Heard Monday")
 	m.crash()
 	chat.Write(ana, "Which colour did I choose?")
 	assert.Equal(t, "blog\n\nYou chose green: yes", chat.Await("You chose").Text)

@@ -4,10 +4,8 @@
 package bridge_test
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -45,18 +43,8 @@ type machine struct {
 func newMachine(t *testing.T) *machine {
 	m := &machine{User: agents.NewUser(t), t: t, telegram: stand.NewTelegram(t)}
 	m.flags = []string{"--listen", "127.0.0.1:0", "--telegram-api", m.telegram.URL}
-	// Runs before the home is removed: an agent still writes there while it exits.
-	t.Cleanup(func() { stand.Eventually(t, "the machine's processes to end", m.quiet) })
+	m.AwaitProcessesAtEnd(t)
 	return m
-}
-
-// quiet reports whether no process is left in this machine's project.
-func (m *machine) quiet() bool {
-	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
-	return !slices.ContainsFunc(links, func(link string) bool {
-		dir, _ := os.Readlink(link)
-		return strings.HasPrefix(dir, filepath.Dir(m.Project)+"/")
-	})
 }
 
 func (m *machine) dirs() home.Dirs {

@@ -118,7 +118,8 @@ func (b *bridge) interruptedChat() func() {
 			}
 		}
 		assert.Equal(b.t, []string{
-			"echo: answered by the release", "echo: unsent", "finished", "echo: queued", "echo: sent during the upgrade",
+			"echo: answered by the release", "echo: unsent", "finished",
+			"echo: queued", "echo: sent during the upgrade",
 		}, answers)
 		assert.Equal(b.t, []string{
 			"answered by the release", "unsent", inProgress, session.RepeatNote + "\n" + inProgress,

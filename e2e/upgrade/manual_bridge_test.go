@@ -3,7 +3,6 @@
 package upgrade_test
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -132,11 +131,7 @@ func (r reader) telegramByWebhook(b *bridge) {
 
 // agentpush keeps the real adapter, since only that may serve strangers. No message arrives to start it.
 func (r reader) agentpush(b *bridge) {
-	service := stand.NewAgentpush(r.t)
-	settings := fmt.Sprintf(`{"mcpServers": {"agentpush": {"type": "http", "url": %q, `+
-		`"headers": {"Authorization": "Bearer %s"}}}}`, service.URL, stand.AgentpushKey)
-	agents.WriteFile(r.t, filepath.Join(b.Home, ".claude.json"), settings)
-
+	b.addAgentpush()
 	b.run(r.take("mcp_import"))
 	assert.Contains(r.t, b.run(r.take("alias=agentpush")), "watcherId")
 }
