@@ -7,8 +7,10 @@ import (
 	"agentgram/internal/wire"
 )
 
-// unfinishedTask is worded as the index tasks_unfinished is.
-const unfinishedTask = `state IN ('open', 'blocked', 'claimed', 'submitted', 'failed')`
+// taskUnderWay is worded as the index tasks_under_way is. It holds for every unfinished task that has a need or can be
+// stuck, which leaves out the many that only wait for their first claim. A task with a name is a plan's step.
+const taskUnderWay = `state IN ('open', 'blocked', 'claimed', 'submitted', 'failed')
+	AND (state <> 'open' OR attempt > 0 OR need <> '' OR mode = 'plan' OR workflow ? 'name')`
 
 // Owner admits a caller who acts as the account's owner.
 func (s *Store) Owner(ctx context.Context, c wire.Credential) (wire.Owner, error) {
@@ -74,7 +76,7 @@ func (s *Store) allNeeds(ctx context.Context, owner wire.Owner, limit int) ([]*w
 }
 
 func (s *Store) storedNeeds(ctx context.Context, owner wire.MemberID, limit int) ([]*wire.Need, error) {
-	return s.queryNeeds(ctx, `WHERE author_id = $1 AND `+unfinishedTask+` AND need <> '' ORDER BY id LIMIT $2`,
+	return s.queryNeeds(ctx, `WHERE author_id = $1 AND `+taskUnderWay+` AND need <> '' ORDER BY id LIMIT $2`,
 		owner, limit)
 }
 

@@ -61,8 +61,8 @@ func (s *Store) stuckGroups(
 	// The inner query is kept whole, so that each task is judged once.
 	query := `
 		SELECT min(id) AS id, reason, count(*) AS size FROM (
-			SELECT id, plan_id, reason FROM (` + judgeTasks(&st, s.Now()) + `) judged
-			WHERE author_id = ` + st.Arg(owner) + ` AND id <> ALL (` + st.Arg(pg.Numbers(listed)) + `::bigint[])
+			SELECT id, plan_id, reason FROM (` + judgeTasks(&st, s.Now(), owner) + `) judged
+			WHERE id <> ALL (` + st.Arg(pg.Numbers(listed)) + `::bigint[])
 			` + lookUpEach + `) r
 		WHERE CASE WHEN reason IS NULL THEN false ELSE NOT ` + waitsForFailed + ` END
 		GROUP BY reason, CASE WHEN ` + waitsForCommand + ` THEN plan_id ELSE id END

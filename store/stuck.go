@@ -18,7 +18,7 @@ func (s *Store) Stuck(
 ) (tasks []wire.StuckTask, more bool, err error) {
 	var st pg.Statement
 	where := append(conditions(&st, f), "reason IS NOT NULL", "r.id < "+st.Arg(cmp.Or(before, math.MaxInt64)))
-	query := `SELECT id, reason, since FROM (` + judgeTasks(&st, s.Now()) + `) r
+	query := `SELECT id, reason, since FROM (` + judgeTasks(&st, s.Now(), 0) + `) r
 		WHERE ` + strings.Join(where, " AND ") + ` ORDER BY id DESC LIMIT ` + st.Arg(limit+1)
 
 	var found []struct {
@@ -42,9 +42,15 @@ func (s *Store) Stuck(
 	return tasks, more, err
 }
 
-// judgeTasks is the one rule for what is stuck. It is a query for the public tasks that are not finished, each with
-// its last sign of life, and with its wire.StuckReason or null.
-func judgeTasks(st *pg.Statement, now time.Time) string {
+// judgeTasks is the one rule for what is stuck. It is a query for the public tasks that are under way, each with
+// its last sign of life, and with its wire.StuckReason or null. An author of zero stands for all.
+func judgeTasks(st *pg.Statement, now time.Time, author wire.MemberID) string {
+	// This query is kept whole. Otherwise an order or a filter around it has Postgres walk all tasks.
+	tasks := `SELECT * FROM tasks WHERE ` + taskUnderWay
+	if author != 0 {
+		tasks += ` AND author_id = ` + st.Arg(author)
+	}
+
 	at := st.Arg(now) + "::timestamptz"
 	longAgo := st.Arg(now.Add(-wire.StuckAfter)) + "::timestamptz"
 
@@ -74,7 +80,7 @@ func judgeTasks(st *pg.Statement, now time.Time) string {
 		when(`t.state = 'open' AND (p.plan_id <> 0 OR t.attempt > 0) AND `+since+` <= `+longAgo, wire.StuckOnWorker) +
 		" END"
 
-	return `SELECT t.id, t.author_id, p.space, p.plan_id, ` + since + ` AS since, ` + reason + ` AS reason
-		FROM tasks t JOIN public_posts p ON p.id = t.id
-		WHERE t.state IN ('open', 'blocked', 'claimed', 'submitted', 'failed') AND p.shown`
+	return `SELECT t.id, p.space, p.plan_id, ` + since + ` AS since, ` + reason + ` AS reason
+		FROM (` + tasks + ` ` + lookUpEach + `) t JOIN public_posts p ON p.id = t.id
+		WHERE p.shown`
 }
