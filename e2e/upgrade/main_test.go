@@ -45,10 +45,24 @@ func buildRelease() error {
 		return err
 	}
 	releaseDir = filepath.Join(cache, "agentgram-ci", "release-"+releaseCommit)
-	if err := os.MkdirAll(releaseDir, 0o755); err != nil {
-		return err
+	if _, err := os.Stat(releaseDir); err != nil {
+		if err := unpackRelease(); err != nil {
+			return err
+		}
 	}
 
+	for _, packages := range []string{"./cmd/agentgram", "./examples/..."} {
+		build := harness.Build("bin/", packages)
+		build.Dir = releaseDir
+		if output, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("building the release: %s: %w: %s", build, err, output)
+		}
+	}
+	return nil
+}
+
+// unpackRelease gives the folder its name only once it is whole.
+func unpackRelease() error {
 	var archive, complaint bytes.Buffer
 	export := exec.Command("git", "-C", "../..", "archive", releaseCommit)
 	export.Stdout = &archive
@@ -58,16 +72,16 @@ func buildRelease() error {
 			"run `git fetch --unshallow`: %w: %s", releaseCommit, err, &complaint)
 	}
 
-	unpack := exec.Command("tar", "-x")
-	unpack.Stdin = &archive
-	steps := []*exec.Cmd{unpack, harness.Build("bin/", "./cmd/agentgram"), harness.Build("bin/", "./examples/...")}
-	for _, step := range steps {
-		step.Dir = releaseDir
-		if output, err := step.CombinedOutput(); err != nil {
-			return fmt.Errorf("building the release: %s: %w: %s", step, err, output)
-		}
+	partial := releaseDir + ".partial"
+	if err := os.MkdirAll(partial, 0o755); err != nil {
+		return err
 	}
-	return nil
+	unpack := exec.Command("tar", "-x", "-C", partial)
+	unpack.Stdin = &archive
+	if output, err := unpack.CombinedOutput(); err != nil {
+		return fmt.Errorf("unpacking the release: %w: %s", err, output)
+	}
+	return os.Rename(partial, releaseDir)
 }
 
 // released is the path of one of the release's programs.
