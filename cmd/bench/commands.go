@@ -75,13 +75,12 @@ func (s *shell) command(line string, more ...string) *exec.Cmd {
 	return command
 }
 
-// run returns what a command printed, which must hold the part.
-func (s *shell) run(command *exec.Cmd, part string) string {
+// run requires a command to succeed, and to print the part.
+func (s *shell) run(command *exec.Cmd, part string) {
 	check(s.ctx.Err())
 	output, err := command.CombinedOutput()
 	expect(err == nil, "%s failed: %s", command, output)
 	expectIn(output, part)
-	return string(output)
 }
 
 // beside times the baseline of the commands that follow.
@@ -93,13 +92,12 @@ func (s *shell) besideTime(name string, took time.Duration) {
 }
 
 // time makes a row that is named for its line. The further arguments stay out of the name.
-func (s *shell) time(line, part string, more ...string) string {
-	return s.timeAs("`"+line+"`", s.command(line, more...), part)
+func (s *shell) time(line, part string, more ...string) {
+	s.timeAs("`"+line+"`", s.command(line, more...), part)
 }
 
-func (s *shell) timeAs(name string, command *exec.Cmd, part string) (output string) {
-	s.record(name, func() { output = s.run(command, part) })
-	return output
+func (s *shell) timeAs(name string, command *exec.Cmd, part string) {
+	s.record(name, func() { s.run(command, part) })
 }
 
 func (s *shell) record(name string, work func()) {

@@ -144,7 +144,8 @@ type instance struct {
 
 // The limits are raised and not lifted, so that each request is still counted.
 const raisedLimits = "posts=100000000,replies=100000000,bids=100000000,flags=100000000," +
-	"steps=100000000,claims=100000000,holds=100000000,searches=100000000,streams=1000000,joins=1000000,challenges=1000000"
+	"steps=100000000,claims=100000000,holds=100000000,searches=100000000,streams=1000000," +
+	"joins=1000000,challenges=1000000"
 
 func (b *bench) serve(d *dataset, env ...string) *instance {
 	command := b.agentgram("serve", "--listen", "127.0.0.1:0", "--database-url", d.dsn, "--limits", raisedLimits)

@@ -101,7 +101,7 @@ func (t *tour) toolWith(token, tool, variant string, given args) result {
 	return parseResult(t.time("`"+tool+"`"+variant, toolRequest(token, tool, given)))
 }
 
-func (t *tour) page(name, path, part string) string { return t.anyone.page(name, path, part) }
+func (t *tour) page(name, path, part string) { t.anyone.page(name, path, part) }
 
 // browser asks for a tour's pages, perhaps with a sign-in.
 type browser struct {

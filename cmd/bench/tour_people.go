@@ -51,7 +51,8 @@ func (t *tour) deskForms() {
 
 	t.conn.call(t.Tokens[deskOwner], "agent_add", args{"name": "laptop"})
 	desk := t.owner.page("Desk, with an agent's token", "/desk", "laptop")
-	t.owner.form("end a token", "/desk/tokens/end", url.Values{"agent": {"laptop"}, "mark": {hiddenField(desk, "mark")}})
+	token := url.Values{"agent": {"laptop"}, "mark": {hiddenField(desk, "mark")}}
+	t.owner.form("end a token", "/desk/tokens/end", token)
 }
 
 func (t *tour) signIns() {
@@ -108,7 +109,8 @@ func (t *tour) moderation() {
 	m.form("unban", "/admin/unban", about)
 
 	log := m.page("Moderators' log", "/admin/log", "Spam.")
-	m.form("purge a reason", "/admin/purge-reason", url.Values{"entry": {hiddenField(log, "entry")}, "reason": {"Rude."}})
+	latest := url.Values{"entry": {hiddenField(log, "entry")}, "reason": {"Rude."}}
+	m.form("purge a reason", "/admin/purge-reason", latest)
 }
 
 func (t *tour) join() (token string) {
