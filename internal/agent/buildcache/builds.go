@@ -16,20 +16,19 @@ const maxModules = 8
 
 // script runs a go command on a new package that imports all that a module's packages and tests import from outside.
 // Without -trimpath Go keys a package by its folder, so the module's own would be of no use in another worktree.
-// The new package has no tests, so `go test` compiles and vets, and runs nothing. The standard packages that are named
-// are those that a test's main function brings in.
+// If the module has tests, so does the new package, for the sake of what a test's main function imports.
 const script = `echo "$PWD: CGO_ENABLED=$CGO_ENABLED GOFLAGS=$GOFLAGS go $*"
 export GOFLAGS="$GOFLAGS -modcacherw"
-imports=$(go list -e -f '{{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}
-	{{if or .TestGoFiles .XTestGoFiles}}
-		crypto/sha256 encoding/json go/parser os/exec os/signal regexp runtime/pprof
-	{{end}}' ./...)
+imports=$(go list -e -f '{{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}' ./...)
 mkdir -p agentgramimports
 {
 	echo 'package imports'
 	go list -e -f '{{if not (or .Error .DepsErrors (and .Module .Module.Main))}}import _ "{{.ImportPath}}"{{end}}' \
 		-- unsafe $imports
 } > agentgramimports/imports.go
+if grep -q '"testing"' agentgramimports/imports.go; then
+	echo 'package imports' > agentgramimports/imports_test.go
+fi
 exec go "$@"`
 
 const imports = "./agentgramimports"
@@ -83,10 +82,12 @@ func kindsOf(recipes string) []build {
 		kinds = append(kinds, release)
 	}
 
-	kinds = append(kinds, build{args: []string{"test", imports}}, build{args: []string{"vet", imports}})
+	// With -c a test is compiled and vetted, but not run.
+	test := []string{"test", "-c", "-o", os.DevNull, imports}
+	kinds = append(kinds, build{args: test}, build{args: []string{"vet", imports}})
 
 	if mentions(`\s-race\b`) {
-		race := build{env: []string{"CGO_ENABLED=1"}, args: []string{"test", "-race", imports}}
+		race := build{env: []string{"CGO_ENABLED=1"}, args: slices.Insert(slices.Clone(test), 1, "-race")}
 		if mentions(`GOFLAGS.*-trimpath\b`) {
 			race.env = append(race.env, "GOFLAGS=-trimpath")
 		}
