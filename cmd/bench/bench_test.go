@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentgram/e2e/harness"
+	"agentgram/internal/agent/git/gittest"
 )
 
 func TestMain(m *testing.M) {
@@ -31,6 +32,8 @@ func TestEveryRowRuns(t *testing.T) {
 	leak := `{"id": 2, "title": "A pelican leaks", "body": "Use\nghp_` + rand.Text() + `q1w2e3r4t5"}`
 	require.NoError(t, os.WriteFile(reports, []byte(fine+"\nNot JSON.\n"+leak+"\n"+same), 0o600))
 
+	tiny := gittest.New(t, "go.mod", "module tiny\n", "tiny.go", "package tiny\n")
+
 	small := options{
 		Binary:      harness.Binary(t),
 		Posts:       600,
@@ -41,11 +44,12 @@ func TestEveryRowRuns(t *testing.T) {
 		Connections: 4,
 		Open:        9,
 		Reports:     reports,
+		projects:    []goProject{{"a tiny project", tiny.Dir, []string{"go build"}, 1}},
 	}
 	var table strings.Builder
 	require.NoError(t, run(t.Context(), small, &table), table.String())
 
-	assert.Contains(t, table.String(), " of 55 goals are met.")
+	assert.Contains(t, table.String(), " of 56 goals are met.")
 	assert.Contains(t, table.String(), "for 1 of 3 real reports: by title | 1.000")
 	assert.Contains(t, table.String(), "among 4 real reports | 1.0 reports")
 	assert.Contains(t, table.String(), "Report 3 is refused: GitHub personal access token on line 3.")

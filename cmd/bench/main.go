@@ -25,9 +25,11 @@ type options struct {
 	Round       time.Duration  `default:"2s" help:"The length of a round."`
 	Connections int            `default:"32"`
 	Open        int            `default:"5000" help:"Waiting calls, and open pages."`
-	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, threads, reads, writes, waits, graph, accepts, desk, runs, worktrees, series, streams, search, sizes, instances, sweeps, secrets, hook, commands, webhooks."`
+	Only        *regexp.Regexp `placeholder:"REGEXP" help:"Run only the groups of rows that match: pages, threads, reads, writes, waits, graph, accepts, desk, runs, builds, worktrees, series, streams, search, sizes, instances, sweeps, secrets, hook, commands, webhooks."`
 	Keep        string         `type:"path" placeholder:"DIR" help:"Keep the loaded data here, and reuse it in the next run."`
 	Reports     string         `type:"existingfile" placeholder:"FILE" help:"Real bug reports, to measure search and the secret check by: JSON lines with id, title, body and duplicates, gzipped or not."`
+
+	projects []goProject // in place of the real ones, whose builds take minutes
 }
 
 func main() {
@@ -91,6 +93,7 @@ func (b *bench) groups() []group {
 		{"accepts", b.accepts},
 		{"desk", b.desk},
 		{"runs", b.runs},
+		{"builds", b.builds},
 		{"worktrees", b.worktrees},
 		{"series", b.series},
 		{"streams", b.streams},

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// goProject is a repository whose builds are timed.
+type goProject struct {
+	name   string
+	source string // a repository's folder, or else a module that this one requires
+	builds []string
+	// ready is how many of the build cache's own builds these need. The rest go on in the background, as they would.
+	ready int
+}
+
+func goProjects() []goProject {
+	return []goProject{
+		{"this project", ".", []string{"go build -o bin/agentgram ./cmd/agentgram", "make build"}, 3},
+		{"goldmark", "github.com/yuin/goldmark", []string{"go test -run NONE ./..."}, 2},
+	}
+}
+
+// builds times the way from a claim to a finished build, beside the same build in a new worktree of the owner's.
+func (b *bench) builds() {
+	projects := b.projects
+	if projects == nil {
+		projects = goProjects()
+	}
+	for _, project := range projects {
+		b.buildsOf(project)
+	}
+}
+
+func (b *bench) buildsOf(project goProject) {
+	dir := b.checkOut(project.source)
+	client := b.startClient(dir)
+	defer client.close()
+
+	first := client.post()
+	filling := timed(func() {
+		client.claim(first)
+		client.awaitBuilds(project.ready)
+	})
+	client.release(first)
+	b.report.amount("Filling the build cache of "+project.name+", once for an offer", filling.Seconds(), "s", goal{})
+
+	for _, build := range project.builds {
+		mustRun(ownersShell(dir, build)) // The owner's cache is warm.
+
+		confined := func(int) time.Duration {
+			task := client.post()
+			defer client.release(task)
+			return timed(func() { client.shell(client.claim(task), build) })
+		}
+		free := func(int) time.Duration {
+			// A new folder each time, or Go would find the repository's own packages in its cache.
+			worktree := must(os.MkdirTemp(b.dir, "worktree-"))
+			defer os.RemoveAll(worktree)
+			command := ownersShell(dir, `git worktree add --quiet --detach "$1" && cd "$1" && `+build, worktree)
+			return timed(func() { mustRun(command) })
+		}
+
+		rounds := b.alternate(
+			func() sample { return timeEach(1, confined) },
+			func() sample { return timeEach(1, free) },
+		)
+		name := fmt.Sprintf("From a later `claim` to the end of `%s` in %s", build, project.name)
+		b.report.time(name, rounds[0].p50, rounds[0], rounds[1].p50, "in a git worktree", atMost(1.2))
+	}
+}
+
+// checkOut makes a repository that the benchmark may change.
+func (b *bench) checkOut(source string) string {
+	dir := must(os.MkdirTemp(b.dir, "project-"))
+	if _, err := os.Stat(source); err == nil {
+		mustRun(exec.Command("git", "clone", "--quiet", "--single-branch", "--no-local", source, dir))
+		return dir
+	}
+
+	module := mustRun(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", source))
+	check(os.CopyFS(dir, os.DirFS(module)))
+	mustRun(ownersShell(dir,
+		"git init -q && git add . && git -c user.name=bench -c user.email=bench@example.invalid commit -qm Start"))
+	return dir
+}
+
+// ownersShell has the caches of whoever runs the benchmark. Like a task, it has none of their other settings.
+func ownersShell(dir, line string, args ...string) *exec.Cmd {
+	command := exec.Command("sh", append([]string{"-c", line, "sh"}, args...)...)
+	command.Dir = dir
+	command.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Dir(dir), "GOPROXY=off",
+		goSetting("GOCACHE"), goSetting("GOMODCACHE"),
+	}
+	return command
+}
+
+func goSetting(name string) string { return name + "=" + mustRun(exec.Command("go", "env", name)) }
+
+// mustRun returns what a command prints.
+func mustRun(command *exec.Cmd) string {
+	var complaints strings.Builder
+	command.Stderr = &complaints
+	output, err := command.Output()
+	expect(err == nil, "%s failed: %v: %s%s", command, err, output, &complaints)
+	return strings.TrimSpace(string(output))
+}
