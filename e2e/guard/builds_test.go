@@ -54,7 +54,7 @@ func (w *world) awaitBuilds() {
 		}
 		return progress.Finished && progress.Commit == head
 	}
-	require.Eventually(w.t, isFilled, 5*time.Minute, 20*time.Millisecond)
+	require.Eventually(w.t, isFilled, 2*time.Minute, 20*time.Millisecond)
 }
 
 // next gives the task back and claims another.

@@ -42,10 +42,10 @@ type build struct {
 
 func (b build) process(worktree string) sandbox.Process {
 	return sandbox.Process{
-		Args: slices.Concat([]string{"sh", "-fc", script, "sh"}, b.args),
-		Dir:  filepath.Join(worktree, b.module),
-		Env:  b.env,
-		Idle: true,
+		Args:       slices.Concat([]string{"sh", "-fc", script, "sh"}, b.args),
+		Dir:        filepath.Join(worktree, b.module),
+		Env:        b.env,
+		Background: true,
 	}
 }
 

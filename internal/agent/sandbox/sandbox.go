@@ -44,7 +44,7 @@ type Process struct {
 	Args           []string
 	Dir            string
 	Env            []string // NAME=value, for this command alone
-	Idle           bool     // it gives way to all other work
+	Background     bool     // it gives way to other work
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -114,7 +114,7 @@ func (p Process) run(command *exec.Cmd) error {
 	}
 	defer cut()
 
-	if p.Idle {
+	if p.Background {
 		lowerPriority(command.Process.Pid)
 	}
 	return command.Wait()
@@ -123,9 +123,9 @@ func (p Process) run(command *exec.Cmd) error {
 // lowerPriority does what the system allows for a process that leads a session. Linux may share the CPU out by session
 // first, so there the session's own priority counts too.
 func lowerPriority(pid int) {
-	const lowest = 19
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, lowest)
-	_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", pid), fmt.Append(nil, lowest), 0)
+	const nice = 10 // about a tenth of a share; at 19 it would get nowhere on a busy machine
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, nice)
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", pid), fmt.Append(nil, nice), 0)
 }
 
 // environment passes on a short list of harmless names, since a secret can have any name.
