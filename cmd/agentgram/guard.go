@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"agentgram/internal/agent/confine"
 	"agentgram/internal/agent/guard"
 	"agentgram/internal/agent/home"
@@ -20,7 +22,6 @@ type guardCommand struct {
 	Off    guardOffCommand    `cmd:"" help:"Turn the guard off for a conversation."`
 	Exec   guardExecCommand   `cmd:"" help:"Run a command confined to a task's worktree."`
 	Hook   guardHookCommand   `cmd:"" help:"Judge one tool call, read from standard input. Clients run this."`
-	Probe  guardProbeCommand  `cmd:"" hidden:""`
 }
 
 type guardHookCommand struct {
@@ -87,14 +88,26 @@ func newRunner() (confine.Runner, error) {
 	return confine.Runner{Dirs: dirs, Self: self}, err
 }
 
-type guardProbeCommand struct {
+type probeFlags struct {
 	File, Socket, TCP string
 	Process           int
 	Command           []string `arg:"" sep:"none"`
 }
 
-func (c guardProbeCommand) Run() error {
-	return sandbox.Probe(sandbox.Bait{File: c.File, Socket: c.Socket, TCP: c.TCP, Process: c.Process}, c.Command)
+// runProbe does not return if the command is the probe, with which every sandbox starts. It has a parser of its own,
+// since the one for all commands takes longer to build than the rest of the probe takes to run.
+func runProbe(args []string) {
+	if len(args) < 2 || args[0] != "guard" || args[1] != "probe" {
+		return
+	}
+
+	var flags probeFlags
+	parser := kong.Must(&flags, kong.Name("agentgram"))
+	_, err := parser.Parse(args[2:])
+	parser.FatalIfErrorf(err)
+
+	bait := sandbox.Bait{File: flags.File, Socket: flags.Socket, TCP: flags.TCP, Process: flags.Process}
+	parser.Fatalf("%s", sandbox.Probe(bait, flags.Command))
 }
 
 // requireOwner gives a clear answer inside the sandbox, where the guard's state is out of reach anyway.

@@ -33,6 +33,7 @@ func newParser(ctx context.Context) *kong.Kong {
 func main() {
 	args := os.Args[1:]
 	runHook(args)
+	runProbe(args)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
