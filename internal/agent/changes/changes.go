@@ -63,15 +63,15 @@ func (w Worktree) Read(ctx context.Context) (Changes, error) {
 	}
 	defer d.close()
 
-	objects, err := w.copyBase(ctx, scratch)
+	told, err := w.askGit(ctx)
 	if err != nil {
 		return Changes{}, err
 	}
-	index, hasSideWork, err := w.askGit(ctx)
+	objects, err := w.newObjects(ctx, scratch, told.folders)
 	if err != nil {
 		return Changes{}, err
 	}
-	c, err := w.newComparison(ctx, d, objects.base, index)
+	c, err := w.newComparison(ctx, d, objects.base, told.index)
 	if err != nil {
 		return Changes{}, err
 	}
@@ -84,20 +84,38 @@ func (w Worktree) Read(ctx context.Context) (Changes, error) {
 		return Changes{}, err
 	}
 	changes, err := objects.diff(ctx, c)
-	changes.SideWork = hasSideWork
+	changes.SideWork = told.hasSideWork
 	return changes, err
 }
 
-// askGit lists the worktree's index, and tells whether there is side work, or git cannot tell. One sandbox serves
-// both: each record of the index ends with a NUL, so whatever follows the last is the second answer.
-func (w Worktree) askGit(ctx context.Context) (index string, hasSideWork bool, err error) {
-	const script = `git ls-files --stage -z || exit
-		git rev-list --max-count=1 --all --not HEAD --remotes $(git tag --list --no-contains "$1") -- || echo unknown`
+// testimony is what the worktree's own repository says.
+type testimony struct {
+	hasSideWork bool   // or git cannot tell
+	index       string // as `git ls-files --stage -z` lists it
+	folders     string // a pack of the base commit and its trees, without the content of any file
+}
+
+// askGit gets three answers from one sandbox, which costs more than all of them. A NUL ends the first, and an empty
+// record the second.
+func (w Worktree) askGit(ctx context.Context) (testimony, error) {
+	const script = `
+		git rev-list --max-count=1 --all --not HEAD --remotes $(git tag --list --no-contains "$1") -- 2>/dev/null ||
+			echo unknown
+		printf '\0'
+
+		git ls-files --stage -z || { echo "$2" >&2; exit 1; }
+		printf '\0'
+
+		git --no-replace-objects rev-list --objects --filter=blob:none --no-object-names --no-walk "$1" -- |
+		` + packObjects
+	const badIndex = "git cannot read its index, which `rm .git/index && git reset` repairs"
 
 	var output strings.Builder
-	if err := w.Shell(ctx, nil, &output, script, w.Base); err != nil {
-		return "", false, fmt.Errorf("git cannot read its index, which `rm .git/index && git reset` repairs: %w", err)
+	if err := w.Shell(ctx, nil, &output, script, w.Base, badIndex); err != nil {
+		return testimony{}, err
 	}
-	end := strings.LastIndexByte(output.String(), 0) + 1
-	return output.String()[:end], end < output.Len(), nil
+
+	listings, pack, _ := strings.Cut(output.String(), "\x00\x00")
+	sideWork, index, _ := strings.Cut(listings, "\x00")
+	return testimony{hasSideWork: sideWork != "", index: index, folders: pack}, nil
 }

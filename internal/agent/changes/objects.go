@@ -37,21 +37,18 @@ func newRepo(ctx context.Context, dir string) (git.Repo, error) {
 	return repo, err
 }
 
-// packObjects is the end of a script that is given the names of objects.
+// packObjects prints a pack of the objects that its input names.
 const packObjects = `git pack-objects --quiet --stdout --window=0 --compression=1`
 
-// copyBase takes the base commit and its folders out of the worktree's repository. The content of files follows
-// once it is known which of them have changed.
-func (w Worktree) copyBase(ctx context.Context, scratch string) (*objects, error) {
-	const script = `git --no-replace-objects rev-list --objects --filter=blob:none --no-object-names --no-walk "$1" -- |
-		` + packObjects
-
+// newObjects starts with a pack of the base's folders. The content of files follows once it is known which of
+// them have changed.
+func (w Worktree) newObjects(ctx context.Context, scratch, folders string) (*objects, error) {
 	repo, err := newRepo(ctx, filepath.Join(scratch, "objects"))
 	if err != nil {
 		return nil, err
 	}
 	o := &objects{source: w, repo: repo, commit: w.Base}
-	if err := o.takePack(ctx, nil, script, w.Base); err != nil {
+	if err := o.takePack(ctx, strings.NewReader(folders)); err != nil {
 		return nil, err
 	}
 
@@ -63,21 +60,9 @@ func (w Worktree) copyBase(ctx context.Context, scratch string) (*objects, error
 	return o, nil
 }
 
-// takePack stores the pack that a script prints in the worktree. Git names each object by its content as it
-// arrives, so a task cannot pass off other content as the base.
-func (o *objects) takePack(ctx context.Context, stdin io.Reader, script string, args ...string) error {
-	pack, err := os.CreateTemp(o.repo.Dir, "pack-")
-	if err != nil {
-		return err
-	}
-	defer pack.Close()
-
-	if err := o.source.Shell(ctx, stdin, pack, script, args...); err != nil {
-		return err
-	}
-	if _, err := pack.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
+// takePack stores a pack from the worktree. Git names each object by its content as it arrives, so a task cannot
+// pass off other content as the base.
+func (o *objects) takePack(ctx context.Context, pack io.Reader) error {
 	return o.repo.Stream(ctx, pack, io.Discard, "index-pack", "--stdin")
 }
 
@@ -95,10 +80,19 @@ func (o *objects) copyOldContent(ctx context.Context, c *comparison, inBase map[
 		return nil
 	}
 
-	if err := o.takePack(ctx, strings.NewReader(wanted.String()), packObjects); err != nil {
+	pack, err := os.Create(filepath.Join(o.repo.Dir, "old.pack"))
+	if err != nil {
+		return err
+	}
+	defer pack.Close()
+
+	if err := o.source.Shell(ctx, strings.NewReader(wanted.String()), pack, packObjects); err != nil {
 		return fmt.Errorf("the worktree's repository has lost files of the commit where the work began: %w", err)
 	}
-	return nil
+	if _, err := pack.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	return o.takePack(ctx, pack)
 }
 
 // storeContent copies the changed files in, apart from those that are too large.
