@@ -61,8 +61,7 @@ func OpenBench(runner confine.Runner, cache series.Cache) (*Bench, error) {
 		b.tree = newMirror(b.path("clean-tree"), b.path("tree"))
 		b.home = newMirror(b.path("clean-home"), b.path("home"))
 
-		// The git of a process that was killed may still be at work in its tree.
-		if err := discard(b.tree.copy); err != nil {
+		if err := b.tree.takeOver(); err != nil {
 			return nil, errors.Join(err, lock.Close())
 		}
 		return b, nil
@@ -72,8 +71,8 @@ func OpenBench(runner confine.Runner, cache series.Cache) (*Bench, error) {
 // Close frees the bench. What was prepared and warmed stays for the next process.
 func (b *Bench) Close() {
 	b.builds.Stop()
-	_ = home.RemoveAll(b.tree.copy) // the next process replaces what is left
-	_ = home.RemoveAll(b.home.copy)
+	_ = b.tree.leave()              // or else the next process makes a new copy
+	_ = home.RemoveAll(b.home.copy) // the next process replaces what is left
 	_ = b.lock.Close()
 }
 

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"bytes"
+	"encoding/gob"
 	"errors"
 	"io/fs"
 	"os"
@@ -21,19 +23,43 @@ type mirror struct {
 
 // stamp changes whenever a file does. A command can set a file's other times, but not this one.
 type stamp struct {
-	inode   uint64
-	size    int64
-	changed unix.Timespec
+	Inode   uint64
+	Size    int64
+	Changed unix.Timespec
 }
 
 func stampOf(path string) (stamp, error) {
 	var stat unix.Stat_t
 	err := unix.Lstat(path, &stat)
-	return stamp{inode: stat.Ino, size: stat.Size, changed: stat.Ctim}, err
+	return stamp{Inode: stat.Ino, Size: stat.Size, Changed: stat.Ctim}, err
 }
 
 func newMirror(original, target string) *mirror {
 	return &mirror{original: original, copy: target, stamps: map[string]stamp{}}
+}
+
+func (m *mirror) stampsPath() string { return m.copy + ".stamps" }
+
+// leave keeps the copy for the next process, since a large one takes long to make and to remove.
+func (m *mirror) leave() error {
+	var encoded bytes.Buffer // JSON would damage names that are not UTF-8
+	if err := gob.NewEncoder(&encoded).Encode(m.stamps); err != nil {
+		return err
+	}
+	return os.WriteFile(m.stampsPath(), encoded.Bytes(), 0o600)
+}
+
+// takeOver goes on with a copy that was left in good order. Any other is discarded, since the git of a process
+// that was killed may still be at work in it.
+func (m *mirror) takeOver() error {
+	encoded, _ := os.ReadFile(m.stampsPath()) // there are none after a crash
+	if err := os.RemoveAll(m.stampsPath()); err != nil {
+		return err
+	}
+	if gob.NewDecoder(bytes.NewReader(encoded)).Decode(&m.stamps) != nil {
+		return discard(m.copy)
+	}
+	return nil
 }
 
 // reset makes the copy the same as the original.
