@@ -22,7 +22,7 @@ func (b *bench) worktrees() {
 	files := b.share(50_000)
 	o := b.newOwner(b.newRepository("large", files, b.share(1000)))
 	defer o.leave()
-	plan := o.postPlan(b.Rounds + 1)
+	plan := o.postPlan(b.Rounds + 2) // the end of a plan clears up, which is other work
 
 	// The first step pays for what the machine then keeps of the plan's base.
 	var firstStep, firstLanding times

@@ -61,12 +61,30 @@ func (c Cache) Build(
 		}
 		commits = append(commits, commit)
 
+		if err := c.packIfDue(ctx, commits); err != nil {
+			return nil, err
+		}
+
 		record.Entries = append(record.Entries[:i], builtEntry{Result: entry.Result, Commit: commit})
 		if err := home.Write(path, &record); err != nil {
 			return nil, err
 		}
 	}
 	return commits, nil
+}
+
+// packIfDue packs the newest commits of a series, every so many. Each worktree gets the whole series, and git copies
+// a packed object many times faster than a loose one.
+func (c Cache) packIfDue(ctx context.Context, commits Commits) error {
+	const every = 16
+
+	last := len(commits) - 1
+	if last%every != 0 {
+		return nil
+	}
+	newest := c.repo().WithStdin(commits[last] + "\n^" + commits[last-every] + "\n")
+	_, err := newest.Run(ctx, "pack-objects", "--quiet", "--revs", ".git/objects/pack/pack")
+	return err
 }
 
 // readBuilt starts again from nothing if a crash of the machine has damaged the record or lost its commits.
