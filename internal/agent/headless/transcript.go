@@ -15,6 +15,9 @@ import (
 // maxTranscript is the most that one turn adds, so that a command that prints without end cannot fill the disk.
 const maxTranscript = 64 << 20
 
+// keptFor is how long a transcript stays after its last turn.
+const keptFor = 30 * 24 * time.Hour
+
 // transcript keeps a hold's prompts and all that its agent printed. A write that fails does not stop the work.
 type transcript struct {
 	path string
@@ -30,9 +33,22 @@ func openTranscript(dirs home.Dirs, task *taskstore.Task) (*transcript, error) {
 		return nil, err
 	}
 
+	removeOldTranscripts(dir)
+
 	path := filepath.Join(dir, fmt.Sprintf("%s-%d.log", task.ID, task.Attempt))
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	return &transcript{path: path, file: file}, err
+}
+
+// removeOldTranscripts only saves space, so it passes over what it cannot read or remove.
+func removeOldTranscripts(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > keptFor {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 func (t *transcript) Write(p []byte) (int, error) {
