@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"agentgram/internal/agent/home"
 )
@@ -34,7 +35,7 @@ func Record(worktree string) error {
 		if entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules") {
 			return filepath.SkipDir
 		}
-		if entry.Type().IsRegular() {
+		if entry.Type().IsRegular() && MayBeRecorded(entry.Name()) {
 			return needs.add(worktree, path)
 		}
 		return nil
@@ -43,6 +44,14 @@ func Record(worktree string) error {
 		return err
 	}
 	return home.Write(recordPath(worktree), &needs)
+}
+
+// MayBeRecorded tells whether Record could read a file of this name. Some file systems ignore case, and some
+// characters beyond ASCII.
+func MayBeRecorded(name string) bool {
+	known := []string{"go.mod", "go.sum", "go.work.sum", "package-lock.json", "npm-shrinkwrap.json"}
+	isUnusual := strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII })
+	return isUnusual || slices.Contains(known, strings.ToLower(name))
 }
 
 // GoModules returns the folders of the Go modules that a worktree had when it was new, the outermost first.

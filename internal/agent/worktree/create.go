@@ -1,12 +1,12 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -129,13 +129,25 @@ func initialise(ctx context.Context, dir string) error {
 
 // CheckOut puts the files in place, and runs the offer's prepare command.
 func (c *Clone) CheckOut(ctx context.Context) error {
-	if err := c.checkOutPublished(ctx, cmp.Or(c.published, c.Commit)); err != nil {
+	if c.published == "" || c.published == c.Commit || !c.needsBaseFirst(ctx) {
+		return c.checkOutPublished(ctx, c.Commit)
+	}
+	if err := c.checkOutPublished(ctx, c.published); err != nil {
 		return err
 	}
-	if c.published == "" || c.published == c.Commit {
-		return nil
-	}
 	return c.advance(ctx)
+}
+
+// needsBaseFirst tells whether checkOutPublished could meet anything that a series has changed. It says yes if git
+// cannot tell.
+func (c *Clone) needsBaseFirst(ctx context.Context) bool {
+	if c.offer != nil && c.offer.Prepare != "" {
+		return true
+	}
+	changed, err := c.repo.Run(ctx, "diff-tree", "-r", "--name-only", "--no-renames", "-z", c.published, c.Commit)
+	return err != nil || slices.ContainsFunc(git.Records(changed), func(path string) bool {
+		return packages.MayBeRecorded(filepath.Base(path))
+	})
 }
 
 // checkOutPublished does what must see no code but the owner's: it runs the prepare command, and notes
