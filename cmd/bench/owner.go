@@ -85,7 +85,8 @@ func (o *owner) work(wanted args, n int) (claiming, reporting time.Duration) {
 	expect(claim.Worktree != "", "the claim of %v won nothing", wanted)
 
 	claim.Worktree.edit(n)
-	reporting = timed(func() { report = o.call("report", args{"id": claim.Post.ID, "result": fmt.Sprint("Edited ", n)}) })
+	result := args{"id": claim.Post.ID, "result": fmt.Sprint("Edited ", n)}
+	reporting = timed(func() { report = o.call("report", result) })
 	expect(len(report.Files) == 2, "the patch changes %q", report.Files)
 	return claiming, reporting
 }

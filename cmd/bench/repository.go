@@ -59,7 +59,8 @@ func sourcePath(n int) string {
 func sourceText(random *rand.Rand) []byte {
 	var text []byte
 	for range 1 + int(random.ExpFloat64()*50) {
-		text = fmt.Appendf(text, "\tvalue%d := compute(input%d, %d)\n", random.IntN(50), random.IntN(50), random.Int32())
+		const line = "\tvalue%d := compute(input%d, %d)\n"
+		text = fmt.Appendf(text, line, random.IntN(50), random.IntN(50), random.Int32())
 	}
 	return text
 }

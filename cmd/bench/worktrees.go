@@ -48,7 +48,8 @@ func (b *bench) worktrees() {
 		landings.add(o.land(plan, n))
 	}
 
-	b.compare(fmt.Sprintf("A task's worktree, of %d files", files), tasks, plain.adding, "git worktree add", atMost(1.5))
+	name := fmt.Sprintf("A task's worktree, of %d files", files)
+	b.compare(name, tasks, plain.adding, "git worktree add", atMost(1.5))
 	b.compare("A step's worktree, of the same", steps, plain.adding, "git worktree add", atMost(1.5))
 	b.compare("The first step's worktree", firstStep, plain.adding, "git worktree add", goal{})
 	b.compare("`report` of two files there", reports, plain.committing, "git add, commit, worktree remove", goal{})
