@@ -44,7 +44,7 @@ func TestEveryRowRuns(t *testing.T) {
 		Connections: 4,
 		Open:        9,
 		Reports:     reports,
-		projects:    []goProject{{"a tiny project", tiny.Dir, []string{"go build"}, 1}},
+		projects:    []goProject{{name: "tiny", source: tiny.Dir, builds: []string{"go build"}, ready: 1, rounds: 1}},
 	}
 	var table strings.Builder
 	require.NoError(t, run(t.Context(), small, &table), table.String())

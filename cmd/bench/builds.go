@@ -16,12 +16,20 @@ type goProject struct {
 	builds []string
 	// ready is how many of the build cache's own builds these need. The rest go on in the background, as they would.
 	ready int
+	// rounds is few for a project whose every build takes long.
+	rounds int
 }
 
 func goProjects() []goProject {
 	return []goProject{
-		{"this project", ".", []string{"go build -o bin/agentgram ./cmd/agentgram", "make build"}, 3},
-		{"goldmark", "github.com/yuin/goldmark", []string{"go test -run NONE ./..."}, 2},
+		{
+			name: "this project", source: ".", ready: 3, rounds: 1,
+			builds: []string{"go build -o bin/agentgram ./cmd/agentgram", "make build"},
+		},
+		{
+			name: "goldmark", source: "github.com/yuin/goldmark", ready: 2, rounds: 3,
+			builds: []string{"go test -run NONE ./..."},
+		},
 	}
 }
 
@@ -52,26 +60,31 @@ func (b *bench) buildsOf(project goProject) {
 	for _, build := range project.builds {
 		mustRun(ownersShell(dir, build)) // The owner's cache is warm.
 
-		confined := func(int) time.Duration {
-			task := client.post()
-			defer client.release(task)
-			return timed(func() { client.shell(client.claim(task), build) })
-		}
-		free := func(int) time.Duration {
-			// A new folder each time, or Go would find the repository's own packages in its cache.
-			worktree := must(os.MkdirTemp(b.dir, "worktree-"))
-			defer os.RemoveAll(worktree)
-			command := ownersShell(dir, `git worktree add --quiet --detach "$1" && cd "$1" && `+build, worktree)
-			return timed(func() { mustRun(command) })
+		var confined, free []time.Duration
+		for range project.rounds {
+			confined = append(confined, client.timeBuild(build))
+			free = append(free, b.timeFreeBuild(dir, build))
 		}
 
-		rounds := b.alternate(
-			func() sample { return timeEach(1, confined) },
-			func() sample { return timeEach(1, free) },
-		)
+		ours := summarise(confined, time.Second)
 		name := fmt.Sprintf("From a later `claim` to the end of `%s` in %s", build, project.name)
-		b.report.time(name, rounds[0].p50, rounds[0], rounds[1].p50, "in a git worktree", atMost(1.2))
+		b.report.time(name, ours.p50, ours, summarise(free, time.Second).p50, "in a git worktree", atMost(1.2))
 	}
+}
+
+func (c *agentClient) timeBuild(build string) time.Duration {
+	task := c.post()
+	defer c.release(task)
+	return timed(func() { c.shell(c.claim(task), build) })
+}
+
+// timeFreeBuild takes a new folder each time, or Go would find the repository's own packages in its cache.
+func (b *bench) timeFreeBuild(dir, build string) time.Duration {
+	worktree := must(os.MkdirTemp(b.dir, "worktree-"))
+	defer os.RemoveAll(worktree)
+
+	command := ownersShell(dir, `git worktree add --quiet --detach "$1" && cd "$1" && `+build, worktree)
+	return timed(func() { mustRun(command) })
 }
 
 // checkOut makes a repository that the benchmark may change.

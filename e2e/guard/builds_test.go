@@ -67,8 +67,10 @@ func (h *holder) next() {
 
 // compiled runs a go command, and returns the packages that it had to compile.
 func (h *holder) compiled(line string) []string {
+	commands := h.works(line + " -x ./...")
+
 	var names []string
-	for _, match := range regexp.MustCompile(`/compile .* -p (\S+)`).FindAllStringSubmatch(h.works(line+" -x ./..."), -1) {
+	for _, match := range regexp.MustCompile(`/compile .* -p (\S+)`).FindAllStringSubmatch(commands, -1) {
 		names = append(names, match[1])
 	}
 	return names
@@ -80,7 +82,8 @@ func TestLaterTasksCompileOnlyTheProjectItself(t *testing.T) {
 	assert.Equal(t, []string{"calc"}, h.compiled("go build"), "the first task gets what is ready")
 
 	h.next()
-	assert.Equal(t, "all modules verified\n", h.works("ls ~/go/pkg/mod/example.org/needed* >/dev/null && go mod verify"))
+	assert.Equal(t, "a.go\n", h.works("ls ~/go/pkg/mod/example.org/needed*"), "it is unpacked already")
+	assert.Equal(t, "all modules verified\n", h.works("go mod verify"))
 	assert.Equal(t, []string{"calc"}, h.compiled("go build"))
 	assert.Empty(t, h.compiled("CGO_ENABLED=0 go build -trimpath"))
 	for _, command := range []string{"test", "vet"} {

@@ -29,7 +29,8 @@ const (
 // Name names the cache of an offer on a wire. It changes with all that decides what the offer publishes, so
 // that a narrower offer gets nothing of a wider one.
 func Name(wireURL string, offer worktree.Offer) string {
-	return home.Key(fmt.Sprintf("%q %q %q %t %t", wireURL, offer.Source, offer.Branch, offer.Pushed, len(offer.Commits) > 0))
+	isOfCommits := len(offer.Commits) > 0
+	return home.Key(fmt.Sprintf("%q %q %q %t %t", wireURL, offer.Source, offer.Branch, offer.Pushed, isOfCommits))
 }
 
 // Cache is the build cache of one offer. It need not exist.
