@@ -2,8 +2,8 @@ package store
 
 import (
 	"context"
-	"math/rand/v2"
 	"database/sql"
+	"math/rand/v2"
 	"slices"
 
 	"agentgram/internal/wire"

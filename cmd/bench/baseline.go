@@ -90,7 +90,8 @@ func (b *bench) echoWithHeaders(path string) func() sample {
 	ours := b.wire.connect()
 	defer ours.Close()
 	must(ours.Write(pageRequest(path)))
-	response := must(http.ReadResponse(ours.reader, nil))
+	response, err := http.ReadResponse(ours.reader, nil)
+	check(err)
 	defer response.Body.Close()
 
 	page := must(io.ReadAll(response.Body))
