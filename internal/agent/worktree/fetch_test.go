@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"agentgram/internal/agent/git/gittest"
 	"agentgram/internal/agent/worktree"
@@ -53,6 +54,25 @@ func TestUnpushedWorkStaysPrivateWhenOriginIsRemoved(t *testing.T) {
 
 	_, err := worktree.Fetch(t.Context(), filepath.Join(t.TempDir(), "1"), o, "")
 	assert.ErrorContains(t, err, "no longer has branches from origin")
+}
+
+func TestTheOwnersGitSettingsLeaveACloneWhole(t *testing.T) {
+	settings := gittest.At(t, t.TempDir())
+	t.Setenv("GIT_CONFIG_GLOBAL",
+		settings.Write("config", "[fetch]\n\twriteCommitGraph = true\n[transfer]\n\tunpackLimit = 100\n"))
+	owner := gittest.New(t, "a.txt", "first")
+	owner.Git("tag", "--annotate", "--message=The first", "v1")
+	owner.Git("commit-graph", "write", "--reachable", "--split")
+	base := owner.Commit("a.txt", "second")
+	o := offer(t, owner.Dir)
+
+	clone := create(t, o, "")
+	assert.NoDirExists(t, clone.Dir+"/.git/objects/info/commit-graphs", "it would rest on the owner's")
+
+	series := worktree.Series{Repo: clone.Dir, Base: base, End: base}
+	step, err := worktree.FetchSeries(t.Context(), filepath.Join(t.TempDir(), "2"), o, series)
+	require.NoError(t, err)
+	assert.Equal(t, "first", gittest.At(t, step.Dir).Git("show", "v1:a.txt"))
 }
 
 func TestAPasswordInAURLReachesNoError(t *testing.T) {

@@ -19,8 +19,13 @@ func fetchLocal(ctx context.Context, dir, source string, refspecs []string, with
 	}
 	shallow, objects, _ := strings.Cut(answer, "\n")
 
-	// The owner's git config says which folders can be trusted. A reflog would record the source.
-	repo := git.Repo{Dir: dir}.WithConfig("fetch.unpackLimit=1", "core.logAllRefUpdates=false")
+	// The owner's git config says which folders can be trusted, but must not shape the new repository.
+	repo := git.Repo{Dir: dir}.WithConfig(
+		"fetch.unpackLimit=1",          // only packs are copied from a seed
+		"transfer.unpackLimit=1",       // which an older git puts first
+		"fetch.writeCommitGraph=false", // it would rest on the source's, which is only borrowed
+		"core.logAllRefUpdates=false",  // a reflog would record the source
+	)
 	options := []string{"--update-shallow"}
 	if !withTags {
 		options = append(options, "--no-tags")
