@@ -71,6 +71,19 @@ func TestEachBuildRunsOnceHoweverFillingIsStoppedOrRepeated(t *testing.T) {
 	assert.Equal(t, []string{"build", "test", "vet"}, m.asked)
 }
 
+func TestACacheThatIsDeletedWhileItIsFilledIsFilledAgain(t *testing.T) {
+	m := newMachine(t)
+	builds := filepath.Dir(m.cache.dir)
+	err := Fill(t.Context(), m.dirs, m.source, func(context.Context, Site, sandbox.Process) error {
+		return os.RemoveAll(builds)
+	})
+	assert.ErrorContains(t, err, "deleted")
+	assert.NoDirExists(t, builds)
+
+	m.fill()
+	assert.Equal(t, []string{"build", "test", "vet"}, m.asked)
+}
+
 func TestOnlyPublishedCodeIsBuiltAndNothingIsPrepared(t *testing.T) {
 	m := newMachine(t)
 	prepared := filepath.Join(t.TempDir(), "prepared")

@@ -138,6 +138,8 @@ func (c Cache) build(ctx context.Context, site Site, done progress, confine Conf
 		// A build that fails or is stopped has still compiled something.
 		_, hasRun := errors.AsType[*exec.ExitError](err)
 		switch {
+		case !exists(site.Worktree):
+			return errors.New("the cache was deleted while it was being filled")
 		case ctx.Err() != nil:
 			return errors.Join(ctx.Err(), c.record(done))
 		case err != nil && !hasRun:
