@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,7 +25,10 @@ func TestWithNoUsableClientNothingIsPosted(t *testing.T) {
 		}
 	}
 	o.Extra = append(o.Extra, "PATH="+bin)
-	assert.Regexp(t, `(?s)nothing was posted.*npm install -g`, o.exits(1, "run", "plan.md"))
+	output := o.exits(1, "run", "plan.md")
+	assert.Regexp(t, `nothing was posted.*npm install -g @anthropic-ai/claude-code`, output)
+	assert.Equal(t, 1, strings.Count(output, "--command"), "the advice is given once")
+	assert.Contains(t, o.exits(1, "run", "plan.md", "--client", "codex"), "npm install -g @openai/codex")
 
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "claude"), []byte("#!/bin/sh\nexit 1\n"), 0o755))
 	assert.Contains(t, o.exits(1, "run", "plan.md"), "nothing was posted, because the client cannot be used")

@@ -57,7 +57,8 @@ type invocation struct {
 // client is an agent that is one of the installed clients, under the guard.
 type client struct {
 	Options
-	dialect dialect
+	dialect    dialect
+	npmPackage string
 
 	mu        sync.Mutex
 	runsHooks bool // a trial has shown it
@@ -68,10 +69,13 @@ func newClient(o Options) (*client, error) {
 	switch guard.Client(o.Client) {
 	case guard.Claude:
 		c.dialect = claude{}
+		c.npmPackage = "@anthropic-ai/claude-code"
 	case guard.Codex:
 		c.dialect = codex{}
+		c.npmPackage = "@openai/codex"
 	case guard.Gemini:
 		c.dialect = gemini{}
+		c.npmPackage = "@google/gemini-cli"
 	default:
 		return nil, fmt.Errorf("--client %q is none of claude, codex and gemini", o.Client)
 	}
@@ -90,7 +94,8 @@ func firstInstalled() string {
 func (c *client) find() (string, error) {
 	path, err := exec.LookPath(c.Client)
 	if err != nil {
-		detail := c.Client + " is not on PATH: install it, or choose another agent with --client or --command"
+		detail := fmt.Sprintf("%s is not on PATH. Install it with `npm install -g %s` and log in to it, "+
+			"or choose another agent with --client or --command", c.Client, c.npmPackage)
 		return "", &Fault{Kind: NotInstalled, Detail: detail}
 	}
 	return filepath.Abs(path)

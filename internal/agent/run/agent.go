@@ -8,11 +8,6 @@ import (
 	"agentgram/internal/agent/headless"
 )
 
-const installAdvice = `Install one of these and log in to it, or name your own program with --command:
-  npm install -g @anthropic-ai/claude-code
-  npm install -g @openai/codex
-  npm install -g @google/gemini-cli`
-
 // requireAgent refuses a run that no agent could work on. The other faults are waited out later.
 func (r Run) requireAgent(ctx context.Context) error {
 	done := r.Display.Busy("checking that the agent can start")
@@ -26,7 +21,7 @@ func (r Run) requireAgent(ctx context.Context) error {
 
 	switch fault.Kind {
 	case headless.NotInstalled:
-		return fmt.Errorf("nothing was posted, because there is %w\n\n%s", fault, installAdvice)
+		return fmt.Errorf("nothing was posted, because there is %w", fault)
 	case headless.Login, headless.Unguarded, headless.Broken:
 		return fmt.Errorf("nothing was posted, because the client cannot be used: %w\n\n"+
 			"Put that right, or choose another agent with --client or --command", fault)
