@@ -117,7 +117,7 @@ func TestAFailedStepIsExplainedAndCanBeRetried(t *testing.T) {
 	assert.Equal(t, "hint", o.git("diff", "--name-only", "main", branchOf(t, o.exits(0, run...))))
 }
 
-func TestARunWaitsForASandbox(t *testing.T) {
+func TestARunWaitsForASandboxOnlyIfAskedTo(t *testing.T) {
 	t.Parallel()
 	o := newProject(t)
 	o.write("plan.md", "# Wait\n"+step("one", "none", "DO: touch one"))
@@ -130,11 +130,18 @@ func TestARunWaitsForASandbox(t *testing.T) {
 	require.NoError(t, os.WriteFile(broken, nil, 0o644))
 	o.Extra = append(o.Extra, "PATH="+bin+":"+os.Getenv("PATH"))
 
-	run := o.start("run", "plan.md", "--command", obey)
+	const refusal = `nothing was posted, because .*no namespaces`
+	assert.Regexp(t, refusal, o.exits(1, "run", "plan.md", "--command", obey))
+	assert.NoDirExists(t, o.wireFile("data"))
+
+	run := o.start("run", "plan.md", "--command", obey, "--wait")
 	run.Await(`paused .*no namespaces`)
 	require.NoError(t, os.Remove(broken))
 	require.NoError(t, run.Wait())
 	assert.Equal(t, []string{"one"}, o.titles(branchOf(t, run.Output())))
+
+	require.NoError(t, os.WriteFile(broken, nil, 0o644))
+	assert.Regexp(t, refusal, o.exits(1, "run", "plan.md", "--command", obey), "nor does a run that resumes")
 }
 
 func TestAnotherProjectThatIsGoneHoldsUpNoRun(t *testing.T) {

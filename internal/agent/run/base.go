@@ -7,21 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sethvargo/go-retry"
-
 	"agentgram/internal/agent/check"
-	"agentgram/internal/agent/work"
 )
 
 // tryBase spends nothing on a plan whose check could not pass in the sandbox, whatever the agents did.
 func (r Run) tryBase(ctx context.Context, from start) error {
-	if err := r.awaitSandbox(ctx); err != nil {
-		return fmt.Errorf("nothing was posted, because %w", errInterrupted)
-	}
-	if err := r.requireAgent(ctx); err != nil { // without a sandbox, it could not be tried before
-		return err
-	}
-
 	trial := check.Check{Command: r.File.Check, Timeout: r.Lander.CheckTimeout, Network: r.Lander.Network}
 	isReal := trial.Command != "" && !r.Lander.RedBase
 	if from.offer.Prepare != "" {
@@ -55,28 +45,6 @@ func (r Run) tryBase(ctx context.Context, from start) error {
 		r.Display.Say(fmt.Sprintf("It passed in %s.", outcome.Took.Round(100*time.Millisecond)))
 	}
 	return nil
-}
-
-// awaitSandbox pauses as a worker would, so that the run goes on once the owner has put the machine right.
-func (r Run) awaitSandbox(ctx context.Context) error {
-	var told string
-	backoff := retry.WithCappedDuration(10*time.Second, retry.NewExponential(500*time.Millisecond))
-
-	err := retry.Do(ctx, backoff, func(ctx context.Context) error {
-		fault := r.Lander.Runner.Check(ctx)
-		if fault == nil {
-			return nil
-		}
-		if fault.Error() != told && ctx.Err() == nil {
-			told = fault.Error()
-			r.Display.Work(work.Event{Kind: work.Paused, Text: told})
-		}
-		return retry.RetryableError(fault)
-	})
-	if err == nil && told != "" {
-		r.Display.Work(work.Event{Kind: work.Resumed})
-	}
-	return err
 }
 
 // suggestEarly is for a run in which no red base would show that the dependencies are missing.

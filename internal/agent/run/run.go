@@ -41,6 +41,9 @@ type Run struct {
 // Do returns an error if no work could begin. After that, the summary says how the run ended.
 func (r Run) Do(ctx context.Context) (display.Summary, error) {
 	began := time.Now()
+	if err := r.requireSandbox(ctx); err != nil {
+		return display.Summary{}, err
+	}
 	if err := r.requireAgent(ctx); err != nil {
 		return display.Summary{}, err
 	}
