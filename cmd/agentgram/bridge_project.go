@@ -57,8 +57,10 @@ func (bridgeProjectListCommand) Run(ctx context.Context, paths *bridgeCommand) e
 	}
 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tFOLDER\tPERMISSIONS\tAGENT")
 	for _, p := range projects {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", p.Name, p.Cwd, p.Permissions, p.Adapter)
+		agent := cmp.Or(p.Adapter, "same as the chat")
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", p.Name, p.Cwd, p.Permissions, agent)
 	}
 	return table.Flush()
 }

@@ -107,7 +107,7 @@ func TestAWorkingDayFromThePhone(t *testing.T) {
 	m.pair()
 	m.run("", "bridge", "project", "add", "--name", "shop")
 	assert.Contains(t, m.run("", "bridge", "project", "add", "../blog"), "/new blog")
-	assert.Regexp(t, `^blog .*\nshop .*\n$`, m.run("", "bridge", "project"))
+	assert.Regexp(t, `^NAME .*\nblog .* ask +same as the chat\nshop .*\n$`, m.run("", "bridge", "project"))
 
 	// A job goes on in the background after its turn.
 	chat.Write(ana, "Run the tests.")
