@@ -37,6 +37,16 @@ func TestOnlyWhoeverSendsTheCodeIsLetIn(t *testing.T) {
 	assert.Equal(t, pairing["cwd"], r.agent.Journal("new")[0].Cwd)
 }
 
+func TestAMistypedTokenIsExplainedToWhoeverPairs(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Call("telegram_bot_token_set", object{"token": "111:MISTYPED"})
+
+	refusal := r.Refused("telegram_bot_pair", object{"adapter": "scripted", "cwd": t.TempDir()})
+	assert.Contains(t, refusal, "Copy all of it from @BotFather, and pair again.")
+	assert.NotContains(t, refusal, "telegram_bot_token_set")
+}
+
 func TestAPairingCodeIsGoodForTenMinutes(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

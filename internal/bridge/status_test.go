@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,6 +64,33 @@ func TestHealthAndStatusFollowThePolling(t *testing.T) {
 
 	r.Call("telegram_bot_token_set", object{"token": stand.BotToken})
 	r.awaitHealth(http.StatusOK)
+}
+
+func TestStatusShowsTheIDsThatAreNotLetIn(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.pair()
+	for _, sender := range []int64{501, 502, 503, 504, 505, 506, 504} {
+		r.telegram.Write(sender, "let me in")
+	}
+	r.telegram.Write(507, "not for the bot", stand.InGroup(-100))
+	r.telegram.Drained()
+
+	ignored := func() (ids []string) {
+		ok, lines := r.statusLines()
+		assert.True(t, ok, lines)
+		assert.NotContains(t, lines, "let me in")
+		for line := range strings.Lines(lines) {
+			if detail, found := strings.CutPrefix(line, "note ignored telegram/default: "); found {
+				ids = append(ids, strings.Fields(detail)[0])
+			}
+		}
+		return ids
+	}
+	assert.Equal(t, []string{"504", "506", "505", "503", "502"}, ignored())
+
+	r.Call("inbound_watcher_start", object{"provider": "telegram", "allow": []int{ana, 504}})
+	assert.Equal(t, []string{"506", "505", "503", "502"}, ignored())
 }
 
 func TestASecondPollerShowsBetweenItsConflicts(t *testing.T) {

@@ -184,6 +184,7 @@ func (p *parts) buildInbound() {
 		Approvals: p.approvals,
 		Desk:      desk.Replies{Items: p.decider.Items, Decider: p.decider},
 		Commands:  p.commands(),
+		Ignored:   &route.IgnoredSenders{},
 		Outbox:    p.outbox,
 		Delivery:  route.Delivery{Pastes: p.pastes(), Spawner: p.spawner, Sessions: p.sessions},
 		Group:     p.group,
@@ -242,7 +243,7 @@ func (p *parts) sweeper() sweep.Sweeper {
 }
 
 func (p *parts) inboundStatus() status.Inbound {
-	return status.Inbound{Store: p.store, Providers: p.providers, Watchers: p.watchers}
+	return status.Inbound{Store: p.store, Providers: p.providers, Watchers: p.watchers, Ignored: p.router.Ignored}
 }
 
 func (p *parts) reporter() status.Reporter {

@@ -17,6 +17,13 @@ func (r Router) admits(a arrival) bool {
 	return slices.Contains(a.Allow, a.from.Contact) || slices.Contains(a.Allow, a.Sender)
 }
 
+// noteIgnored leaves out what a group's members say to each other.
+func (r Router) noteIgnored(tx *state.Tx, a arrival) {
+	if a.WatcherID != "" && (a.Audience == provider.Private || a.Audience == provider.ToBot) {
+		r.Ignored.add(a.WatcherID, IgnoredSender{ID: a.Sender, Ts: tx.Now()})
+	}
+}
+
 // forTheBot reports whether a message speaks to the bot. In a channel or group that takes a
 // mention, the bot's own thread, or one of the bridge's commands where the bot is at work.
 func (a arrival) forTheBot(tx *state.Tx) bool {

@@ -48,6 +48,7 @@ type Router struct {
 	Commands  command.Commands
 	Delivery  Delivery
 	Desk      Desk
+	Ignored   *IgnoredSenders
 	Outbox    *outbox.Outbox
 	Group     *background.Group
 }
@@ -101,6 +102,7 @@ func (r Router) routeOne(tx *state.Tx, a arrival) (Verdict, error) {
 	}
 
 	if !r.admits(a) {
+		r.noteIgnored(tx, a)
 		return Verdict{Action: Skipped}, nil
 	}
 	// This comes before the ids are noted: Slack sends a mention twice, and only one copy may say that it is one.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentgram/internal/bridge/provider"
+	"agentgram/internal/bridge/route"
 	"agentgram/internal/bridge/state"
 	"agentgram/internal/bridge/watcher"
 )
@@ -16,6 +17,7 @@ type Inbound struct {
 	Store     *state.Store
 	Providers provider.Set
 	Watchers  *watcher.Watchers
+	Ignored   *route.IgnoredSenders
 }
 
 // Healthy reports whether none of the checks fails.
@@ -31,6 +33,7 @@ func (in Inbound) Checks(context.Context) []Check {
 	var ways []Check
 	for _, w := range state.Watchers.List(in.Store, "") {
 		ways = append(ways, in.checkWatcher(w))
+		ways = append(ways, in.listIgnored(w)...)
 	}
 	for _, endpoint := range state.Endpoints.List(in.Store, "") {
 		ways = append(ways, in.checkEndpoint(endpoint))
@@ -64,6 +67,18 @@ func (in Inbound) checkWatcher(w state.Watcher) Check {
 		return Checkf(Notice, name, "connecting")
 	}
 	return Checkf(Works, name, "receiving; last heard from %s ago", in.ago(health.LastPollTs))
+}
+
+// listIgnored shows the owner the id of someone whom they want to let in.
+func (in Inbound) listIgnored(w state.Watcher) []Check {
+	var checks []Check
+	for _, sender := range in.Ignored.Of(w.ID) {
+		if !slices.Contains(w.Allow, sender.ID) {
+			checks = append(checks, Checkf(Notice, "ignored "+w.Provider+"/"+w.Alias,
+				"%s wrote %s ago, and is not in allow", sender.ID, in.ago(sender.Ts)))
+		}
+	}
+	return checks
 }
 
 func (in Inbound) checkEndpoint(endpoint state.Endpoint) Check {

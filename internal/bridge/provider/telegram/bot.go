@@ -102,6 +102,10 @@ func (p *Provider) SetMenu(ctx context.Context, alias string, menu []provider.Me
 // Invite returns a link that has Telegram send the code. A bot with a webhook cannot be polled.
 func (p *Provider) Invite(ctx context.Context, alias, code string, takeOver bool) (provider.Invitation, error) {
 	bot, err := p.Username(ctx, alias)
+	if provider.NeedsToken(err) {
+		return provider.Invitation{}, provider.Refuse("Telegram does not accept the bot's token. " +
+			"Copy all of it from @BotFather, and pair again.")
+	}
 	if err != nil {
 		return provider.Invitation{}, fmt.Errorf("check the bot's token: %w", err)
 	}
