@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -160,10 +161,19 @@ func (c *Client) connect(ctx context.Context) (*sdk.ClientSession, error) {
 		MaxRetries:           -1,
 	}, nil)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach %s: %w", c.endpoint, err)
+		return nil, c.unreachable(err)
 	}
 	c.connection = connection
 	return connection, nil
+}
+
+// unreachable leaves out the SDK's account of its handshake, if there was no server to make one with.
+func (c *Client) unreachable(cause error) error {
+	if dial, ok := errors.AsType[*net.OpError](cause); ok && dial.Op == "dial" {
+		return fmt.Errorf("cannot reach %s: %w. Check that it is running, and that the address is right",
+			c.endpoint, dial.Err)
+	}
+	return fmt.Errorf("cannot reach %s: %w", c.endpoint, cause)
 }
 
 // drop forgets a connection that failed. Calls that are still waiting on it finish first.

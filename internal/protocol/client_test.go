@@ -1,9 +1,12 @@
 package protocol_test
 
 import (
+	"context"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"syscall"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -51,6 +54,19 @@ func TestTypedCallsSendAnyPatchByteForByte(t *testing.T) {
 
 	_, err := protocol.ReplyTool.Call(t.Context(), ana, protocol.ReplyArgs{ID: 1, Body: "caf\xe9"})
 	assert.ErrorContains(t, err, "body is not UTF-8")
+}
+
+func TestAServerThatIsDownIsReportedPlainly(t *testing.T) {
+	t.Parallel()
+	client := newClient(t, "http://127.0.0.1/mcp", "")
+	client.Transport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+		return nil, &net.OpError{Op: "dial", Net: "tcp", Err: syscall.ECONNREFUSED}
+	}}
+
+	_, err := protocol.WhoamiTool.Call(t.Context(), client, protocol.NoArgs{})
+	require.EqualError(t, err, "cannot reach http://127.0.0.1/mcp: connection refused. "+
+		"Check that it is running, and that the address is right")
+	assert.False(t, protocol.Settled(err), "it is worth trying again")
 }
 
 func TestACallOverTheRequestLimitIsRefusedForGood(t *testing.T) {
