@@ -267,9 +267,11 @@ func TestErrorsNameTheirLine(t *testing.T) {
 
 func TestWhatMayBeMisreadGetsANote(t *testing.T) {
 	for text, want := range map[string]string{
-		"## A\nafer: b":              "line 2: afer is read as text",
-		"## A\nText.\n\ncheck: make": "line 4: check is read as text here",
-		"## A\nneeds: b":             "line 2: needs is read as text",
+		"## A\nafer: b":                                  "line 2: afer is read as text",
+		"## A\nText.\n\ncheck: make":                     "line 4: check is read as text here",
+		"# T\nText.\n\napprove: true\n## A":              "line 4: approve is read as text here",
+		"# T\nText.\n\ncheck: make\n## A":                "line 4: check is read as text here",
+		"## A\nneeds: b":                                 "line 2: needs is read as text",
 		"# T\n## Validation Commands\n- make\n## Task 1": "line 2: .*the plan has no check",
 		"## Task 1\n- [x] A\n- [X] B":                    "line 1: every checkbox here is ticked",
 		"## A\n##B":                                      "line 2: .*needs a space",

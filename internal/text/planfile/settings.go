@@ -19,7 +19,7 @@ func (r *reader) readPlan() error {
 	r.skip(span{0, r.frontMatter})
 
 	firstStep := r.sections[0].start
-	above, _ := r.settingsIn(span{r.frontMatter, firstStep})
+	above, text := r.settingsIn(span{r.frontMatter, firstStep})
 	settings = append(settings, above...)
 
 	r.plan.Line = 1
@@ -27,9 +27,12 @@ func (r *reader) readPlan() error {
 		r.plan.Title = cleanTitle(title.text)
 		r.plan.Line = title.start + 1
 		r.skip(title.span)
-		below, _ := r.settingsIn(span{title.end, firstStep})
+
+		var below []setting
+		below, text = r.settingsIn(span{title.end, firstStep})
 		settings = append(settings, below...)
 	}
+	r.noteLaterSettings(span{text, firstStep})
 
 	for _, s := range settings {
 		if err := r.setOnPlan(s); err != nil {
@@ -37,6 +40,15 @@ func (r *reader) readPlan() error {
 		}
 	}
 	return nil
+}
+
+// noteLaterSettings points out a setting below the plan's first sentences, where it has no effect.
+func (r *reader) noteLaterSettings(text span) {
+	for i := text.start; i < text.end; i++ {
+		if s, ok := r.settingAt(i, text.end); ok && s.plain && s.kind() != "" {
+			r.note(i, "%s is read as text here. A plan's setting goes straight under its title", s.key)
+		}
+	}
 }
 
 func (r *reader) setOnPlan(s setting) (err error) {
