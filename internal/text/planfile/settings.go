@@ -1,6 +1,7 @@
 package planfile
 
 import (
+	"slices"
 	"strings"
 
 	"agentgram/internal/wire"
@@ -45,7 +46,8 @@ func (r *reader) readPlan() error {
 // noteLaterSettings points out a setting below the plan's first sentences, where it has no effect.
 func (r *reader) noteLaterSettings(text span) {
 	for i := text.start; i < text.end; i++ {
-		if s, ok := r.settingAt(i, text.end); ok && s.plain && s.kind() != "" {
+		s, ok := r.settingAt(i, text.end)
+		if ok && s.plain && slices.Contains([]string{"check", "tags", "workers", "approve"}, s.kind()) {
 			r.note(i, "%s is read as text here. A plan's setting goes straight under its title", s.key)
 		}
 	}
