@@ -126,21 +126,3 @@ func resultOf(id wire.ID, posted patch.Patch, commits series.Commits) taskstore.
 	}
 	return result
 }
-
-// RemoveLanded removes what this project has kept of the steps that have landed since.
-func (h *Holder) RemoveLanded(ctx context.Context) error {
-	plans, err := h.tasks.Plans(h.membership.URL, h.project)
-	for _, id := range plans {
-		args := protocol.ThreadArgs{MaxChars: smallPage}
-		args.ID, _ = wire.ParseID(id) // the wire gave it
-
-		plan, callErr := protocol.ThreadTool.Call(ctx, h.membership, args)
-		if callErr == nil {
-			callErr = h.tasks.RemoveSteps(h.membership.URL, id, series.Landed(plan))
-		}
-		if !protocol.Refused(callErr, wire.NotFound) {
-			err = errors.Join(err, callErr)
-		}
-	}
-	return err
-}

@@ -39,9 +39,6 @@ func TestNothingOfAnotherAccountRunsBeforeItsApproval(t *testing.T) {
 	tm.answer(summary.Needs[0])
 	assert.True(t, finish().Done)
 	assert.FileExists(t, ran)
-
-	require.NoError(t, theirs.on.holder.RemoveLanded(t.Context()))
-	assert.NoDirExists(t, theirs.Task.Folder())
 }
 
 func TestReworkNeverStartsFromAnotherAccountsAttempt(t *testing.T) {

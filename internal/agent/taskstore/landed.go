@@ -12,19 +12,6 @@ import (
 	"agentgram/internal/agent/worktree"
 )
 
-// Plans returns the plans of a wire whose steps have left something here for a project.
-func (s Store) Plans(wire, project string) ([]string, error) {
-	tasks, err := s.steps(wire)
-
-	var plans []string
-	for _, task := range tasks {
-		if task.Project == project && !slices.Contains(plans, task.Plan) {
-			plans = append(plans, task.Plan)
-		}
-	}
-	return plans, err
-}
-
 // RemoveSteps deletes all that is kept of some steps of a plan, since the series has their work. It passes over a
 // step that a live process has not yet put away.
 func (s Store) RemoveSteps(wire, plan string, ids []string) error {
