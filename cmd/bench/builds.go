@@ -70,6 +70,24 @@ func (b *bench) buildsOf(project goProject) {
 		name := fmt.Sprintf("From a later `claim` to the end of `%s` in %s", build, project.name)
 		b.report.time(name, ours.p50, ours, summarise(free, time.Second).p50, "in a git worktree", atMost(1.2))
 	}
+	b.afterFirstCommand(client, project.name)
+}
+
+// afterFirstCommand times what a task costs once it has its share of the caches.
+func (b *bench) afterFirstCommand(client *agentClient, project string) {
+	task := client.post()
+	worktree := client.claim(task)
+	client.shell(worktree, "true")
+
+	var confined, free times
+	for range b.share(20) {
+		confined.add(timed(func() { client.shell(worktree, "true") }))
+		free.add(timed(func() { mustRun(exec.Command("sh", "-c", "true")) }))
+	}
+	b.compare("The hook and the sandbox round `true` in "+project, confined, free, "sh", goal{})
+
+	releasing := timed(func() { client.release(task) })
+	b.report.amount("`release` of a task in "+project, releasing.Seconds(), "s", goal{})
 }
 
 func (c *agentClient) timeBuild(build string) time.Duration {
