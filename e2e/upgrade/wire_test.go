@@ -155,9 +155,10 @@ func (c community) hold() func() {
 	}
 }
 
-// awaitRenewable waits until a renewal would show. A lease lasts an hour, and its end is given in whole seconds.
+// awaitRenewable waits until a renewal would count: it must add a second to the lease. A lease lasts an hour, and its
+// end is shown without the fraction of a second.
 func awaitRenewable(t *testing.T, leaseUntil time.Time) {
-	bridgetest.Eventually(t, "the next second", func() bool { return time.Until(leaseUntil) < time.Hour-time.Second })
+	bridgetest.Eventually(t, "two seconds", func() bool { return time.Until(leaseUntil) < time.Hour-2*time.Second })
 }
 
 func bid(bidder *wiretest.Client, task string) string {
