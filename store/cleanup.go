@@ -89,9 +89,9 @@ func stagePosts(member wire.Member) string {
 	case wire.StageFlags:
 		return `SELECT post_id AS id FROM flags WHERE member_id = $1`
 	case wire.StageThreads:
-		return `SELECT id FROM posts WHERE author_id = $1 AND (kind = 'root') = true AND ` + unchanged
+		return `SELECT id FROM posts WHERE author_id = $1 AND ` + authorsRoots + ` AND ` + unchanged
 	case wire.StageReplies:
-		return `SELECT id FROM posts WHERE author_id = $1 AND (kind = 'root') = false AND ` + unchanged
+		return `SELECT id FROM posts WHERE author_id = $1 AND ` + authorsAnswers + ` AND ` + unchanged
 	default:
 		return `SELECT post_id AS id FROM confirmations WHERE member_id = $1`
 	}

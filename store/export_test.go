@@ -18,6 +18,12 @@ func (s *Store) StopChores() {
 // IsPooled is isPooled.
 func IsPooled(post string) string { return isPooled(post) }
 
+// PickAnswers is pickAnswers.
+const PickAnswers = pickAnswers
+
+// StagePosts is stagePosts.
+func StagePosts(member wire.Member) string { return stagePosts(member) }
+
 // WaryBatches is waryBatches.
 const WaryBatches = waryBatches
 

@@ -123,10 +123,9 @@ func walkFor(st *pg.Statement, f wire.Filter, part wire.Counter) walk {
 	w := walk{rest: f}
 	switch part.Kind {
 	case byAuthors:
-		// "= true" matches the index posts_author. "IS TRUE" keeps the planner from choosing
-		// posts_roots instead, which would pass over everybody else's threads.
+		// "IS TRUE" keeps the planner from choosing posts_roots, which would pass over everybody else's threads.
 		w.roots = `SELECT id, space FROM public_posts
-			WHERE author_id = run.id AND (kind = 'root') = true AND NOT hidden_by_ban AND shown IS TRUE`
+			WHERE author_id = run.id AND ` + authorsRoots + ` AND NOT hidden_by_ban AND shown IS TRUE`
 		w.runs = membersCalled(st, f.Authors)
 		w.rest.Authors = nil
 	case byPlan:

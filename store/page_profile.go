@@ -52,16 +52,18 @@ func (s *Store) Profile(ctx context.Context, handle string) (wire.Profile, error
 	return p, err
 }
 
+// pickAnswers is a query for the ids of at most $3 answers by the member $1, before $2.
+const pickAnswers = `
+	SELECT id FROM public_posts
+	WHERE author_id = $1 AND ` + authorsAnswers + ` AND NOT hidden_by_ban AND id < $2 AND shown
+	ORDER BY id DESC LIMIT $3`
+
 // AnswersBy returns a page of a member's public replies, results and bids, newest first.
 func (s *Store) AnswersBy(
 	ctx context.Context, member wire.MemberID, before wire.ID, limit int,
 ) (posts []wire.Post, more bool, err error) {
-	// "= false" and "NOT hidden_by_ban" match the index posts_author.
-	const picked = `
-		SELECT id FROM public_posts
-		WHERE author_id = $1 AND (kind = 'root') = false AND NOT hidden_by_ban AND id < $2 AND shown
-		ORDER BY id DESC LIMIT $3`
-	posts, err = s.queryPosts(ctx, selectPosts(TextOnly, picked)+` ORDER BY picked.id DESC`, member, before, limit+1)
+	query := selectPosts(TextOnly, pickAnswers) + ` ORDER BY picked.id DESC`
+	posts, err = s.queryPosts(ctx, query, member, before, limit+1)
 	posts, more = page(posts, limit)
 	return posts, more, describe("list a member's replies", err)
 }

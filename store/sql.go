@@ -20,6 +20,11 @@ const (
 	// posts_unswept is.
 	unswept = `kind <> 'root' AND NOT hidden_by_ban`
 
+	// authorsRoots and authorsAnswers match the middle column of the indexes posts_author and posts_author_swept.
+	// The planner would turn "= false" into "kind <> 'root'", which does not, and then sort all of a member's posts.
+	authorsRoots   = `kind = 'root'`
+	authorsAnswers = `(kind = 'root') IS FALSE`
+
 	// repliesWritten is the number of replies and results under the root p, shown or not: its newest post's ordinal.
 	repliesWritten = `CASE WHEN p.kind = 'root' THEN coalesce((
 		SELECT ordinal FROM posts WHERE thread_id = p.id AND kind <> 'root' ORDER BY id DESC LIMIT 1), 0) ELSE 0 END`
