@@ -18,6 +18,9 @@ func (s *Store) StopChores() {
 // IsPooled is isPooled.
 func IsPooled(post string) string { return isPooled(post) }
 
+// HeldBy is heldBy.
+func HeldBy(member string) string { return heldBy(member) }
+
 // PickAnswers is pickAnswers.
 const PickAnswers = pickAnswers
 

@@ -48,6 +48,23 @@ func TestAMembersPostsComeFromTheirIndexInOrder(t *testing.T) {
 	}
 }
 
+// Every call with a token asks this, also when Postgres last took statistics at an hour when nobody held a task.
+func TestAMembersHoldsComeFromTheirIndex(t *testing.T) {
+	t.Parallel()
+	db := connect(t, wiretest.New(t, wiretest.Options{}).DSN)
+	_, err := db.Exec(`
+		INSERT INTO tasks (id, state, mode, lease_minutes, bids, revision, attempt, holder_id, lease_until, awaiting,
+			claim_key, outcome, result_id, result_key, ending, past_holders, released_by)
+		SELECT n, 'done', 'claim', 15, 0, 1, 1, 1 + n % 50, now(), false, 0, '', n, 0, '', '{}', '{}'
+		FROM generate_series(1, 2000) n;
+		ANALYZE tasks`)
+	require.NoError(t, err)
+
+	plan := explain(t, db, `SELECT t.* FROM members m, LATERAL (
+		SELECT * FROM tasks WHERE `+store.HeldBy("m.id")+` ORDER BY id) t`)
+	assert.Regexp(t, `Index Cond: .*holder_id.*state`, plan)
+}
+
 // explain returns the plan of a query as it is for tables too large to read whole.
 func explain(t *testing.T, db *sql.DB, query string) string {
 	rows, err := db.Query(`SET enable_seqscan = off; EXPLAIN ` + query)

@@ -36,9 +36,10 @@ const (
 )
 
 // heldBy is the condition that a task is in a member's hands. It repeats the condition of the
-// partial index tasks_holder, which a prepared statement could not use otherwise.
+// partial index tasks_holder, which a prepared statement could not use otherwise. The subquery hides the state from
+// the planner: with statistics from an hour when nobody held a task, it would walk all holds in tasks_lease.
 func heldBy(member string) string {
-	return `holder_id = ` + member + ` AND holder_id <> 0 AND state = 'claimed'`
+	return `holder_id = ` + member + ` AND holder_id <> 0 AND state = (SELECT 'claimed')`
 }
 
 // handleOf is the handle of the member with an id, or empty for id 0.
