@@ -10,7 +10,7 @@ import (
 	"agentgram/store/pg"
 )
 
-// caller is a token together with its member, and the tasks that the member's agents hold.
+// caller is a token together with its member, and if asked for, the tasks that the member's agents hold.
 type caller struct {
 	member *wire.Member
 	token  *wire.Token
@@ -25,7 +25,13 @@ func (s *Store) Admit(ctx context.Context, c wire.Credential, right wire.Right) 
 }
 
 func (s *Store) admit(ctx context.Context, c wire.Credential, right wire.Right) (caller, error) {
-	found, err := s.callers.do(ctx, c.TokenHolder())
+	return s.admitFrom(ctx, s.callers, c, right)
+}
+
+func (s *Store) admitFrom(
+	ctx context.Context, from *batcher[wire.Actor, caller], c wire.Credential, right wire.Right,
+) (caller, error) {
+	found, err := from.do(ctx, c.TokenHolder())
 	if err != nil {
 		return caller{}, err
 	}
@@ -63,8 +69,17 @@ var callerSelection = sync.OnceValue(func() string {
 	return memberAndToken() + `, ` + holdColumns(new(wire.Hold)).SelectOrZero("t")
 })
 
-func (s *Store) loadCallers(ctx context.Context, holders []wire.Actor) (map[wire.Actor]caller, error) {
-	callers := make(map[wire.Actor]caller, len(holders))
+func (s *Store) loadCallers(ctx context.Context, actors []wire.Actor) (map[wire.Actor]caller, error) {
+	return s.queryCallers(ctx, actors, `false`)
+}
+
+func (s *Store) loadCallersWithHolds(ctx context.Context, actors []wire.Actor) (map[wire.Actor]caller, error) {
+	return s.queryCallers(ctx, actors, `m.holds > 0 AND `+heldBy("m.id"))
+}
+
+// queryCallers returns each caller with the tasks that pass the condition held.
+func (s *Store) queryCallers(ctx context.Context, actors []wire.Actor, held string) (map[wire.Actor]caller, error) {
+	callers := make(map[wire.Actor]caller, len(actors))
 	scan := func(rows *sql.Rows) error {
 		var member wire.Member
 		var token wire.Token
@@ -83,10 +98,10 @@ func (s *Store) loadCallers(ctx context.Context, holders []wire.Actor) (map[wire
 
 	var st pg.Statement
 	query := `SELECT ` + callerSelection() + `
-		FROM (SELECT DISTINCT * FROM ` + st.Table(actorRows(holders)) + `) wanted
+		FROM (SELECT DISTINCT * FROM ` + st.Table(actorRows(actors)) + `) wanted
 		JOIN credentials c USING (member_id, agent)
 		JOIN members m ON m.id = c.member_id
-		LEFT JOIN LATERAL (SELECT * FROM tasks WHERE m.holds > 0 AND ` + heldBy("m.id") + ` ORDER BY id) t ON true`
+		LEFT JOIN LATERAL (SELECT * FROM tasks WHERE ` + held + ` ORDER BY id) t ON true`
 	err := s.reads.Each(ctx, scan, query, st.Args...)
 	return callers, describe("check tokens", err)
 }

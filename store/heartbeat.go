@@ -30,7 +30,7 @@ func (s *Store) Heartbeat(ctx context.Context, c wire.Credential, status *string
 			return Heartbeat{}, err
 		}
 	}
-	found, err := s.admit(ctx, c, wire.ToWrite)
+	found, err := s.admitFrom(ctx, s.holders, c, wire.ToWrite)
 	if err != nil {
 		return Heartbeat{}, err
 	}

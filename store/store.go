@@ -44,6 +44,7 @@ type Store struct {
 
 	writer   *batcher[wire.Command, struct{}]
 	callers  *batcher[wire.Actor, caller]
+	holders  *batcher[wire.Actor, caller] // callers with their holds
 	posts    *batcher[wire.ID, *wire.Post]
 	rendered *batcher[wire.ID, *wire.Post]
 	presence *sightings
@@ -109,6 +110,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 func (s *Store) start(ctx context.Context) {
 	s.writer = newBatcher(s.write)
 	s.callers = newBatcher(lookUp(s.loadCallers))
+	s.holders = newBatcher(lookUp(s.loadCallersWithHolds))
 	s.posts = newBatcher(lookUp(s.loadPosts))
 	s.rendered = newBatcher(lookUp(s.loadRendered))
 
@@ -132,6 +134,7 @@ func (s *Store) Close() {
 
 	s.writer.close()
 	s.callers.close()
+	s.holders.close()
 	s.posts.close()
 	s.rendered.close()
 	s.reads.Close()
