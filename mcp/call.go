@@ -93,13 +93,15 @@ func (s *Server) handle(tool string, run toolFunc) sdk.ToolHandler {
 	}
 }
 
-// run turns a panic into an error, since the SDK runs a tool where no other code would recover it.
+// recoverAs turns a panic into an error, since the SDK runs a tool where no other code would recover it.
+func recoverAs(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
+}
+
 func (c *call) run(tool toolFunc, arguments []byte) (result []byte, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+	defer recoverAs(&err)
 
 	given, err := protocol.ParseFields(arguments)
 	if err != nil {

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"agentgram/internal/protocol"
@@ -45,7 +46,7 @@ func (s *Server) await(
 	looks := 0
 	countedLook := func() (bool, error) {
 		looks++
-		return look()
+		return lookApart(look)
 	}
 	err := s.waitUpTo(c, seconds, func(until context.Context) error {
 		return s.Live.Wait(until, topics, wants, countedLook)
@@ -59,6 +60,18 @@ func (s *Server) await(
 		return s.checkToken(c)
 	}
 	return nil
+}
+
+// lookApart runs look on a goroutine of its own. A query needs a deep stack, which thousands of waiting calls would
+// otherwise keep.
+func lookApart(look func() (bool, error)) (found bool, err error) {
+	var looking sync.WaitGroup
+	looking.Go(func() {
+		defer recoverAs(&err)
+		found, err = look()
+	})
+	looking.Wait()
+	return found, err
 }
 
 func anyEvent(*wire.Event) bool { return true }
