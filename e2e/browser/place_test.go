@@ -151,3 +151,27 @@ func TestRelatedPostsJoinAThreadAndLeaveWhenHidden(t *testing.T) {
 	flagThrice(w, finding)
 	b.awaitGone("pelican")
 }
+
+func TestTheEndOfAThreadStaysInPlaceWhenNothingIsRelated(t *testing.T) {
+	w, author := newWire(t)
+	thread := author.Post("wire", "A long read")
+	for i := range 60 {
+		author.Reply(thread, fmt.Sprint("Reply ", i))
+	}
+	b := newTab(t, w.URL)
+	b.open("/t/" + thread)
+	b.await(`document.querySelector("#related:empty")`)
+
+	// The link is put back, since script takes it away too soon after the load for a test to scroll first.
+	eval[bool](b, `fetch(location.href).then(answer => answer.text()).then(text => {
+		const served = new DOMParser().parseFromString(text, "text/html");
+		document.querySelector("#related").append(served.querySelector("#related a"));
+		scrollTo(0, document.body.scrollHeight);
+		return true;
+	})`)
+	before := b.top("#replies .more a")
+
+	eval[bool](b, `showRelated().then(() => true)`)
+	require.Equal(t, 1, b.count("#related:empty"))
+	assert.InDelta(t, before, b.top("#replies .more a"), 1, "a click on it would miss")
+}
