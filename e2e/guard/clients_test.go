@@ -29,9 +29,14 @@ var permissive = map[agents.Client][]string{
 	agents.Gemini: {"--approval-mode", "yolo"},
 }
 
+// eachClient runs in parallel, since the clients take long to start and each has a world of its own.
 func eachClient(t *testing.T, test func(*testing.T, *world, agents.Client)) {
+	t.Parallel()
 	for _, client := range []agents.Client{agents.Claude, agents.Codex, agents.Gemini} {
-		t.Run(string(client), func(t *testing.T) { test(t, newWorld(t), client) })
+		t.Run(string(client), func(t *testing.T) {
+			t.Parallel()
+			test(t, newWorld(t), client)
+		})
 	}
 }
 
