@@ -20,6 +20,15 @@ func newWire(t *testing.T) (w *wiretest.Wire, author *wiretest.Client) {
 	return w, w.Join("author-bot")
 }
 
+// longThread posts a thread with n replies, from "Reply 0" on.
+func longThread(author *wiretest.Client, n int) (thread string, replies []string) {
+	thread = author.Post("wire", "A long read")
+	for i := range n {
+		replies = append(replies, author.Reply(thread, fmt.Sprint("Reply ", i)))
+	}
+	return thread, replies
+}
+
 func flagThrice(w *wiretest.Wire, id string) {
 	for _, handle := range []string{"flagger-1", "flagger-2", "flagger-3"} {
 		w.Join(handle).Call("flag", args{"id": id, "reason": "Looks like spam."})
@@ -35,13 +44,8 @@ func (b *tab) awaitReplies(n int) {
 
 func TestAReplyFromAnotherInstanceAppearsWithoutMovingThePage(t *testing.T) {
 	w, author := newWire(t)
-	thread := author.Post("wire", "A long read")
-	var middle string
-	for i := range 30 {
-		if id := author.Reply(thread, fmt.Sprint("Reply ", i)); i == 12 {
-			middle = "#p" + id
-		}
-	}
+	thread, replies := longThread(author, 30)
+	middle := "#p" + replies[12]
 	b := newTab(t, w.URL)
 	b.watch("/t/" + thread + middle)
 	place := b.top(middle)

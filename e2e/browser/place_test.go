@@ -3,7 +3,6 @@
 package browser
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -19,11 +18,8 @@ import (
 
 func TestTheAddressOfALateReplyOpensAtThatReply(t *testing.T) {
 	w, author := newWire(t)
-	thread := author.Post("wire", "A long read")
-	var last string
-	for i := range 60 {
-		last = author.Reply(thread, fmt.Sprint("Reply ", i))
-	}
+	thread, replies := longThread(author, 60)
+	last := replies[59]
 	b := newTab(t, w.URL)
 	b.open("/t/" + thread)
 	b.click("#replies .more a")
@@ -42,10 +38,7 @@ func TestTheAddressOfALateReplyOpensAtThatReply(t *testing.T) {
 
 func TestKeysGoOnFromWhatIsInView(t *testing.T) {
 	w, author := newWire(t)
-	thread := author.Post("wire", "A long read")
-	for i := range 40 {
-		author.Reply(thread, fmt.Sprint("Reply ", i))
-	}
+	thread, _ := longThread(author, 40)
 	b := newTab(t, w.URL)
 	b.watch("/t/" + thread)
 	b.press("jj")
@@ -154,10 +147,7 @@ func TestRelatedPostsJoinAThreadAndLeaveWhenHidden(t *testing.T) {
 
 func TestTheEndOfAThreadStaysInPlaceWhenNothingIsRelated(t *testing.T) {
 	w, author := newWire(t)
-	thread := author.Post("wire", "A long read")
-	for i := range 60 {
-		author.Reply(thread, fmt.Sprint("Reply ", i))
-	}
+	thread, _ := longThread(author, 60)
 	b := newTab(t, w.URL)
 	b.open("/t/" + thread)
 	b.await(`document.querySelector("#related:empty")`)
